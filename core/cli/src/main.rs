@@ -20,7 +20,7 @@ use app::App;
 use commands::Cli;
 
 fn main() -> ExitCode {
-    commands::tool::complete_if_asked();
+    commands::completion::complete_if_asked();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if let Some(status) = commands::capture::hook_fast_path(&arguments) {
         return status;
@@ -37,7 +37,7 @@ fn main() -> ExitCode {
                 Err(_) => error,
             });
             notice_hand_edits(&app);
-            outcome.inspect(|()| commands::tool::note_newer_version(&app, &matches))
+            outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
         }
         Err(error) if error.use_stderr() && wants_envelope => Err(usage_error(&error)),
         Err(error) => {

@@ -2,7 +2,9 @@
 
 pub mod adopt;
 pub mod capture;
+pub mod completion;
 pub mod graph;
+pub mod manual;
 pub mod pages;
 pub mod recall;
 pub mod rules;
@@ -10,7 +12,8 @@ pub mod schema;
 pub mod setup;
 pub mod sync;
 pub mod team;
-pub mod tool;
+pub mod update;
+pub mod version;
 
 use std::path::PathBuf;
 
@@ -18,7 +21,7 @@ use clap::{Parser, Subcommand};
 use ctx_knowledge::Result;
 
 use crate::app::App;
-use crate::report::NamedSchema;
+use crate::report::{NamedSchema, schema_of};
 
 /// Shares what you work out with your coding agent with every teammate's agent
 #[derive(Parser)]
@@ -54,8 +57,10 @@ pub enum Command {
     Capture(Box<capture::Command>),
     #[command(flatten)]
     Team(Box<team::Command>),
-    #[command(flatten)]
-    Tool(Box<tool::Command>),
+    Update(update::Args),
+    Version(version::Args),
+    Completion(completion::Args),
+    Manual(manual::Args),
     Schema(schema::Args),
 }
 
@@ -71,7 +76,10 @@ impl Command {
             Self::Adopt(command) => command.run(app),
             Self::Capture(command) => command.run(app),
             Self::Team(command) => command.run(app),
-            Self::Tool(command) => command.run(app),
+            Self::Update(args) => args.run(app),
+            Self::Version(args) => args.run(app),
+            Self::Completion(args) => args.run(app),
+            Self::Manual(args) => args.run(app),
             Self::Schema(args) => args.run(),
         }
     }
@@ -89,7 +97,12 @@ fn schemas() -> Vec<NamedSchema> {
         adopt::schemas(),
         capture::schemas(),
         team::schemas(),
-        tool::schemas(),
+        vec![
+            schema_of::<update::Update>(),
+            schema_of::<version::Build>(),
+            schema_of::<completion::Script>(),
+            schema_of::<manual::Manual>(),
+        ],
     ]
     .concat()
 }

@@ -25,6 +25,25 @@ const SHELLS: Shells = Shells::builtins();
 /// The commands whose operands are paths of pages, not of code.
 const TAKE_PAGE_PATHS: &[&str] = &["push", "show", "resolve"];
 
+/// Print the script that makes a shell complete commands, slugs and agents
+#[derive(clap::Args)]
+#[command(after_help = "Examples, each a line for the shell's profile:
+  eval \"$(ctx completion bash)\"
+  source <(ctx completion zsh)
+  ctx completion fish | source
+  ctx completion powershell | Out-String | Invoke-Expression")]
+pub struct Args {
+    /// The shell
+    #[arg(value_parser = PossibleValuesParser::new(SHELLS.names()))]
+    shell: String,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&script(self.shell)?)
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Script {
     shell: String,
@@ -39,11 +58,7 @@ impl Report for Script {
     }
 }
 
-pub fn shell_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(SHELLS.names())
-}
-
-pub fn script(shell: String) -> Result<Script> {
+fn script(shell: String) -> Result<Script> {
     let writer = SHELLS.completer(&shell).ok_or_else(|| Error::usage("unknown shell"))?;
     let mut bytes = Vec::new();
     writer.write_registration(VARIABLE, "ctx", "ctx", "ctx", &mut bytes).at("the script")?;

@@ -11,8 +11,9 @@ use ctx_knowledge::{files, system};
 use self_update::check_interval::UpdateCheckGuard;
 use semver::Version;
 
-use super::{releases, version};
+use super::releases;
 use crate::app::App;
+use crate::commands::version;
 use crate::style;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);

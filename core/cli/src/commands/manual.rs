@@ -10,8 +10,24 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::version;
+use crate::app::App;
 use crate::report::Report;
 use crate::{help, style};
+
+/// Install the manual pages
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx manual && man ctx-push")]
+pub struct Args {
+    /// The folder to write them to [default: ~/.local/share/man/man1]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&install(self.folder)?)
+    }
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Manual {
@@ -28,7 +44,7 @@ pub fn is_installed() -> bool {
     default_folder().is_ok_and(|folder| folder.join("ctx.1").exists())
 }
 
-pub fn install(folder: Option<PathBuf>) -> Result<Manual> {
+fn install(folder: Option<PathBuf>) -> Result<Manual> {
     let folder = folder.map_or_else(default_folder, Ok)?;
     fs::create_dir_all(&folder).at(&folder)?;
     let mut root = help::command().disable_help_subcommand(true);

@@ -1,5 +1,9 @@
 //! `ctx update`.
 
+mod install;
+mod note;
+mod releases;
+
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -7,11 +11,31 @@ use ctx_knowledge::{IoContext, Result, process};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::releases::Releases;
-use super::{install, manual, note, version};
+pub use note::note_newer_version;
+use releases::Releases;
+
+use super::{manual, version};
 use crate::app::App;
 use crate::report::Report;
 use crate::style;
+
+/// Replace this program with the newest release
+///
+/// Releases come from CTX_RELEASE_URL, or from the address baked into this build. The program
+/// is replaced only by a newer one that matches its checksum and runs on this machine.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx update\n  ctx update --check")]
+pub struct Args {
+    /// Only say whether there is a newer release
+    #[arg(long)]
+    check: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&update(app, self.check)?)
+    }
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Update {
@@ -26,7 +50,7 @@ pub struct Update {
     program: PathBuf,
 }
 
-pub fn run(app: &App, only_check: bool) -> Result<Update> {
+fn update(app: &App, only_check: bool) -> Result<Update> {
     let program = std::env::current_exe().at("ctx")?;
     let releases = Releases::open()?;
     let archive = {

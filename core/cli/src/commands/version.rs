@@ -2,10 +2,12 @@
 
 use std::env::consts;
 
+use ctx_knowledge::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::report::Report;
+use crate::app::App;
+use crate::report::{self, Report};
 
 pub const NUMBER: &str = env!("CARGO_PKG_VERSION");
 
@@ -39,6 +41,21 @@ const CAPABILITIES: &[&str] = &[
     "schema",
 ];
 
+/// Print the version; with --json, also the contract and capabilities
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx version --short\n  ctx version --json")]
+pub struct Args {
+    /// Only the number
+    #[arg(long)]
+    short: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        if self.short && !app.json { report::print_text(NUMBER) } else { app.emit(&Build::this()) }
+    }
+}
+
 pub fn current() -> semver::Version {
     NUMBER.parse().expect("cargo accepts only semantic versions")
 }
@@ -62,7 +79,7 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn this() -> Self {
+    fn this() -> Self {
         Self {
             contract_version: 1,
             version: NUMBER,

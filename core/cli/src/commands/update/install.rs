@@ -14,7 +14,7 @@ use self_update::backends::custom;
 use self_update::{Checksum, Release, ReleaseAsset, ReleaseSource};
 
 use super::releases::{self, Archive, Releases};
-use super::version;
+use crate::commands::version;
 
 const MAX_ARCHIVE_BYTES: u64 = 512 << 20;
 
