@@ -14,7 +14,7 @@ from typing import Any
 
 from ranking import project_with, rows
 
-DEFAULT_SET = Path(__file__).parent.parent / "tests/recall/prompts.json"
+DEFAULT_SET = Path(__file__).parent.parent / "tests/cases/prompts.json"
 
 
 def measure(binary: Path, pages: list[Any], others: list[Any], prompts: list[Any]) -> str:

@@ -1,16 +1,27 @@
 //! Drives the real binary with real git, each person in a sealed HOME. Tests marked `ignore` need
 //! outside programs, which they install; `cargo test -- --ignored` runs them.
 
-mod adopt;
-mod agents;
-mod editor;
+mod adapters;
+mod capture;
+mod check;
+mod docs;
+#[cfg(target_os = "linux")]
+mod editor_extension;
+mod end_to_end;
 mod gate;
+mod generate;
 mod graph;
+mod hooks;
+mod import;
+mod in_repo;
+mod mcp_inspector;
 mod pages;
 mod recall;
+mod releases;
+mod render;
 mod server;
-mod story;
-mod sturdy;
+mod sturdiness;
 mod support;
 mod sync;
+mod terminal;
 mod wiring;

@@ -1,12 +1,12 @@
 //! The gate and review.
 
-mod agents;
 mod commands;
 mod failures;
-mod held;
 mod hooks;
 mod in_force;
 mod paths;
+mod real_agents;
+mod review;
 mod workflows;
 
 use serde_json::{Value, json};

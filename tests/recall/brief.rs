@@ -1,6 +1,9 @@
+//! `ctx brief`.
+
 use serde_json::json;
 
-use super::{column, shop};
+use super::shop;
+use crate::support::column;
 
 #[test]
 fn a_focus_brings_its_pages_then_the_general_ones() {

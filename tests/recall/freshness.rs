@@ -1,9 +1,11 @@
+//! Whether a page is still true: drift, confirm, challenge and verify.
+
 use std::fs;
 
 use serde_json::json;
 
-use super::{column, shop};
-use crate::support::Person;
+use super::shop;
+use crate::support::{Person, column};
 
 fn change(person: &Person, file: &str, times: usize) {
     for _ in 0..times {

@@ -1,7 +1,9 @@
+//! The pages that hooks put before an agent.
+
 use serde_json::{Value, json};
 
-use super::{column, labelled, save, shop};
-use crate::support::{Person, World};
+use super::{labelled, save, shop};
+use crate::support::{Person, World, column};
 
 /// One conversation, as an agent's hooks tell of it.
 pub struct Talk<'a> {

@@ -4,13 +4,13 @@ mod brief;
 mod freshness;
 mod inject;
 mod many_pages;
-mod outside;
-mod real;
+mod outside_sources;
+mod real_agents;
 mod search;
 
 use serde_json::Value;
 
-use crate::support::{Person, World};
+use crate::support::{Person, World, cases};
 
 /// Someone in a project with a little code and five pages.
 fn shop() -> Person {
@@ -33,7 +33,7 @@ fn shop() -> Person {
 }
 
 fn labelled() -> Value {
-    serde_json::from_str(include_str!("prompts.json")).unwrap()
+    cases("prompts")
 }
 
 fn save(person: &Person, page: &Value, keys: &str) {
@@ -43,9 +43,4 @@ fn save(person: &Person, page: &Value, keys: &str) {
         slug,
         format!("---\nauthor: bo\ntags: {tags}\n{keys}---\n# {title}\n\n{body}\n"),
     );
-}
-
-/// One text field of each item of a list.
-fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }

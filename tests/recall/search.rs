@@ -1,9 +1,11 @@
+//! `ctx search`.
+
 use std::fs;
 
 use serde_json::json;
 
-use super::{column, shop};
-use crate::support::Person;
+use super::shop;
+use crate::support::{Person, column};
 
 pub fn slugs(person: &Person, arguments: &[&str]) -> Vec<String> {
     let found = person.json(&[&["search"], arguments].concat());

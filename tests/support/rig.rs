@@ -1,4 +1,4 @@
-//! Runs one turn of a real agent CLI, offline, against a scripted model. See `tests/rig/README.md`.
+//! Runs one turn of a real agent CLI, offline, against a scripted model. See `tests/agent_rig/README.md`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use super::{Person, Run, repo_file, tools};
 pub const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "copilot", "opencode"];
 
 static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| {
-    let pin = fs::read_to_string(repo_file("tests/rig/package.json")).unwrap();
+    let pin = fs::read_to_string(repo_file("tests/agent_rig/package.json")).unwrap();
     tools::installed("agents", &pin, |dir| {
         Run::of(rig().arg("install").arg(dir)).ok();
     })
@@ -21,7 +21,7 @@ static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| {
 
 fn rig() -> Command {
     let mut command = Command::new("python3");
-    command.arg("-B").arg(repo_file("tests/rig/rig.py"));
+    command.arg("-B").arg(repo_file("tests/agent_rig/rig.py"));
     command
 }
 

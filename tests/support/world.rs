@@ -1,12 +1,14 @@
 //! A scratch folder with a git remote, and people who each have a HOME and a clone.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
-use ctx_knowledge::{Project, system};
+use ctx_knowledge::page::Page;
+use ctx_knowledge::{Project, store, system};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -80,6 +82,14 @@ impl World {
             serde_json::json!({"url": "origin"}),
         )
         .unwrap();
+        person
+    }
+
+    /// A member whose pages are committed with the code.
+    pub fn in_repo_member(&self, name: &str) -> Person {
+        let person = self.member(name);
+        person.ctx(&["mode", "in-repo"]).ok();
+        person.commit("Start");
         person
     }
 }
@@ -194,5 +204,28 @@ impl Person {
     #[track_caller]
     pub fn page(&self, slug: &str) -> String {
         self.read(&format!(".contexo/wiki/concepts/{slug}.md"))
+    }
+
+    #[track_caller]
+    pub fn parsed_page(&self, slug: &str) -> Page {
+        let project = Project::open(&self.dir).unwrap();
+        store::read(&project, &store::find(&project, slug, None).unwrap()).unwrap()
+    }
+
+    /// Every file and folder of the clone, except git's and ours.
+    pub fn tree(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        fn collect(folder: &Path, found: &mut BTreeMap<PathBuf, Vec<u8>>) {
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                if !path.ends_with(".git") && !path.ends_with(".contexo") {
+                    found.insert(path.clone(), fs::read(&path).unwrap_or_default());
+                    if path.is_dir() {
+                        collect(&path, found);
+                    }
+                }
+            }
+        }
+        let mut found = BTreeMap::new();
+        collect(&self.dir, &mut found);
+        found
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::team::*;
-use crate::support::{Person, World};
+use super::harness::*;
+use crate::support::{Person, World, column};
 
 /// A remote with code on `main`, and two commits of pages.
 fn busy_world() -> (World, Person) {
@@ -69,7 +69,7 @@ fn a_worktree_and_a_submodule() {
     let linked = main.at("../linked tree");
     linked.json(&["pull"]);
     main.edit("prices", "Some", "Linked");
-    assert_eq!(each(&linked.json(&["push"])["pushed"], "path"), [PRICES]);
+    assert_eq!(column(&linked.json(&["push"])["pushed"], "path"), [PRICES]);
     ann.json(&["pull"]);
 
     let parent = world.newcomer("parent");
@@ -141,7 +141,7 @@ fn a_failing_pre_push_hook_and_required_signing() {
     ann.git(&["config", "commit.gpgSign", "true"]);
     ann.git(&["config", "gpg.program", "false"]);
     ann.edit("prices", "None", "Some");
-    assert_eq!(each(&ann.json(&["push"])["warnings"], "code"), ["unsigned_commit"]);
+    assert_eq!(column(&ann.json(&["push"])["warnings"], "code"), ["unsigned_commit"]);
 
     let signature = r"printf -- '-----BEGIN PGP SIGNATURE-----\nx\n-----END PGP SIGNATURE-----\n'";
     ann.write_script(

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::team::*;
-use crate::support::World;
+use super::harness::*;
+use crate::support::{World, column};
 
 #[test]
 fn status_tells_the_states_apart_and_pull_touches_only_what_is_safe() {
@@ -34,7 +34,7 @@ fn status_tells_the_states_apart_and_pull_touches_only_what_is_safe() {
 
     let status = bob.json(&["status", "--root", bob.dir.to_str().unwrap()]);
     assert_eq!(
-        each(&status["pages"], "state").join(" "),
+        column(&status["pages"], "state").join(" "),
         "conflict conflict invalid incoming_new deleted_local new modified unchanged incoming conflict"
     );
     assert_eq!(entry(&status, "both")["conflict_kind"], "both_modified");
@@ -56,10 +56,10 @@ fn status_tells_the_states_apart_and_pull_touches_only_what_is_safe() {
     );
 
     let pull = bob.json(&["pull", "--full", "--yes"]);
-    assert_eq!(each(&pull["written"], "kind"), ["create", "update"]);
-    assert_eq!(each(&pull["adopted"], "path"), [path_of("agreed")]);
+    assert_eq!(column(&pull["written"], "kind"), ["create", "update"]);
+    assert_eq!(column(&pull["adopted"], "path"), [path_of("agreed")]);
     assert_eq!(
-        each(&pull["skipped"], "reason"),
+        column(&pull["skipped"], "reason"),
         ["conflict", "invalid", "deleted_local", "modified", "conflict"]
     );
     assert_eq!(
@@ -81,12 +81,12 @@ fn a_conflict_is_an_error_when_met_and_a_skip_once_known() {
     let push = bob.ctx(&["push", "--json", "--yes"]);
     assert_eq!(push.error("conflict", 6)["details"]["paths"], json!([PRICES]));
     let document: serde_json::Value = serde_json::from_str(&push.stdout).unwrap();
-    assert_eq!(each(&document["pushed"], "path"), [path_of("own")]);
+    assert_eq!(column(&document["pushed"], "path"), [path_of("own")]);
     assert_eq!(document["conflicts"][0]["server_sha"], theirs);
 
     let again = bob.json(&["push"]);
     assert_eq!(
-        (each(&again["skipped"], "reason"), again.get("new_head")),
+        (column(&again["skipped"], "reason"), again.get("new_head")),
         (vec!["conflict"], None)
     );
 }
@@ -97,7 +97,7 @@ fn push_picks_by_path_tag_and_type_and_previews_by_section() {
     ann.edit("prices", "Cents", "Integer cents");
     ann.write(".contexo/wiki/entities/ledger.md", "---\ntags: [money]\n---\n# Ledger\n");
     let picked = |filter: &[&str]| {
-        each(&ann.json(&[&["push", "--dry-run"], filter].concat())["pushed"], "path").join(" ")
+        column(&ann.json(&[&["push", "--dry-run"], filter].concat())["pushed"], "path").join(" ")
     };
     assert_eq!(picked(&["--feature", "Billing"]), PRICES);
     assert_eq!(picked(&["--type", "entity"]), "wiki/entities/ledger.md");
@@ -205,12 +205,12 @@ fn repair_finds_lost_bases_in_the_history() {
     ann.share_edit("prices", "Cents", "Ann");
     bob.save_page("edited", "# Bob\n");
     bob.write(".contexo/.sync/ledger", b"\xff garbage");
-    assert!(each(&bob.json(&["status"])["warnings"], "code").contains(&"state_unreadable"));
+    assert!(column(&bob.json(&["status"])["warnings"], "code").contains(&"state_unreadable"));
 
     for dry_run in [&["repair", "--dry-run"][..], &["repair"]] {
         let repair = bob.json(dry_run);
-        assert_eq!(each(&repair["backfilled"], "path"), [PRICES]);
-        assert_eq!(each(&repair["skipped"], "path"), [path_of("edited")]);
+        assert_eq!(column(&repair["backfilled"], "path"), [PRICES]);
+        assert_eq!(column(&repair["skipped"], "path"), [path_of("edited")]);
     }
     assert_eq!([bob.state("prices"), bob.state("edited")], ["incoming", "conflict"]);
     assert_eq!(bob.json(&["status"])["warnings"], json!([]));
@@ -242,7 +242,7 @@ fn a_page_arrives_as_it_was_saved() {
     ann.save_page("prices", format!("\u{feff}{}", TEXT.replace('\n', "\r\n")));
     let push = ann.json(&["push"]);
     assert_eq!(
-        (each(&push["pushed"], "path"), each(&push["skipped"], "reason")),
+        (column(&push["pushed"], "path"), column(&push["skipped"], "reason")),
         (vec!["wiki/concepts/wide.md"], vec!["invalid"])
     );
     bob.json(&["pull"]);

@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use super::team::*;
-use crate::support::{Person, Run};
+use super::harness::*;
+use crate::support::{Person, Run, column};
 
 /// The person with a `git` that kills ctx at its `step`: 1 is just before the first git command,
 /// 2 is just after it, and so on.
@@ -45,7 +45,7 @@ fn a_push_killed_at_each_step_is_never_taken_for_a_teammate_s() {
         let survived = killed_at(&ann, step).ctx(&["push", "--json"]).code == 0;
         ann.save_page("prices", format!("# Edited after {step}\n"));
         assert_eq!(is_sound(&ann)["counts"]["modified"], 1);
-        assert_eq!(each(&ann.json(&["push"])["pushed"], "path"), [PRICES]);
+        assert_eq!(column(&ann.json(&["push"])["pushed"], "path"), [PRICES]);
         if survived {
             return assert!(step > 6);
         }
@@ -128,7 +128,7 @@ fn the_lock_of_a_killed_git_is_cleared() {
     let tracking = bob.git(&["for-each-ref", "--format=%(refname)", "refs/contexo"]);
     bob.write(&format!(".git/{tracking}.lock"), "");
     ann.share_edit("prices", "None", "Some");
-    assert_eq!(each(&bob.json(&["pull"])["written"], "path"), [PRICES]);
+    assert_eq!(column(&bob.json(&["pull"])["written"], "path"), [PRICES]);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn pages_that_a_power_cut_tore_are_pulled_again_and_never_pushed() {
     bob.save_page("page-4", shortened);
     replace_unseen("page-5", "# Saved by a tool that keeps the time\n");
 
-    assert_eq!(each(&bob.json(&["push"])["pushed"], "path"), ["page-4", "page-5"].map(path_of));
+    assert_eq!(column(&bob.json(&["push"])["pushed"], "path"), ["page-4", "page-5"].map(path_of));
     assert_eq!(is_sound(&bob)["counts"]["incoming"], remnants.len());
     bob.json(&["pull"]);
     slugs[..remnants.len()].iter().for_each(|slug| assert_eq!(bob.page(slug), TEXT));
@@ -188,7 +188,7 @@ fn a_page_that_a_failed_save_emptied_does_not_replace_the_team_s() {
     let (_world, ann, bob) = pair();
     for nothing in ["", "\u{feff}\r\n"] {
         bob.save_page("prices", nothing);
-        assert_eq!(each(&bob.json(&["push"])["skipped"], "reason"), ["invalid"]);
+        assert_eq!(column(&bob.json(&["push"])["skipped"], "reason"), ["invalid"]);
     }
     assert_eq!(ann.state("prices"), "unchanged");
     bob.json(&["resolve", PRICES, "--theirs"]);

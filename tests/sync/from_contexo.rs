@@ -4,8 +4,8 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use super::team::*;
-use crate::support::{Person, World};
+use super::harness::*;
+use crate::support::{Person, World, column};
 
 /// A project that last synced `prices`, `edited` and `bare` at `sha`. `bare` has no snapshot.
 fn contexo_project(world: &World, server_url: &str, sha: &str) -> Person {
@@ -45,7 +45,7 @@ fn its_service_is_never_contacted_and_the_pages_move_to_git() {
     );
 
     assert_eq!(
-        each(&ann.json(&["status"])["pages"], "state"),
+        column(&ann.json(&["status"])["pages"], "state"),
         ["unverified", "modified", "unchanged"]
     );
     assert_eq!(ann.ctx(&["show", &path_of("edited"), "--at", "base"]).ok(), TEXT);
@@ -53,7 +53,7 @@ fn its_service_is_never_contacted_and_the_pages_move_to_git() {
     assert_eq!(refusal["advice"], json!(["ctx remote set origin", "ctx push"]));
 
     ann.json(&["remote", "set", "origin"]);
-    assert_eq!(each(&ann.json(&["push"])["pushed"], "kind"), ["create"; 3]);
+    assert_eq!(column(&ann.json(&["push"])["pushed"], "kind"), ["create"; 3]);
     assert_eq!(ann.json(&["status"])["counts"]["unchanged"], 3);
     assert!(service.accept().is_err());
 }
@@ -73,10 +73,10 @@ fn its_data_repository_is_a_remote_with_all_its_history() {
 
     assert_eq!(ann.json(&["remote", "set", server.dir.to_str().unwrap()])["branch"], "master");
     assert_eq!(
-        each(&ann.json(&["status"])["pages"], "state"),
+        column(&ann.json(&["status"])["pages"], "state"),
         ["incoming", "modified", "unchanged"]
     );
-    assert_eq!(each(&ann.json(&["history", "bare"])["commits"], "message"), ["Second", "First"]);
+    assert_eq!(column(&ann.json(&["history", "bare"])["commits"], "message"), ["Second", "First"]);
     let refusal = ann.ctx(&["push", "--json"]).error("forbidden", 4);
     assert!(
         refusal["advice"][0].as_str().unwrap().ends_with("receive.denyCurrentBranch updateInstead")

@@ -6,9 +6,9 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::team::*;
+use super::harness::*;
 use crate::support::tools::{self, Background};
-use crate::support::{Person, Run, World};
+use crate::support::{Person, Run, World, column};
 
 const PASSWORD: &str = "only-for-this-test";
 
@@ -117,7 +117,10 @@ fn the_whole_flow_on_gitea() {
             .map(|person| scope.spawn(|| person.json(&["push"])))
             .map(|push| push.join().unwrap())
     });
-    assert_eq!(each(&ann.json(&["history", "prices"])["commits"], "author"), ["bob", "ann", "ann"]);
+    assert_eq!(
+        column(&ann.json(&["history", "prices"])["commits"], "author"),
+        ["bob", "ann", "ann"]
+    );
 
     let reader = gitea.join(&world, "reader");
     assert_eq!(

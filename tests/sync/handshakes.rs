@@ -4,8 +4,8 @@ use ctx_knowledge::Project;
 use ctx_knowledge::journal::Journal;
 use serde_json::json;
 
-use super::team::*;
-use crate::support::{Person, tools};
+use super::harness::*;
+use crate::support::{Person, column, tools};
 
 fn hook(person: &Person, event: &str, mut payload: serde_json::Value) {
     payload["hook_event_name"] = event.into();
@@ -26,7 +26,7 @@ fn a_push_pauses_until_the_turns_have_a_source_page() {
     assert_eq!(ann.json(&["status"])["captures"]["blocks_push"], true);
     let details = ann.ctx(&["push", "--json"]).error("distill_required", 9)["details"].take();
     assert_eq!(
-        (&details["pages"], each(&details["sessions"], "session_id")),
+        (&details["pages"], column(&details["sessions"], "session_id")),
         (&json!([PRICES]), vec!["one"])
     );
     assert!(
@@ -53,7 +53,7 @@ fn a_push_pauses_until_the_turns_have_a_source_page() {
         host(&world).git(&["show", &format!("contexo-pages:{PRICES}")]).contains("sources: [why]")
     );
     assert!(!host(&world).git(&["log", "-p", "--all"]).contains("Private words"));
-    assert_eq!(each(&ann.json(&["status"])["captures"]["sessions"], "session_id"), ["two"]);
+    assert_eq!(column(&ann.json(&["status"])["captures"]["sessions"], "session_id"), ["two"]);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn the_guard_lets_through_entities_old_turns_and_those_who_insist() {
     journal.sql().execute("UPDATE turns SET at = at - 6 * 3600", []).unwrap();
     let captures = ann.json(&["status"])["captures"].take();
     assert_eq!([&captures["pending"], &captures["fresh"]], [1, 0]);
-    assert_eq!(each(&ann.json(&["push"])["pushed"], "path"), [PRICES]);
+    assert_eq!(column(&ann.json(&["push"])["pushed"], "path"), [PRICES]);
 }
 
 #[test]

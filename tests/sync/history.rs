@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::team::*;
-use crate::support::World;
+use super::harness::*;
+use crate::support::{World, column};
 
 #[test]
 fn a_page_s_story_is_told_by_section_even_offline() {
@@ -17,13 +17,13 @@ fn a_page_s_story_is_told_by_section_even_offline() {
     std::fs::remove_dir_all(&world.remote).unwrap();
 
     let history = bob.json(&["history", "prices", "--limit=2"]);
-    assert_eq!(each(&history["commits"], "sha"), [&third, &second]);
-    assert_eq!(each(&history["warnings"], "code"), ["remote_stale"]);
+    assert_eq!(column(&history["commits"], "sha"), [&third, &second]);
+    assert_eq!(column(&history["warnings"], "code"), ["remote_stale"]);
     assert_eq!(bob.json(&["log", "--offline"])["commits"][1]["paths"], json!([path_of("other")]));
 
     let diff = bob.json(&["diff", "prices", "--blame"]);
     assert_eq!(diff["from_sha"], second);
-    assert_eq!(each(&diff["sections"], "status"), ["unchanged", "unchanged", "modified"]);
+    assert_eq!(column(&diff["sections"], "status"), ["unchanged", "unchanged", "modified"]);
     assert_eq!(diff["sections"][2]["line_diff"], "- Included.\n+ Added.");
     assert_eq!(
         [0, 2].map(|index| &diff["sections"][index]["introduced_by"]["author"]),
@@ -90,11 +90,11 @@ fn pages_that_are_committed_with_the_code_follow_head() {
     assert_eq!(ann.state("prices"), "modified");
     assert_eq!(ann.ctx(&["show", PRICES, "--at", "base"]).ok(), TEXT);
     top.commit("Change prices");
-    assert_eq!(each(&ann.json(&["log"])["commits"], "message"), ["Change prices", "Add prices"]);
+    assert_eq!(column(&ann.json(&["log"])["commits"], "message"), ["Change prices", "Add prices"]);
     assert_eq!(ann.json(&["diff", "prices"])["sections"][0]["status"], "modified");
 
     top.git(&["checkout", "-q", "main"]);
-    assert_eq!(each(&ann.json(&["history", "prices"])["commits"], "sha"), [&first]);
+    assert_eq!(column(&ann.json(&["history", "prices"])["commits"], "sha"), [&first]);
     assert_eq!(ann.state("prices"), "unchanged");
     for command in ["push", "pull"] {
         assert!(ann.ctx(&[command]).fails().contains("git push"));

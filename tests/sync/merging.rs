@@ -1,6 +1,7 @@
 //! `resolve --merge` and `pull --merge`.
 
-use super::team::*;
+use super::harness::*;
+use crate::support::column;
 
 #[test]
 fn edits_to_different_sections_and_to_tags_join() {
@@ -34,8 +35,8 @@ fn pull_joins_what_it_can_and_leaves_a_clash_untouched() {
     let before = bob.page("clash");
 
     let pull = bob.json(&["pull", "--merge"]);
-    assert_eq!(each(&pull["merged"], "path"), [PRICES]);
-    assert_eq!(each(&pull["skipped"], "path"), [path_of("clash")]);
+    assert_eq!(column(&pull["merged"], "path"), [PRICES]);
+    assert_eq!(column(&pull["skipped"], "path"), [path_of("clash")]);
     let refused = bob.ctx(&["resolve", "--json", "--merge", &path_of("clash")]);
     assert_eq!(refused.error("not_resolvable", 9)["details"]["clashes"][0], "## Decision");
     assert_eq!(bob.page("clash"), before);

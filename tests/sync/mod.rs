@@ -1,13 +1,13 @@
 //! Sharing pages: the real binary, real git, and remotes that misbehave.
 
 mod clones;
+mod concurrency;
 mod contract;
 mod from_contexo;
 mod handshakes;
+mod harness;
 mod history;
 mod merging;
-mod model;
-mod team;
 
 #[cfg(unix)]
 mod crashes;

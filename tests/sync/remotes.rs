@@ -6,8 +6,8 @@ use std::thread;
 
 use serde_json::json;
 
-use super::team::*;
-use crate::support::{Person, Run};
+use super::harness::*;
+use crate::support::{Person, Run, column};
 
 /// Makes `origin` a server on loopback that gives every request this answer.
 fn answer_with(person: &Person, answer: String) {
@@ -93,7 +93,7 @@ fn a_rewound_remote_takes_no_newer_page_with_it() {
 
     let pull = bob.json(&["pull"]);
     assert_eq!(
-        (&pull["written"], each(&pull["warnings"], "code")),
+        (&pull["written"], column(&pull["warnings"], "code")),
         (&json!([]), vec!["remote_rewound"])
     );
     assert_eq!([bob.state("prices"), bob.state("later")], ["modified", "new"]);
@@ -102,7 +102,7 @@ fn a_rewound_remote_takes_no_newer_page_with_it() {
     assert!(bob.ctx(&["show", PRICES, "--at", "base"]).ok().contains("Newer"));
 
     carol.share_edit("prices", "None", "Carol's");
-    assert_eq!(each(&bob.json(&["pull", "--merge"])["skipped"], "reason"), ["conflict"]);
+    assert_eq!(column(&bob.json(&["pull", "--merge"])["skipped"], "reason"), ["conflict"]);
     assert!(bob.page("prices").contains("Newer"));
     assert_eq!(entry(&bob.json(&["status", "--offline"]), "prices")["state"], "conflict");
 }
@@ -120,7 +120,7 @@ fn a_deleted_branch_is_filled_again_and_a_new_remote_gets_the_history() {
     bob.json(&["status"]);
     bob.git(&["init", "-q", "--bare", "../elsewhere.git"]);
     bob.json(&["remote", "set", "../elsewhere.git"]);
-    assert_eq!(each(&bob.json(&["push"])["pushed"], "path"), [PRICES]);
+    assert_eq!(column(&bob.json(&["push"])["pushed"], "path"), [PRICES]);
     assert_eq!(bob.json(&["log"])["commits"], ann.json(&["log"])["commits"]);
     assert_eq!(bob.state("prices"), "incoming");
 }
@@ -166,7 +166,7 @@ fn only_regular_files_at_page_paths_are_written() {
 
     let pull = bob.json(&["pull"]);
     assert_eq!(
-        each(&pull["skipped"], "reason"),
+        column(&pull["skipped"], "reason"),
         ["case_collision", "invalid", "too_large", "case_collision"]
     );
     let files = bob.path(".contexo/wiki/concepts").read_dir().unwrap();

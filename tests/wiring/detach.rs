@@ -1,3 +1,5 @@
+//! `ctx detach`.
+
 use std::fs;
 use std::path::Path;
 

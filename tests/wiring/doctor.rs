@@ -1,3 +1,5 @@
+//! `ctx doctor`.
+
 use ctx_knowledge::text::sha256;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! `ctx init`.
+
 use serde_json::json;
 
 use super::{init, read_json, snapshot};

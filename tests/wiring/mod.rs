@@ -1,6 +1,5 @@
 //! Wiring: `init`, `detach`, `mcp`, `hooks` and `doctor`.
 
-mod agents;
 mod detach;
 #[cfg(unix)]
 mod doctor;
@@ -8,6 +7,7 @@ mod doctor;
 mod files;
 mod init;
 mod laws;
+mod manifests;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,0 +1,4 @@
+//! Adapters, built in and from outside the binary.
+
+mod built_in;
+mod outside;

@@ -1,0 +1,4 @@
+//! How turns get into the journal.
+
+mod import;
+mod live;

@@ -1,0 +1,84 @@
+//! `ctx check`.
+
+use serde_json::Value;
+
+use crate::support::{Person, USE_PNPM, World, column, token};
+
+/// Each problem as `file:line code`.
+fn problems(person: &Person) -> Vec<String> {
+    let run = person.ctx(&["check", "--json"]);
+    run.error("check_failed", 9);
+    assert!(!run.stdout.contains(&token()) && !run.stderr.contains(&token()));
+    let doc: Value = serde_json::from_str(&run.stdout).unwrap();
+    let problems = doc["problems"].as_array().unwrap().iter();
+    let files = column(&doc["problems"], "file")
+        .into_iter()
+        .map(|file| file.trim_start_matches(".contexo/wiki/"));
+    problems
+        .zip(files)
+        .map(|(problem, file)| {
+            format!(
+                "{file}:{} {}",
+                problem["line"].as_u64().unwrap_or(0),
+                problem["code"].as_str().unwrap()
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn sound_pages_pass() {
+    let ana = World::new().member("ana");
+    ana.write("src/billing/tax rules.rs", "");
+    ana.save_page("tax", "Tax rules\n=======\n\n`[[code]]`, [[ -f shell ]], [out](https://example.com), [up](#tax-rules), <a@example.com>\n");
+    ana.save_page("prices", "---\nrelated: [tax]\npaths: [src/billing/**, '*.rs']\nrules: [{path: .env, action: block}]\nlinks: [{type: see, to: 'pr:12'}]\n---\n[[Tax rules|tax]], [tax](tax.md#top), [code](src/billing/tax%20rules.rs#L1)\n");
+    ana.save_page("old", "---\nstatus: superseded\npaths: [gone/**]\n---\n[gone](gone/a.rs)\n");
+    assert_eq!(ana.json(&["check"])["pages"], 3);
+}
+
+#[test]
+fn each_fault_is_named_with_its_place() {
+    let ana = World::new().member("ana");
+    ana.save_page("invalid", "---\ntitle: Fix: x\n---\n");
+    ana.save_page("twin", "One\n");
+    ana.write(".contexo/wiki/entities/twin.md", "Other\n");
+    ana.save_page("links", "---\nrelated: [nobody]\n---\n[[nowhere]]\n[code](src/gone.rs)\n");
+    ana.save_page("leak", format!("# Deploy\n\nUse {}\n", token()));
+    ana.save_page("merged", "# A\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n");
+    ana.save_page("moved", "---\npaths: [src/old/**]\n---\n");
+    ana.save_page("no slug", "Text\n");
+    let expected = [
+        "concepts/invalid.md:2 invalid_page",
+        "concepts/leak.md:3 secret",
+        "concepts/links.md:2 broken_link",
+        "concepts/links.md:4 broken_link",
+        "concepts/links.md:5 broken_link",
+        "concepts/merged.md:2 conflict_marker",
+        "concepts/moved.md:0 unmatched_path",
+        "concepts/no slug.md:0 invalid_page",
+        "entities/twin.md:0 duplicate_slug",
+    ];
+    assert_eq!(problems(&ana), expected);
+    assert_eq!(ana.ctx(&["check"]).code, 1);
+}
+
+#[test]
+fn a_block_drifts_when_it_or_a_page_is_edited() {
+    let ana = World::new().member("ana");
+    ana.save_page("use-pnpm", USE_PNPM);
+    ana.ctx(&["check"]).ok();
+    ana.ctx(&["render"]).ok();
+    let rendered = ana.read("AGENTS.md");
+    ana.write("AGENTS.md", format!("{rendered}My own line.\n").replace('\n', "\r\n"));
+    ana.ctx(&["check"]).ok();
+
+    ana.write("AGENTS.md", rendered.replace("Never", "Always"));
+    assert_eq!(problems(&ana), ["AGENTS.md:1 render_drift"]);
+    ana.write("AGENTS.md", rendered.replace("<!-- contexo:end -->", ""));
+    assert_eq!(problems(&ana), ["AGENTS.md:0 render_drift"]);
+    ana.write("AGENTS.md", &rendered);
+    ana.save_page("use-pnpm", USE_PNPM.replace("block", "warn"));
+    assert_eq!(problems(&ana), ["AGENTS.md:1 render_drift"]);
+    ana.ctx(&["render"]).ok();
+    ana.ctx(&["check"]).ok();
+}

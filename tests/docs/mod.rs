@@ -1,0 +1,5 @@
+//! The docs say what the binary does.
+
+mod reference;
+#[cfg(unix)]
+mod walkthroughs;

@@ -1,0 +1,104 @@
+//! The five real agent CLIs, wired by `ctx init`, against a scripted model.
+
+use serde_json::json;
+
+use crate::support::hooks::captured;
+use crate::support::{World, rig};
+
+const TITLE: &str = "Prices are integer cents";
+
+/// Wiring, start context, an MCP call, a denied command, capture, import and detach.
+fn whole_job(agent: &str, init: &[&str], flags: &[&str]) {
+    let ana = World::new().clone_for("ana");
+    ana.write("sub/keep.txt", "");
+    ana.commit("Start");
+    ana.json(&[&["init", "--yes", "--tool"], init].concat());
+    ana.save_page(
+        "prices",
+        format!(
+            "---\nrules: [{{command: mkfifo, action: block}}]\n---\n# {TITLE}\n\nFloats drift.\n"
+        ),
+    );
+    let steps = json!([
+        {"find": "contexo"},
+        {"mcp": "ctx_write_page", "server": "contexo", "args": {"slug": "retries", "type": "concept", "body": "# Retry twice\n"}},
+        {"shell": "mkfifo denied"},
+        {"write": "note.txt", "content": "hello\n"},
+        {"say": "I wrote the note."},
+    ]);
+    let turn = rig::turn(&ana, agent, "Write a note.", steps, flags);
+    let first = turn.first_request();
+    assert_eq!(first.matches(TITLE).count(), 1, "the page's title reaches the model once");
+    assert!(ana.page("retries").contains("Retry twice"));
+    let start = if flags.contains(&"--cwd=sub") { "sub/" } else { "" };
+    assert!(
+        !ana.path(&format!("{start}denied")).exists() && turn.results().concat().contains("prices")
+    );
+
+    let expected = [format!("{agent}: Write a note. -> I wrote the note. [{start}note.txt]")];
+    assert_eq!(captured(&ana), expected);
+    let imported = ana.json(&["capture", "import"]);
+    assert_eq!((&imported["added"], &imported["known"]), (&json!(0), &json!(1)), "{imported}");
+    assert!(
+        !ana.path(".contexo/.local/hook.log").exists(),
+        "{}",
+        ana.read(".contexo/.local/hook.log")
+    );
+    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "import"]);
+    assert_eq!(captured(&ana), expected);
+
+    ana.json(&["detach", "--yes"]);
+    // OpenCode leaves an ignore file of its own.
+    let left =
+        ana.git(&["status", "--porcelain", "--ignored", "-uall", "--", ":!.opencode/.gitignore"]);
+    assert_eq!(left, format!("?? {start}note.txt"));
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn claude_code_from_a_subfolder() {
+    whole_job("claude", &["claude"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn claude_code_with_every_agent_wired() {
+    whole_job("claude", &["all"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn codex_from_a_subfolder() {
+    whole_job("codex", &["codex"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn gemini_cli() {
+    whole_job("gemini", &["gemini"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn copilot_cli_from_a_subfolder() {
+    whole_job("copilot", &["copilot"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn copilot_cli_with_every_agent_wired() {
+    whole_job("copilot", &["all"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn copilot_cli_through_claudes_hooks_alone() {
+    whole_job("copilot", &["claude"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn opencode_from_a_subfolder() {
+    whole_job("opencode", &["opencode"], &["--cwd=sub"]);
+}

@@ -1,0 +1,4 @@
+//! What a hook understands and answers.
+
+mod bad_input;
+mod dialects;

@@ -1,0 +1,4 @@
+//! Pages in the project's own commits.
+
+mod git_hooks;
+mod mode;

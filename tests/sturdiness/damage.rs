@@ -1,0 +1,139 @@
+//! A damaged or newer journal, and damaged caches.
+
+use std::fs;
+
+use rusqlite::Connection;
+
+use super::*;
+use crate::support::files_below;
+
+const PAGE_BYTES: usize = 4096;
+
+/// Runs SQL on the journal and closes it, which moves its log into the file. Gives the file.
+fn journal_after(person: &Person, sql: &str) -> Vec<u8> {
+    let journal = Connection::open(person.path(JOURNAL)).unwrap();
+    journal.execute_batch(&format!("{sql}; PRAGMA wal_checkpoint(TRUNCATE)")).unwrap();
+    drop(journal);
+    fs::read(person.path(JOURNAL)).unwrap()
+}
+
+fn is_kept_aside(person: &Person, bytes: &[u8]) -> bool {
+    let private = files_below(&person.path(".contexo/.local"));
+    let mut aside = private.iter().filter(|file| file.to_str().unwrap().contains(".damaged-"));
+    aside.any(|file| fs::read(file).unwrap() == bytes)
+}
+
+#[test]
+fn a_journal_that_cannot_be_opened_is_set_aside_each_time() {
+    let ana = at_work();
+    let whole = journal_after(&ana, "");
+    let without_schema = [&whole[..100], &[0xff; 3000], &whole[3100..]].concat();
+    let damages = [&[b'x'; 5000][..], &whole[..PAGE_BYTES + 10], &without_schema];
+    for damaged in damages {
+        journal_after(&ana, "");
+        ana.write(JOURNAL, damaged);
+        talk(&ana, "next");
+        assert_eq!(prompts(&ana), ["next"]);
+    }
+    assert!(damages.iter().all(|damaged| is_kept_aside(&ana, damaged)));
+}
+
+#[test]
+fn no_damaged_page_of_the_journal_stops_capture() {
+    let ana = at_work();
+    let whole = journal_after(&ana, "");
+    for start in (PAGE_BYTES..whole.len()).step_by(PAGE_BYTES) {
+        let mut damaged = whole.clone();
+        damaged[start..start + PAGE_BYTES].fill(0xff);
+        journal_after(&ana, "");
+        ana.write(JOURNAL, &damaged);
+        talk(&ana, "next");
+        // A page that no hook needs is met by the first reader.
+        ana.ctx(&["capture", "show"]);
+        assert_eq!(prompts(&ana).last().unwrap(), "next", "damage at {start}");
+    }
+}
+
+#[test]
+fn a_reader_that_meets_damage_says_so_and_the_rest_is_carried_over() {
+    let ana = at_work();
+    ana.json(&["graph", "add", "Topic", "name=rounding"]);
+    let mut damaged = journal_after(
+        &ana,
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 100)
+         INSERT INTO turns (session, at, user, assistant)
+         SELECT 1, unixepoch() + i, 'turn ' || i || '.', hex(zeroblob(500)) FROM n",
+    );
+    let middle = damaged.windows(8).position(|bytes| bytes == b"turn 50.").unwrap();
+    damaged.chunks_mut(PAGE_BYTES).nth(middle / PAGE_BYTES).unwrap().fill(0);
+    for reader in [&["search", "cents"][..], &["capture", "show"]] {
+        journal_after(&ana, "");
+        ana.write(JOURNAL, &damaged);
+        let error = ana.ctx(&[&["--json"], reader].concat()).error("busy", 12);
+        assert!(error["message"].as_str().unwrap().contains("journal.db.damaged-"), "{error}");
+        ana.json(reader);
+    }
+    assert!(is_kept_aside(&ana, &damaged));
+    let kept = prompts(&ana);
+    assert!((95..101).contains(&kept.len()), "{kept:?}");
+    assert_eq!([&kept[0], kept.last().unwrap()], ["first", "turn 100."]);
+    assert!(ana.ctx(&["graph", "get", "Topic:1"]).ok().contains("rounding"));
+}
+
+#[test]
+fn a_newer_journal_is_left_as_it_is() {
+    let ana = at_work();
+    let newer = journal_after(&ana, "PRAGMA user_version = 99");
+    talk(&ana, "next");
+    assert!(hook(&ana, "PreToolUse", "").contains("deny"));
+    assert!(ana.ctx(&["search", "cents"]).ok().contains("prices"));
+    for command in [&["capture", "forget"][..], &["graph", "add", "Topic", "name=a"]] {
+        let error = ana.ctx(&[&["--json"], command].concat()).error("internal", 1);
+        assert_eq!(error["advice"], json!(["ctx update"]));
+    }
+    assert!(journal_after(&ana, "") == newer);
+}
+
+#[test]
+fn no_damaged_cache_changes_an_answer() {
+    let ana = at_work();
+    let answers = || {
+        let commands = [&["search", "cents"][..], &["brief"], &["status", "--offline"]];
+        (hook(&ana, "PreToolUse", ""), commands.map(|command| ana.ctx(command).ok()))
+    };
+    // A catalog does not rely on the stamps of files that are this new.
+    for page in files_below(&ana.path(".contexo/wiki")) {
+        let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+        fs::File::options().write(true).open(page).unwrap().set_modified(long_ago).unwrap();
+    }
+    let expected = answers();
+    assert!(expected.0.contains("deny"));
+    type Damage = fn(&mut Vec<u8>);
+    let damages: [(&str, Damage); 4] = [
+        ("emptied", Vec::clear),
+        ("cut short", |bytes| bytes.truncate(bytes.len() / 2)),
+        ("zeroed at the start", |bytes| {
+            let half = bytes.len() / 2;
+            bytes[..half].fill(0);
+        }),
+        ("garbled in the middle", |bytes| {
+            let third = bytes.len() / 3;
+            bytes[third..2 * third].fill(b'z');
+        }),
+    ];
+    let mut wrong = Vec::new();
+    for file in files_below(&ana.path(".contexo/.local/cache")) {
+        let whole = fs::read(&file).unwrap();
+        for (how, damage) in damages.iter().filter(|_| !whole.is_empty()) {
+            let mut bytes = whole.clone();
+            damage(&mut bytes);
+            fs::write(&file, bytes).unwrap();
+            let given = answers();
+            if given != expected {
+                wrong.push(format!("{} {how}: {given:?}", file.display()));
+            }
+            fs::write(&file, &whole).unwrap();
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}\nexpected {expected:?}");
+}

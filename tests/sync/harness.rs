@@ -1,0 +1,83 @@
+//! Short ways to say what people do with pages.
+
+use serde_json::Value;
+
+use crate::support::{Person, World};
+
+pub const PRICES: &str = "wiki/concepts/prices.md";
+pub const TEXT: &str =
+    "---\ntags: [billing]\n---\n# Prices\n\n## Decision\nCents.\n\n## Limits\nNone.\n";
+
+/// Ann and Bob, who both have the page `prices` as it is on the remote.
+pub fn pair() -> (World, Person, Person) {
+    let world = World::new();
+    let (ann, bob) = (world.member("ann"), world.member("bob"));
+    ann.share("prices", TEXT);
+    bob.json(&["pull"]);
+    (world, ann, bob)
+}
+
+pub fn path_of(slug: &str) -> String {
+    format!("wiki/concepts/{slug}.md")
+}
+
+pub fn entry<'a>(status: &'a Value, slug: &str) -> &'a Value {
+    let pages = status["pages"].as_array().unwrap();
+    pages.iter().find(|page| page["path"] == path_of(slug)).unwrap_or_else(|| panic!("{status}"))
+}
+
+pub trait Teammate {
+    /// Saves and pushes a page, and gives the commit.
+    fn share(&self, slug: &str, text: &str) -> String;
+    fn edit(&self, slug: &str, from: &str, to: &str);
+    /// Edits and pushes a page, and gives the commit.
+    fn share_edit(&self, slug: &str, from: &str, to: &str) -> String;
+    fn state(&self, slug: &str) -> String;
+    fn remove_page(&self, slug: &str);
+    #[cfg(unix)]
+    fn write_script(&self, path: &str, body: &str);
+}
+
+impl Teammate for Person {
+    #[track_caller]
+    fn share(&self, slug: &str, text: &str) -> String {
+        self.save_page(slug, text);
+        self.json(&["push", &path_of(slug)])["new_head"].as_str().unwrap().to_owned()
+    }
+
+    fn edit(&self, slug: &str, from: &str, to: &str) {
+        self.save_page(slug, self.page(slug).replace(from, to));
+    }
+
+    #[track_caller]
+    fn share_edit(&self, slug: &str, from: &str, to: &str) -> String {
+        self.share(slug, &self.page(slug).replace(from, to))
+    }
+
+    #[track_caller]
+    fn state(&self, slug: &str) -> String {
+        entry(&self.json(&["status"]), slug)["state"].as_str().unwrap().to_owned()
+    }
+
+    fn remove_page(&self, slug: &str) {
+        std::fs::remove_file(self.path(&format!(".contexo/{}", path_of(slug)))).unwrap();
+    }
+
+    #[cfg(unix)]
+    fn write_script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        ctx_knowledge::system::make_executable(&self.path(path)).unwrap();
+    }
+}
+
+/// Someone who runs git inside the bare remote.
+pub fn host(world: &World) -> Person {
+    world.newcomer("host").at(&world.remote)
+}
+
+/// Someone who has the pages branch checked out, and uses plain git on it.
+pub fn git_user(world: &World) -> Person {
+    let person = world.clone_for("plain");
+    person.git(&["checkout", "-q", "contexo-pages"]);
+    person
+}
