@@ -1,6 +1,7 @@
 //! Text as people save it, and the small operations on it that every layer shares.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
@@ -52,6 +53,32 @@ pub fn with_lf(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// What a file says, however it was saved: without its byte order mark, and with LF line endings.
+pub fn plain(bytes: &[u8]) -> String {
+    with_lf(&decode(bytes).text).into_owned()
+}
+
+/// Undoes [`with_lf`] after an edit. The lines before and after the change keep their own endings,
+/// since a file may mix them, and those between get the ending of the first.
+pub fn with_endings_of<'a>(original: &str, edited: &'a str) -> Cow<'a, str> {
+    if !original.contains('\r') {
+        return edited.into();
+    }
+    let (mut old, mut rest) = (Vec::new(), original);
+    while let Some(at) = rest.find(['\r', '\n']) {
+        let (line, after) = rest.split_at(at + line_ending(&rest[at..]).len());
+        old.push(line);
+        rest = after;
+    }
+    old.extend((!rest.is_empty()).then_some(rest));
+    let new: Vec<&str> = edited.split_inclusive('\n').collect();
+    let is_kept = |(old, new): &(&&str, &&str)| with_lf(old) == **new;
+    let head = old.iter().zip(&new).take_while(is_kept).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_kept).count();
+    let changed = new[head..new.len() - tail].concat().replace('\n', line_ending(original));
+    [old[..head].concat(), changed, old[old.len() - tail..].concat()].concat().into()
+}
+
 /// The line ending that a text uses, judged by its first line.
 pub fn line_ending(text: &str) -> &'static str {
     match text.find(['\r', '\n']).map(|offset| &text[offset..]) {
@@ -64,6 +91,12 @@ pub fn line_ending(text: &str) -> &'static str {
 /// The line that holds a byte offset, counted from 1.
 pub fn line_of(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() + 1
+}
+
+/// Whether an offset lies in one of these ranges, which are in order and do not overlap.
+pub fn is_within(ranges: &[Range<usize>], offset: usize) -> bool {
+    let first = ranges.partition_point(|range| range.end <= offset);
+    ranges.get(first).is_some_and(|range| range.contains(&offset))
 }
 
 /// Keeps the start and the end of a text within `max_bytes`, with a mark for what was left out.
@@ -103,6 +136,26 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
 }
 
+/// The last digits of that hash, to tell names apart.
+pub fn short_hash(bytes: impl AsRef<[u8]>, digits: usize) -> String {
+    let mut hash = sha256(bytes);
+    hash.split_off(hash.len() - digits)
+}
+
+/// A text as one word of a shell command. Agents run our advice, and its names may be anyone's.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:@%+,=".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.into()
+    } else {
+        single_quoted(text).into()
+    }
+}
+
+pub fn single_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 /// Fills each `{{name}}` of a template in one pass, so a value is never read as a template.
 pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let mut pieces = template.split("{{");
@@ -139,6 +192,12 @@ mod tests {
             assert_eq!(decoded.encode(&decoded.text), bytes);
         }
         assert_eq!(decode(b"a\ncaf\xe9").malformed_line, Some(2));
+    }
+
+    #[test]
+    fn an_edit_keeps_mixed_line_endings() {
+        let edited = with_endings_of("a\r\nb\nold\nc\rd\ne", "a\nb\nnew\nc\nd\ne");
+        assert_eq!(edited, "a\r\nb\nnew\r\nc\rd\ne");
     }
 
     #[test]

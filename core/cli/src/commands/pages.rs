@@ -187,7 +187,7 @@ pub fn read(project: &Project, name: &str, page_type: Option<PageType>) -> Resul
         slug: path.slug().to_owned(),
         page_type: path.page_type(),
         title: page::Page::parse(&path, &bytes).ok().map(|page| page.title),
-        text: text::with_lf(&text::decode(&bytes).text).into_owned(),
+        text: text::plain(&bytes),
         path,
     })
 }

@@ -8,7 +8,7 @@ use crate::{secrets, text};
 
 /// What is wrong with the file at a path of `.contexo/`.
 pub fn check_file(path: &str, bytes: &[u8]) -> Vec<Problem> {
-    let mut problems = check_text(path, &text::with_lf(&text::decode(bytes).text));
+    let mut problems = check_text(path, &text::plain(bytes));
     let page = match path.parse::<PagePath>() {
         Ok(path) => Page::parse(&path, bytes).map_err(|invalid| (invalid.line, invalid.cause)),
         Err(error) => Err((None, error.message)),
@@ -58,7 +58,7 @@ fn conflict_line(text: &str) -> Option<usize> {
         let start = offset;
         offset += line.len();
         markers.contains(&line.split([' ', '\n']).next().unwrap_or_default())
-            && !examples.iter().any(|example| example.contains(&start))
+            && !text::is_within(&examples, start)
     });
     position.map(|index| index + 1)
 }

@@ -51,8 +51,8 @@ impl Address {
 
     /// Our own ref for the last head seen here. It also keeps the objects safe from `git gc`.
     pub fn tracking_ref(&self) -> String {
-        let hash = text::sha256(format!("{}\n{}", self.target, self.branch));
-        format!("refs/contexo/{}/head", &hash[hash.len() - 12..])
+        let hash = text::short_hash(format!("{}\n{}", self.target, self.branch), 12);
+        format!("refs/contexo/{hash}/head")
     }
 
     pub(super) fn branch_ref(&self) -> String {

@@ -7,7 +7,7 @@ use git2::{Oid, Repository};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::tree::{is_regular_file, page_blobs, page_path};
+use super::tree::{is_regular_file, page_blobs};
 use crate::git::{self, Sha};
 use crate::page::PagePath;
 use crate::time::Time;
@@ -169,7 +169,7 @@ fn parse_log(log: &str, folder: &str) -> Vec<Entry> {
             let commit = parse_commit(sha, &mut fields);
             entries.extend(commit.map(|commit| Entry { commit, changes: Vec::new() }));
         } else if field.starts_with(':') {
-            let path = fields.next().and_then(|path| page_path(path.strip_prefix(folder)?));
+            let path = fields.next().and_then(|path| path.strip_prefix(folder)?.parse().ok());
             if let Some((entry, path)) = entries.last_mut().zip(path) {
                 entry.changes.extend(parse_change(path, field));
             }

@@ -22,7 +22,7 @@ pub fn page_blobs(repo: &Repository, commit: Sha, folder: &str) -> Result<Vec<(P
         let files = tree.iter().filter(|entry| is_regular_file(entry.filemode()));
         pages.extend(files.filter_map(|entry| {
             let path = format!("{}/{}", page_type.folder(), entry.name().ok()?);
-            Some((page_path(&path)?, Sha(entry.id())))
+            Some((path.parse().ok()?, Sha(entry.id())))
         }));
     }
     Ok(pages)
@@ -37,10 +37,6 @@ pub fn page_blob(
 ) -> Result<Option<Sha>> {
     let entry = repo.find_commit(commit.0)?.tree()?.get_path(Path::new(&format!("{folder}{path}")));
     Ok(entry.ok().filter(|entry| is_regular_file(entry.filemode())).map(|entry| Sha(entry.id())))
-}
-
-pub(super) fn page_path(path: &str) -> Option<PagePath> {
-    path.parse().ok()
 }
 
 pub(super) fn is_regular_file(mode: i32) -> bool {
@@ -60,5 +56,5 @@ pub fn read_bytes(repo: &Repository, blob: Sha) -> Result<Vec<u8>> {
 
 /// A page's text with LF line endings, however it was saved.
 pub fn read_text(repo: &Repository, blob: Sha) -> Result<String> {
-    Ok(text::with_lf(&text::decode(&read_bytes(repo, blob)?).text).into_owned())
+    Ok(text::plain(&read_bytes(repo, blob)?))
 }

@@ -54,7 +54,7 @@ impl Edit {
             }
             page.push_str(body);
         }
-        Ok(saved.encode(&page.replace('\n', text::line_ending(&saved.text))))
+        Ok(saved.encode(&text::with_endings_of(&saved.text, &page)))
     }
 }
 
@@ -193,7 +193,8 @@ mod tests {
 
         #[test]
         fn any_text_stays_one_value(text in r"(\PC|[\n\t\x7f\x{85}:#'\x22-]|---){1,20}") {
-            prop_assume!(text.trim() == text);
+            // Reading trims a value, and takes a blank one for none.
+            let text = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or("-").to_owned();
             let edit = Edit::default().set("title", &text).set("paths", [&text]).set("title", &text);
             let bytes = edit.apply(b"---\nauthor: dev\n---\nBody\n").unwrap();
             let page = Page::parse(&"wiki/concepts/a.md".parse().unwrap(), &bytes).unwrap();

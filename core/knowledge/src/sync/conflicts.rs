@@ -57,8 +57,11 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
         let base = ledger.bases.get(path).filter(|_| !seen.diverged);
         shown.push(ConflictTexts {
             path: path.clone(),
-            ancestor: base.and_then(|base| base_bytes(project, &repo, path, base)).map(as_text),
-            ours: as_text(store::read_bytes(project, path)?.unwrap_or_default()),
+            ancestor: base
+                .and_then(|base| base_bytes(project, &repo, path, base))
+                .as_deref()
+                .map(text::plain),
+            ours: text::plain(&store::read_bytes(project, path)?.unwrap_or_default()),
             theirs: history::read_text(&repo.objects, seen.remote.blob)
                 .unwrap_or_else(|error| format!("({error})")),
             their_commit: seen.remote.sha,
@@ -67,10 +70,6 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
     }
     ledger.save(project)?;
     Ok(shown)
-}
-
-fn as_text(bytes: Vec<u8>) -> String {
-    text::with_lf(&text::decode(&bytes).text).into_owned()
 }
 
 /// What the remote has done to a page since it was last synced.
@@ -114,7 +113,7 @@ pub fn drift(project: &Project, path: &PagePath, fetch: bool) -> Result<Option<D
         commits: commits
             .take_while(|commit| base.is_none_or(|base| base.sha != commit.sha))
             .collect(),
-        diff: history::diff(&as_text(old), &new),
+        diff: history::diff(&text::plain(&old), &new),
         edited_here: row.state() == State::Conflict,
     }))
 }

@@ -95,7 +95,7 @@ pub fn diff(project: &Project, page: &PageQuery, request: &DiffRequest) -> Resul
     };
     let (to_sha, new, before) = if request.local {
         let bytes = store::read_bytes(project, &path)?.unwrap_or_default();
-        (None, text::with_lf(&text::decode(&bytes).text).into_owned(), written(revisions.first()))
+        (None, text::plain(&bytes), written(revisions.first()))
     } else {
         let (commit, blob) =
             request.to.as_ref().map_or(Ok(written(revisions.first())), version_at)?;

@@ -128,7 +128,7 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
         refuse(&format!("both sides changed {}; merge it by hand", parts.join(", ")))
             .detail("clashes", parts)
     })?;
-    let bytes = ours.encode(&merged.replace('\n', text::line_ending(&ours.text)));
+    let bytes = ours.encode(&text::with_endings_of(&ours.text, &merged));
     Page::parse(path, &bytes)
         .map_err(|invalid| refuse(&format!("joined, it is invalid: {invalid}")))?;
     Ok(bytes)

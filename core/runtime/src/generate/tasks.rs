@@ -34,8 +34,7 @@ impl Task {
 }
 
 pub(super) fn fingerprint(body: &str) -> String {
-    let hash = text::sha256(body.trim());
-    hash[hash.len() - 16..].to_owned()
+    text::short_hash(body.trim(), 16)
 }
 
 pub(super) fn is_untouched(page: &Page) -> bool {

@@ -82,7 +82,7 @@ impl Markers {
         for line in lines(text) {
             let content = text[line.clone()].trim_end();
             let is_marker = content == self.begin || content == self.end;
-            if !is_marker || examples.iter().any(|code| code.contains(&line.start)) {
+            if !is_marker || text::is_within(&examples, line.start) {
                 continue;
             }
             match (open.take(), content == self.begin) {
@@ -100,8 +100,8 @@ impl Markers {
 }
 
 fn cut_all(text: &str, blocks: &[Block]) -> String {
-    let mut rest = text.to_owned();
-    for Block { whole, .. } in blocks.iter().rev() {
+    let (mut rest, mut copied_to) = (String::new(), 0);
+    for Block { whole, .. } in blocks {
         let block = &text[whole.clone()];
         let newline = newline_of(block);
         let mut head = &text[..whole.start];
@@ -114,9 +114,10 @@ fn cut_all(text: &str, blocks: &[Block]) -> String {
         if !block.ends_with('\n') {
             head = head.strip_suffix(newline).unwrap_or(head);
         }
-        rest.replace_range(head.len()..whole.end.min(rest.len()), "");
+        rest.push_str(head.get(copied_to..).unwrap_or_default());
+        copied_to = whole.end;
     }
-    rest
+    rest + &text[copied_to..]
 }
 
 fn newline_of(text: &str) -> &'static str {
