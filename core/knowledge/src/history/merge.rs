@@ -73,7 +73,11 @@ fn merge_parts(sides: [&[Part]; 3], join: Join, clashes: &mut Vec<String>) -> Ve
         let text = match pick(before, mine, other) {
             Some(None) => continue,
             Some(text) => if text == mine { ours } else { theirs }.map(|part| part.text.to_owned()),
-            None => ours.zip(theirs).and_then(|(ours, theirs)| join(base, ours, theirs)),
+            None => match (ours, theirs) {
+                (Some(ours), Some(theirs)) => join(base, ours, theirs),
+                (Some(list), None) => list.emptied().and_then(|gone| join(base, list, &gone)),
+                (None, list) => list.and_then(|list| join(base, &list.emptied()?, list)),
+            },
         };
         match text {
             Some(text) => merged.push(text),
@@ -130,9 +134,13 @@ fn join_field(base: Option<&Part>, ours: &Part, theirs: &Part) -> Option<String>
             if time(theirs) < time(ours) { &theirs.value } else { &ours.value }.clone()
         }
         (key, ..) if STAMPS.contains(&key) => ours.value.clone(),
-        (_, Some(Value::Array(mine)), Some(Value::Array(other))) => {
-            let before = before.and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-            Some(join_lists(before, mine, other)?.into())
+        (_, Some(Value::Array(_)), Some(Value::Array(_)) | None)
+        | (_, None, Some(Value::Array(_))) => {
+            let [before, mine, other] = [before, ours.value.as_ref(), theirs.value.as_ref()]
+                .map(|value| value.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+            let items = join_lists(before, mine, other)?;
+            let stays_empty = items.is_empty() && (ours.value.is_none() || theirs.value.is_none());
+            (!stays_empty).then(|| items.into())
         }
         (_, mine, other) => pick(before, mine.as_ref(), other.as_ref())?.cloned(),
     };
@@ -147,7 +155,8 @@ fn join_field(base: Option<&Part>, ours: &Part, theirs: &Part) -> Option<String>
     } else {
         [(ours, theirs), (theirs, ours)]
     };
-    let (kept, _) = sides.into_iter().find(|(kept, other)| keeps_comments_of(kept, other))?;
+    let mut sides = sides.into_iter().filter(|(kept, _)| !kept.text.is_empty() || value.is_none());
+    let (kept, _) = sides.find(|(kept, other)| keeps_comments_of(kept, other))?;
     if kept.value == value {
         return Some(kept.text.to_owned());
     }
@@ -217,6 +226,18 @@ mod tests {
             ("\n2\n", "\nyours\n"),
         ];
         assert_eq!(merge(BASE, &ours, &theirs), Ok(edited(&both)));
+    }
+
+    #[test]
+    fn a_list_that_one_side_emptied_keeps_what_the_other_added() {
+        let page = |tags: &str| format!("---\nkind: x\n{tags}---\n# T\n");
+        let [base, more, fewer] = ["tags: [a, b]\n", "tags: [a, b, c]\n", "tags: [a]\n"].map(page);
+        for emptied in ["tags: []\n", "tags:\n", ""].map(page) {
+            assert_eq!(merge(&base, &emptied, &more), Ok(page("tags: [c]\n")));
+            assert_eq!(merge(&base, &more, &emptied), Ok(page("tags: [c]\n")));
+            assert_eq!(merge(&base, &fewer, &emptied).as_ref(), Ok(&emptied));
+            assert_eq!(merge(&base, &emptied, &fewer).as_ref(), Ok(&emptied));
+        }
     }
 
     #[test]

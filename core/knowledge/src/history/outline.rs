@@ -79,6 +79,11 @@ impl<'a> Part<'a> {
         Self { name, occurrence: 0, text, content_start, value: None }
     }
 
+    /// Stands for a list on a side that removed its key, which is how an edit empties one.
+    pub fn emptied(&self) -> Option<Self> {
+        self.value.as_ref()?.is_array().then(|| Self::new(self.name.clone(), "", 0))
+    }
+
     pub fn key(&self) -> PartKey<'_> {
         (&self.name, self.occurrence)
     }
