@@ -135,6 +135,12 @@ fn a_command_past_the_limits_is_a_warning_and_keeps_what_was_found() {
     assert_eq!(person.verdict(&format!("npm i; {nested}")), "block");
     assert_eq!(person.verdict(&format!("{}npm i", "true && ".repeat(3000))), "block");
     assert_eq!(person.verdict(&format!("x=npm; {}", "x=$x$x$x$x; ".repeat(40))), "warn");
+    assert_eq!(
+        person.verdict(&format!("for c in {}install; do npm $c; done", "x ".repeat(300))),
+        "block"
+    );
+    let product = format!("echo {} | xargs -I x npm {}", "a".repeat(60_000), "x".repeat(60_000));
+    assert_eq!(person.verdict(&product), "warn");
 }
 
 #[test]

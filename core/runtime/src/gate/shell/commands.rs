@@ -157,10 +157,17 @@ impl Shell<'_> {
         marker: &str,
         items: impl Iterator<Item = &'i str>,
     ) -> String {
-        let filled = |item| argv.iter().map(|word| word.replace(marker, item)).collect::<Vec<_>>();
-        items
-            .map(|item| self.subshell(|shell| shell.command(&filled(item), &Streams::unknown())))
-            .collect()
+        let markers: usize = argv.iter().map(|word| word.matches(marker).count()).sum();
+        let unfilled: usize = argv.iter().map(String::len).sum();
+        let once = |item: &str| {
+            // Counted before it is built, since it grows with the product of two texts.
+            self.steps += (unfilled + markers.saturating_mul(item.len())) >> 10;
+            self.nested(|shell| {
+                let filled: Vec<_> = argv.iter().map(|word| word.replace(marker, item)).collect();
+                shell.subshell(|shell| shell.command(&filled, &Streams::unknown()))
+            })
+        };
+        items.map(once).collect()
     }
 
     /// Follows a shell script that this same command has written.

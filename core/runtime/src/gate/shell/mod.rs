@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ctx_knowledge::project::without_dots;
+use ctx_knowledge::text;
 use serde::{Deserialize, Serialize};
 
 use super::paths::Write;
@@ -113,7 +114,7 @@ impl Run {
         let plain = |c: char| c.is_alphanumeric() || "-_./:=@%+,*~^".contains(c);
         let quote = |word: &String| match !word.is_empty() && word.chars().all(plain) {
             true => word.clone(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
+            false => text::single_quoted(word),
         };
         self.argv.iter().map(quote).collect::<Vec<_>>().join(" ")
     }

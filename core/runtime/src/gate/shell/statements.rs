@@ -6,9 +6,6 @@ use super::syntax::{HERE_DOCUMENT, HERE_STRING, Script, children, field, named_c
 use super::{MAX_BYTES, Shell, Streams, UNKNOWN};
 use crate::gate::paths::Reach;
 
-/// How many rounds of a loop are followed.
-const MAX_ROUNDS: usize = 200;
-
 /// What the redirections of one statement come to.
 struct Redirected {
     streams: Streams,
@@ -135,12 +132,11 @@ impl Shell<'_> {
                 String::new()
             }
             "for_statement" => self.for_loop(script, node, streams),
-            "while_statement" if streams.input.lines().nth(1).is_some() => {
-                let lines = streams.input.lines().take(MAX_ROUNDS);
-                lines
-                    .map(|line| self.sequence(script, &inner, &[], &Streams::reading(line)))
-                    .collect()
-            }
+            "while_statement" if streams.input.lines().nth(1).is_some() => streams
+                .input
+                .lines()
+                .map(|line| self.sequence(script, &inner, &[], &Streams::reading(line)))
+                .collect(),
             _ => self.sequence(script, &inner, &[], streams),
         }
     }
@@ -153,7 +149,7 @@ impl Shell<'_> {
             values.push(UNKNOWN.into());
         }
         let mut output = String::new();
-        for value in values.into_iter().take(MAX_ROUNDS) {
+        for value in values {
             self.scope.variables.insert(name.into(), vec![value]);
             output += &self.sequence(script, &field(node, "body"), &[], streams);
         }
