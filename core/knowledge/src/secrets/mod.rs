@@ -32,11 +32,21 @@ const MASK_OPENING: &str = "[masked ";
 
 /// The secrets in a text, in order and without overlap.
 pub fn find(text: &str) -> Vec<Finding> {
+    find_in(text, std::slice::from_ref(&(0..text.len())))
+}
+
+/// Key blocks are looked for everywhere, since that is quick and they can be long.
+fn find_in(text: &str, parts: &[Range<usize>]) -> Vec<Finding> {
     let mut hits = Vec::new();
-    shapes::prefixed_tokens(text, &mut hits);
     shapes::private_keys(text, &mut hits);
-    shapes::url_passwords(text, &mut hits);
-    assignments::find(text, &mut hits);
+    for part in parts {
+        let (part_text, mut found) = (&text[part.clone()], Vec::new());
+        shapes::prefixed_tokens(part_text, &mut found);
+        shapes::url_passwords(part_text, &mut found);
+        assignments::find(part_text, &mut found);
+        let in_text = |range: Range<usize>| part.start + range.start..part.start + range.end;
+        hits.extend(found.into_iter().map(|(range, kind)| (in_text(range), kind)));
+    }
     hits.sort_by_key(|(range, _)| range.start);
     let mut findings: Vec<Finding> = Vec::new();
     let (mut line, mut counted_to) = (1, 0);
@@ -55,10 +65,30 @@ pub fn find(text: &str) -> Vec<Finding> {
     findings
 }
 
-/// The text with `[masked <kind>]` in place of each secret. Mask first and shorten afterwards,
-/// or a cut may leave half a secret that nothing recognises.
+/// The text with `[masked <kind>]` in place of each secret.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let findings = find(text);
+    masked(text, find(text))
+}
+
+/// Masks a text and cuts its middle out. Cutting first could leave half a secret that nothing
+/// recognises, so a long text is searched well past both cuts, but not all the way.
+pub fn mask_and_cut(text: &str, max_bytes: usize) -> String {
+    const MARGIN: usize = 128 << 10;
+    let reach = max_bytes + MARGIN;
+    let at_both_ends = (text.len() > 2 * reach).then(|| {
+        let (head, tail) =
+            (text.floor_char_boundary(reach), text.ceil_char_boundary(text.len() - reach));
+        find_in(text, &[0..head, tail..text.len()])
+    });
+    // Each mask may be shorter than its secret, and so draw more of the middle into what is kept.
+    let leaves_margin = |findings: &Vec<Finding>| {
+        findings.iter().map(|finding| finding.range.len()).sum::<usize>() < MARGIN / 2
+    };
+    let findings = at_both_ends.filter(leaves_margin).unwrap_or_else(|| find(text));
+    text::cut_middle(&masked(text, findings), max_bytes).into_owned()
+}
+
+fn masked(text: &str, findings: Vec<Finding>) -> Cow<'_, str> {
     if findings.is_empty() {
         return text.into();
     }

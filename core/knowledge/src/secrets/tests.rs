@@ -170,3 +170,17 @@ fn look_alikes_pass() {
         assert_eq!(mask(text), text);
     }
 }
+
+#[test]
+fn a_long_text_is_cut_as_if_all_of_it_had_been_masked() {
+    let token = format!("ghp_{} ", random(36));
+    let dashes = "-----";
+    let lines = format!("{}\n", random(64)).repeat(3000);
+    let key =
+        format!("{dashes}BEGIN PRIVATE KEY{dashes}\n{lines}{dashes}END PRIVATE KEY{dashes}\n");
+    let prose = "é word ".repeat(60_000);
+    for end in [token.repeat(20), token.repeat(5000), key] {
+        let text = format!("{end}{prose}{end}");
+        assert_eq!(mask_and_cut(&text, 1000), text::cut_middle(&mask(&text), 1000));
+    }
+}

@@ -9,7 +9,7 @@ mod pairing;
 mod reading;
 mod view;
 
-use ctx_knowledge::{secrets, text};
+use ctx_knowledge::secrets;
 
 pub use history::{Source, sources};
 pub use import::{Imported, import};
@@ -21,5 +21,5 @@ pub const MAX_TEXT_BYTES: usize = 32 << 10;
 
 /// A text as it may reach the disk.
 fn storable(text: &str) -> String {
-    text::cut_middle(&secrets::mask(text), MAX_TEXT_BYTES).into_owned()
+    secrets::mask_and_cut(text, MAX_TEXT_BYTES)
 }

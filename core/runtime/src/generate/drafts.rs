@@ -120,8 +120,7 @@ fn decision(commit: &Commit, files: &[&str]) -> Draft {
     let is_trailer = |line: &&str| {
         line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))
     };
-    let body = secrets::mask(&commit.body);
-    let message = text::cut_middle(&body, 3000);
+    let message = secrets::mask_and_cut(&commit.body, 3000);
     let message: String = message
         .lines()
         .filter(|line| !is_trailer(line))
