@@ -4,6 +4,8 @@ mod damage;
 #[cfg(target_os = "linux")]
 mod disks;
 mod earlier_versions;
+#[cfg(unix)]
+mod foreign_links;
 mod fuzz;
 
 use serde_json::json;

@@ -163,6 +163,10 @@ fn a_command_that_came_with_the_repository_is_not_run() {
     assert_eq!(codes(&ana, "roo"), ["mcp_not_started"]);
     assert!(!ana.path("started").exists());
 
+    std::fs::rename(ana.path(".git"), ana.path("~/git")).unwrap();
+    assert!(codes(&ana, "roo").contains(&"mcp_not_started".into()), "an unpacked archive");
+    std::fs::rename(ana.path("~/git"), ana.path(".git")).unwrap();
+
     ana.git(&["rm", "-q", "--cached", ".roo/mcp.json"]);
     assert_eq!(codes(&ana, "roo"), ["mcp_failed"]);
     assert!(ana.path("started").exists());

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Project, Result, files, text};
+use crate::{Error, Project, Result, files, foreign_links, text};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -135,6 +135,7 @@ impl Config {
     /// Sets a top-level key, or removes it for `None`. Comments and other keys stay.
     pub fn set(project: &Project, key: &str, value: impl Serialize) -> Result<()> {
         let file = project.dir().join(Self::FILE);
+        foreign_links::refuse_in_project(project.root())?;
         let _lock = files::lock(&project.local_dir().join("config.lock"))?;
         Self::load(project)?;
         let bytes = files::read(&file, files::MAX_CONFIG_BYTES)?;

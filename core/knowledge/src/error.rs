@@ -65,7 +65,7 @@ impl Code {
         }
     }
 
-    pub fn is_retryable(self) -> bool {
+    fn is_retryable(self) -> bool {
         matches!(self, Code::Network | Code::ServerError | Code::RateLimited | Code::Busy)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::config::Config;
 use crate::page::{PagePath, PageType};
-use crate::{Code, Error, IoContext, Result, files, system};
+use crate::{Code, Error, IoContext, Result, files, paths, system};
 
 pub const FOLDER: &str = ".contexo";
 
@@ -129,11 +129,24 @@ impl Project {
         let inside = |path: &Path| {
             let roots = [&self.checkout, &self.root, &self.main_root];
             let rest = roots.into_iter().find_map(|root| path.strip_prefix(root).ok())?;
-            let parts: Vec<_> = rest.iter().map(|part| part.to_string_lossy()).collect();
-            Some(parts.join("/"))
+            Some(paths::slashed(rest))
         };
         let path = without_dots(&from.join(path));
         inside(&path).or_else(|| inside(&resolve_links(&path)))
+    }
+
+    /// The project's root in the main work tree and in each linked one.
+    pub fn checkouts(&self) -> Vec<PathBuf> {
+        let main = &self.main_root;
+        let Some(top) = work_tree_top(main) else { return vec![main.clone()] };
+        let worktrees = fs::read_dir(top.join(".git/worktrees")).into_iter().flatten().flatten();
+        let linked = worktrees.filter_map(|worktree| {
+            let pointer = fs::read_to_string(worktree.path().join("gitdir")).ok()?;
+            let dot_git = system::canonical(&worktree.path().join(pointer.trim())).ok()?;
+            let linked_top = dot_git.parent().filter(|_| dot_git.ends_with(".git"))?;
+            Some(linked_top.iter().chain(main.strip_prefix(top).ok()?).collect())
+        });
+        std::iter::once(main.clone()).chain(linked).collect()
     }
 
     /// The branch that is checked out, if any.
@@ -185,7 +198,8 @@ fn not_initialized(folder: &Path) -> Error {
     Error::new(Code::NotInitialized, message).advise("ctx init")
 }
 
-fn work_tree_top(folder: &Path) -> Option<&Path> {
+/// The top of the git work tree that a folder lies in.
+pub fn work_tree_top(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 

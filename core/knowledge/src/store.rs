@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, yaml};
 use crate::time::Time;
-use crate::{Code, Error, Project, Result, files, text};
+use crate::{Code, Error, Project, Result, files, foreign_links, git, text};
 
 /// A link could come with a clone and point at any file of the user's, which a push would share.
 pub(crate) const NOT_A_REGULAR_FILE: &str =
@@ -129,7 +129,7 @@ pub fn compose(
     let author = writer
         .author
         .clone()
-        .or_else(|| meta.author.is_none().then(|| git_user_name(project)).flatten());
+        .or_else(|| meta.author.is_none().then(|| git::user_name(project)).flatten());
     let stamps = Edit::default()
         .set_some("author", author)
         .set_some("agent", writer.agent.as_ref())
@@ -188,15 +188,6 @@ pub fn update(
 
 /// Held by whatever looks at a page file and then replaces it, and never across the network.
 pub fn lock_pages(project: &Project) -> Result<std::fs::File> {
+    foreign_links::refuse_in_project(project.root())?;
     files::lock(&project.dir().join(".local/pages.lock"))
-}
-
-/// The person's name as git has it for this project.
-pub fn git_user_name(project: &Project) -> Option<String> {
-    let from_config = || {
-        let in_repository = git2::Repository::discover(project.checkout())
-            .and_then(|repository| repository.config());
-        in_repository.or_else(|_| git2::Config::open_default()).ok()?.get_string("user.name").ok()
-    };
-    std::env::var("GIT_AUTHOR_NAME").ok().or_else(from_config).filter(|name| !name.is_empty())
 }

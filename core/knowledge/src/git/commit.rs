@@ -10,8 +10,6 @@ use git2::{FileMode, Oid, Repository};
 
 use super::{Repo, Sha, program};
 use crate::Result;
-use crate::process::{self, Limits};
-
 /// From this many files on, one pack is cheaper than a file for each. Git draws the same line.
 const PACK_FROM: usize = 100;
 
@@ -75,9 +73,7 @@ impl Repo {
         if let Some(parent) = parent {
             command.arg("-p").arg(parent.to_string());
         }
-        let limits =
-            Limits { time: Duration::from_secs(20), output_bytes: 1 << 20, may_prompt: false };
-        let printed = program::stdout_of(process::run(&mut command, message.as_bytes(), limits))?;
+        let printed = program::output(&mut command, message.as_bytes(), Duration::from_secs(20))?;
         String::from_utf8_lossy(&printed).trim().parse()
     }
 

@@ -48,17 +48,18 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
     let gist = gist(&said.replace(&address.url, &address.shown()));
     let mut error = Error::new(code, format!("{} {what}: {gist}", address.shown()));
     error.http_status = http_status;
+    let shown = address.shown();
+    let remote = text::shell_word(&shown);
     match (code, credentials::team_repo(&address.url)) {
         (Code::NotAuthenticated | Code::AuthRejected, Some((server, _))) => {
             error.advise(format!("ctx login --server {server}"))
         }
-        (Code::Forbidden, _) if said.contains("currently checked out") => error.advise(format!(
-            "git -C '{}' config receive.denyCurrentBranch updateInstead",
-            address.shown()
-        )),
+        (Code::Forbidden, _) if said.contains("currently checked out") => {
+            error.advise(format!("git -C {remote} config receive.denyCurrentBranch updateInstead"))
+        }
         (Code::Forbidden, None) => error.advise("ctx remote set <url> --branch <branch>"),
         (Code::NotAuthenticated | Code::AuthRejected | Code::Network, _) => {
-            error.advise(format!("git ls-remote '{}'", address.shown()))
+            error.advise(format!("git ls-remote {remote}"))
         }
         (Code::RepoNotFound, _) => error.advise("ctx remote get"),
         _ => error,
@@ -84,7 +85,7 @@ fn gist(said: &str) -> String {
     let lines = said.lines().filter(|line| !is_noise(line));
     // A porcelain line is `!`, the refspec and the verdict, with tabs between.
     let lines: Vec<_> = lines.filter_map(|line| line.rsplit('\t').next()).collect();
-    text::one_line(&text::cut_middle(&secrets::mask(&lines.join(" ")), 600), 600)
+    text::one_line(&secrets::mask_and_cut(&lines.join(" "), 600), 600)
 }
 
 #[cfg(test)]

@@ -9,10 +9,11 @@ mod program;
 mod repo;
 mod sha;
 mod transport;
+pub mod work_tree;
 
 pub use address::{Address, is_local_path, without_credentials};
 pub use commit::{Author, NewCommit, SKIP_CI};
-pub(crate) use program::local_output;
-pub use repo::Repo;
+pub(crate) use program::{local_output, output};
+pub use repo::{Repo, user_name};
 pub use sha::Sha;
 pub use transport::{Patience, Pushed, Transport};

@@ -1,11 +1,11 @@
 //! Starts the `git` program on one repository, whatever the caller's environment points at.
 
-use std::process::{Command, Output};
+use std::process::Command;
 use std::time::Duration;
 
 use git2::Repository;
 
-use crate::process::{self, Failure, Limits};
+use crate::process::{self, Limits};
 use crate::{Error, Result, text};
 
 /// Git sets these for its hooks, and ctx may be started by one.
@@ -20,8 +20,7 @@ const LOCATION_VARIABLES: [&str; 8] = [
     "GIT_QUARANTINE_PATH",
 ];
 
-const LOCAL_WORK: Limits =
-    Limits { time: Duration::from_secs(300), output_bytes: 512 << 20, may_prompt: false };
+const LOCAL_WORK: Duration = Duration::from_secs(300);
 
 pub(super) fn command(repo: &Repository) -> Command {
     let mut command = Command::new("git");
@@ -36,11 +35,14 @@ pub(super) fn command(repo: &Repository) -> Command {
 
 /// The output of a git command that needs no network.
 pub(crate) fn local_output(repo: &Repository, arguments: &[&str]) -> Result<Vec<u8>> {
-    stdout_of(process::run(command(repo).args(arguments), b"", LOCAL_WORK))
+    output(command(repo).args(arguments), b"", LOCAL_WORK)
 }
 
-pub(super) fn stdout_of(outcome: Result<Output, Failure>) -> Result<Vec<u8>> {
-    let output = outcome.map_err(|failure| Error::internal(format!("git {failure}")))?;
+/// What a git command printed, or its complaint as an error.
+pub(crate) fn output(command: &mut Command, input: &[u8], time: Duration) -> Result<Vec<u8>> {
+    let limits = Limits { time, output_bytes: 512 << 20, may_prompt: false };
+    let output = process::run(command, input, limits)
+        .map_err(|failure| Error::internal(format!("git {failure}")))?;
     if output.status.success() {
         return Ok(output.stdout);
     }

@@ -89,3 +89,13 @@ impl From<Repository> for Repo {
         Self { objects, settings: OnceCell::new() }
     }
 }
+
+/// The person's name as git has it for this project.
+pub fn user_name(project: &Project) -> Option<String> {
+    let from_config = || {
+        let in_repository =
+            Repository::discover(project.checkout()).and_then(|repository| repository.config());
+        in_repository.or_else(|_| git2::Config::open_default()).ok()?.get_string("user.name").ok()
+    };
+    std::env::var("GIT_AUTHOR_NAME").ok().or_else(from_config).filter(|name| !name.is_empty())
+}

@@ -3,7 +3,7 @@
 use super::node::{Direction, Identity, Link};
 use super::schema::{self, NodeKind, PAGE, Properties};
 use super::{Edge, Graph, Node};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, text};
 
 impl Graph {
     /// Adding what is there already gives that node, so an agent can repeat itself.
@@ -159,7 +159,7 @@ impl Graph {
         match self.between(ends)? {
             (edge, true) => Ok(edge),
             _ => Err(Error::new(Code::NotFound, format!("there is no edge {}", ends.join(" ")))
-                .advise(format!("ctx graph edges {}", ends[0]))),
+                .advise(format!("ctx graph edges {}", text::shell_word(ends[0])))),
         }
     }
 }

@@ -92,7 +92,7 @@ impl Graph {
         let no_path = || {
             let (hops, start, end) = (text::count(depth, "hop"), &from.reference, &to.reference);
             Error::new(Code::NotFound, format!("no path of at most {hops} from {start} to {end}"))
-                .advise(format!("ctx graph edges {start}"))
+                .advise(format!("ctx graph edges {}", text::shell_word(start)))
         };
         let mut steps = Vec::new();
         let mut here = to.identity.clone();

@@ -1,10 +1,6 @@
 //! Conversations and their turns.
 
-mod recorder;
-
 use rusqlite::{Row, params};
-
-pub use recorder::{Conversation, Recorded, Recorder};
 
 use super::Journal;
 use crate::Result;
@@ -17,6 +13,7 @@ pub struct Session {
     /// The agent's own name for the conversation.
     pub session_id: String,
     pub branch: Option<String>,
+    pub started_at: Time,
     pub updated_at: Time,
     pub turns: u32,
     /// The turns that hooks captured and no source page has distilled yet.
@@ -40,7 +37,7 @@ impl Journal {
     pub fn sessions(&self) -> Result<Vec<Session>> {
         let mut query = self.sql().prepare(
             "SELECT sessions.id, agent, session_id, branch, updated_at, count(*),
-                    count(*) FILTER (WHERE NOT (distilled OR imported))
+                    count(*) FILTER (WHERE NOT (distilled OR imported)), started_at
              FROM sessions JOIN turns ON session = sessions.id
              GROUP BY sessions.id ORDER BY updated_at DESC, sessions.id DESC",
         )?;
@@ -50,6 +47,7 @@ impl Journal {
                 agent: row.get(1)?,
                 session_id: row.get(2)?,
                 branch: row.get(3)?,
+                started_at: row.get(7)?,
                 updated_at: row.get(4)?,
                 turns: row.get(5)?,
                 pending: row.get(6)?,

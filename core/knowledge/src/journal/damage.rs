@@ -1,4 +1,5 @@
-//! A damaged journal is set aside, never deleted, and a new one starts with what could be read.
+//! A damaged journal is set aside, and a new one starts with what could be read. The old one stays
+//! until the user has turns forgotten that it may hold.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,9 +7,48 @@ use std::path::{Path, PathBuf};
 use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, Transaction, params_from_iter};
 
-use super::{FILE, Journal, MIGRATIONS, with_suffix};
+use super::{FILE, Journal, MIGRATIONS, Session, with_suffix};
 use crate::time::Time;
 use crate::{Code, Error, IoContext, Project, Result, files};
+
+const ASIDE: &str = ".damaged-";
+/// SQLite keeps a database in these three files.
+const PARTS: [&str; 3] = ["", "-wal", "-shm"];
+
+/// A journal that was set aside.
+pub struct SetAside {
+    pub file: PathBuf,
+    /// When, as in its name.
+    time: String,
+}
+
+impl SetAside {
+    /// Oldest first.
+    pub fn all(project: &Project) -> Vec<Self> {
+        let entries = fs::read_dir(project.local_dir()).into_iter().flatten().flatten();
+        let found = entries.filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            let (time, number) = name.strip_prefix(FILE)?.strip_prefix(ASIDE)?.split_once('-')?;
+            number
+                .parse::<u32>()
+                .is_ok()
+                .then(|| Self { file: entry.path(), time: time.to_owned() })
+        });
+        let mut all: Vec<Self> = found.collect();
+        all.sort_by(|a, b| a.file.cmp(&b.file));
+        all
+    }
+
+    /// It cannot be read to the end, so only its age can rule a conversation out.
+    pub fn may_hold(&self, session: &Session) -> bool {
+        session.started_at.compact() <= self.time
+    }
+
+    /// The main file goes last, so that a run that is cut short finds the rest again.
+    pub fn delete(&self) -> Result<()> {
+        PARTS.iter().rev().try_for_each(|suffix| files::remove(&with_suffix(&self.file, suffix)))
+    }
+}
 
 impl Journal {
     /// Damage deep in the file shows only when some statement meets it, and a check at every start
@@ -74,10 +114,10 @@ fn is_whole(database: &Connection) -> rusqlite::Result<bool> {
 
 fn set_aside(file: &Path) -> Result<PathBuf> {
     let mut names = (1..)
-        .map(|number| with_suffix(file, &format!(".damaged-{}-{number}", Time::now().compact())));
+        .map(|number| with_suffix(file, &format!("{ASIDE}{}-{number}", Time::now().compact())));
     let aside = names.find(|name| !name.exists()).unwrap_or_default();
     // The main file goes first: a hook that opened it without its log would write into a stale copy.
-    for suffix in ["", "-wal", "-shm"] {
+    for suffix in PARTS {
         let part = with_suffix(file, suffix);
         if part.exists() {
             fs::rename(&part, with_suffix(&aside, suffix)).at(&part)?;

@@ -3,8 +3,10 @@
 
 mod capture;
 mod damage;
-mod gate;
+mod failures;
+mod injections;
 mod recall;
+mod recorder;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,17 +15,20 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-pub use capture::*;
-pub use gate::Failure;
-pub use recall::*;
+pub use capture::{Session, Turn};
+pub use damage::SetAside;
+pub use failures::Failure;
+pub use injections::{Injection, InjectionReason};
+pub use recall::{RecalledTurn, stamp};
+pub use recorder::{Conversation, Recorded, Recorder};
 
-use crate::{Error, Project, Result, files};
+use crate::{Code, Error, Project, Result, files, foreign_links};
 
 /// Step N leads from format N to format N + 1. A released step is never edited.
 const MIGRATIONS: [&[&str]; 1] = [&[
     include_str!("capture.sql"),
-    include_str!("recall.sql"),
-    include_str!("gate.sql"),
+    include_str!("injections.sql"),
+    include_str!("failures.sql"),
     include_str!("graph.sql"),
 ]];
 const FILE: &str = "journal.db";
@@ -38,7 +43,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens the journal, and creates or migrates it. A damaged one is set aside, never deleted.
+    /// Opens the journal, and creates or migrates it. A damaged one is set aside.
     pub fn open(project: &Project) -> Result<Self> {
         let file = project.local_dir().join(FILE);
         if let Ok((journal, format)) = Self::connect(&file)
@@ -46,6 +51,7 @@ impl Journal {
         {
             return Ok(journal);
         }
+        foreign_links::refuse_in_project(project.main_root())?;
         let _alone = Self::lock(&file)?;
         // SQLite gives its side files the mode of this one. Closing a file drops every lock that
         // the process has on it, so one that exists is left to SQLite.
@@ -118,7 +124,15 @@ impl Journal {
 
     /// Moves the write-ahead log into the journal and empties it, so deleted text is really gone.
     pub fn checkpoint(&self) -> Result<()> {
-        Ok(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        // SQLite reports in a row, not as an error, that a reader kept it from finishing.
+        if self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            let message = "another ctx is reading the journal, so deleted text is still in its log";
+            // That selects nothing, and only empties the log.
+            return Err(
+                Error::new(Code::Busy, message).advise("ctx capture forget --before 2000-01-01")
+            );
+        }
+        Ok(())
     }
 }
 

@@ -1,17 +1,13 @@
-//! The journal as recall reads it, and the record of what was injected.
+//! Turns as search, `ctx why` and a handoff read them.
 
-use std::collections::HashSet;
 use std::fs;
 
 use rusqlite::{OptionalExtension, Row, params};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::{FILE, Journal, with_suffix};
 use crate::time::Time;
 use crate::{Project, Result};
 
-const KEPT_INJECTIONS: i64 = 500;
 const TURN_COLUMNS: &str = "turns.id, agent, session_id, branch, at, user, assistant,
     (SELECT group_concat(path, char(10)) FROM touches WHERE turn = turns.id)
     FROM turns JOIN sessions ON sessions.id = turns.session";
@@ -27,25 +23,6 @@ pub struct RecalledTurn {
     pub user: String,
     pub assistant: String,
     pub files: Vec<String>,
-}
-
-/// A text that an agent was given unasked.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Injection {
-    pub time: Time,
-    pub agent: String,
-    pub session_id: String,
-    /// start, handoff, prompt or edit.
-    pub kind: String,
-    pub reasons: Vec<InjectionReason>,
-    pub text: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct InjectionReason {
-    /// A page, or `journal/<session>` for a handoff.
-    pub path: String,
-    pub why: String,
 }
 
 /// Changes with every write to the journal, and costs no more than two `stat`s.
@@ -110,54 +87,6 @@ impl Journal {
         ))?;
         Ok(select
             .query_map(params![own, last as i64, prefers_own], recalled)?
-            .collect::<Result<_, _>>()?)
-    }
-
-    pub fn record_injection(&self, injection: &Injection) -> Result<()> {
-        let Injection { time, agent, session_id, kind, reasons, text } = injection;
-        self.sql().execute(
-            "INSERT INTO injections (at, agent, session_id, kind, reasons, text) VALUES (?, ?, ?, ?, ?, ?)",
-            params![time, agent, session_id, kind, serde_json::to_string(reasons)?, text],
-        )?;
-        let oldest_kept = self.sql().last_insert_rowid() - KEPT_INJECTIONS;
-        if oldest_kept > 0 {
-            self.sql().execute("DELETE FROM injections WHERE id <= ?", [oldest_kept])?;
-        }
-        Ok(())
-    }
-
-    /// The pages that a conversation was given in this way, and still holds.
-    pub fn injected_pages(&self, session_id: &str, kind: &str) -> Result<HashSet<String>> {
-        let mut select = self.sql().prepare(
-            "SELECT DISTINCT value ->> 'path' FROM injections, json_each(reasons)
-             WHERE session_id = ? AND kind = ? AND held",
-        )?;
-        Ok(select.query_map([session_id, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
-    }
-
-    pub fn note_compaction(&self, session_id: &str) -> Result<()> {
-        self.sql().execute("UPDATE injections SET held = 0 WHERE session_id = ?", [session_id])?;
-        Ok(())
-    }
-
-    /// Newest first. `session` is an id or its start.
-    pub fn injections(&self, session: &str, limit: usize) -> Result<Vec<Injection>> {
-        let mut select = self.sql().prepare(
-            "SELECT at, agent, session_id, kind, reasons, text FROM injections
-             WHERE substr(session_id, 1, length(?1)) = ?1 ORDER BY id DESC LIMIT ?2",
-        )?;
-        let injection = |row: &Row| {
-            Ok(Injection {
-                time: row.get(0)?,
-                agent: row.get(1)?,
-                session_id: row.get(2)?,
-                kind: row.get(3)?,
-                reasons: serde_json::from_str(&row.get::<_, String>(4)?).unwrap_or_default(),
-                text: row.get(5)?,
-            })
-        };
-        Ok(select
-            .query_map(params![session, limit as i64], injection)?
             .collect::<Result<_, _>>()?)
     }
 }

@@ -3,12 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
-use std::process::Command;
 use std::time::Duration;
 
+use crate::git::{self, work_tree};
 use crate::page::PathGlob;
-use crate::process::{self, Limits};
-use crate::{Error, Project, Result, files, system, text};
+use crate::{Project, Result, files, system};
 
 /// How far back freshness looks.
 const RECENT_COMMITS: &str = "--max-count=1000";
@@ -16,7 +15,6 @@ const RECENT_FILE: &str = "recent-commits-1";
 /// An agent's start waits for the recent commits.
 const SHORT_WAIT: Duration = Duration::from_secs(3);
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
-const MAX_OUTPUT_BYTES: usize = 128 << 20;
 
 /// Commits with the files that they changed. A merge changes none.
 #[derive(Default)]
@@ -62,17 +60,10 @@ pub fn is_as_it_was(
 
 /// What git prints when it is run in the project. It never fetches.
 pub fn git(project: &Project, arguments: &[&str], time: Duration) -> Result<String> {
-    let mut command = Command::new("git");
-    command.current_dir(project.checkout()).env("GIT_NO_LAZY_FETCH", "1");
+    let mut command = work_tree::command(project.checkout());
+    command.env("GIT_NO_LAZY_FETCH", "1");
     command.args(["--literal-pathspecs", "-c", "log.showSignature=false"]).args(arguments);
-    let limits = Limits { time, output_bytes: MAX_OUTPUT_BYTES, may_prompt: false };
-    let output = process::run(&mut command, &[], limits)
-        .map_err(|failure| Error::internal(format!("git {failure}")))?;
-    if !output.status.success() {
-        let complaint = text::one_line(&String::from_utf8_lossy(&output.stderr), 300);
-        return Err(Error::internal(format!("git: {complaint}")));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(String::from_utf8_lossy(&git::output(&mut command, b"", time)?).into_owned())
 }
 
 impl Commits {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::commits;
 use crate::page::{Edit, Meta, Page, PagePath, Status};
 use crate::time::Time;
-use crate::{Code, Error, Project, Result, secrets, store, text};
+use crate::{Code, Error, Project, Result, git, secrets, store, text};
 
 const MAX_REASON_CHARS: usize = 500;
 
@@ -40,7 +40,7 @@ pub(super) fn note_proof(project: &Project, path: &PagePath) -> Result<()> {
 pub fn challenge(project: &Project, path: &PagePath, reason: &str) -> Result<Answered> {
     let reason = if reason.trim().is_empty() { "no reason given" } else { reason };
     let reason = text::one_line(&secrets::mask(reason), MAX_REASON_CHARS);
-    let who = store::git_user_name(project).map(|name| name + ", ").unwrap_or_default();
+    let who = git::user_name(project).map(|name| name + ", ").unwrap_or_default();
     let signed = format!("{reason} ({who}{})", Time::now().date());
     let keys = Edit::default().set("status", Status::Challenged).set("challenge", signed);
     let title = change(project, path, |_| keys)?;

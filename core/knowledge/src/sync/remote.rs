@@ -10,7 +10,7 @@ use crate::config::{Config, Mode, Remote};
 use crate::git::{self, Address, Patience, Repo, Transport};
 use crate::project::resolve_links;
 use crate::trust::Trust;
-use crate::{Code, Error, IoContext, Project, Result, credentials, text};
+use crate::{Code, Error, IoContext, Project, Result, credentials, foreign_links, text};
 
 const TRUST_SUBJECT: &str = "remote";
 
@@ -74,7 +74,8 @@ pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
     if !address.is_named() && address.shown() != address.url {
         let message = "config.json never holds a credential: leave it out of the URL and let a git \
                        credential helper supply it, or give the name of a git remote";
-        return Err(Error::usage(message).advise(format!("ctx remote set {}", address.shown())));
+        return Err(Error::usage(message)
+            .advise(format!("ctx remote set {}", text::shell_word(&address.shown()))));
     }
     if needs_trust(project, &address) {
         Trust::pin(project, TRUST_SUBJECT, &text::sha256(&address.url))?;
@@ -140,6 +141,7 @@ pub(super) fn connect(project: &Project, config: &Config, patience: Patience) ->
         return Err(Error::usage(message).advise("git add .contexo && git commit"));
     }
     let Some(remote) = &config.remote else { return Err(not_configured(project, config)) };
+    foreign_links::refuse_in_project(project.root())?;
     let repo = Repo::of(project)?;
     let address = checked_address(remote, &repo).map_err(|error| match error.code {
         Code::Usage => Error::new(Code::RepoNotConfigured, error.message)

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use ctx_knowledge::{IoContext, Project, Result, system};
+use ctx_knowledge::{IoContext, Result};
 use globset::Glob;
 
 use crate::registry::Adapter;
@@ -64,23 +64,4 @@ fn matching(pattern: &Path) -> Vec<PathBuf> {
         let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
         entries.filter(|entry| glob.is_match(entry.file_name())).map(|entry| entry.path()).collect()
     })
-}
-
-/// The project's root in the main work tree and in each linked one.
-pub fn roots(project: &Project) -> Vec<PathBuf> {
-    let main = project.main_root();
-    let mut roots = vec![main.to_owned()];
-    if let Some(top) = main.ancestors().find(|folder| folder.join(".git").exists()) {
-        for worktree in fs::read_dir(top.join(".git/worktrees")).into_iter().flatten().flatten() {
-            let dot_git = fs::read_to_string(worktree.path().join("gitdir")).unwrap_or_default();
-            let Ok(dot_git) = system::canonical(&worktree.path().join(dot_git.trim())) else {
-                continue;
-            };
-            let Some(linked) = dot_git.parent().filter(|_| dot_git.ends_with(".git")) else {
-                continue;
-            };
-            roots.push(linked.iter().chain(main.strip_prefix(top).unwrap_or(main)).collect());
-        }
-    }
-    roots
 }

@@ -7,7 +7,7 @@ use ctx_plugin_api::transcript::{Batch, Reading};
 use ctx_plugin_host::conversation::Batches;
 use ctx_plugin_host::program;
 
-use super::history::{self, Source};
+use super::history::Source;
 use super::merge::{Found, Transcript};
 use crate::hook::record;
 use crate::registry::Adapter;
@@ -38,7 +38,7 @@ pub fn read_all<'a>(
     sources: &'a [Source<'a>],
     take: impl Fn(&'a Source<'a>, Step) -> Option<()>,
 ) -> Option<()> {
-    let roots = history::roots(project);
+    let roots = project.checkouts();
     let mut failures = BTreeMap::new();
     for source in sources {
         let Source { adapter, path, .. } = source;

@@ -1,10 +1,11 @@
 //! Examines one agent: its files, its consents, its server and its hooks.
 
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::{Project, system, text};
 use ctx_plugin_api::json::strings_in;
 
 use super::server::{Launch, Outcome};
-use super::{Finding, approval, edit};
+use super::{Finding, approval, edit, path_word};
 use crate::hook::record;
 use crate::registry::Adapter;
 use crate::wiring::{self, Content, Part, Scope, Site, State, Surveyed};
@@ -43,7 +44,7 @@ impl<'a> Examiner<'a> {
         let wired: Vec<_> = files.iter().filter(|file| file.status.state.holds_ours()).collect();
         self.found_wiring |= !wired.is_empty();
         let is_committed = |file: &&Surveyed| {
-            file.status.scope == Scope::Project && wiring::is_tracked(&file.path)
+            file.status.scope == Scope::Project && work_tree::is_tracked(&file.path)
         };
         // Committed wiring of an agent that is not installed here is a teammate's.
         let is_own =
@@ -104,12 +105,14 @@ impl<'a> Examiner<'a> {
         }
         let as_wired = Launch::of(server, ours, self.site);
         let line = as_wired.line();
-        let is_foreign = file.status.scope == Scope::Project && wiring::is_tracked(&file.path);
+        // Outside git, as in an unpacked archive, nothing tells the user's own file from a stranger's.
+        let is_foreign = file.status.scope == Scope::Project
+            && (work_tree::is_tracked(&file.path) || !work_tree::is_inside(&self.site.root));
         let Some(launch) =
             (if is_foreign { as_wired.if_harmless(self.site) } else { Some(as_wired) })
         else {
             let message = format!(
-                "{shown}: `{line}` came with the repository and is not plain `ctx mcp`, so it was not started"
+                "{shown}: `{line}` may have come with the project and is not plain `ctx mcp`, so it was not started"
             );
             return Some(Finding::warning("mcp_not_started", message, edit(shown)));
         };
@@ -230,7 +233,7 @@ fn faults(adapter: &Adapter, file: &Surveyed) -> Vec<Finding> {
         findings.push(Finding::error(
             "not_executable",
             format!("{shown} is not executable"),
-            format!("chmod +x {shown}"),
+            format!("chmod +x {}", path_word(shown)),
         ));
     }
     findings

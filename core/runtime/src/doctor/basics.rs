@@ -6,7 +6,7 @@ use ctx_knowledge::project::resolve_links;
 use ctx_knowledge::time::Time;
 use ctx_knowledge::{Project, sync};
 
-use super::{Finding, edit};
+use super::{Finding, edit, path_word};
 use crate::hook::record;
 use crate::registry::Registry;
 use crate::wiring::add_to_path;
@@ -64,8 +64,8 @@ pub fn project(project: Option<&Project>, offline: bool) -> Vec<Finding> {
     };
     let journal = Journal::open_existing(project).err().map(|error| {
         let aside = format!(
-            "cd '{}' && mkdir damaged && mv journal* damaged",
-            project.local_dir().display()
+            "cd {} && mkdir damaged && mv journal* damaged",
+            path_word(project.local_dir().display())
         );
         Finding::from_error("journal", error, aside)
     });
@@ -102,11 +102,10 @@ pub fn hook_failures(project: &Project) -> Vec<Finding> {
     });
     let findings = failures.into_iter().take(LAST_FAILURES).map(|failure| {
         let message = format!("{} failed at {}: {}", failure.event, failure.at, failure.message);
-        let fix = failure
-            .advice
-            .into_iter()
-            .next()
-            .unwrap_or_else(|| format!("cat '{}'", record::log_file(project).display()));
+        let fix =
+            failure.advice.into_iter().next().unwrap_or_else(|| {
+                format!("cat {}", path_word(record::log_file(project).display()))
+            });
         Finding::warning("hook_errors", message, fix).about(&failure.adapter)
     });
     findings.collect()

@@ -110,8 +110,14 @@ impl Doctor<'_> {
 
 /// The command that opens a file in the user's editor.
 fn edit(path: impl std::fmt::Display) -> String {
+    format!("${{EDITOR:-vi}} {}", path_word(path))
+}
+
+/// A path for a shell command. `~` must stay outside the quotes.
+fn path_word(path: impl std::fmt::Display) -> String {
     let path = path.to_string();
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "~/._-".contains(c));
-    let word = if is_plain { path } else { format!("\"{}\"", path.replacen("~/", "$HOME/", 1)) };
-    format!("${{EDITOR:-vi}} {word}")
+    match path.strip_prefix("~/") {
+        Some(rest) => format!("~/{}", text::shell_word(rest)),
+        None => text::shell_word(&path).into_owned(),
+    }
 }

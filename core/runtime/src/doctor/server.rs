@@ -9,6 +9,7 @@ use ctx_knowledge::project::resolve_links;
 use ctx_knowledge::text;
 use serde_json::{Value, json};
 
+use crate::outside;
 use crate::wiring::{SERVER_NAME, Site, is_our_program, server_command};
 
 const LIMITS: Limits =
@@ -61,9 +62,7 @@ impl Launch {
         let Some((program, arguments)) = self.words.split_first() else {
             return Outcome::Failed("names no command".to_owned());
         };
-        let client = json!({"name": "ctx-doctor", "version": env!("CARGO_PKG_VERSION")});
-        let hello =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        let hello = outside::mcp::hello("ctx-doctor");
         let messages = [
             json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
             json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),

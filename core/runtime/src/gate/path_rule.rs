@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use ctx_knowledge::page::PathGlob;
+use ctx_knowledge::paths::slashed;
 
-use super::paths::{Reach, Target, slashed};
+use super::paths::{Reach, Target};
 use super::wildcard::{SPECIAL, Wildcard};
 
 pub struct PathRule<'a> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::Project;
+use ctx_knowledge::paths::slashed;
 use ctx_knowledge::project::{resolve_links, without_dots};
 use ignore::WalkBuilder;
 
@@ -123,8 +124,4 @@ fn relative(project: &Project, path: &Path) -> Option<String> {
     let roots =
         own.iter().chain([project]).flat_map(|project| [project.checkout(), project.main_root()]);
     roots.into_iter().find_map(|root| path.strip_prefix(root).ok()).map(slashed)
-}
-
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

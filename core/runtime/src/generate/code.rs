@@ -67,7 +67,7 @@ pub struct Area<'a> {
     pub files: Vec<&'a str>,
 }
 
-pub fn language_of(file: &str) -> Option<&'static str> {
+fn language_of(file: &str) -> Option<&'static str> {
     let (_, ending) = file.rsplit_once('.')?;
     LANGUAGES.iter().find(|(_, endings)| endings.contains(&ending)).map(|(name, _)| *name)
 }

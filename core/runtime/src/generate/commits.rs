@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::time::Time;
 use regex::Regex;
 
 use super::code;
-use crate::in_repo::work_tree;
 
 /// How far back history is read.
-pub const MAX_COMMITS: usize = 2000;
+const MAX_COMMITS: usize = 2000;
 /// A commit that touches more files says nothing about which of them are busy.
 const SWEEPING: usize = 200;
 

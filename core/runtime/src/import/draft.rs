@@ -1,6 +1,7 @@
 //! Turns one file into what its page will say. The body is kept whole, and so is the front
 //! matter, as one string: none of its keys takes effect except those that are read here.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use ctx_knowledge::page::{
@@ -178,13 +179,9 @@ fn reference(value: &str) -> Vec<String> {
 }
 
 fn tags_of(given: Vec<String>) -> Vec<String> {
-    let mut tags = Vec::new();
-    for tag in given.iter().flat_map(|tag| tag.split(" #")).map(|tag| tag.trim_start_matches('#')) {
-        if !tag.is_empty() && !tags.iter().any(|known| known == tag) {
-            tags.push(tag.to_owned());
-        }
-    }
-    tags
+    let mut seen = HashSet::from([""]);
+    let tags = given.iter().flat_map(|tag| tag.split(" #")).map(|tag| tag.trim_start_matches('#'));
+    tags.filter(|tag| seen.insert(tag)).map(str::to_owned).collect()
 }
 
 fn type_of(front: &FrontMatter, name: &str) -> PageType {
@@ -252,6 +249,7 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
     let (mut rules, unreadable_rules) = each_of(front, "rules", rule_from);
     let (bindings, unreadable_bindings) =
         each_of(front, "bindings", |item| Binding::deserialize(item).ok());
+    let mut known: HashSet<Rule> = rules.iter().cloned().collect();
     for binding in bindings {
         let action = binding.enforcement.as_deref().and_then(Action::from_word);
         if binding.kind == "command" {
@@ -264,7 +262,7 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
                 guarded.extend(binding.path.or(binding.pattern));
             }
             let new = guarded.into_iter().map(|path| Rule { path: Some(path), ..rule(action) });
-            rules.extend(new.filter(|rule| !rules.contains(rule)).collect::<Vec<_>>());
+            rules.extend(new.filter(|rule| known.insert(rule.clone())));
         }
     }
     rules.retain(|rule| rule.command.is_some() != rule.path.is_some());

@@ -9,17 +9,18 @@ use super::survey::stem_of;
 
 #[derive(Default)]
 pub struct Names {
-    /// For each name, the folder and the slug of every file that has it.
-    known: HashMap<String, Vec<(String, String)>>,
+    /// The slug behind a name, within one folder or within all. `None` where several files have it.
+    known: HashMap<(Option<String>, String), Option<String>>,
 }
 
 impl Names {
     pub fn add(&mut self, origin: &str, id: Option<&str>, slug: &str) {
         let stem = stem_of(origin);
         for name in [Some(plain(stem)), id.map(plain), number_of(stem)].into_iter().flatten() {
-            let files = self.known.entry(name).or_default();
-            if files.iter().all(|(_, known)| known != slug) {
-                files.push((folder_of(origin).to_owned(), slug.to_owned()));
+            for folder in [None, Some(folder_of(origin).to_owned())] {
+                let known =
+                    self.known.entry((folder, name.clone())).or_insert_with(|| Some(slug.into()));
+                known.take_if(|known| known != slug);
             }
         }
     }
@@ -29,9 +30,7 @@ impl Names {
         let reference = reference.replace("%20", " ");
         let stem = stem_of(reference.trim_end_matches('/'));
         let only = |name: String, same_folder: bool| {
-            let files = self.known.get(&name)?.iter();
-            let mut files = files.filter(|(folder, _)| !same_folder || folder == folder_of(origin));
-            files.next().filter(|_| files.next().is_none()).map(|(_, slug)| slug.clone())
+            self.known.get(&(same_folder.then(|| folder_of(origin).to_owned()), name))?.clone()
         };
         // Each folder of records counts from 1, so a number means nothing outside its own.
         only(plain(stem), true)

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Code, Error, IoContext, Project, Result, git, system, text};
+use ctx_knowledge::git::work_tree;
+use ctx_knowledge::{Code, Error, IoContext, Project, Result, git, paths, system, text};
 use tempfile::TempDir;
-
-use crate::in_repo::work_tree;
 
 pub struct Source {
     /// The file or folder to look at.
@@ -74,8 +73,7 @@ impl Source {
 
     /// A file's path from the base, with `/`.
     pub fn relative(&self, file: &Path) -> String {
-        let parts = file.strip_prefix(&self.base).unwrap_or(file).iter();
-        parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+        paths::slashed(file.strip_prefix(&self.base).unwrap_or(file))
     }
 
     /// The path that tells what kind of file it is. Outside the project the folder that was named
@@ -105,8 +103,8 @@ impl Source {
                     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
                 };
                 let folder = file.parent().unwrap_or(file);
-                let hash = text::sha256(folder.as_os_str().as_encoded_bytes());
-                format!("outside:{}-{}/{}", name(folder), &hash[hash.len() - 6..], name(file))
+                let hash = text::short_hash(folder.as_os_str().as_encoded_bytes(), 6);
+                format!("outside:{}-{hash}/{}", name(folder), name(file))
             }
         }
     }

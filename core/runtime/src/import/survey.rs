@@ -1,5 +1,6 @@
 //! Finds the files worth importing, and tells from its path what each one is.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ctx_knowledge::project::FOLDER;
@@ -13,7 +14,7 @@ use super::Skipped;
 use super::source::Source;
 
 /// One import takes no more files than this.
-pub const MAX_FILES: usize = 20_000;
+const MAX_FILES: usize = 20_000;
 
 const MARKDOWN: [&str; 4] = ["md", "markdown", "mdx", "mdc"];
 const NEVER_ENTERED: [&str; 6] = [".git", ".obsidian", ".trash", "node_modules", "vendor", FOLDER];
@@ -140,12 +141,10 @@ pub fn survey(
 fn without_second_names(found: Vec<Found>) -> Vec<Found> {
     let (links, mut files): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|found| found.file.is_symlink());
-    for link in links {
-        let target = system::canonical(&link.file).ok();
-        if !files.iter().any(|found| Some(&found.file) == target.as_ref()) {
-            files.push(link);
-        }
-    }
+    let real: HashSet<_> = files.iter().map(|found| found.file.clone()).collect();
+    let is_second_name =
+        |link: &Found| system::canonical(&link.file).is_ok_and(|target| real.contains(&target));
+    files.extend(links.into_iter().filter(|link| !is_second_name(link)));
     files.sort_by_key(|found| (found.detector, found.scope.clone()));
     files
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::Status;
-use ctx_knowledge::{Code, Error, Project, Result, store};
+use ctx_knowledge::{Code, Error, Project, Result, git, store};
 
 use super::references::Names;
 use super::{ImportDoc, Item, Selection, Skipped, State};
@@ -27,7 +27,7 @@ pub fn apply(
 ) -> Result<ImportDoc> {
     let is_picked = |item: &Item| item.state == State::New && pick.contains(item.number);
     link(&Catalog::load(project)?, &mut doc.items, is_picked);
-    let author = store::git_user_name(project);
+    let author = git::user_name(project);
     for item in doc.items.iter_mut().filter(|item| is_picked(item)) {
         let bytes = item.draft.compose(&item.path, author.as_deref());
         match bytes.and_then(|bytes| save(project, item, bytes, importer)) {

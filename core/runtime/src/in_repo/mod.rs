@@ -5,7 +5,6 @@ mod ci;
 pub mod git_hooks;
 mod mode;
 mod staged;
-pub(crate) mod work_tree;
 
 pub use ci::check_project;
 pub use mode::{ModeDoc, describe, switch};

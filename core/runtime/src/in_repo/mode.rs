@@ -2,12 +2,11 @@
 //! the user, and a pages branch stays as it is.
 
 use ctx_knowledge::config::{Config, Mode};
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::{Project, Result, Warning, files, sync};
+use ctx_knowledge::{Project, Result, Warning, files, foreign_links, sync};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use super::work_tree;
 
 const SHARE_PAGES: &str = include_str!("../../../../templates/in-repo.gitignore");
 const SHARE_NOTHING: &str = "*\n";
@@ -22,6 +21,7 @@ pub struct ModeDoc {
 }
 
 pub fn switch(project: &Project, mode: Mode) -> Result<ModeDoc> {
+    foreign_links::refuse_in_project(project.root())?;
     let config = project.config()?;
     let changed = config.mode != mode;
     // What teammates pushed would otherwise stay behind on the branch.

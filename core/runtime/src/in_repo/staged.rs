@@ -1,12 +1,12 @@
 //! What the git hooks do with the pages of the commit that is being made.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use ctx_knowledge::check::{self, CheckDoc, Kind, Problem};
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::page::{Page, PagePath, PageType, Status};
 use ctx_knowledge::{Project, Result, files, text};
-
-use super::work_tree;
 
 /// Checks the pages as they are staged, which may not be as they are on disk. Links and paths
 /// are left to CI, since they can break through no fault of this commit.
@@ -27,12 +27,13 @@ pub fn check_staged(project: &Project) -> Result<CheckDoc> {
         let tracked = work_tree::names(&project.dir(), &["ls-files", "-z"])?;
         let mut pages: Vec<PagePath> =
             tracked.iter().filter_map(|path| path.parse().ok()).collect();
+        let is_staged = |path: &str| staged.contains(path);
         // Of two pages with one slug, the later is named.
-        pages.sort_by_key(|page| staged.iter().any(|path| path == page.as_str()));
+        pages.sort_by_cached_key(|page| is_staged(page.as_str()));
         let doubled = check::doubled_slugs(pages.iter()).into_iter();
-        doc.problems.extend(
-            doubled.filter(|problem| staged.iter().any(|path| problem.file.ends_with(path))),
-        );
+        doc.problems.extend(doubled.filter(|problem| {
+            problem.file.split_once('/').is_some_and(|(_, in_folder)| is_staged(in_folder))
+        }));
     }
     Ok(doc)
 }
@@ -78,13 +79,16 @@ pub fn add_trailers(project: &Project, message_file: &Path) -> Result<()> {
 }
 
 /// What the commit adds or changes, relative to `.contexo/`.
-fn staged_paths(project: &Project) -> Result<Vec<String>> {
+fn staged_paths(project: &Project) -> Result<BTreeSet<String>> {
     let arguments =
         ["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d", "--relative", "-z"];
-    work_tree::names(&project.dir(), &arguments)
+    work_tree::names(&project.dir(), &arguments).map(BTreeSet::from_iter)
 }
 
-fn staged_pages<'a>(project: &Project, staged: &'a [String]) -> Result<Vec<(&'a str, Vec<u8>)>> {
+fn staged_pages<'a>(
+    project: &Project,
+    staged: &'a BTreeSet<String>,
+) -> Result<Vec<(&'a str, Vec<u8>)>> {
     let in_page_folder =
         |path: &str| PageType::ALL.iter().any(|known| path.starts_with(known.folder()));
     let paths: Vec<&str> = staged

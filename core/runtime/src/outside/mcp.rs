@@ -34,6 +34,12 @@ pub fn call(
     outcome
 }
 
+/// The parameters of `initialize`.
+pub fn hello(name: &str) -> Value {
+    let client = json!({"name": name, "version": env!("CARGO_PKG_VERSION")});
+    json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client})
+}
+
 struct Client<W, R> {
     requests: W,
     replies: R,
@@ -41,10 +47,7 @@ struct Client<W, R> {
 
 impl<W: Write, R: BufRead> Client<W, R> {
     fn call(mut self, call: &Value) -> Result<String, String> {
-        let client = json!({"name": "ctx", "version": env!("CARGO_PKG_VERSION")});
-        let hello =
-            json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client});
-        self.request(1, "initialize", &hello)?;
+        self.request(1, "initialize", &hello("ctx"))?;
         self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         let result = self.request(2, "tools/call", call)?;
         let parts = result["content"].as_array().into_iter().flatten();

@@ -1,7 +1,7 @@
 //! Asks other tools, such as a code graph, beside a search or a brief. Only what the user trusted
 //! is run, and whatever it does costs at most its time limit and a warning.
 
-mod mcp;
+pub(crate) mod mcp;
 pub mod trust;
 
 use std::process::Command;
@@ -82,25 +82,34 @@ pub fn ask(project: &Project, query: &str) -> Outside {
         MAX_QUERY_CHARS,
     );
     let trust = Trust::load(project).unwrap_or_default();
-    let ask_one = |name: &String, settings: &Value| {
-        let source = &parse(name, settings)?;
-        if !trust.allows(&subject(name), &hash(project, source)) {
-            let message =
-                format!("source `{name}` was not asked, as it is new or changed; run `ctx trust`");
-            return Err(Warning::new("source_untrusted", message));
+    let mut trusted = Vec::new();
+    for (name, settings) in &sources {
+        match parse(name, settings) {
+            Ok(source) if trust.allows(&subject(name), &hash(project, &source)) => {
+                trusted.push((name, source))
+            }
+            Ok(_) => {
+                let message = format!(
+                    "source `{name}` was not asked, as it is new or changed; run `ctx trust`"
+                );
+                outside.warnings.push(Warning::new("source_untrusted", message));
+            }
+            Err(warning) => outside.warnings.push(warning),
         }
+    }
+    let ask_one = |name: &String, source: &Source| {
         let said = run(project, source, &query).map_err(|problem| {
             Warning::new(
                 "source_failed",
                 text::one_line(&secrets::mask(&format!("source `{name}` {problem}")), 300),
             )
         })?;
-        let text = text::cut_middle(secrets::mask(&said).trim(), MAX_ANSWER_BYTES).into_owned();
+        let text = secrets::mask_and_cut(said.trim(), MAX_ANSWER_BYTES);
         Ok(Answer { source: name.clone(), text })
     };
     thread::scope(|scope| {
         let asked: Vec<_> =
-            sources.iter().map(|(name, source)| scope.spawn(|| ask_one(name, source))).collect();
+            trusted.iter().map(|(name, source)| scope.spawn(|| ask_one(name, source))).collect();
         for outcome in asked.into_iter().filter_map(|asked| asked.join().ok()) {
             match outcome {
                 Ok(answer) if answer.text.is_empty() => {}

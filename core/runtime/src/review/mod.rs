@@ -9,6 +9,7 @@ mod failures;
 mod gist;
 mod held;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ctx_knowledge::catalog::Catalog;
@@ -70,7 +71,8 @@ pub fn list(project: &Project) -> Result<Proposals> {
     let catalog = Catalog::load(project)?;
     let drafts = Draft::all(project)?;
     let shared = catalog.pages().filter(|(_, page)| page.meta.status == Status::Proposed);
-    let shared = shared.filter(|(path, _)| drafts.iter().all(|draft| draft.path != **path));
+    let drafted: HashSet<_> = drafts.iter().map(|draft| &draft.path).collect();
+    let shared = shared.filter(|(path, _)| !drafted.contains(path));
     let mut proposals: Vec<_> = shared
         .map(|(path, page)| Proposal {
             id: path.slug().into(),
@@ -92,9 +94,11 @@ pub fn list(project: &Project) -> Result<Proposals> {
         warnings.extend(problem.map(|error| Warning::new("invalid_proposal", error.message)));
     }
     proposals.sort_by(|a, b| a.path.cmp(&b.path));
-    let slugs: Vec<_> = proposals.iter().map(|proposal| proposal.id.clone()).collect();
+    let mut slugs = HashSet::new();
+    let ids = proposals.iter().map(|proposal| proposal.id.clone());
+    let doubled: HashSet<_> = ids.filter(|id| !slugs.insert(id.clone())).collect();
     for proposal in &mut proposals {
-        if slugs.iter().filter(|slug| **slug == proposal.id).count() > 1 {
+        if doubled.contains(&proposal.id) {
             proposal.id = proposal.path.to_string();
         }
     }
@@ -116,10 +120,9 @@ pub fn find(project: &Project, ids: &[String]) -> Result<Vec<Proposal>> {
 }
 
 pub fn show(project: &Project, proposal: Proposal) -> Result<Shown> {
-    let as_text = |bytes: &[u8]| text::with_lf(&text::decode(bytes).text).into_owned();
     let current = store::read_bytes(project, &proposal.path)?;
-    let text = as_text(&outcome(project, &proposal, current.as_deref())?);
-    let before = as_text(&current.unwrap_or_default());
+    let text = text::plain(&outcome(project, &proposal, current.as_deref())?);
+    let before = text::plain(&current.unwrap_or_default());
     let diff = similar::TextDiff::from_lines(&before, &text)
         .unified_diff()
         .header("page", "proposal")

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::sync::Reach;
 use ctx_knowledge::{IoContext, Project, Result, files, sync};
@@ -13,7 +14,7 @@ use super::entry::Part;
 use super::plan::{Action, Direction, FileChange, Request};
 use super::select::NextStep;
 use super::site::{Scope, Site};
-use super::{disk, survey};
+use super::survey;
 use crate::in_repo::git_hooks;
 use crate::registry::Registry;
 use crate::render::{self, Change};
@@ -152,7 +153,7 @@ impl Detach<'_> {
     fn fate_of(&self, project: &Project, is_stuck: bool) -> Knowledge {
         if self.keep_knowledge || is_stuck {
             Knowledge::Kept
-        } else if project.dir().is_symlink() || !disk::is_tracked(&project.dir()) {
+        } else if project.dir().is_symlink() || !work_tree::is_tracked(&project.dir()) {
             Knowledge::Deleted
         } else {
             Knowledge::PagesKept

@@ -3,10 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_knowledge::git::work_tree;
+use ctx_knowledge::paths::slashed;
 use ctx_knowledge::text::with_lf;
 
 use super::splice::lines;
-use crate::in_repo::work_tree;
 
 /// Tells our line from an equal one of the user's.
 const COMMENT: &str = "# A personal agent file, wired by ctx:";
@@ -16,7 +17,7 @@ pub fn list_and_pattern(root: &Path, file: &Path) -> Option<(PathBuf, String)> {
     let question = ["rev-parse", "--show-prefix", "--git-path", "info/exclude"];
     let answer = work_tree::ask(root, &question).ok()?;
     let (prefix, list) = answer.split_once('\n')?;
-    let inside = file.strip_prefix(root).ok()?.to_str()?.replace('\\', "/");
+    let inside = slashed(file.strip_prefix(root).ok()?);
     let mut pattern = String::from("/");
     for c in prefix.chars().chain(inside.chars()) {
         pattern.extend("*?[\\".contains(c).then_some('\\'));

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use ctx_knowledge::config::{Mode, Remote};
-use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::{Error, Project, Result, Warning, sync, text};
+use ctx_knowledge::{Error, Project, Result, Warning, foreign_links, sync, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::disk;
 use super::plan::{FileChange, Request};
 use super::select::{NextStep, next_steps};
 use super::site::{Scope, Site};
@@ -69,10 +67,7 @@ impl<'a> Init<'a> {
             let message = "this is your home folder, whose agent files apply to every project; go to a project, or pass --user";
             return Err(Error::usage(message).advise("ctx init --user"));
         }
-        let main_tree = Site::at(&site.main_root, Scope::Project)?;
-        for folder in ["", ".local", ".sync", "wiki", "raw"] {
-            disk::refuse_foreign_link(&main_tree, &site.main_root.join(FOLDER).join(folder))?;
-        }
+        foreign_links::refuse_in_project(&site.main_root)?;
         let sharing = if in_repo { Sharing::InRepo } else { Sharing::of(&site)? };
         Ok(Self { site, wiring, sharing, registry })
     }

@@ -5,6 +5,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use ctx_knowledge::paths::slashed;
 use ctx_knowledge::{Result, system};
 use ctx_plugin_api::wiring::Place;
 
@@ -116,13 +117,10 @@ impl Machine {
 
     /// A path as people write it: from the project's root, or from `~`.
     pub fn show(&self, path: &Path, root: &Path) -> String {
-        let with_slashes = |path: &Path| {
-            path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-        };
         match (path.strip_prefix(root), path.strip_prefix(&self.home)) {
-            (Ok(inside), _) if !self.home.starts_with(root) => with_slashes(inside),
-            (_, Ok(inside)) => format!("~/{}", with_slashes(inside)),
-            (Ok(inside), _) => with_slashes(inside),
+            (Ok(inside), _) if !self.home.starts_with(root) => slashed(inside),
+            (_, Ok(inside)) => format!("~/{}", slashed(inside)),
+            (Ok(inside), _) => slashed(inside),
             _ => path.display().to_string(),
         }
     }

@@ -23,7 +23,6 @@ mod survey;
 mod target;
 
 pub(crate) use command::{is_hook_line, is_our_program, is_portable};
-pub(crate) use disk::is_tracked;
 pub use entry::Part;
 pub(crate) use entry::{Content, server_command};
 pub(crate) use holes::Holes;

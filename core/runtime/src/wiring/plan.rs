@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use ctx_knowledge::{Error, Result, files, secrets, text};
+use ctx_knowledge::paths::destination;
+use ctx_knowledge::{Error, Result, files, foreign_links, secrets, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 use similar::TextDiff;
@@ -160,8 +161,8 @@ impl Request<'_> {
 
     fn plan(&self, site: &Site, target: &Target, receipts: &Receipts) -> Result<Planned> {
         let shown = site.show(&target.path);
-        let real = disk::resolve(&target.path);
-        let known = receipts.files.iter().find(|receipt| disk::resolve(&receipt.path) == real);
+        let real = destination(&target.path);
+        let known = receipts.files.iter().find(|receipt| destination(&receipt.path) == real);
         let mut receipt = known
             .cloned()
             .unwrap_or_else(|| Receipt { path: target.path.clone(), ..Receipt::default() });
@@ -185,9 +186,9 @@ impl Request<'_> {
         let Edited { text, note } = edited.map_err(|problem| problem.in_file(&shown))?;
         let after = text.map(|text| saved.encode(&text));
         if after != before {
-            if !self.follow_links {
+            if !self.follow_links && site.scope == Scope::Project {
                 let advice = "repeat the command with --follow-links to write there";
-                disk::refuse_foreign_link(site, &target.path)
+                foreign_links::refuse(&site.root, &target.path)
                     .map_err(|error| Error { message: format!("{error}; {advice}"), ..error })?;
             }
             disk::refuse_read_only(&target.path, &shown)?;
@@ -218,7 +219,7 @@ impl Request<'_> {
             after if *after == planned.before => {}
             Some(bytes) => disk::write(&target.path, bytes)?,
             None => {
-                files::remove(&disk::resolve(&target.path))?;
+                files::remove(&destination(&target.path))?;
                 disk::remove_empty_folders(site, &target.path, &next.empty_folders);
             }
         }
@@ -263,7 +264,7 @@ fn describe(site: &Site, target: &Target, planned: Result<&Planned, &Error>) -> 
         path: site.show(&target.path),
         action,
         agents,
-        link_to: is_linked.then(|| site.show(&disk::resolve(&target.path))),
+        link_to: is_linked.then(|| site.show(&destination(&target.path))),
         note: planned.ok().and_then(|planned| planned.note.clone()),
         error: planned.err().cloned(),
         diff: None,
@@ -279,5 +280,5 @@ fn diff(shown: &str, planned: &Planned) -> String {
         .header(shown, shown)
         .to_string();
     // The lines around ours are often other servers' keys.
-    text::cut_middle(&secrets::mask(&diff), MAX_DIFF_BYTES).into_owned()
+    secrets::mask_and_cut(&diff, MAX_DIFF_BYTES)
 }

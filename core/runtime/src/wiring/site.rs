@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ctx_knowledge::project::{FOLDER, resolve_links};
+use ctx_knowledge::project::{FOLDER, resolve_links, work_tree_top};
 use ctx_knowledge::{IoContext, Project, Result, system, text};
 use ctx_plugin_api::wiring::Place;
 use schemars::JsonSchema;
@@ -56,11 +56,7 @@ impl Site {
         let main_root = Project::root_for(&folder)?;
         let checkout = match Project::discover(&folder) {
             Ok(project) if project.main_root() == main_root => project.checkout().to_owned(),
-            _ => folder
-                .ancestors()
-                .find(|top| top.join(".git").exists())
-                .unwrap_or(&main_root)
-                .to_owned(),
+            _ => work_tree_top(&folder).unwrap_or(&main_root).to_owned(),
         };
         let site = Self::new(&checkout, &main_root, scope)?;
         // A home folder that is kept in git for its dotfiles is not the project of what lies in it.
@@ -130,8 +126,8 @@ impl Site {
             Scope::User => system::config_dir()?.join("receipts.json"),
             Scope::Project if self.root == self.main_root => local.join("receipts.json"),
             Scope::Project => {
-                let hash = text::sha256(self.root.as_os_str().as_encoded_bytes());
-                local.join(format!("receipts-{}.json", &hash[hash.len() - 16..]))
+                let hash = text::short_hash(self.root.as_os_str().as_encoded_bytes(), 16);
+                local.join(format!("receipts-{hash}.json"))
             }
         })
     }

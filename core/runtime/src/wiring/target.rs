@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_knowledge::paths::destination;
 use ctx_knowledge::{Error, Result};
 use ctx_plugin_api::events::Event;
 use ctx_plugin_api::wiring::{Format, HookFile, McpFile, Place, Shell};
@@ -11,7 +12,7 @@ use super::command::{SCRIPT_MARK, SHELLS, hook_line, two_shell_line};
 use super::entry::{Content, Entry, Part};
 use super::holes::Holes;
 use super::site::{Scope, Site};
-use super::{System, disk, ignore};
+use super::{System, ignore};
 use crate::registry::Adapter;
 
 /// One file, with the entries that belong in it.
@@ -28,7 +29,7 @@ impl Target {
     pub fn merge(targets: Vec<Self>) -> Vec<Self> {
         let mut merged: Vec<(PathBuf, Self)> = Vec::new();
         for target in targets.into_iter().filter(|target| !target.entries.is_empty()) {
-            let real = disk::resolve(&target.path);
+            let real = destination(&target.path);
             match merged.iter_mut().find(|(other, _)| *other == real) {
                 Some((_, first)) => {
                     first.entries.extend(target.entries);

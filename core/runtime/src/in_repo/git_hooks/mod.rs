@@ -5,13 +5,13 @@ mod site;
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{IoContext, Project, Result, Warning, system};
+use ctx_knowledge::git::work_tree;
+use ctx_knowledge::{IoContext, Project, Result, Warning, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::site::Manager;
 use self::site::Site;
-use super::work_tree;
 use crate::render::{Change, MarkedFile, Markers};
 
 const HOOKS: [&str; 2] = ["pre-commit", "commit-msg"];
@@ -153,10 +153,10 @@ fn read(site: &Site, path: PathBuf, header: &str) -> Result<MarkedFile> {
 
 /// It succeeds where `ctx` is not installed, also under `sh -e`.
 fn command_line(site: &Site, hook: &str, message_file: &str) -> String {
-    let root = site.root.replace('\'', r"'\''");
+    let root = text::single_quoted(&site.root);
     let argument = if hook == "commit-msg" { format!(" {message_file}") } else { String::new() };
     format!(
-        "if command -v ctx >/dev/null 2>&1; then ctx git-hooks run {hook}{argument} --root '{root}' || exit 1; fi"
+        "if command -v ctx >/dev/null 2>&1; then ctx git-hooks run {hook}{argument} --root {root} || exit 1; fi"
     )
 }
 

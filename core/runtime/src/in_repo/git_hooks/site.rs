@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::project::resolve_links;
 use ctx_knowledge::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::in_repo::work_tree;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use ctx_knowledge::process::{self, Limits};
-use ctx_knowledge::{Error, Result, text};
+use super::program;
+use crate::Result;
+use crate::project::work_tree_top;
 
-const LIMITS: Limits =
-    Limits { time: Duration::from_secs(120), output_bytes: 256 << 20, may_prompt: false };
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
@@ -19,13 +19,7 @@ pub fn command(folder: &Path) -> Command {
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
-    let output = process::run(command, input, LIMITS);
-    let output = output.map_err(|failure| Error::internal(format!("git {failure}")))?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    let complaint = text::one_line(&String::from_utf8_lossy(&output.stderr), 400);
-    Err(Error::internal(format!("git: {complaint}")))
+    program::output(command, input, LONGEST_WAIT)
 }
 
 /// What git printed, without the last newline.
@@ -41,4 +35,16 @@ pub fn names(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
 
 pub fn is_inside(folder: &Path) -> bool {
     ask(folder, &["rev-parse", "--is-inside-work-tree"]).is_ok_and(|answer| answer == "true")
+}
+
+/// Whether git has this path or anything below it. Where git cannot say, it is taken to.
+pub fn is_tracked(path: &Path) -> bool {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+        return false;
+    };
+    let mut list = command(folder);
+    match run(list.args(["--literal-pathspecs", "ls-files", "--"]).arg(name), b"") {
+        Ok(listed) => !listed.is_empty(),
+        Err(_) => work_tree_top(folder).is_some(),
+    }
 }

@@ -1,0 +1,82 @@
+//! The record of what agents were given unasked.
+
+use std::collections::HashSet;
+
+use rusqlite::{Row, params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Journal;
+use crate::Result;
+use crate::time::Time;
+
+const KEPT_INJECTIONS: i64 = 500;
+
+/// A text that an agent was given unasked.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Injection {
+    pub time: Time,
+    pub agent: String,
+    pub session_id: String,
+    /// start, handoff, prompt or edit.
+    pub kind: String,
+    pub reasons: Vec<InjectionReason>,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct InjectionReason {
+    /// A page, or `journal/<session>` for a handoff.
+    pub path: String,
+    pub why: String,
+}
+
+impl Journal {
+    pub fn record_injection(&self, injection: &Injection) -> Result<()> {
+        let Injection { time, agent, session_id, kind, reasons, text } = injection;
+        self.sql().execute(
+            "INSERT INTO injections (at, agent, session_id, kind, reasons, text) VALUES (?, ?, ?, ?, ?, ?)",
+            params![time, agent, session_id, kind, serde_json::to_string(reasons)?, text],
+        )?;
+        let oldest_kept = self.sql().last_insert_rowid() - KEPT_INJECTIONS;
+        if oldest_kept > 0 {
+            self.sql().execute("DELETE FROM injections WHERE id <= ?", [oldest_kept])?;
+        }
+        Ok(())
+    }
+
+    /// The pages that a conversation was given in this way, and still holds.
+    pub fn injected_pages(&self, session_id: &str, kind: &str) -> Result<HashSet<String>> {
+        let mut select = self.sql().prepare(
+            "SELECT DISTINCT value ->> 'path' FROM injections, json_each(reasons)
+             WHERE session_id = ? AND kind = ? AND held",
+        )?;
+        Ok(select.query_map([session_id, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn note_compaction(&self, session_id: &str) -> Result<()> {
+        self.sql().execute("UPDATE injections SET held = 0 WHERE session_id = ?", [session_id])?;
+        Ok(())
+    }
+
+    /// Newest first. `session` is an id or its start.
+    pub fn injections(&self, session: &str, limit: usize) -> Result<Vec<Injection>> {
+        let mut select = self.sql().prepare(
+            "SELECT at, agent, session_id, kind, reasons, text FROM injections
+             WHERE substr(session_id, 1, length(?1)) = ?1 ORDER BY id DESC LIMIT ?2",
+        )?;
+        let injection = |row: &Row| {
+            Ok(Injection {
+                time: row.get(0)?,
+                agent: row.get(1)?,
+                session_id: row.get(2)?,
+                kind: row.get(3)?,
+                reasons: serde_json::from_str(&row.get::<_, String>(4)?).unwrap_or_default(),
+                text: row.get(5)?,
+            })
+        };
+        Ok(select
+            .query_map(params![session, limit as i64], injection)?
+            .collect::<Result<_, _>>()?)
+    }
+}
