@@ -5,6 +5,7 @@ use std::fs;
 use rusqlite::Connection;
 
 use super::*;
+use crate::support;
 use crate::support::files_below;
 
 const PAGE_BYTES: usize = 4096;
@@ -78,6 +79,44 @@ fn a_reader_that_meets_damage_says_so_and_the_rest_is_carried_over() {
     assert!((95..101).contains(&kept.len()), "{kept:?}");
     assert_eq!([&kept[0], kept.last().unwrap()], ["first", "turn 100."]);
     assert!(ana.ctx(&["graph", "get", "Topic:1"]).ok().contains("rounding"));
+}
+
+#[test]
+fn forgetting_reaches_the_journals_that_were_set_aside() {
+    let ana = at_work();
+    talk(&ana, "the surprise party");
+    let holds_it = || support::hooks::private_files(&ana).contains("surprise party");
+    let whole = journal_after(&ana, "");
+    ana.write(JOURNAL, [&whole[..100], &[0xff; 3000], &whole[3100..]].concat());
+    talk(&ana, "next");
+
+    journal_after(&ana, "UPDATE sessions SET started_at = started_at + 60");
+    let later = ana.json(&["capture", "forget", "s"]);
+    assert_eq!((&later["sessions"], &later["damaged_journals"]), (&json!(1), &json!([])));
+    assert!(ana.ctx(&["capture", "forget", "--dry-run"]).ok().contains("1 damaged journal"));
+    assert!(holds_it());
+    ana.json(&["capture", "forget"]);
+    assert!(!holds_it());
+}
+
+#[test]
+fn forgetting_reaches_the_search_index_of_each_worktree() {
+    let ana = at_work();
+    ana.json(&["mode", "in-repo"]);
+    ana.commit("Keep the pages here");
+    ana.git(&["worktree", "add", "--quiet", "../side"]);
+    talk(&ana, "the surprise party");
+    let side = ana.at("../side");
+    side.json(&["search", "party"]);
+    let holds_it = || {
+        let caches = support::files_below(&side.path(".contexo/.local"));
+        caches.iter().any(|file| {
+            String::from_utf8_lossy(&fs::read(file).unwrap()).contains("surprise party")
+        })
+    };
+    assert!(holds_it());
+    ana.json(&["capture", "forget"]);
+    assert!(!holds_it());
 }
 
 #[test]

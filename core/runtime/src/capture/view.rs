@@ -1,6 +1,8 @@
 //! `ctx capture status`, `show` and `forget`.
 
-use ctx_knowledge::journal::{Journal, Session};
+use std::path::PathBuf;
+
+use ctx_knowledge::journal::{Journal, Session, SetAside};
 use ctx_knowledge::time::Time;
 use ctx_knowledge::{Code, Error, Project, Result, search};
 use schemars::JsonSchema;
@@ -68,6 +70,8 @@ pub struct Forgotten {
     pub dry_run: bool,
     pub sessions: usize,
     pub turns: u32,
+    /// Journals that were set aside and may hold these turns. They cannot be edited, so they go whole.
+    pub damaged_journals: Vec<PathBuf>,
 }
 
 impl Selection {
@@ -139,9 +143,16 @@ pub fn show(project: &Project, selection: &Selection, limit: usize) -> Result<Sh
 pub fn forget(project: &Project, selection: &Selection, dry_run: bool) -> Result<Forgotten> {
     let journal = Journal::open_existing(project)?;
     let sessions = selection.sessions(journal.as_ref())?;
+    let means_all = *selection == Selection::default();
+    let mut damaged = SetAside::all(project);
+    damaged.retain(|aside| means_all || sessions.iter().any(|session| aside.may_hold(session)));
+    // These go first: once a session is deleted, a second try could not name it.
+    if !dry_run {
+        damaged.iter().try_for_each(SetAside::delete)?;
+    }
     if let Some(journal) = journal.filter(|_| !dry_run) {
         journal.forget(&sessions)?;
-        if *selection == Selection::default() {
+        if means_all {
             // Commands also fail in sessions that have no captured turn.
             review::forget_runs(project, None)?;
         } else {
@@ -149,11 +160,15 @@ pub fn forget(project: &Project, selection: &Selection, dry_run: bool) -> Result
                 .iter()
                 .try_for_each(|session| review::forget_runs(project, Some(&session.session_id)))?;
         }
+        // Where pages are committed with the code, each worktree has an index of its own.
+        let mut projects =
+            project.checkouts().into_iter().filter_map(|root| Project::open(&root).ok());
+        projects.try_for_each(|project| search::discard(&project))?;
         journal.checkpoint()?;
-        search::discard(project)?;
     }
     Ok(Forgotten {
         dry_run,
+        damaged_journals: damaged.into_iter().map(|aside| aside.file).collect(),
         sessions: sessions.len(),
         turns: sessions.iter().map(|session| session.turns).sum(),
     })

@@ -69,7 +69,7 @@ pub fn forget_runs(project: &Project, session: Option<&str>) -> Result<()> {
     for command in journal.forget_failures(session)? {
         reconsider(project, &command, &journal.failures_of(&command)?)?;
     }
-    journal.checkpoint()
+    Ok(())
 }
 
 fn note_failure(
@@ -84,11 +84,7 @@ fn note_failure(
         session_id: attempt.session.into(),
         at: Time::now(),
         exit_code: attempt.exit_code,
-        output: text::cut_middle(
-            secrets::mask(&printable(attempt.output)).trim(),
-            MAX_OUTPUT_BYTES,
-        )
-        .into(),
+        output: secrets::mask_and_cut(printable(attempt.output).trim(), MAX_OUTPUT_BYTES),
         remedy: None,
     };
     journal.add_failure(&failure, Time::from_seconds(failure.at.seconds() - MEMORY_SECONDS))?;

@@ -115,7 +115,8 @@ impl Command {
                 let (project, selection) = (app.project()?, which.selection(app)?);
                 let planned = capture::forget(&project, &selection, true)?;
                 let question = format!("Delete {}?", amount(&planned));
-                let sure = yes || dry_run || planned.sessions == 0 || !app.is_interactive();
+                let is_nothing = planned.sessions == 0 && planned.damaged_journals.is_empty();
+                let sure = yes || dry_run || is_nothing || !app.is_interactive();
                 let agreed = app.confirm(sure, &question, false, "ctx capture forget --yes")?;
                 app.emit(&if agreed && !dry_run {
                     capture::forget(&project, &selection, false)?
@@ -160,8 +161,14 @@ fn import(app: &App, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Re
 }
 
 fn amount(forgotten: &Forgotten) -> String {
+    let damaged = match forgotten.damaged_journals.len() {
+        0 => String::new(),
+        journals => {
+            format!(", and all of {} set aside earlier", count(journals, "damaged journal"))
+        }
+    };
     format!(
-        "{} of {}",
+        "{} of {}{damaged}",
         count(forgotten.turns as usize, "turn"),
         count(forgotten.sessions, "session")
     )
