@@ -82,9 +82,24 @@ impl<'a> Recorder<'a> {
         Ok(turns)
     }
 
-    /// The turns that were not found in this transcript yet, in order.
-    pub fn not_from(&self, origin: &str) -> Result<Vec<Recorded>> {
-        self.select("session = ? AND origin IS NOT ? ORDER BY at, id", (self.session, origin))
+    /// The turns that were not found in this transcript yet, in order. With `after`, only those
+    /// that were recorded after that id.
+    pub fn not_from(&self, origin: &str, after: Option<i64>) -> Result<Vec<Recorded>> {
+        // The plus chooses the index: that of the session, or that of the ids.
+        let narrowing =
+            if after.is_some() { "+session = ? AND id > ?" } else { "session = ? AND +id > ?" };
+        let condition = format!("{narrowing} AND origin IS NOT ? ORDER BY at, id");
+        self.select(&condition, (self.session, after.unwrap_or_default(), origin))
+    }
+
+    /// The id of the latest turn of any conversation.
+    pub fn last_id(&self) -> Result<i64> {
+        let mut select = self.sql.prepare_cached("SELECT ifnull(max(id), 0) FROM turns")?;
+        Ok(select.query_row([], |row| row.get(0))?)
+    }
+
+    pub fn with_id(&self, id: i64) -> Result<Option<Recorded>> {
+        Ok(self.select("id = ?", [id])?.pop())
     }
 
     /// The turn with this mark.

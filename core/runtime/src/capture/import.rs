@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 
 use ctx_knowledge::error::Warning;
-use ctx_knowledge::journal::{Conversation, Journal, Recorder};
+use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
 use ctx_knowledge::{Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -38,7 +38,7 @@ pub fn import(
 ) -> Result<Imported> {
     let journal = Journal::open(project)?;
     let mut result = Imported { dry_run, ..Imported::default() };
-    let mut sessions = BTreeSet::new();
+    let (mut sessions, mut unpaired) = (BTreeSet::new(), Unpaired::default());
     std::thread::scope(|scope| {
         // One thread reads while this one writes. The short queue bounds the memory.
         let (sender, steps) = mpsc::sync_channel(4);
@@ -48,7 +48,7 @@ pub fn import(
         for (Source { adapter, path, named, .. }, step) in steps {
             match step {
                 Step::Turns(mut talk) => {
-                    let added = store(&journal, adapter, &mut talk, dry_run)?;
+                    let added = store(&journal, adapter, &mut talk, &mut unpaired, dry_run)?;
                     result.added += added;
                     result.known += talk.turns.len() - added;
                     *result.agents.entry(adapter.id.clone()).or_default() += added;
@@ -71,14 +71,44 @@ pub fn import(
     })
 }
 
+/// The journal's turns of one conversation that its transcript has not shown so far. They are kept
+/// from batch to batch: to look for them each time would cost more with every turn imported.
+#[derive(Default)]
+struct Unpaired {
+    /// The conversation's id and the transcript's origin.
+    of: (String, String),
+    turns: Vec<Recorded>,
+    looked_up_to: Option<i64>,
+}
+
+impl Unpaired {
+    /// Takes in what hooks have recorded since the last batch.
+    fn catch_up(&mut self, recorder: &Recorder<'_>, session_id: &str, origin: &str) -> Result<()> {
+        let of = (session_id.to_owned(), origin.to_owned());
+        if self.of != of {
+            *self = Self { of, ..Self::default() };
+        }
+        self.turns.extend(recorder.not_from(origin, self.looked_up_to)?);
+        self.looked_up_to = Some(recorder.last_id()?);
+        Ok(())
+    }
+}
+
 /// Gives how many of the turns are new.
-fn store(journal: &Journal, adapter: &Adapter, talk: &mut Talk, dry_run: bool) -> Result<usize> {
+fn store(
+    journal: &Journal,
+    adapter: &Adapter,
+    talk: &mut Talk,
+    unpaired: &mut Unpaired,
+    dry_run: bool,
+) -> Result<usize> {
     let Talk { session_id, origin, turns } = talk;
     let (agent, also_as) = (&adapter.id, &adapter.manifest.transcripts.shared_with);
     let conversation = Conversation { agent, also_as, session_id, ..Conversation::default() };
     journal.write(|transaction| {
         let mut recorder = Recorder::new(transaction, &conversation)?;
-        merge::recognise(&recorder, turns, recorder.not_from(origin)?)?;
+        unpaired.catch_up(&recorder, session_id, origin)?;
+        merge::recognise(&recorder, turns, &mut unpaired.turns)?;
         let copied = copied_start(&recorder, turns)?;
         if dry_run {
             return Ok(turns[copied..].iter().filter(|found| found.known.is_none()).count());

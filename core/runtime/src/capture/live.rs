@@ -185,7 +185,7 @@ impl Live<'_> {
         self.record(|recorder| {
             let mut candidates = recorder.latest(RECENT_TURNS)?;
             candidates.retain(|candidate| candidate.mark.is_none());
-            merge::recognise(recorder, &mut found, candidates)?;
+            merge::recognise(recorder, &mut found, &mut candidates)?;
             // An agent may write a prompt down in other words than it gave to the hook.
             if is_last_try
                 && !found.iter().any(is_own)

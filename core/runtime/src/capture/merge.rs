@@ -1,6 +1,6 @@
 //! Brings the turns of a transcript into the journal without doubling any.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use ctx_knowledge::journal::{Recorded, Recorder};
@@ -70,24 +70,31 @@ fn digest(text: &str) -> String {
     text::sha256(text).split_off("sha256:".len() + 40)
 }
 
-/// Finds each turn's own version in the journal: by its mark, or else among `candidates`.
+/// Finds each turn's own version in the journal: by its mark, or else among `candidates`, which
+/// keep only those that are no turn's. They may have been read in an earlier transaction.
 pub fn recognise(
     recorder: &Recorder<'_>,
     found: &mut [Found],
-    mut candidates: Vec<Recorded>,
+    candidates: &mut Vec<Recorded>,
 ) -> Result<()> {
     for found in found.iter_mut() {
         found.known = recorder.marked(found.turn.mark.as_deref().unwrap_or_default())?;
-        candidates
-            .retain(|candidate| found.known.as_ref().is_none_or(|known| known.id != candidate.id));
     }
+    drop_known(candidates, found);
     let mut unknown: Vec<_> = found.iter_mut().filter(|found| found.known.is_none()).collect();
     let pairs =
-        pairing::pair(&candidates, &unknown.iter().map(|found| &found.turn).collect::<Vec<_>>());
+        pairing::pair(candidates, &unknown.iter().map(|found| &found.turn).collect::<Vec<_>>());
     for (found, pair) in unknown.iter_mut().zip(pairs) {
-        found.known = pair.map(|index| std::mem::take(&mut candidates[index]));
+        found.known = pair.map_or(Ok(None), |index| recorder.with_id(candidates[index].id))?;
     }
+    drop_known(candidates, found);
     Ok(())
+}
+
+fn drop_known(candidates: &mut Vec<Recorded>, found: &[Found]) {
+    let known: BTreeSet<_> =
+        found.iter().filter_map(|found| Some(found.known.as_ref()?.id)).collect();
+    candidates.retain(|candidate| !known.contains(&candidate.id));
 }
 
 /// Completes the known turns and adds the unknown ones that `wanted` picks. Gives how many it added.
