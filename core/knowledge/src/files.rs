@@ -65,21 +65,33 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// Replaces a file of our own durably, with mode 0600. A link in its place is not followed.
 pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), File::sync_data)
+    replace(path, |file| file.write_all(bytes.as_ref()).and_then(|()| file.sync_data()))
 }
 
 /// Like [`write_private`], without waiting for the disk: for what can be derived again.
 pub fn write_derived(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), |_| Ok(()))
+    replace(path, |file| file.write_all(bytes.as_ref()))
 }
 
-fn replace(path: &Path, bytes: &[u8], flush: fn(&File) -> io::Result<()>) -> Result<()> {
+/// Like [`write_derived`], for more than should be in memory at once.
+pub fn write_derived_with(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    replace(path, |file| {
+        let mut buffered = io::BufWriter::with_capacity(64 << 10, file);
+        fill(&mut buffered).and_then(|()| buffered.flush())
+    })
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let folder = folder_of(path);
     create_private_dir(folder).at(folder)?;
     let mut file = NamedTempFile::new_in(folder).at(path)?;
-    file.write_all(bytes).at(path)?;
-    flush(file.as_file()).at(path)?;
-    file.persist(path).map(drop).map_err(|failed| failed.error).at(path)
+    fill(file.as_file_mut()).at(path)?;
+    // On Windows, `persist` cannot replace a file that a reader has open, and `rename` can.
+    let (_, written) = file.keep().map_err(|failed| failed.error).at(path)?;
+    fs::rename(&written, path).inspect_err(|_| drop(fs::remove_file(&written))).at(path)
 }
 
 /// Removes a file that may be gone already.

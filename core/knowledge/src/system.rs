@@ -88,7 +88,7 @@ pub fn open_in_browser(url: &str) -> bool {
 }
 
 pub use platform::{
-    file_identity, is_executable, kill_group, make_executable, own_group, read_stdin,
+    file_identity, is_executable, kill_group, make_executable, own_group, read_at, read_stdin,
 };
 
 /// What tells a file from its earlier self, beside its size and modification time.
@@ -100,7 +100,7 @@ pub struct FileIdentity {
 
 #[cfg(unix)]
 mod platform {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
 
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -116,6 +116,11 @@ mod platform {
         let mut chunk = Vec::with_capacity(64 << 10);
         let _ = rustix::io::read(&stdin, rustix::buffer::spare_capacity(&mut chunk));
         Some(chunk)
+    }
+
+    /// Fills `buffer` from a file that other threads may be reading too.
+    pub fn read_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        file.read_exact_at(buffer, offset)
     }
 
     pub fn shell(line: &str) -> Command {
@@ -164,7 +169,7 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
-    use std::os::windows::fs::MetadataExt;
+    use std::os::windows::fs::{FileExt, MetadataExt};
     use std::os::windows::process::CommandExt;
 
     use super::*;
@@ -188,6 +193,12 @@ mod platform {
             Err(RecvTimeoutError::Timeout) => None,
             chunk => Some(chunk.unwrap_or_default()),
         }
+    }
+
+    /// Fills `buffer` from a file that other threads may be reading too.
+    pub fn read_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let is_whole = file.seek_read(buffer, offset)? == buffer.len();
+        if is_whole { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     }
 
     pub fn shell(line: &str) -> Command {

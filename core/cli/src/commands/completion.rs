@@ -118,8 +118,8 @@ fn tags() -> Vec<CompletionCandidate> {
     from_catalog(|catalog| {
         // Tags come from teammates' pages, and bash puts a candidate on the line unquoted.
         let is_plain =
-            |tag: &&String| tag.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-        let tags = catalog.pages().flat_map(|(_, page)| &page.meta.tags).filter(is_plain);
+            |tag: &String| tag.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        let tags = catalog.pages().flat_map(|(_, page)| page.meta.tags).filter(is_plain);
         tags.collect::<BTreeSet<_>>().into_iter().map(CompletionCandidate::new).collect()
     })
 }

@@ -1,26 +1,21 @@
-//! One page in the catalog, and how entries are kept in the cache file.
-
-use std::ops::{Deref, Range};
-use std::sync::{Arc, OnceLock};
+//! One page in the catalog.
 
 use serde::{Deserialize, Serialize};
 
+use super::cache::Packed;
 use super::scan::ScannedFile;
-use crate::page::{self, Invalid, Meta, Page, PagePath, Stage};
+use crate::page::{self, Invalid, Meta, Page, PagePath, Stage, Status};
 use crate::{Code, Project, files, text};
 
 /// A file at a valid page path.
 #[derive(Debug)]
 pub struct Entry {
     pub path: PagePath,
-    /// Of the file's bytes. Empty if it cannot be read.
-    pub hash: String,
-    pub invalid: Option<Invalid>,
-    /// The page as it last parsed: as it is now, unless it is `invalid`.
-    pub last_valid: PackedSummary,
-    /// Left out where it equals `hash`, as it does for nearly every page.
-    content_hash: Option<String>,
+    pub invalid: Option<Box<Invalid>>,
+    /// Empty if the file cannot be read.
+    pub(super) content_hash: String,
     pub(super) stamp: u64,
+    pub(super) last_valid: Option<(Hints, Packed)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,61 +26,62 @@ pub struct Summary {
     pub meta: Meta,
 }
 
-/// An `Option<Summary>` that is unpacked when it is first used. Most commands look at few pages,
-/// and unpacking all would take more time and memory than the rest of their work.
-#[derive(Debug)]
-pub struct PackedSummary {
-    buffer: Arc<Vec<u8>>,
-    range: Range<usize>,
-    pub(super) hints: Hints,
-    unpacked: OnceLock<Box<Option<Summary>>>,
+impl From<Page> for Summary {
+    fn from(page: Page) -> Self {
+        Self { lead: page.lead(), title: page.title, meta: page.meta }
+    }
 }
 
-/// What picks out the few pages that are worth unpacking.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Hints {
+/// What picks out the few pages whose summaries are worth reading.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Hints {
+    /// The page's own, whether or not another supersedes it.
+    pub status: Status,
     pub has_paths: bool,
+    pub has_rules: bool,
     pub supersedes: bool,
 }
 
-impl PackedSummary {
-    fn new(summary: Option<&Summary>) -> Self {
-        let buffer = postcard::to_stdvec(&summary).unwrap_or_default();
-        let hints = summary.map(|Summary { meta, .. }| Hints {
-            has_paths: !meta.paths.is_empty(),
-            supersedes: !meta.supersedes.is_empty(),
-        });
+impl Hints {
+    fn of(meta: &Meta) -> Self {
         Self {
-            range: 0..buffer.len(),
-            buffer: buffer.into(),
-            hints: hints.unwrap_or_default(),
-            unpacked: OnceLock::new(),
+            status: meta.status,
+            has_paths: !meta.paths.is_empty(),
+            has_rules: !meta.rules.is_empty(),
+            supersedes: !meta.supersedes.is_empty(),
         }
-    }
-
-    fn bytes(&self) -> &[u8] {
-        &self.buffer[self.range.clone()]
-    }
-}
-
-impl Deref for PackedSummary {
-    type Target = Option<Summary>;
-
-    fn deref(&self) -> &Option<Summary> {
-        self.unpacked
-            .get_or_init(|| Box::new(postcard::from_bytes(self.bytes()).unwrap_or_default()))
     }
 }
 
 impl Entry {
-    /// The page, if it is valid.
-    pub fn summary(&self) -> Option<&Summary> {
-        self.last_valid.as_ref().filter(|_| self.invalid.is_none())
+    /// The page, if it is valid. Each call reads it from the cache file, so that going through all
+    /// pages takes no more memory than one.
+    pub fn summary(&self) -> Option<Summary> {
+        self.invalid.is_none().then(|| self.last_valid())?
+    }
+
+    pub fn page(&self) -> Option<(&PagePath, Summary)> {
+        Some((&self.path, self.summary()?))
+    }
+
+    /// The page as it last parsed: as it is now, unless it is `invalid`.
+    pub fn last_valid(&self) -> Option<Summary> {
+        self.last_valid.as_ref()?.1.unpack(&self.path)
+    }
+
+    /// Of a valid page.
+    pub fn hints(&self) -> Option<Hints> {
+        self.last_valid.as_ref().filter(|_| self.invalid.is_none()).map(|(hints, _)| *hints)
     }
 
     /// See [`page::content_hash`].
     pub fn content_hash(&self) -> &str {
-        self.content_hash.as_ref().unwrap_or(&self.hash)
+        &self.content_hash
+    }
+
+    /// Whether the file is known to be as it was read. One that could not be read is tried again.
+    pub(super) fn is_current(&self, file: &ScannedFile) -> bool {
+        file.stamp == self.stamp && !self.content_hash.is_empty()
     }
 
     pub(super) fn read(
@@ -97,26 +93,16 @@ impl Entry {
         let bytes = read_file(project, path, file);
         let page =
             bytes.as_ref().map_err(Invalid::clone).and_then(|bytes| Page::parse(path, bytes));
-        let hash = bytes.as_ref().map(text::sha256).unwrap_or_default();
-        let is_plain =
-            |bytes: &Vec<u8>| page.as_ref().is_ok_and(|page| page.text.as_bytes() == bytes);
-        let content_hash =
-            bytes.ok().filter(|bytes| !is_plain(bytes)).map(|bytes| page::content_hash(&bytes));
-        let (invalid, last_valid) = match page {
-            Ok(page) => (
-                None,
-                PackedSummary::new(Some(&Summary {
-                    lead: page.lead(),
-                    title: page.title,
-                    meta: page.meta,
-                })),
-            ),
-            Err(invalid) => (
-                Some(invalid),
-                PackedSummary::new(before.and_then(|entry| entry.last_valid.as_ref())),
-            ),
+        let content_hash = match (&page, &bytes) {
+            (Ok(page), _) => text::sha256(&page.text),
+            (_, Ok(bytes)) => page::content_hash(bytes),
+            _ => String::new(),
         };
-        Self { path: path.clone(), hash, content_hash, invalid, last_valid, stamp: file.stamp }
+        let (invalid, last_valid) = match page {
+            Ok(page) => (None, Some((Hints::of(&page.meta), Packed::new(&page.into())))),
+            Err(invalid) => (Some(invalid.into()), before.and_then(|old| old.last_valid.clone())),
+        };
+        Self { path: path.clone(), invalid, content_hash, stamp: file.stamp, last_valid }
     }
 }
 
@@ -132,39 +118,4 @@ fn read_file(project: &Project, path: &PagePath, file: &ScannedFile) -> Result<V
         Err(error) if error.code == Code::TooLarge => Err(page::too_large()),
         Err(error) => Err(unreadable(&error.message)),
     }
-}
-
-/// The fingerprint of the scan that the entries match, and their number. Then, for each entry,
-/// its fields and the bytes of its summary.
-pub(super) fn pack(fingerprint: u64, entries: &[Entry]) -> postcard::Result<Vec<u8>> {
-    let mut bytes = postcard::to_stdvec(&(fingerprint, entries.len()))?;
-    for Entry { path, hash, invalid, last_valid, content_hash, stamp } in entries {
-        let fields =
-            (path, hash, invalid, content_hash, stamp, last_valid.hints, last_valid.range.len());
-        bytes = postcard::to_extend(&fields, bytes)?;
-        bytes.extend_from_slice(last_valid.bytes());
-    }
-    Ok(bytes)
-}
-
-/// `None` for a damaged file.
-pub(super) fn unpack(bytes: Vec<u8>) -> Option<(u64, Vec<Entry>)> {
-    let buffer = Arc::new(bytes);
-    let ((fingerprint, count), mut rest) =
-        postcard::take_from_bytes::<(u64, usize)>(&buffer).ok()?;
-    let mut entries = Vec::with_capacity(count.min(rest.len() / 16));
-    for _ in 0..count {
-        let ((path, hash, invalid, content_hash, stamp, hints, length), after) =
-            postcard::take_from_bytes::<(_, _, _, _, _, _, usize)>(rest).ok()?;
-        let start = buffer.len() - after.len();
-        rest = after.get(length..)?;
-        let last_valid = PackedSummary {
-            buffer: Arc::clone(&buffer),
-            range: start..start + length,
-            hints,
-            unpacked: OnceLock::new(),
-        };
-        entries.push(Entry { path, hash, invalid, last_valid, content_hash, stamp });
-    }
-    Some((fingerprint, entries))
 }

@@ -1,6 +1,7 @@
 //! `index.md` and `tags.md`: the pages by type and by tag, for people and agents to skim.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use super::{Catalog, Entry, Summary};
 use crate::page::{PageType, Status};
@@ -11,8 +12,8 @@ const DERIVED: &str = "Derived from the pages by ctx; an edit here is lost.";
 pub fn index(catalog: &Catalog) -> String {
     let mut index = format!("# Knowledge index\n\n{DERIVED}\n");
     for page_type in PageType::ALL {
-        let mut pages =
-            catalog.pages().filter(|(path, _)| path.page_type() == page_type).peekable();
+        let entries = catalog.entries().iter().filter(|entry| entry.path.page_type() == page_type);
+        let mut pages = entries.filter_map(Entry::page).peekable();
         if pages.peek().is_some() {
             index += &format!("\n## {}\n\n", page_type.folder());
         }
@@ -35,21 +36,21 @@ pub fn tags(catalog: &Catalog) -> String {
     let mut by_tag = BTreeMap::<_, Vec<_>>::new();
     for (path, summary) in catalog.pages() {
         for tag in &summary.meta.tags {
-            by_tag
-                .entry(text::one_line(tag, 80).to_lowercase())
-                .or_default()
-                .push(format!("[{}]({path})", path.slug()));
+            by_tag.entry(text::one_line(tag, 80).to_lowercase()).or_default().push(path);
         }
     }
-    let lines: String =
-        by_tag.iter().map(|(tag, links)| format!("- {tag}: {}\n", links.join(", "))).collect();
-    format!("# Tags\n\n{DERIVED}\n\n{lines}")
+    let mut tags = format!("# Tags\n\n{DERIVED}\n\n");
+    for (tag, paths) in by_tag {
+        let links: Vec<_> = paths.iter().map(|path| format!("[{}]({path})", path.slug())).collect();
+        let _ = writeln!(tags, "- {tag}: {}", links.join(", "));
+    }
+    tags
 }
 
 /// All that the two files show of a page, so that an edit to the rest need not rewrite them.
 pub(super) fn line_of(entry: &Entry) -> Option<impl PartialEq> {
     let Summary { title, meta, .. } = entry.summary()?;
-    Some((title, meta.status, &meta.reasoning_summary, &meta.tags))
+    Some((title, meta.status, meta.reasoning_summary, meta.tags))
 }
 
 /// Writes both files when the pages changed or one is missing. A read-only project goes without.

@@ -10,8 +10,9 @@ use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::page::PageType;
-use crate::{IoContext, Project, Result, system};
+use crate::{IoContext, Project, Result, files, system};
 
+const FINGERPRINT_FILE: &str = "fingerprint";
 const BATCH_FILES: usize = 256;
 /// A project that small is done before another thread has started.
 const BATCHES_ALONE: usize = 2;
@@ -23,7 +24,7 @@ static WAS_MADE: AtomicBool = AtomicBool::new(false);
 /// Every `.md` file in the page folders, with a stamp that changes whenever the file does.
 #[derive(Debug)]
 pub struct Scan {
-    pub(super) files: Vec<ScannedFile>,
+    batches: Vec<Vec<ScannedFile>>,
     fingerprint: u64,
 }
 
@@ -41,23 +42,30 @@ impl Scan {
         let listing = Mutex::new(Listing::of(project)?);
         let look = |batches| look_at(&listing, batches, now);
         // Only one thread can list a folder, so the others look at what it has listed meanwhile.
-        let mut files = look(BATCHES_ALONE)?;
+        let mut batches = look(BATCHES_ALONE)?;
         if !lock(&listing).open.is_empty() {
             let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
             thread::scope(|scope| {
                 let others: Vec<_> = (1..cores).map(|_| scope.spawn(|| look(usize::MAX))).collect();
-                files.extend(look(usize::MAX)?);
+                batches.extend(look(usize::MAX)?);
                 others
                     .into_iter()
-                    .try_for_each(|other| joined(other).map(|more| files.extend(more)))
+                    .try_for_each(|other| joined(other).map(|more| batches.extend(more)))
             })?;
         }
         // A sum, so that the order of the folder's listing does not matter.
         let fingerprint =
-            files.iter().map(|file| hash((&file.path, file.stamp))).fold(0, u64::wrapping_add);
-        super::compiled::note_fingerprint(project, fingerprint);
+            batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
+        if last_fingerprint(project) != Some(fingerprint) {
+            let file = project.cache_dir().join(FINGERPRINT_FILE);
+            let _ = files::write_derived(&file, fingerprint.to_le_bytes());
+        }
         WAS_MADE.store(true, Ordering::Relaxed);
-        Ok(Self { files, fingerprint })
+        Ok(Self { batches, fingerprint })
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &ScannedFile> {
+        self.batches.iter().flatten()
     }
 
     /// Whether this process has scanned already.
@@ -71,12 +79,18 @@ impl Scan {
     }
 }
 
+/// The fingerprint of the latest scan by any process.
+pub fn last_fingerprint(project: &Project) -> Option<u64> {
+    let bytes = fs::read(project.cache_dir().join(FINGERPRINT_FILE)).ok()?;
+    Some(u64::from_le_bytes(bytes.try_into().ok()?))
+}
+
 /// A stamp of the page folders alone. It shows a page added, removed or replaced, but not one
 /// edited in place.
 pub fn folders_stamp(project: &Project) -> u64 {
     let (dir, now) = (project.dir(), SystemTime::now());
     hash(PageType::ALL.map(|page_type| {
-        fs::metadata(dir.join(page_type.folder())).ok().map(|folder| stamp(&folder, now))
+        fs::metadata(dir.join(page_type.folder())).ok().map(|folder| stamp("", &folder, now))
     }))
 }
 
@@ -135,17 +149,24 @@ impl Listing {
     }
 }
 
-fn look_at(listing: &Mutex<Listing>, batches: usize, now: SystemTime) -> Result<Vec<ScannedFile>> {
+fn look_at(
+    listing: &Mutex<Listing>,
+    batches: usize,
+    now: SystemTime,
+) -> Result<Vec<Vec<ScannedFile>>> {
     let mut files = Vec::new();
     for _ in 0..batches {
         let batch = lock(listing).batch()?;
         if batch.is_empty() {
             break;
         }
-        files.extend(batch.into_iter().filter_map(|(path, entry)| {
+        let mut looked_at = Vec::with_capacity(batch.len());
+        looked_at.extend(batch.into_iter().filter_map(|(path, entry)| {
             let metadata = entry.metadata().ok()?;
-            Some(ScannedFile { path, stamp: stamp(&metadata, now), is_regular: metadata.is_file() })
+            let stamp = stamp(&path, &metadata, now);
+            Some(ScannedFile { path, stamp, is_regular: metadata.is_file() })
         }));
+        files.push(looked_at);
     }
     Ok(files)
 }
@@ -158,7 +179,7 @@ fn joined<T>(worker: ScopedJoinHandle<'_, T>) -> T {
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn stamp(metadata: &Metadata, now: SystemTime) -> u64 {
+fn stamp(path: &str, metadata: &Metadata, now: SystemTime) -> u64 {
     let identity = system::file_identity(metadata);
     // A second write within one tick of the file system's clock leaves the times as they are. So
     // a file that young gets a stamp which no later look will repeat.
@@ -168,6 +189,7 @@ fn stamp(metadata: &Metadata, now: SystemTime) -> u64 {
     let unsettled =
         (now_nanos.abs_diff(identity.changed_at) < tick.as_nanos()).then_some(now_nanos);
     hash((
+        path,
         metadata.len(),
         metadata.modified().ok(),
         identity.number,

@@ -37,13 +37,12 @@ pub struct Broken {
 
 impl<'a> Targets<'a> {
     pub fn of(project: &'a Project, catalog: &Catalog) -> Self {
-        let slugs = catalog.entries().iter().map(|entry| entry.path.slug());
-        let titles = catalog.pages().map(|(_, page)| page.title.as_str());
-        let origins = catalog.pages().filter_map(|(_, page)| page.meta.imported_from.as_deref());
-        Self {
-            project,
-            names: slugs.chain(titles).chain(origins.map(name_of)).map(Slug::from_title).collect(),
-        }
+        let slugs = catalog.entries().iter().map(|entry| Slug::from_title(entry.path.slug()));
+        let other_names = catalog.pages().flat_map(|(_, page)| {
+            let origin = page.meta.imported_from.as_deref().map(name_of);
+            [Some(page.title.as_str()), origin].map(|name| name.map(Slug::from_title))
+        });
+        Self { project, names: slugs.chain(other_names.flatten()).collect() }
     }
 
     pub fn broken_links(&self, page: &Linking) -> Broken {

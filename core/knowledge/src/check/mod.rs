@@ -137,13 +137,13 @@ pub fn doubled_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Probl
 fn note_unmatched_paths(project: &Project, catalog: &Catalog, doc: &mut CheckDoc) {
     let root = project.checkout();
     let files = std::cell::LazyCell::new(|| code_files(root));
-    let mut known: HashMap<&str, bool> = HashMap::new();
-    for (path, page) in catalog.in_force() {
+    let mut known: HashMap<String, bool> = HashMap::new();
+    for (path, page) in catalog.governing() {
         let mirrors_a_file =
             page.meta.imported_from.as_ref().is_some_and(|file| root.join(file).is_file());
         let problems = if mirrors_a_file { &mut doc.warnings } else { &mut doc.problems };
         for pattern in &page.meta.paths {
-            let matches = *known.entry(pattern).or_insert_with(|| {
+            let matches = *known.entry(pattern.clone()).or_insert_with(|| {
                 let glob = PathGlob::new(pattern);
                 let plain = glob.as_str().trim_end_matches("**");
                 let from_prefix = || {

@@ -102,7 +102,7 @@ impl Derived {
         let touched: Vec<String> = touched.map(|file| file.key.clone()).collect();
         let pages: Vec<_> = catalog
             .pages()
-            .map(|(path, summary)| (self.add_page(path, summary), &summary.meta))
+            .map(|(path, summary)| (self.add_page(path, &summary), summary.meta))
             .collect();
         for (page, meta) in pages {
             for tag in &meta.tags {

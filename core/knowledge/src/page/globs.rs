@@ -37,6 +37,14 @@ impl PathGlob {
         self.pattern.split(WILDCARDS).next().unwrap_or_default()
     }
 
+    /// The whole names before the first wildcard, so one of [`folders_down_to`] every covered path.
+    pub fn fixed_start(&self) -> &str {
+        match self.literal_prefix() {
+            whole if whole == self.pattern => whole,
+            start => start.rsplit_once('/').unwrap_or_default().0,
+        }
+    }
+
     pub fn covers(&self, path: &str) -> bool {
         let is_inside = |folder: &str| {
             path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -51,10 +59,8 @@ impl PathGlob {
         }
         let literal_suffix =
             folder.rsplit(WILDCARDS).next().unwrap_or_default().trim_start_matches('/');
-        let folders_and_file =
-            path.match_indices('/').map(|(slash, _)| &path[..slash]).chain([path]);
         let mut candidates =
-            folders_and_file.filter(|candidate| candidate.ends_with(literal_suffix));
+            folders_down_to(path).skip(1).filter(|candidate| candidate.ends_with(literal_suffix));
         candidates.any(|candidate| {
             let build = || {
                 Some(
@@ -71,6 +77,12 @@ impl PathGlob {
                 .is_some_and(|matcher| matcher.is_match(candidate))
         })
     }
+}
+
+/// For `a/b`: the empty path, `a` and `a/b`.
+pub fn folders_down_to(path: &str) -> impl Iterator<Item = &str> {
+    let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    [""].into_iter().chain(folders).chain([path])
 }
 
 #[cfg(test)]
@@ -92,7 +104,9 @@ mod tests {
             ("Makefile", "sub/Makefile", false),
             ("**", "a/b", true),
         ] {
-            assert_eq!(PathGlob::new(pattern).covers(path), covered, "{pattern} {path}");
+            let glob = PathGlob::new(pattern);
+            assert_eq!(glob.covers(path), covered, "{pattern} {path}");
+            assert!(!covered || folders_down_to(path).any(|start| start == glob.fixed_start()));
         }
     }
 }

@@ -73,6 +73,12 @@ impl Status {
         }
     }
 
+    /// Whether the page is in force by its own word. A challenge is only a doubt, which any agent
+    /// may raise.
+    pub fn holds(self) -> bool {
+        matches!(self, Self::Active | Self::Challenged)
+    }
+
     /// Takes our words and those that decision records use for the same states.
     pub fn from_word(word: &str) -> Option<Self> {
         match word.to_lowercase().as_str() {

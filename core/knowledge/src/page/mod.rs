@@ -7,14 +7,16 @@ mod links;
 mod meta;
 mod path;
 mod sections;
+mod superseded;
 pub mod yaml;
 
 pub use edit::Edit;
 pub use front_matter::split_list;
-pub use globs::PathGlob;
+pub use globs::{PathGlob, folders_down_to};
 pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verified};
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};
+pub use superseded::superseded;
 
 use crate::text;
 

@@ -10,7 +10,7 @@ use super::freshness::Freshness;
 use super::governing;
 use super::note::Note;
 use super::place::Place;
-use crate::catalog::{self, Catalog, Summary};
+use crate::catalog::{Catalog, Entry, Recipe, Rows, Summary, Table};
 use crate::page::{PagePath, PageType};
 use crate::search::{self, Filter};
 use crate::{Project, Result, text};
@@ -21,7 +21,7 @@ const TASK_HITS: usize = 15;
 /// A page that matches a task this much worse than the best one shares a word by chance.
 const SHARE_OF_BEST: f64 = 0.25;
 const MOST_GISTS: usize = 20;
-const OPENING_FILE: &str = concat!("opening-", env!("CARGO_PKG_VERSION"));
+const OPENING: Recipe = Recipe { name: "opening", other_inputs: |_| 0, build: compile_opening };
 /// No agent takes more at its start.
 const MAX_OPENING_BYTES: usize = 10_000;
 
@@ -43,77 +43,79 @@ pub struct Brief {
     pub left_out: usize,
 }
 
-struct Candidate<'a> {
-    path: &'a PagePath,
-    summary: &'a Summary,
+/// Why a page belongs in a brief.
+#[derive(Default)]
+struct Claim {
     /// From 0 to 1 each for the paths and for the task.
     relevance: f64,
     why: Vec<String>,
 }
 
-pub fn brief(project: &Project, request: &Request) -> Result<Brief> {
-    let catalog = Catalog::load(project)?;
-    let task_scores = request.task.as_ref().map(|task| task_scores(project, task)).transpose()?;
-    let focus: Vec<Place> = request.focus.iter().map(|path| Place::new(project, path)).collect();
-    let pages = ranked(&catalog, &focus, task_scores.as_ref());
-    let total = pages.len();
-    Ok(lay_out(notes(project, pages), total, request.budget))
+/// What a brief is asked for.
+#[derive(Default)]
+struct Interest {
+    focus: Vec<Place>,
+    /// Each matching page's score, as a share of the best.
+    task_scores: Option<HashMap<String, f64>>,
 }
 
-/// The brief for no path or task. This is for hooks: it reads one compiled file of the best pages,
-/// and no other. Their freshness depends on the code, so it is judged each time.
-pub fn opening(project: &Project, budget: usize) -> Result<Brief> {
-    let compiled = catalog::compiled(project, OPENING_FILE, compile_opening)?;
-    let Ok((total, best)) = postcard::from_bytes::<(usize, Vec<(PagePath, Summary)>)>(&compiled)
-    else {
-        return brief(project, &Request { budget, ..Request::default() });
+pub fn brief(project: &Project, request: &Request) -> Result<Brief> {
+    let catalog = Catalog::load(project)?;
+    let interest = Interest {
+        focus: request.focus.iter().map(|path| Place::new(project, path)).collect(),
+        task_scores: request.task.as_ref().map(|task| task_scores(project, task)).transpose()?,
     };
-    let pages =
-        best.iter().filter_map(|(path, summary)| Candidate::judge(path, summary, &[], None));
-    Ok(lay_out(notes(project, pages), total, budget))
+    let ranked = ranked(&catalog, &interest);
+    let pages = ranked.iter().filter_map(|entry| entry.page());
+    Ok(lay_out(notes(project, pages, &interest), ranked.len(), request.budget))
+}
+
+/// The brief for no path or task. This is for hooks: it reads a table of the best pages, and no
+/// page. Their freshness depends on the code, so it is judged each time.
+pub fn opening(project: &Project, budget: usize) -> Result<Brief> {
+    let table = Table::open(project, &OPENING)?;
+    let (total, best): (usize, Vec<(PagePath, Summary)>) = table.get("")?.pop().unwrap_or_default();
+    let (paths, summaries): (Vec<_>, Vec<_>) = best.into_iter().unzip();
+    Ok(lay_out(notes(project, paths.iter().zip(summaries), &Interest::default()), total, budget))
 }
 
 /// How many pages are in force, and as many of the best as an opening can name.
-fn compile_opening(catalog: &Catalog) -> Vec<u8> {
-    let pages = ranked(catalog, &[], None);
+fn compile_opening(_: &Project, catalog: &Catalog) -> Rows {
+    let ranked = ranked(catalog, &Interest::default());
     let mut bytes = 0;
-    let best = pages.iter().map(|page| (page.path, page.summary)).take_while(|(path, summary)| {
+    let best = ranked.iter().filter_map(|entry| entry.page()).take_while(|(path, summary)| {
         bytes += Note::new(path, summary, "").headline().len();
         bytes <= MAX_OPENING_BYTES
     });
-    postcard::to_stdvec(&(pages.len(), best.collect::<Vec<_>>())).unwrap_or_default()
+    let mut rows = Rows::default();
+    rows.add("", &(ranked.len(), best.collect::<Vec<_>>()));
+    rows
 }
 
-fn ranked<'a>(
-    catalog: &'a Catalog,
-    focus: &[Place],
-    task_scores: Option<&HashMap<String, f64>>,
-) -> Vec<Candidate<'a>> {
-    let candidates = catalog
-        .in_force()
-        .filter_map(|(path, summary)| Candidate::judge(path, summary, focus, task_scores));
-    let mut candidates: Vec<Candidate> = candidates.collect();
-    candidates.sort_by_cached_key(|page| {
-        let meta = &page.summary.meta;
-        Reverse((
-            page.relevance.to_bits(),
-            importance(page.path, page.summary),
-            meta.updated.or(meta.created),
-        ))
+fn ranked<'a>(catalog: &'a Catalog, interest: &Interest) -> Vec<&'a Entry> {
+    let judged = catalog.in_force_where(|_| true).filter_map(|entry| {
+        let (path, summary) = entry.page()?;
+        let relevance = interest.claim(path, &summary)?.relevance.to_bits();
+        let time = summary.meta.updated.or(summary.meta.created);
+        Some((Reverse((relevance, importance(path, &summary), time)), entry))
     });
-    candidates
+    let mut judged: Vec<_> = judged.collect();
+    judged.sort_by_key(|(rank, _)| *rank);
+    judged.into_iter().map(|(_, entry)| entry).collect()
 }
 
 /// Lazy, so that only the pages that are shown have their freshness judged.
 fn notes<'a>(
     project: &Project,
-    pages: impl IntoIterator<Item = Candidate<'a>>,
+    pages: impl Iterator<Item = (&'a PagePath, Summary)>,
+    interest: &Interest,
 ) -> impl Iterator<Item = Note> {
     let mut freshness = Freshness::new(project);
-    pages.into_iter().map(move |page| freshness.note(page.path, page.summary, page.why.join("; ")))
+    pages.filter_map(move |(path, summary)| {
+        Some(freshness.note(path, &summary, interest.claim(path, &summary)?.why.join("; ")))
+    })
 }
 
-/// Each page's score as a share of the best.
 fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {
     let filter = Filter { in_force: true, ..Filter::default() };
     let hits = search::search(
@@ -125,35 +127,31 @@ fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {
     Ok(shares.filter(|(_, share)| *share >= SHARE_OF_BEST).collect())
 }
 
-impl<'a> Candidate<'a> {
-    fn judge(
-        path: &'a PagePath,
-        summary: &'a Summary,
-        focus: &[Place],
-        task_scores: Option<&HashMap<String, f64>>,
-    ) -> Option<Self> {
-        let mut page = Self { path, summary, relevance: 0.0, why: Vec::new() };
+impl Interest {
+    fn claim(&self, path: &PagePath, summary: &Summary) -> Option<Claim> {
+        let (focus, task_scores) = (&self.focus, self.task_scores.as_ref());
+        let mut claim = Claim::default();
         let globs = focus.iter().filter_map(|place| place.narrowest(&summary.meta));
         if let Some(glob) = globs.max_by_key(governing::narrowness) {
             let narrowness = governing::narrowness(&glob) as f64;
-            page.relevance += 1.0 - 5.0 / (10.0 + narrowness);
-            page.why.push(format!("governs {}", glob.as_str()));
+            claim.relevance += 1.0 - 5.0 / (10.0 + narrowness);
+            claim.why.push(format!("governs {}", glob.as_str()));
         }
         if let Some(share) = task_scores.and_then(|scores| scores.get(path.as_str())) {
-            page.relevance += share;
-            page.why.push("matches the task".to_owned());
+            claim.relevance += share;
+            claim.why.push("matches the task".to_owned());
         }
-        if page.why.is_empty() {
+        if claim.why.is_empty() {
             // A task has already found the decisions and pitfalls that bear on it.
             let least = if task_scores.is_some() { Importance::Rule } else { Importance::Lesson };
             let is_general = summary.meta.paths.is_empty() && importance(path, summary) >= least;
-            page.why.push(match (focus.is_empty() && task_scores.is_none(), is_general) {
+            claim.why.push(match (focus.is_empty() && task_scores.is_none(), is_general) {
                 (true, _) => "is in force".to_owned(),
                 (false, true) => "applies to the whole project".to_owned(),
                 (false, false) => return None,
             });
         }
-        Some(page)
+        Some(claim)
     }
 }
 

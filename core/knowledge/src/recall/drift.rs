@@ -59,7 +59,7 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
         |commit: &str, file: &str| commits::is_as_it_was(project, &repository, commit, file);
     let pages = catalog
         .governing()
-        .filter_map(|(path, summary)| drifted(path, summary, &commits, is_as_it_was));
+        .filter_map(|(path, summary)| drifted(path, &summary, &commits, is_as_it_was));
     Ok(Drift { bases, pages: pages.collect() })
 }
 

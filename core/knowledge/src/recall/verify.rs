@@ -45,7 +45,7 @@ pub struct Checked {
 /// The commands of the pages in force.
 pub fn proofs(catalog: &Catalog) -> Vec<Proof> {
     let proofs = catalog.in_force().filter_map(|(path, summary)| {
-        Some(Proof { path: path.clone(), command: summary.meta.verify.clone()? })
+        Some(Proof { path: path.clone(), command: summary.meta.verify? })
     });
     proofs.collect()
 }

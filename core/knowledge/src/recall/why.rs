@@ -71,7 +71,7 @@ pub fn why(project: &Project, file: &str, line: Option<usize>) -> Result<Why> {
     let mut freshness = Freshness::new(project);
     let governing = catalog.governing().filter_map(|(path, summary)| {
         let glob = place.narrowest(&summary.meta)?;
-        let note = freshness.note(path, summary, format!("governs {}", glob.as_str()));
+        let note = freshness.note(path, &summary, format!("governs {}", glob.as_str()));
         Some((governing::narrowness(&glob), note))
     });
     let mut pages: Vec<_> = governing.collect();

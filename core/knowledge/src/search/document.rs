@@ -83,10 +83,7 @@ impl Document {
         Self {
             key: path.to_string(),
             stamp,
-            class: match status {
-                Status::Active | Status::Challenged => Class::Current,
-                Status::Proposed | Status::Superseded => Class::Minor,
-            },
+            class: if status.holds() { Class::Current } else { Class::Minor },
             heading: format!("{title}\n{}", text::one_line(&meta.tags.join(" "), MAX_TAGS_CHARS)),
             text: without_title(page).to_owned(),
             notes: notes.chain([path.slug()]).collect::<Vec<_>>().join("\n"),

@@ -2,7 +2,6 @@
 
 use super::document::{Class, facet};
 use super::index::{self, Index, Size};
-use super::postings;
 use crate::page::{PageType, PathGlob};
 use crate::recall::place::Place;
 use crate::{Result, text};
@@ -51,9 +50,10 @@ impl Filter {
         sizes: &[Size],
     ) -> Result<impl FnMut(u32) -> Result<bool>> {
         let having = |facet: String| {
-            let list = index.postings(&facet)?;
-            let postings = postings::read(&list, sizes.len()).ok_or_else(index::damaged)?;
-            Ok(postings.iter().map(|posting| posting.document).collect())
+            let (list, mut documents) = (index.term(&facet)?.map(|term| term.list), Vec::new());
+            let whole =
+                list.unwrap_or_default().visit(sizes.len(), |found| documents.push(found.document));
+            whole.map(|()| documents).ok_or_else(index::damaged)
         };
         let required: Vec<Vec<u32>> = self.facets().map(having).collect::<Result<_>>()?;
         Ok(move |document: u32| {

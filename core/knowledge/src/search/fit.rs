@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::matches::Matches;
+use super::matches::{Matches, Occurrences};
 use super::postings::Posting;
 use super::question::{Question, Term};
 use super::words::Form;
@@ -49,12 +49,11 @@ pub fn says_something(question: &Question) -> bool {
 pub fn fitting(matches: &Matches) -> Result<Vec<Fit>> {
     let terms = &matches.question.terms;
     let pages = (matches.documents.max(FEWEST_PAGES) + 1) as f32;
-    let rarity = |list: &Vec<Posting>| (pages / list.len().max(1) as f32).ln() / pages.ln();
-    let rarities: Vec<f32> = matches.lists.iter().map(rarity).collect();
+    let rarity = |&having: &usize| (pages / having.max(1) as f32).ln() / pages.ln();
+    let rarities: Vec<f32> = matches.having.iter().map(rarity).collect();
     let worth: Vec<f32> =
         terms.iter().zip(&rarities).map(|(term, rare)| says(term) * rare).collect();
-    let judge = |(document, _): (u32, f32)| {
-        let found = matches.occurrences(document);
+    let judge = |document: u32, found: Occurrences| {
         let text_start = matches.sizes[document as usize].heading_words.into();
         let in_heading = |term: usize| found.has(term, 0..text_start);
         let rest: Vec<f32> =
@@ -83,7 +82,10 @@ pub fn fitting(matches: &Matches) -> Result<Vec<Fit>> {
         worth[term] * if posting.in_heading { 1.0 } else { IN_TEXT }
     };
     let candidates = matches.best(CANDIDATES, at_most, |_| Ok(true))?;
-    let mut fits: Vec<Fit> = candidates.into_iter().filter_map(judge).collect();
+    let mut fits = Vec::new();
+    for (document, _) in candidates {
+        fits.extend(judge(document, matches.occurrences(document)?));
+    }
     fits.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
     let least = fits.first().map_or(0.0, |best| best.evidence * SHARE_OF_BEST);
     fits.retain(|fit| fit.evidence >= least);

@@ -1,6 +1,6 @@
-//! The inverted index, kept in SQLite. A question reads one row for each of its terms and one for
-//! the sizes of all documents, so its cost hardly grows with their number. FTS5 would visit a row
-//! for each match, and cannot score by passage.
+//! The inverted index, kept in SQLite. A question reads one row for each of its terms, one for
+//! the sizes of all documents and one for each candidate, so its cost hardly grows with their
+//! number. FTS5 would visit a row for each match, and cannot score by passage.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,15 +9,20 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 
 use super::document::{Card, Class, Document, JOURNAL};
-use super::{postings, words};
+use super::growing::Growing;
+use super::postings::{self, List};
 use crate::{Error, Result, files};
 
+/// Raise it when words are cut or stored in another way. The file's name stays, or the words of
+/// forgotten turns would live on in the old one.
+const FORMAT: u32 = 2;
 const SCHEMA: &str = "
-    CREATE TABLE IF NOT EXISTS state(name TEXT PRIMARY KEY, value NOT NULL);
-    CREATE TABLE IF NOT EXISTS terms(term TEXT NOT NULL UNIQUE, postings BLOB NOT NULL);
-    CREATE TABLE IF NOT EXISTS cards(id INTEGER PRIMARY KEY, key TEXT, stamp TEXT, card TEXT);
-    CREATE INDEX IF NOT EXISTS keys ON cards(key, stamp);
-    CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, text TEXT);";
+    CREATE TABLE state(name TEXT PRIMARY KEY, value NOT NULL);
+    CREATE TABLE terms(id INTEGER PRIMARY KEY, term TEXT UNIQUE, end INTEGER, list BLOB);
+    CREATE TABLE positions(id INTEGER PRIMARY KEY, record BLOB);
+    CREATE TABLE cards(id INTEGER PRIMARY KEY, key TEXT, stamp TEXT, card TEXT);
+    CREATE INDEX keys ON cards(key, stamp);
+    CREATE TABLE texts(id INTEGER PRIMARY KEY, text TEXT);";
 
 pub struct Index(Connection);
 
@@ -27,6 +32,12 @@ pub struct Size {
     pub words: u32,
     pub heading_words: u8,
     pub class: Class,
+}
+
+pub struct Term {
+    /// Stands for it in the documents' records of positions.
+    pub id: u32,
+    pub list: List,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,22 +61,33 @@ impl Index {
 
     /// Opens an index that exists. `patience` is how long to wait for a writer.
     pub fn open(file: &Path, patience: Duration) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(file, flags)?;
-        connection.busy_timeout(patience)?;
-        Ok(Self(connection))
+        let (index, format) = Self::connect(file, patience)?;
+        if format == FORMAT { Ok(index) } else { Err(damaged()) }
     }
 
     pub fn create(file: &Path, patience: Duration) -> Result<Self> {
         if !file.exists() {
             files::open_private(file)?;
         }
-        let index = Self::open(file, patience)?;
+        let (index, format) = Self::connect(file, patience)?;
         // It is derived, so no write waits for the disk. The cache holds a large change until its
         // commit, and so keeps readers out only briefly.
         index.0.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;")?;
-        index.0.execute_batch(SCHEMA)?;
+        if format != FORMAT {
+            // This fails on the tables of another format, which is then built again.
+            index.0.execute_batch(&format!(
+                "BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT"
+            ))?;
+        }
         Ok(index)
+    }
+
+    fn connect(file: &Path, patience: Duration) -> Result<(Self, u32)> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(file, flags)?;
+        connection.busy_timeout(patience)?;
+        let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        Ok((Self(connection), format))
     }
 
     /// Runs `read` on one state of the index, whatever is written meanwhile.
@@ -85,19 +107,47 @@ impl Index {
             let class = *Class::ALL.get(usize::from(class))?;
             Some(Size { words: u32::from_le_bytes([a, b, c, d]), heading_words, class })
         };
-        bytes.as_chunks().0.iter().map(size).collect::<Option<_>>().ok_or_else(damaged)
+        let mut sizes = Vec::with_capacity(bytes.len() / 6);
+        for bytes in bytes.as_chunks().0 {
+            sizes.push(size(bytes).ok_or_else(damaged)?);
+        }
+        Ok(sizes)
     }
 
-    /// A term's list, which is empty if no document ever had the term.
-    pub fn postings(&self, term: &str) -> Result<Vec<u8>> {
-        let mut select = self.0.prepare_cached("SELECT postings FROM terms WHERE term = ?")?;
-        Ok(select.query_row([term], |row| row.get(0)).optional()?.unwrap_or_default())
+    /// `None` if no document ever had it.
+    pub fn term(&self, stem: &str) -> Result<Option<Term>> {
+        let mut select = self.0.prepare_cached("SELECT id, end, list FROM terms WHERE term = ?")?;
+        let term = select.query_row([stem], |row| {
+            Ok(Term { id: row.get(0)?, list: List { end: row.get(1)?, bytes: row.get(2)? } })
+        });
+        Ok(term.optional()?)
+    }
+
+    pub fn last_term_id(&self) -> Result<u32> {
+        Ok(self.0.query_row("SELECT ifnull(max(id), 0) FROM terms", [], |row| row.get(0))?)
+    }
+
+    pub fn save_term(&self, stem: &str, Term { id, list }: &Term) -> Result<()> {
+        let sql = "INSERT INTO terms VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT (id) DO UPDATE SET end = ?3, list = ?4";
+        Ok(self
+            .0
+            .prepare_cached(sql)?
+            .execute(params![id, stem, list.end, list.bytes])
+            .map(drop)?)
+    }
+
+    /// Where each of these terms stands in a document.
+    pub fn positions(&self, number: u32, terms: &[Option<u32>]) -> Result<Vec<Vec<u32>>> {
+        let mut select = self.0.prepare_cached("SELECT record FROM positions WHERE id = ?")?;
+        let record: Vec<u8> = select.query_row([number], |row| row.get(0))?;
+        postings::positions(&record, terms).ok_or_else(damaged)
     }
 
     /// The most used term that starts like this.
     pub fn completion(&self, start: &str) -> Result<Option<String>> {
         let sql = "SELECT term FROM terms WHERE term > ?1 AND term < ?1 || char(0x10ffff)
-                   ORDER BY length(postings) DESC LIMIT 1";
+                   ORDER BY length(list) DESC LIMIT 1";
         Ok(self.0.query_row(sql, [start], |row| row.get(0)).optional()?)
     }
 
@@ -132,28 +182,26 @@ impl Index {
         let mut sizes = self.sizes()?;
         for &number in removed {
             sizes.get_mut(number as usize).ok_or_else(damaged)?.class = Class::Removed;
-            change.prepare_cached("DELETE FROM cards WHERE id = ?")?.execute([number])?;
-            change.prepare_cached("DELETE FROM texts WHERE id = ?")?.execute([number])?;
+            for table in ["cards", "texts", "positions"] {
+                change
+                    .prepare_cached(&format!("DELETE FROM {table} WHERE id = ?"))?
+                    .execute([number])?;
+            }
         }
-        let mut lists = Lists::default();
+        let mut lists = Growing::new(self)?;
         for document in added {
             let number = sizes.len() as u32;
-            sizes.push(lists.add(number, &document));
+            let (size, positions) = lists.add(number, &document)?;
+            sizes.push(size);
+            let row = params![number, positions];
+            change.prepare_cached("INSERT INTO positions VALUES (?, ?)")?.execute(row)?;
             let card = serde_json::to_string(&document.card)?;
             let row = params![number, document.key, document.stamp, card];
             change.prepare_cached("INSERT INTO cards VALUES (?, ?, ?, ?)")?.execute(row)?;
             let row = params![number, document.text];
             change.prepare_cached("INSERT INTO texts VALUES (?, ?)")?.execute(row)?;
         }
-        let mut terms: Vec<_> = lists.by_term.into_iter().collect();
-        terms.sort_unstable();
-        let mut save = change.prepare("INSERT OR REPLACE INTO terms VALUES (?, ?)")?;
-        for (term, slot) in terms {
-            let mut list = self.postings(&term)?;
-            list.append(&mut lists.bytes[slot]);
-            save.execute(params![term, list])?;
-        }
-        drop(save);
+        lists.save()?;
         let bytes = sizes.iter().flat_map(|size| {
             size.words.to_le_bytes().into_iter().chain([size.heading_words, size.class as u8])
         });
@@ -170,56 +218,4 @@ impl Index {
 
 pub fn damaged() -> Error {
     Error::internal("the search index is damaged")
-}
-
-/// The postings of new documents, gathered before they are written.
-#[derive(Default)]
-struct Lists {
-    by_term: HashMap<String, usize>,
-    /// Stemming is the slow step, so it is done once for each word.
-    by_word: HashMap<String, usize>,
-    bytes: Vec<Vec<u8>>,
-}
-
-impl Lists {
-    fn add(&mut self, number: u32, document: &Document) -> Size {
-        let mut found: Vec<(usize, u32)> = Vec::new();
-        let mut words = 0;
-        let mut ends = [0; 3];
-        for (end, text) in ends.iter_mut().zip([&document.heading, &document.text, &document.notes])
-        {
-            let start = words;
-            words += words::scan(text, |word| {
-                found.push((self.slot_of_word(word.text), start + word.position));
-            });
-            *end = words;
-        }
-        found.extend(document.facets.iter().map(|facet| (self.slot(facet.clone()), words)));
-        found.sort_unstable();
-        for same_term in found.chunk_by(|a, b| a.0 == b.0) {
-            let positions: Vec<u32> = same_term.iter().map(|(_, position)| *position).collect();
-            postings::append(&mut self.bytes[same_term[0].0], number, &positions, ends[0]);
-        }
-        Size {
-            words,
-            heading_words: u8::try_from(ends[0]).unwrap_or(u8::MAX),
-            class: document.class,
-        }
-    }
-
-    fn slot_of_word(&mut self, word: &str) -> usize {
-        if let Some(slot) = self.by_word.get(word) {
-            return *slot;
-        }
-        let slot = self.slot(words::stem(word));
-        self.by_word.insert(word.to_owned(), slot);
-        slot
-    }
-
-    fn slot(&mut self, term: String) -> usize {
-        *self.by_term.entry(term).or_insert_with(|| {
-            self.bytes.push(Vec::new());
-            self.bytes.len() - 1
-        })
-    }
 }

@@ -1,18 +1,23 @@
 //! Where a question's terms occur, and the measures that ranking and fitting both take of that.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::document::Class;
-use super::index::{self, Size};
-use super::postings::{self, Posting};
+use super::index::{Index, Size, Term, damaged};
+use super::postings::Posting;
 use super::question::{Phrase, Question};
 use crate::Result;
 
 pub struct Matches<'a> {
     pub question: &'a Question,
     pub sizes: &'a [Size],
-    /// For each term of the question, the documents that count, in the order of their numbers.
-    pub lists: Vec<Vec<Posting<'a>>>,
+    /// For each term of the question, how many of the documents that count have it.
+    pub having: Vec<usize>,
     /// How many documents count.
     pub documents: usize,
+    index: &'a Index,
+    terms: Vec<Option<Term>>,
     counts: fn(Class) -> bool,
 }
 
@@ -32,20 +37,34 @@ pub struct Passage {
 }
 
 impl<'a> Matches<'a> {
+    /// `terms` has what the index holds for each term of the question.
     pub fn new(
+        index: &'a Index,
         question: &'a Question,
-        lists: &'a [Vec<u8>],
+        terms: Vec<Option<Term>>,
         sizes: &'a [Size],
         counts: fn(Class) -> bool,
     ) -> Result<Self> {
-        let read = |list: &'a Vec<u8>| {
-            let mut postings = postings::read(list, sizes.len()).ok_or_else(index::damaged)?;
-            postings.retain(|posting| counts(sizes[posting.document as usize].class));
-            Ok(postings)
-        };
-        let lists = lists.iter().map(read).collect::<Result<_>>()?;
         let documents = sizes.iter().filter(|size| counts(size.class)).count();
-        Ok(Self { question, sizes, lists, documents, counts })
+        let mut having = vec![0; terms.len()];
+        let matches = Self { question, sizes, having: Vec::new(), documents, index, terms, counts };
+        matches.visit(|term, _| having[term] += 1)?;
+        Ok(Self { having, ..matches })
+    }
+
+    /// Goes through each term's documents that count.
+    fn visit(&self, mut visit: impl FnMut(usize, Posting)) -> Result<()> {
+        let counts = Class::ALL.map(self.counts);
+        for (number, term) in self.terms.iter().enumerate() {
+            let Some(Term { list, .. }) = term else { continue };
+            let counted = |posting: Posting| {
+                if counts[self.sizes[posting.document as usize].class as usize] {
+                    visit(number, posting);
+                }
+            };
+            list.visit(self.sizes.len(), counted).ok_or_else(damaged)?;
+        }
+        Ok(())
     }
 
     pub fn average(&self, measure: impl Fn(&Size) -> u32) -> f32 {
@@ -62,30 +81,26 @@ impl<'a> Matches<'a> {
         mut wanted: impl FnMut(u32) -> Result<bool>,
     ) -> Result<Vec<(u32, f32)>> {
         let mut sums = vec![0.0; self.sizes.len()];
-        for (term, list) in self.lists.iter().enumerate() {
-            for posting in list {
-                sums[posting.document as usize] += score(term, posting);
-            }
-        }
+        self.visit(|term, posting| sums[posting.document as usize] += score(term, &posting))?;
         // Positive floats sort as their bits do. Among equals the later document wins.
-        let scored = (0..).zip(sums).filter(|(_, sum)| *sum > 0.0);
-        let mut heap: std::collections::BinaryHeap<(u32, u32)> =
-            scored.map(|(document, sum): (u32, f32)| (sum.to_bits(), document)).collect();
-        let mut best = Vec::new();
-        while let Some((sum, document)) = heap.pop().filter(|_| best.len() < most) {
-            if wanted(document)? {
-                best.push((document, f32::from_bits(sum)));
+        let mut best = BinaryHeap::new();
+        for (document, sum) in (0..sums.len() as u32).zip(sums).rev() {
+            let rank = Reverse((f32::to_bits(sum), document));
+            let has_room = best.len() < most || best.peek().is_some_and(|worst| rank < *worst);
+            if sum > 0.0 && has_room && wanted(document)? {
+                best.push(rank);
+                if best.len() > most {
+                    best.pop();
+                }
             }
         }
-        Ok(best)
+        let best = best.into_sorted_vec().into_iter();
+        Ok(best.map(|Reverse((sum, document))| (document, f32::from_bits(sum))).collect())
     }
 
-    pub fn occurrences(&self, document: u32) -> Occurrences {
-        let positions = |list: &Vec<Posting>| {
-            let found = list.binary_search_by_key(&document, |posting| posting.document);
-            found.map(|entry| list[entry].positions().collect()).unwrap_or_default()
-        };
-        Occurrences::new(self.lists.iter().map(positions).collect())
+    pub fn occurrences(&self, document: u32) -> Result<Occurrences> {
+        let ids: Vec<_> = self.terms.iter().map(|term| Some(term.as_ref()?.id)).collect();
+        self.index.positions(document, &ids).map(Occurrences::new)
     }
 }
 

@@ -3,6 +3,7 @@
 mod document;
 mod filter;
 mod fit;
+mod growing;
 mod index;
 mod matches;
 mod postings;
@@ -12,7 +13,6 @@ mod refresh;
 mod snippet;
 mod words;
 
-use std::collections::HashSet;
 use std::thread;
 
 use schemars::JsonSchema;
@@ -23,10 +23,10 @@ pub use filter::Filter;
 pub use refresh::{discard, has_many_pages, refresh};
 
 use crate::catalog::Scan;
-use crate::page::{Page, Status};
+use crate::page::{self, Page, Status};
 use crate::{Project, Result};
 use document::{Class, Document};
-use index::Index;
+use index::{Index, Term};
 use matches::Matches;
 use question::Question;
 use refresh::Fingerprint;
@@ -86,8 +86,9 @@ pub fn fitting(project: &Project, prompt: &str, most: usize) -> Result<Vec<Fitti
         return Ok(Vec::new());
     }
     let look = |index: &Index| {
-        let (sizes, lists) = (index.sizes()?, lists_of(index, &question)?);
-        let matches = Matches::new(&question, &lists, &sizes, |class| class == Class::Current)?;
+        let (sizes, terms) = (index.sizes()?, terms_of(index, &question)?);
+        let matches =
+            Matches::new(index, &question, terms, &sizes, |class| class == Class::Current)?;
         let describe = |fit: fit::Fit| {
             Ok(Fitting {
                 path: index.card(fit.document)?.path,
@@ -116,9 +117,7 @@ pub struct PageSet(Index);
 impl PageSet {
     pub fn new<'a>(pages: impl IntoIterator<Item = &'a Page>) -> Result<Self> {
         let pages: Vec<&Page> = pages.into_iter().collect();
-        let decided = pages.iter().filter(|page| page.meta.status != Status::Proposed);
-        let superseded: HashSet<&str> =
-            decided.flat_map(|page| &page.meta.supersedes).map(String::as_str).collect();
+        let superseded = page::superseded(pages.iter().map(|page| (&page.path, &page.meta)));
         let documents = pages.iter().map(|page| {
             let replaced = superseded.contains(page.path.slug());
             let status = if replaced { Status::Superseded } else { page.meta.status };
@@ -146,11 +145,12 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
             }
         }
     } else {
-        let mut lists = lists_of(index, &question)?;
-        if lists.iter().all(Vec::is_empty) {
-            lists = completed_lists_of(index, &question)?;
+        let mut terms = terms_of(index, &question)?;
+        if terms.iter().all(Option::is_none) {
+            terms = completed_terms_of(index, &question)?;
         }
-        let matches = Matches::new(&question, &lists, &sizes, |class| class != Class::Removed)?;
+        let matches =
+            Matches::new(index, &question, terms, &sizes, |class| class != Class::Removed)?;
         ranked = rank::rank(&matches, request.limit, wanted)?;
     }
     let hit = |ranked: rank::Ranked| {
@@ -163,16 +163,16 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
     ranked.into_iter().map(hit).collect()
 }
 
-fn lists_of(index: &Index, question: &Question) -> Result<Vec<Vec<u8>>> {
-    question.terms.iter().map(|term| index.postings(&term.stem)).collect()
+fn terms_of(index: &Index, question: &Question) -> Result<Vec<Option<Term>>> {
+    question.terms.iter().map(|term| index.term(&term.stem)).collect()
 }
 
 /// For a question that finds nothing, each word is taken as the start of a longer one.
-fn completed_lists_of(index: &Index, question: &Question) -> Result<Vec<Vec<u8>>> {
-    let list = |term: &question::Term| {
+fn completed_terms_of(index: &Index, question: &Question) -> Result<Vec<Option<Term>>> {
+    let completed = |term: &question::Term| {
         let completes = !term.guessed && term.stem.len() >= SHORTEST_COMPLETED;
         let completion = if completes { index.completion(&term.stem)? } else { None };
-        completion.map_or(Ok(Vec::new()), |completion| index.postings(&completion))
+        completion.map_or(Ok(None), |completion| index.term(&completion))
     };
-    question.terms.iter().map(list).collect()
+    question.terms.iter().map(completed).collect()
 }

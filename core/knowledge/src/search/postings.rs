@@ -1,53 +1,74 @@
-//! Where one term occurs, as bytes. A list is a row of entries, so a new document is appended:
-//! `document, count * 2 + in_heading, length of what follows, gaps between positions`.
+//! Where terms occur, as bytes. A term's list names its documents, and a document's own record has
+//! the positions. So a common word's list stays short, and positions are read only for the few
+//! documents that may rank.
 
 /// One term in one document.
-#[derive(Clone, Copy)]
-pub struct Posting<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Posting {
     pub document: u32,
     pub count: u32,
     pub in_heading: bool,
-    gaps: &'a [u8],
 }
 
-impl Posting<'_> {
-    pub fn positions(self) -> impl Iterator<Item = u32> {
-        let (mut gaps, mut position) = (self.gaps, 0_u32);
-        std::iter::from_fn(move || {
-            position = position.saturating_add(take_number(&mut gaps)?);
-            Some(position)
-        })
+/// For each document: how many were passed over before it, and `count * 2 + in_heading`.
+#[derive(Default)]
+pub struct List {
+    pub bytes: Vec<u8>,
+    /// The number after its last document.
+    pub end: u32,
+}
+
+impl List {
+    /// Documents must come in the order of their numbers.
+    pub fn push(&mut self, Posting { document, count, in_heading }: Posting) {
+        put_number(&mut self.bytes, document - self.end);
+        put_number(&mut self.bytes, count * 2 + u32::from(in_heading));
+        self.end = document + 1;
+    }
+
+    /// `None`, perhaps after some visits, if `push` cannot have made this list of so many documents.
+    pub fn visit(&self, documents: usize, mut visit: impl FnMut(Posting)) -> Option<()> {
+        let (mut bytes, mut next) = (self.bytes.as_slice(), 0_u32);
+        while !bytes.is_empty() {
+            let document = next.checked_add(take_number(&mut bytes)?)?;
+            let count = take_number(&mut bytes)?;
+            if count < 2 || document as usize >= documents {
+                return None;
+            }
+            visit(Posting { document, count: count / 2, in_heading: count % 2 == 1 });
+            next = document + 1;
+        }
+        (next == self.end).then_some(())
     }
 }
 
-/// `positions` must be in order.
-pub fn append(list: &mut Vec<u8>, document: u32, positions: &[u32], heading_words: u32) {
-    let mut gaps = Vec::with_capacity(positions.len() * 2);
-    let mut previous = 0;
-    for &position in positions {
+/// Adds to a document's record: `term, length of what follows, gaps between its positions`.
+pub fn put_positions(record: &mut Vec<u8>, term: u32, in_order: impl Iterator<Item = u32>) {
+    let (mut gaps, mut previous) = (Vec::new(), 0);
+    for position in in_order {
         put_number(&mut gaps, position - previous);
         previous = position;
     }
-    let in_heading = positions.first().is_some_and(|first| *first < heading_words);
-    put_number(list, document);
-    put_number(list, positions.len() as u32 * 2 + u32::from(in_heading));
-    put_number(list, gaps.len() as u32);
-    list.extend(gaps);
+    put_number(record, term);
+    put_number(record, gaps.len() as u32);
+    record.extend(gaps);
 }
 
-/// The entries of a list, or `None` if `append` cannot have written it for so many documents.
-pub fn read(mut list: &[u8], documents: usize) -> Option<Vec<Posting<'_>>> {
-    let mut postings = Vec::new();
-    let mut expected = 0..documents as u32;
-    while !list.is_empty() {
-        let document = take_number(&mut list).filter(|number| expected.contains(number))?;
-        let count = take_number(&mut list).filter(|count| *count >= 2)?;
-        let length = take_number(&mut list)?;
-        let gaps = list.split_off(..length as usize)?;
-        postings.push(Posting { document, count: count / 2, in_heading: count % 2 == 1, gaps });
-        expected.start = document + 1;
+/// For each of `terms`, its positions in a document's record. `None` if that is damaged.
+pub fn positions(mut record: &[u8], terms: &[Option<u32>]) -> Option<Vec<Vec<u32>>> {
+    let mut by_term = vec![Vec::new(); terms.len()];
+    while !record.is_empty() {
+        let (term, length) = (take_number(&mut record)?, take_number(&mut record)?);
+        let all_gaps = record.split_off(..length as usize)?;
+        for (_, positions) in terms.iter().zip(&mut by_term).filter(|(id, _)| **id == Some(term)) {
+            let (mut gaps, mut position) = (all_gaps, 0_u32);
+            while !gaps.is_empty() {
+                position = position.checked_add(take_number(&mut gaps)?)?;
+                positions.push(position);
+            }
+        }
     }
-    Some(postings)
+    Some(by_term)
 }
 
 /// Seven bits a byte, the lowest first.
@@ -77,15 +98,25 @@ mod tests {
 
     #[test]
     fn a_list_reads_back_and_damage_shows() {
-        let mut list = Vec::new();
-        append(&mut list, 0, &[2, 300, 70_000], 3);
-        append(&mut list, 900, &[3], 3);
-        let entries: Vec<_> = (read(&list, 901).unwrap().into_iter())
-            .map(|entry| (entry.document, entry.in_heading, entry.positions().collect::<Vec<_>>()))
-            .collect();
-        assert_eq!(entries, [(0, true, vec![2, 300, 70_000]), (900, false, vec![3])]);
-        assert!(read(&list, 900).is_none());
-        assert!(read(&list[..list.len() - 1], 901).is_none());
-        assert!(read(&[0; 9], 901).is_none());
+        let postings = [(0, 3, true), (900, 70_000, false)]
+            .map(|(document, count, in_heading)| Posting { document, count, in_heading });
+        let (mut list, mut read) = (List::default(), Vec::new());
+        postings.into_iter().for_each(|posting| list.push(posting));
+        list.visit(901, |posting| read.push(posting)).unwrap();
+        assert_eq!(read, postings);
+        assert!(list.visit(900, drop).is_none());
+        for bytes in [list.bytes[..2].to_vec(), list.bytes[..5].to_vec(), vec![0; 8]] {
+            assert!(List { bytes, end: 901 }.visit(901, drop).is_none());
+        }
+    }
+
+    #[test]
+    fn a_record_gives_the_positions_of_the_terms_asked_for() {
+        let mut record = Vec::new();
+        put_positions(&mut record, 7, [2, 300, 70_000].into_iter());
+        put_positions(&mut record, 900, [3].into_iter());
+        let found = positions(&record, &[Some(900), None, Some(7), Some(8)]).unwrap();
+        assert_eq!(found, [vec![3], vec![], vec![2, 300, 70_000], vec![]]);
+        assert!(positions(&record[..record.len() - 1], &[Some(7)]).is_none());
     }
 }

@@ -43,7 +43,7 @@ pub fn rank(
     };
     let refine = |(document, whole): (u32, f32)| {
         let size = matches.sizes[document as usize];
-        let found = matches.occurrences(document);
+        let found = matches.occurrences(document)?;
         let passages = PASSAGES.map(|(width, repeats, weight)| {
             weight * found.best_passage(&weights, 0, width, repeats).score
         });
@@ -57,19 +57,19 @@ pub fn rank(
         let text_start = size.heading_words.into();
         let focus = found.best_passage(&weights, text_start, SNIPPET_WORDS, 0.1).start;
         let score = whole + close * standing(size.class);
-        Ranked { document, score, focus: focus.saturating_sub(text_start) }
+        Ok(Ranked { document, score, focus: focus.saturating_sub(text_start) })
     };
     let candidates = matches.best(CANDIDATES.max(limit), whole, wanted)?;
-    let mut ranked: Vec<Ranked> = candidates.into_iter().map(refine).collect();
+    let mut ranked: Vec<Ranked> = candidates.into_iter().map(refine).collect::<Result<_>>()?;
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     ranked.truncate(limit);
     Ok(ranked)
 }
 
 fn term_weights(matches: &Matches) -> Vec<f32> {
-    let terms = matches.question.terms.iter().zip(&matches.lists);
-    let weights = terms.map(|(term, list)| {
-        let (with, without) = (list.len() as f32, (matches.documents - list.len()) as f32);
+    let terms = matches.question.terms.iter().zip(&matches.having);
+    let weights = terms.map(|(term, &having)| {
+        let (with, without) = (having as f32, (matches.documents - having) as f32);
         let rarity = ((without + 0.5) / (with + 0.5)).ln_1p();
         rarity * if term.guessed { GUESS_WEIGHT } else { (term.repeats as f32).powf(0.3) }
     });

@@ -14,7 +14,6 @@ use crate::journal::{self, Journal};
 use crate::page::{PagePath, PageType, Status};
 use crate::{Code, Project, Result, files, store};
 
-/// Raise the number when words are cut or stored in another way.
 const FILE: &str = "search-1.db";
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Enough for another process to commit a few pages.
@@ -24,6 +23,8 @@ const HOOK_PATIENCE: Duration = Duration::from_millis(100);
 const FEW_PAGES: usize = 400;
 /// Removed documents are dropped by a rebuild, once they outnumber the others by this much.
 const SPARE_DOCUMENTS: usize = 500;
+/// So many pages are in memory at once while they are indexed.
+const PAGES_AT_A_TIME: usize = 2000;
 
 /// What an index was made from.
 #[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -211,20 +212,23 @@ fn update(
             return Ok(Updated::TooMuch);
         }
     }
-    if now.pages != before.pages {
+    let catalog = (now.pages != before.pages).then(|| Catalog::from_scan(project, &scan));
+    let mut due = Vec::new();
+    if let Some(catalog) = &catalog {
         let mut pages = index.documents(Shelf::Pages)?;
-        let catalog = Catalog::from_scan(project, scan)?;
-        let due = due_pages(&catalog, &mut pages, &mut changes);
-        if reach == Reach::FewPages && due.len() > FEW_PAGES {
-            return Ok(Updated::TooMuch);
-        }
-        let documents = catalog::in_parallel(&due, |(path, status, stamp)| {
-            Some(Document::of_page(&store::read(project, path).ok()?, *status, stamp.clone()))
-        });
-        changes.added.extend(documents.into_iter().flatten());
+        due = due_pages(catalog, &mut pages, &mut changes);
         changes.removed.extend(pages.values().map(|gone| gone.number));
     }
-    index.update(&changes.removed, changes.added.into_iter(), &serde_json::to_string(&now)?)?;
+    if reach == Reach::FewPages && due.len() > FEW_PAGES {
+        return Ok(Updated::TooMuch);
+    }
+    let pages = due.chunks(PAGES_AT_A_TIME).flat_map(|some| {
+        catalog::in_parallel(some, |(path, status, stamp)| {
+            Some(Document::of_page(&store::read(project, path).ok()?, *status, stamp.clone()))
+        })
+    });
+    let added = changes.added.into_iter().chain(pages.flatten());
+    index.update(&changes.removed, added, &serde_json::to_string(&now)?)?;
     Ok(Updated::Done)
 }
 
@@ -236,9 +240,9 @@ fn due_pages<'a>(
 ) -> Vec<(&'a PagePath, Status, String)> {
     let superseded = catalog.superseded();
     let due = catalog.entries().iter().filter_map(|entry| {
-        let own = entry.summary()?.meta.status;
+        let own = entry.hints()?.status;
         let status = if superseded.contains(entry.path.slug()) { Status::Superseded } else { own };
-        let stamp = format!("{} {}", entry.hash, status.name());
+        let stamp = format!("{} {}", entry.content_hash(), status.name());
         changes.is_due(indexed, entry.path.as_str(), &stamp).then_some((&entry.path, status, stamp))
     });
     due.collect()

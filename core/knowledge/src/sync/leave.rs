@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Reach, State, status};
+use super::{Reach, State, status};
 use crate::git::Repo;
 use crate::time::Time;
 use crate::{IoContext, Project, Result, files, system};
@@ -29,17 +29,16 @@ const NOT_EXPENDABLE: [&str; 2] = [".local/proposals/", ".sync/backup/"];
 /// A page can look unchanged offline and yet be the last copy: its remote may be Contexo's, or may
 /// have lost it. If the remote is asked and does not answer, every page counts.
 pub fn only_here(project: &Project, reach: Reach) -> Result<Vec<String>> {
-    let status = status(project, reach, Listing::All).ok();
-    let pages = status.filter(|status| status.remote.error.is_none()).map(|status| status.pages);
-    let shared: BTreeSet<_> = (pages.into_iter().flatten())
-        .filter(|page| matches!(page.state, State::Unchanged | State::Incoming))
-        .map(|page| page.path)
+    let status = status(project, reach).ok().filter(|status| status.remote.error.is_none());
+    let shared: BTreeSet<_> = (status.iter().flat_map(|status| status.pages.rows()))
+        .filter(|row| matches!(row.state(), State::Unchanged | State::Incoming))
+        .map(|row| row.path.as_str())
         .collect();
     let mut paths = Vec::new();
     files_under(&project.dir(), "", &mut paths)?;
     paths.retain(|path| {
         let is_in = |starts: &[&str]| starts.iter().any(|start| path.starts_with(start));
-        is_in(&NOT_EXPENDABLE) || !(is_in(&EXPENDABLE) || shared.contains(path))
+        is_in(&NOT_EXPENDABLE) || !(is_in(&EXPENDABLE) || shared.contains(path.as_str()))
     });
     paths.sort();
     Ok(paths)

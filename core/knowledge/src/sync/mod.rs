@@ -23,6 +23,7 @@ mod show;
 mod state;
 mod status;
 mod status_document;
+mod status_pages;
 mod survey;
 mod torn;
 
@@ -43,5 +44,5 @@ pub use repair::repair;
 pub use resolve::{ResolveRequest, resolve};
 pub use show::{At, show};
 pub use state::{ConflictKind, Note, State};
-pub use status::{Listing, status};
+pub use status::status;
 pub use status_document::*;

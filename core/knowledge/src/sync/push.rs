@@ -30,9 +30,11 @@ pub struct PushRequest {
 
 impl PushRequest {
     fn selects(&self, row: &Row) -> bool {
-        let tags = row.file.and_then(|file| file.last_valid.as_ref()).map(|page| &page.meta.tags);
         let has = |wanted: &String| {
-            tags.into_iter().flatten().any(|tag| tag.eq_ignore_ascii_case(wanted))
+            let page = row.file.and_then(|file| file.last_valid());
+            page.is_some_and(|page| {
+                page.meta.tags.iter().any(|tag| tag.eq_ignore_ascii_case(wanted))
+            })
         };
         let passes = (self.paths.is_empty() || self.paths.contains(row.path))
             && self.page_type.is_none_or(|wanted| wanted == row.path.page_type())

@@ -2,61 +2,45 @@
 //! of the answer.
 
 use std::collections::HashMap;
-use std::thread;
 
 use super::documents::CAPABILITIES;
-use super::ledger::{Base, Ledger};
+use super::ledger::Ledger;
 use super::session::{Session, with_catalog};
 use super::status_document::*;
-use super::survey::{self, RemotePages, Row, survey};
-use super::{Note, Reach, State, committed, contexo, remote};
-use crate::catalog::{Stray, in_parallel};
+use super::status_pages::Pages;
+use super::survey::{self, RemotePages, Row};
+use super::{Reach, State, committed, contexo, remote};
 use crate::config::{Config, Mode};
-use crate::git::{self, Sha, Transport};
-use crate::history::Commit;
-use crate::page::Invalid;
+use crate::git::{self, Transport};
 use crate::recall::freshness;
 use crate::time::Time;
 use crate::{Code, Error, Project, Result, Warning, credentials};
 
-/// Which pages a status lists. The counts always cover all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Listing {
-    All,
-    WithoutUnchanged,
-}
-
 /// `captures` is left empty: it is the distill guard's to fill.
-pub fn status(project: &Project, reach: Reach, listing: Listing) -> Result<StatusDoc> {
+pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
     let config = project.config()?;
     let mut document = heading(project, &config, reach);
-    let (mut side, catalog) =
+    let (side, catalog) =
         with_catalog(project, || other_side(project, &config, reach, &mut document))?;
-    let (remote, ledger, commits) = match &mut side {
-        Side::Remembered(ledger) => (RemotePages::remembered(ledger), &*ledger, Vec::new()),
-        Side::Live(session) => {
+    let (remote, ledger, commits) = match side {
+        Side::Remembered(ledger) => (RemotePages::remembered(&ledger), ledger, HashMap::new()),
+        Side::Live(mut session) => {
             let remote = session.remote_pages(&catalog)?;
             session.remember_conflicts(&catalog, &remote, |_| true);
             // What was learned can be learned again, so a full disk does not fail a status.
             let _ = session.save();
-            (remote, &session.ledger, session.timeline.commits().collect())
+            let commits = session.timeline.commits().map(|commit| (commit.sha, commit.clone()));
+            (remote, session.ledger, commits.collect())
         }
     };
-    let mut rows = survey(&catalog, ledger, &remote);
+    document.pages = Pages { catalog, ledger, remote, commits };
+    let Pages { catalog, ledger, .. } = &document.pages;
+    let rows = document.pages.rows();
+    let strays = catalog.strays().iter().map(|_| State::Invalid);
+    document.counts = Counts::of(rows.iter().map(Row::state).chain(strays));
     document.warnings.extend(survey::warnings(&rows, ledger));
-    document.warnings.extend(freshness::warnings(project, &catalog));
-    let strays = catalog.strays();
-    document.counts =
-        Counts::of(rows.iter().map(Row::state).chain(strays.iter().map(|_| State::Invalid)));
-    rows.retain(|row| listing == Listing::All || row.state() != State::Unchanged);
-    let commits = commits.into_iter().map(|commit| (commit.sha, commit)).collect();
-    document.pages = in_parallel(&rows, |row| page(row, &commits));
-    if !strays.is_empty() {
-        document.pages.extend(strays.iter().map(stray));
-        document.pages.sort_by(|a, b| a.path.cmp(&b.path));
-    }
-    // Freeing 10,000 pages takes milliseconds, which the answer need not wait for.
-    let _ = thread::Builder::new().spawn(move || drop((catalog, side)));
+    document.warnings.extend(freshness::warnings(project, catalog));
+    document.changed = document.pages.changed(&rows);
     Ok(document)
 }
 
@@ -85,7 +69,8 @@ fn heading(project: &Project, config: &Config, reach: Reach) -> StatusDoc {
         auth: AuthInfo::default(),
         remote: RemoteInfo::default(),
         counts: Counts::default(),
-        pages: Vec::new(),
+        pages: Pages::default(),
+        changed: Vec::new(),
         captures: Captures::default(),
         warnings: way_over.into_iter().collect(),
     }
@@ -172,89 +157,4 @@ fn note_failure(document: &mut StatusDoc, error: Error) {
     }
     document.remote.repo_exists = (error.code == Code::RepoNotFound).then_some(false);
     document.remote.error = Some(error);
-}
-
-fn page(row: &Row, commits: &HashMap<Sha, &Commit>) -> PageStatus {
-    let path = row.path.as_str();
-    let summary = row.file.and_then(|file| file.summary());
-    let meta = summary.map(|summary| &summary.meta);
-    let is_valid = row.state() != State::Invalid;
-    PageStatus {
-        path: path.to_owned(),
-        state: row.state(),
-        conflict_kind: row.verdict.conflict,
-        page_type: is_valid.then(|| row.path.page_type()),
-        slug: is_valid.then(|| row.path.slug().to_owned()),
-        title: summary.map(|summary| summary.title.clone()),
-        tags: meta.map(|meta| meta.tags.clone()).unwrap_or_default(),
-        author: meta.and_then(|meta| meta.author.clone()),
-        agent: meta.and_then(|meta| meta.agent.clone()),
-        updated: meta.and_then(|meta| meta.updated),
-        reasoning_summary: meta.and_then(|meta| meta.reasoning_summary.clone()),
-        local: row.hash().map(|hash| LocalSide {
-            file: path.to_owned(),
-            hash: is_valid.then(|| hash.to_owned()),
-        }),
-        base: row.base.map(base_side),
-        remote: row
-            .version()
-            .map(|version| remote_side(version.sha, commits.get(&version.sha).copied())),
-        invalid: row.file.and_then(|file| file.invalid.as_ref()).map(invalid_info),
-        notes: row
-            .verdict
-            .note
-            .into_iter()
-            .chain(row.collides.then_some(Note::CaseCollision))
-            .collect(),
-    }
-}
-
-fn stray(stray: &Stray) -> PageStatus {
-    PageStatus {
-        path: stray.path.clone(),
-        state: State::Invalid,
-        conflict_kind: None,
-        page_type: None,
-        slug: None,
-        title: None,
-        tags: Vec::new(),
-        author: None,
-        agent: None,
-        updated: None,
-        reasoning_summary: None,
-        local: Some(LocalSide { file: stray.path.clone(), hash: None }),
-        base: None,
-        remote: None,
-        invalid: Some(invalid_info(&stray.invalid)),
-        notes: Vec::new(),
-    }
-}
-
-fn base_side(base: &Base) -> BaseSide {
-    let stale = base.hash.is_none();
-    BaseSide {
-        sha: base.sha,
-        hash: base.hash.clone(),
-        synced_at: (!stale).then_some(base.synced_at),
-        stale,
-    }
-}
-
-fn remote_side(sha: Sha, commit: Option<&Commit>) -> Box<RemoteSide> {
-    Box::new(RemoteSide {
-        sha,
-        author: commit.map(|commit| commit.author.clone()),
-        email: commit.map(|commit| commit.email.clone()),
-        time: commit.map(|commit| commit.time),
-        message: commit.map(|commit| commit.message.clone()),
-    })
-}
-
-fn invalid_info(invalid: &Invalid) -> Box<InvalidInfo> {
-    Box::new(InvalidInfo {
-        stage: invalid.stage,
-        message: invalid.to_string(),
-        line: invalid.line,
-        expected_path: invalid.expected_path.clone(),
-    })
 }

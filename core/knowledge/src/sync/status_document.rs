@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::status_pages::Pages;
 use super::{ConflictKind, Note, State};
 use crate::config::Mode;
 use crate::git::Sha;
@@ -10,7 +11,7 @@ use crate::page::{PageType, Stage};
 use crate::time::Time;
 use crate::{Error, Warning};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct StatusDoc {
     pub generated_at: Time,
     pub offline: bool,
@@ -22,7 +23,11 @@ pub struct StatusDoc {
     pub remote: RemoteInfo,
     pub counts: Counts,
     /// Sorted by path.
-    pub pages: Vec<PageStatus>,
+    #[schemars(with = "Vec<PageStatus>")]
+    pub pages: Pages,
+    /// The pages in any state but `unchanged`.
+    #[serde(skip)]
+    pub changed: Vec<PageStatus>,
     pub captures: Captures,
     pub warnings: Vec<Warning>,
 }

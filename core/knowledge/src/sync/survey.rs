@@ -30,6 +30,7 @@ pub(super) struct OnRemote {
     pub torn: bool,
 }
 
+#[derive(Default)]
 pub(super) struct RemotePages {
     pub pages: BTreeMap<PagePath, OnRemote>,
     /// Whether a page that is not listed is known to be missing.

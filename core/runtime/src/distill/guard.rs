@@ -4,7 +4,7 @@ use std::{panic, thread};
 
 use ctx_knowledge::page::{Edit, Page, PagePath, PageType, Slug};
 use ctx_knowledge::sync::{
-    self, Captures, DistillCheck, Listing, Push, PushDoc, PushRequest, Reach, StatusDoc,
+    self, Captures, DistillCheck, Push, PushDoc, PushRequest, Reach, StatusDoc,
 };
 use ctx_knowledge::{Code, Error, Project, Result, Warning, config, store, system, text};
 
@@ -43,10 +43,10 @@ fn holds(check: DistillCheck) -> bool {
 }
 
 /// The state of the pages, and what the guard would say to pushing them.
-pub fn status(project: &Project, reach: Reach, listing: Listing) -> Result<StatusDoc> {
+pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
     let (document, pending) = thread::scope(|scope| {
         let pending = scope.spawn(|| pending::pending(project, None));
-        let document = sync::status(project, reach, listing);
+        let document = sync::status(project, reach);
         (document, pending.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
     });
     let mut document = document?;
@@ -54,7 +54,7 @@ pub fn status(project: &Project, reach: Reach, listing: Listing) -> Result<Statu
         document.warnings.push(Warning::new("journal_unreadable", error.message));
         Vec::new()
     });
-    let ahead = document.pages.iter().filter(|page| page.state.is_ahead());
+    let ahead = document.changed.iter().filter(|page| page.state.is_ahead());
     let verdict = check(&pending, ahead.filter_map(|page| page.page_type), false);
     document.captures = Captures {
         pending: pending.len(),

@@ -1,9 +1,9 @@
 //! Which rules hold. In doubt a rule stays: a page that is broken or in conflict keeps the rules of every version.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use ctx_knowledge::catalog::{Catalog, Entry, Summary};
-use ctx_knowledge::page::{Page, PagePath, Rule, Status};
+use ctx_knowledge::page::{self, Page, PagePath, Rule};
 use ctx_knowledge::{Project, store, sync, text};
 
 const MAX_REASON_CHARS: usize = 600;
@@ -20,30 +20,18 @@ pub struct PageRules {
 /// Sorted by path.
 pub fn rules_in_force(project: &Project, catalog: &Catalog) -> Vec<PageRules> {
     let conflicts = remote_versions(project);
-    let matters = |entry: &&Entry| match entry.summary() {
-        Some(page) => {
-            !page.meta.rules.is_empty()
-                || !page.meta.supersedes.is_empty()
-                || conflicts.contains_key(&entry.path)
-        }
-        None => true,
+    let matters = |entry: &&Entry| {
+        entry.hints().is_none_or(|hints| hints.has_rules || hints.supersedes)
+            || conflicts.contains_key(&entry.path)
     };
     let entries = catalog.entries().iter().filter(matters);
     let pages: Vec<_> = entries
         .filter_map(|entry| Some((&entry.path, merged(project, entry, &conflicts)?)))
         .collect();
-
-    let decided = pages.iter().filter(|(_, page)| page.meta.status != Status::Proposed);
-    let replacements: HashSet<_> = decided
-        .flat_map(|(path, page)| page.meta.supersedes.iter().map(|old| (path.slug(), old.as_str())))
-        .collect();
-    // Two pages that replace each other, or one that replaces itself, settle nothing.
-    let settled = replacements.iter().filter(|(new, old)| !replacements.contains(&(old, new)));
-    let replaced: HashSet<_> = settled.map(|(_, old)| *old).collect();
-
+    let replaced = page::superseded(pages.iter().map(|(path, page)| (*path, &page.meta)));
     let holding = pages
         .iter()
-        .filter(|(path, page)| holds(page.meta.status) && !replaced.contains(path.slug()));
+        .filter(|(path, page)| page.meta.status.holds() && !replaced.contains(path.slug()));
     holding
         .filter(|(_, page)| !page.meta.rules.is_empty())
         .map(|(path, page)| PageRules {
@@ -53,11 +41,6 @@ pub fn rules_in_force(project: &Project, catalog: &Catalog) -> Vec<PageRules> {
             rules: page.meta.rules.clone(),
         })
         .collect()
-}
-
-/// A challenge is a doubt, and any agent may raise one.
-pub fn holds(status: Status) -> bool {
-    matches!(status, Status::Active | Status::Challenged)
 }
 
 /// A page as the gate sees it.
@@ -78,14 +61,11 @@ fn merged(
     let broken =
         entry.invalid.as_ref().and_then(|_| store::read_bytes(project, &entry.path).ok()?);
     let others = broken.iter().chain(conflicts.get(&entry.path));
-    let mut versions = entry
-        .last_valid
-        .clone()
-        .into_iter()
-        .chain(others.flat_map(|bytes| readings(&entry.path, bytes)));
+    let mut versions =
+        entry.last_valid().into_iter().chain(others.flat_map(|bytes| readings(&entry.path, bytes)));
     let mut page = versions.next()?;
-    for other in versions.filter(|other| holds(other.meta.status)) {
-        if !holds(page.meta.status) {
+    for other in versions.filter(|other| other.meta.status.holds()) {
+        if !page.meta.status.holds() {
             page = other;
             continue;
         }
@@ -104,7 +84,7 @@ fn readings(path: &PagePath, bytes: &[u8]) -> Vec<Summary> {
             .or_else(|_| Page::parse(path, only_rules(&side).as_bytes()))
     };
     let pages = sides(&text).map(read).into_iter().flatten();
-    pages.map(|page| Summary { lead: page.lead(), title: page.title, meta: page.meta }).collect()
+    pages.map(Summary::from).collect()
 }
 
 fn sides(text: &str) -> [String; 2] {

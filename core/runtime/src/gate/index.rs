@@ -1,18 +1,13 @@
-//! The rules in force, compiled into one file that a hook can use without parsing it.
-//!
-//! A head of short lines, `key TAB filter TAB offset TAB length`, is searched as text. The key is a program, or one
-//! of the marks below. Only the rules that pass their filter are read from the rest of the file.
+//! The rules in force, filed so that a hook reads only the few that a command or a path can meet.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{Read, Seek, SeekFrom};
+use std::collections::{BTreeSet, HashMap};
 
-use ctx_knowledge::catalog::{self, Catalog};
-use ctx_knowledge::{Error, Project, Result, files, sync, text};
-use memchr::memmem;
+use ctx_knowledge::catalog::{Catalog, Recipe, Rows, Table};
+use ctx_knowledge::page::folders_down_to;
+use ctx_knowledge::{Project, Result, sync, text};
+use serde::de::DeserializeOwned;
 
-use super::command_rule::is_wildcard;
+use super::command_rule::{CommandRule, is_wildcard};
 use super::compile::{Compiled, compile, problems};
 use super::path_rule::PathRule;
 use super::paths::{Reach, Target};
@@ -20,235 +15,193 @@ use super::shell::{Run, programs};
 use super::wildcard::SPECIAL;
 use super::{MAX_RULE_BYTES, rules_in_force};
 
-const FILE: &str = concat!("rules-", env!("CARGO_PKG_VERSION"));
-const PATHS: &str = ">";
+const TABLE: Recipe = Recipe { name: "rules", other_inputs: sync::conflicts_stamp, build };
 const ANY_PROGRAM: &str = "*";
-const PROBLEMS: &str = "#!";
+/// Stands for a redirection among the words that make a command worth parsing.
+const WRITES: &str = ">";
 const MAX_PROBLEMS: usize = 10;
 /// Past this size, looking every word up costs more than parsing.
 const MAX_SKIMMED_BYTES: usize = 8 << 10;
 
-/// The three stamps that the file was built for, the head's length, the rest's, and the head's hash.
-type Header = [u64; 6];
-const HEADER_BYTES: usize = size_of::<Header>();
-
-pub struct Index {
-    head: String,
-    rules: Rules,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Key<'a> {
+    /// Holds `true` if a command with this word is worth parsing.
+    Word(&'a str),
+    /// The rules for a program that need this term, or that need none.
+    Command(&'a str, &'a str),
+    /// The path rules that start with just these folders.
+    Start(&'a str),
+    /// The starts that lie below a folder.
+    StartsBelow(&'a str),
+    /// The path rules with no fixed start, whose paths all hold this text.
+    Needle(&'a str),
+    Needles,
+    /// The path rules that may lie outside the project.
+    Outside,
+    Problems,
 }
 
-enum Rules {
-    Saved(File, Project),
-    JustBuilt(Vec<u8>),
+impl From<Key<'_>> for String {
+    fn from(key: Key) -> Self {
+        match key {
+            Key::Word(word) => ["word ", word].concat(),
+            Key::Command(program, term) => ["command ", program, "\0", term].concat(),
+            Key::Start(folders) => ["start ", folders].concat(),
+            Key::StartsBelow(folder) => ["below ", folder].concat(),
+            Key::Needle(text) => ["needle ", text].concat(),
+            Key::Needles => "needles".into(),
+            Key::Outside => "outside".into(),
+            Key::Problems => "problems".into(),
+        }
+    }
 }
 
-impl Index {
-    pub fn open(project: &Project) -> Result<Self> {
-        let (folders, conflicts) = stamps(project);
-        let saved = catalog::last_fingerprint(project)
-            .and_then(|pages| Self::read(project, [folders, pages, conflicts]));
-        saved.map_or_else(|| Self::build(project), Ok)
-    }
+pub struct Index<'a>(Table<'a>);
 
-    fn build(project: &Project) -> Result<Self> {
-        let (folders, conflicts) = stamps(project);
-        let catalog = Catalog::load(project)?;
-        let pages = rules_in_force(project, &catalog);
-        let (mut head, rules) = encode(&compile(&pages));
-        head.extend(problems(&catalog, &pages).take(MAX_PROBLEMS).map(|problem| {
-            format!("\n{PROBLEMS}\t{}\t", text::one_line(&problem, MAX_RULE_BYTES))
-        }));
-        let header: Header = [
-            folders,
-            catalog.fingerprint(),
-            conflicts,
-            head.len() as u64,
-            rules.len() as u64,
-            hash(head.as_bytes()),
-        ];
-        // A read-only project still gets its answer.
-        let _ = files::write_derived(
-            &project.cache_dir().join(FILE),
-            [header.map(u64::to_le_bytes).as_flattened(), head.as_bytes(), &rules].concat(),
-        );
-        Ok(Self { head, rules: Rules::JustBuilt(rules) })
-    }
-
-    fn read(project: &Project, stamps: [u64; 3]) -> Option<Self> {
-        let mut file = File::open(project.cache_dir().join(FILE)).ok()?;
-        let mut header = [[0; 8]; 6];
-        file.read_exact(header.as_flattened_mut()).ok()?;
-        let [built_for @ .., head_bytes, rule_bytes, head_hash]: Header =
-            header.map(u64::from_le_bytes);
-        let size = head_bytes.checked_add(rule_bytes)?.checked_add(HEADER_BYTES as u64)?;
-        if built_for != stamps || size != file.metadata().ok()?.len() {
-            return None;
-        }
-        let mut head = vec![0; usize::try_from(head_bytes).ok()?];
-        file.read_exact(&mut head).ok()?;
-        if hash(&head) != head_hash {
-            return None;
-        }
-        Some(Self {
-            head: String::from_utf8(head).ok()?,
-            rules: Rules::Saved(file, project.clone()),
-        })
+impl<'a> Index<'a> {
+    pub fn open(project: &'a Project) -> Result<Self> {
+        Table::open(project, &TABLE).map(Self)
     }
 
     /// False only if no rule can have anything to say, which spares most commands the parser.
-    pub fn may_concern(&self, command: &str) -> bool {
-        let has_key = |key: &str| self.lines(key).next().is_some();
+    pub fn may_concern(&self, command: &str) -> Result<bool> {
         // These can spell a program's name without its letters standing together.
         let hides_names =
             command.contains(['\\', '{']) || command.contains('$') && command.contains('=');
-        if command.len() > MAX_SKIMMED_BYTES
-            || hides_names
-            || has_key(ANY_PROGRAM)
-            || command.contains('>') && has_key(PATHS)
-        {
-            return true;
+        if command.len() > MAX_SKIMMED_BYTES || hides_names {
+            return Ok(true);
         }
         let is_separator = |c: char| c.is_whitespace() || ";&|()<>`=".contains(c);
         let unquoted = command.replace(['\'', '"'], "");
-        let mut names =
+        let names =
             unquoted.split(is_separator).filter(|word| !word.is_empty()).map(programs::base_name);
-        names.any(has_key)
+        for word in names.chain([ANY_PROGRAM]).chain(command.contains('>').then_some(WRITES)) {
+            if self.has_word(word)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// What may keep a rule from working as its author meant.
-    pub fn problems(&self) -> impl Iterator<Item = &str> {
-        self.lines(PROBLEMS).map(|(problem, _)| problem)
+    pub fn problems(&self) -> Result<Vec<String>> {
+        self.get([Key::Problems])
     }
 
-    pub fn has_path_rules(&self) -> bool {
-        self.lines(PATHS).next().is_some()
+    pub fn has_path_rules(&self) -> Result<bool> {
+        self.has_word(WRITES)
     }
 
     /// The command rules that one of `runs` may match.
     pub fn for_runs(&self, runs: &[Run]) -> Result<Vec<Compiled>> {
-        let mut places = BTreeSet::new();
+        let mut terms_by_program = HashMap::<&str, BTreeSet<&str>>::new();
         for run in runs {
-            let passes = |(needles, _): &(&str, &str)| {
-                needles.split_whitespace().all(|needle| run.terms().any(|term| term == needle))
-            };
-            places.extend(
-                self.lines(&run.program)
-                    .chain(self.lines(ANY_PROGRAM))
-                    .filter(passes)
-                    .map(|(_, place)| place),
-            );
+            for program in [&run.program, ANY_PROGRAM] {
+                terms_by_program.entry(program).or_default().extend(run.terms().chain([""]));
+            }
         }
-        self.load(places)
+        let mut keys = BTreeSet::new();
+        for (program, terms) in terms_by_program {
+            if self.has_word(program)? {
+                keys.extend(terms.into_iter().map(|term| Key::Command(program, term)));
+            }
+        }
+        self.get(keys)
     }
 
     /// The path rules that one of `targets` may hit.
     pub fn for_targets(&self, targets: &[Target]) -> Result<Vec<Compiled>> {
-        let passes =
-            |(filter, _): &(&str, &str)| targets.iter().any(|target| may_hit(filter, target));
-        self.load(self.lines(PATHS).filter(passes).map(|(_, place)| place).collect())
+        let paths = || targets.iter().filter_map(|target| target.relative.as_deref());
+        let swept = targets.iter().filter_map(swept_folder).map(Key::StartsBelow);
+        let starts_below: Vec<String> = self.get(swept.collect::<BTreeSet<_>>())?;
+        let needles: Vec<String> = self.get([Key::Needles])?;
+        let starts =
+            paths().flat_map(folders_down_to).chain(starts_below.iter().map(String::as_str));
+        let held = needles.iter().filter(|needle| paths().any(|path| path.contains(*needle)));
+        let keys = starts.map(Key::Start).chain(held.map(|needle| Key::Needle(needle)));
+        self.get(keys.chain([Key::Outside]).collect::<BTreeSet<_>>())
     }
 
-    /// The filter and the place of each line with this key.
-    fn lines(&self, key: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
-        let start = format!("\n{key}\t");
-        let (length, found) =
-            (start.len(), memmem::find_iter(self.head.as_bytes(), &start).into_owned());
-        found.filter_map(move |at| self.head[at + length..].split('\n').next()?.split_once('\t'))
+    fn has_word(&self, word: &str) -> Result<bool> {
+        Ok(!self.get::<bool>([Key::Word(word)])?.is_empty())
     }
 
-    fn load(&self, places: BTreeSet<&str>) -> Result<Vec<Compiled>> {
-        let rules =
-            places.iter().filter(|place| !place.is_empty()).map(|place| self.rule_at(place));
-        match (rules.collect::<Option<_>>(), &self.rules) {
-            (Some(rules), _) => Ok(rules),
-            // The same pages compile to the same places.
-            (None, Rules::Saved(_, project)) => Self::build(project)?.load(places),
-            (None, Rules::JustBuilt(_)) => {
-                Err(Error::internal("the rules changed while they were read"))
-            }
+    fn get<'k, T: DeserializeOwned>(
+        &self,
+        keys: impl IntoIterator<Item = Key<'k>>,
+    ) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        for key in keys {
+            values.extend(self.0.get(&String::from(key))?);
+        }
+        Ok(values)
+    }
+}
+
+/// The folder below which a write reaches, by a wildcard or as a whole tree.
+fn swept_folder(target: &Target) -> Option<&str> {
+    let path = target.relative.as_deref()?;
+    match path.find(SPECIAL) {
+        Some(wildcard) => Some(path[..wildcard].rsplit_once('/').unwrap_or_default().0),
+        None => (target.reach == Reach::Tree).then_some(path),
+    }
+}
+
+fn build(project: &Project, catalog: &Catalog) -> Rows {
+    let pages = rules_in_force(project, catalog);
+    let (compiled, mut rows) = (compile(&pages), Rows::default());
+    let ruled = add_command_rules(&mut rows, &compiled);
+    let has_path_rules = add_path_rules(&mut rows, &compiled);
+    let leading = programs::leading_to(|program| ruled.contains(program), has_path_rules);
+    for word in ruled.iter().copied().chain(leading).chain(has_path_rules.then_some(WRITES)) {
+        rows.add(Key::Word(word), &true);
+    }
+    for problem in problems(catalog, &pages).take(MAX_PROBLEMS) {
+        rows.add(Key::Problems, &text::one_line(&problem, MAX_RULE_BYTES));
+    }
+    rows
+}
+
+/// Files each rule under the term that the fewest others need. Gives the programs that have rules.
+fn add_command_rules<'a>(rows: &mut Rows, compiled: &'a [Compiled]) -> BTreeSet<&'a str> {
+    let rules = || compiled.iter().filter_map(|rule| Some((rule, rule.command.as_ref()?)));
+    let program = |command: &'a CommandRule| match command.program() {
+        name if is_wildcard(name) => ANY_PROGRAM,
+        name => name,
+    };
+    let mut uses = HashMap::<&str, usize>::new();
+    for term in rules().flat_map(|(_, command)| command.needles()) {
+        *uses.entry(term).or_default() += 1;
+    }
+    for (rule, command) in rules() {
+        let rarest = command.needles().min_by_key(|term| uses[term]).unwrap_or_default();
+        rows.add(Key::Command(program(command), rarest), rule);
+    }
+    rules().map(|(_, command)| program(command)).collect()
+}
+
+/// Says whether there are any.
+fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) -> bool {
+    let rules = || compiled.iter().filter_map(|rule| Some((rule, rule.rule.path.as_deref()?)));
+    let (mut starts, mut needles) = (BTreeSet::new(), BTreeSet::new());
+    for (rule, text) in rules() {
+        let path = PathRule::new(text);
+        let start = path.fixed_parts().join("/");
+        if path.may_lie_outside() {
+            rows.add(Key::Outside, rule);
+        } else if start.is_empty() {
+            rows.add(Key::Needle(path.needle()), rule);
+            needles.insert(path.needle().to_owned());
+        } else {
+            rows.add(Key::Start(&start), rule);
+            starts.insert(start);
         }
     }
-
-    fn rule_at(&self, place: &str) -> Option<Compiled> {
-        let (offset, length) = place.split_once('\t')?;
-        let (offset, length): (usize, usize) = (offset.parse().ok()?, length.parse().ok()?);
-        match &self.rules {
-            Rules::JustBuilt(rules) => decode(rules.get(offset..)?.get(..length)?),
-            Rules::Saved(file, _) => {
-                let (mut file, mut bytes) = (file, Vec::with_capacity(length.min(MAX_RULE_BYTES)));
-                file.seek(SeekFrom::Start(
-                    (HEADER_BYTES + self.head.len()).checked_add(offset)? as u64
-                ))
-                .ok()?;
-                file.take(length as u64).read_to_end(&mut bytes).ok()?;
-                decode(&bytes)
-            }
+    for start in &starts {
+        for folder in folders_down_to(start).filter(|folder| folder != start) {
+            rows.add(Key::StartsBelow(folder), start);
         }
     }
-}
-
-fn stamps(project: &Project) -> (u64, u64) {
-    (catalog::folders_stamp(project), sync::conflicts_stamp(project))
-}
-
-fn hash(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
-}
-
-/// Each rule is followed by its hash, so that damage never passes for another rule.
-fn decode(bytes: &[u8]) -> Option<Compiled> {
-    let (rule, saved_hash) = bytes.split_last_chunk()?;
-    (u64::from_le_bytes(*saved_hash) == hash(rule)).then(|| postcard::from_bytes(rule).ok())?
-}
-
-/// A path rule's filter is `^` and the folders that it starts with, or else text that it holds.
-fn path_filter(rule: &PathRule) -> String {
-    match rule.fixed_parts() {
-        _ if rule.may_lie_outside() => String::new(),
-        fixed if fixed.is_empty() => format!("~{}", rule.needle()),
-        fixed => format!("^{}", fixed.join("/")),
-    }
-}
-
-fn may_hit(filter: &str, target: &Target) -> bool {
-    match (filter.split_at_checked(1), &target.relative) {
-        (None, _) => true,
-        (_, None) => false,
-        (Some(("^", start)), Some(path)) if path.starts_with(start) => true,
-        (Some(("^", start)), Some(path)) => match path.find(SPECIAL) {
-            Some(wildcard) => start.starts_with(&path[..wildcard]),
-            None => target.reach == Reach::Tree && start.starts_with(path.as_str()),
-        },
-        (Some((_, needle)), Some(path)) => path.contains(needle),
-    }
-}
-
-fn encode(compiled: &[Compiled]) -> (String, Vec<u8>) {
-    let (mut head, mut bytes, mut keys) = (String::new(), Vec::new(), BTreeSet::new());
-    for rule in compiled {
-        let (key, filter) = match (&rule.command, &rule.rule.path) {
-            (Some(command), _) => {
-                let key =
-                    if is_wildcard(command.program()) { ANY_PROGRAM } else { command.program() };
-                (key, command.needles().collect::<Vec<_>>().join(" "))
-            }
-            (None, Some(path)) => (PATHS, path_filter(&PathRule::new(path))),
-            (None, None) => continue,
-        };
-        if let (Ok(mut encoded), false) =
-            (postcard::to_stdvec(rule), [key, &filter].concat().contains(['\t', '\n']))
-        {
-            encoded.extend(hash(&encoded).to_le_bytes());
-            head += &format!("\n{key}\t{filter}\t{}\t{}", bytes.len(), encoded.len());
-            bytes.extend(encoded);
-            keys.insert(key);
-        }
-    }
-    // Lines without a rule, for the other words that make a command worth parsing.
-    for word in programs::leading_to(|program| keys.contains(program), keys.contains(PATHS)) {
-        head += &format!("\n{word}\t\t");
-    }
-    (head, bytes)
+    needles.iter().for_each(|needle| rows.add(Key::Needles, needle));
+    rules().next().is_some()
 }

@@ -36,7 +36,7 @@ pub fn hits(
                     wildcards: false,
                 }));
             }
-            Subject::Command(command) if index.may_concern(command) => {
+            Subject::Command(command) if index.may_concern(command)? => {
                 let surroundings = Surroundings {
                     cwd: Some(cwd.into()),
                     home: home.clone(),
@@ -55,7 +55,7 @@ pub fn hits(
             Subject::Command(_) => {}
         }
     }
-    if !writes.is_empty() && index.has_path_rules() {
+    if !writes.is_empty() && index.has_path_rules()? {
         let targets = targets(project, writes);
         let home = home.map(|home| resolve_links(&home));
         hits.extend(

@@ -26,8 +26,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use command_rule::CommandRule;
+pub(crate) use in_force::standing;
 pub use in_force::{PageRules, rules_in_force};
-pub(crate) use in_force::{holds, standing};
 use index::Index;
 use path_rule::PathRule;
 
@@ -82,7 +82,9 @@ pub fn precheck(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<P
     Scan::of(project)?;
     let index = Index::open(project)?;
     let mut precheck = decide(project, &index, cwd, subjects)?;
-    precheck.warnings.extend(index.problems().map(|problem| Warning::new("invalid_rule", problem)));
+    precheck
+        .warnings
+        .extend(index.problems()?.into_iter().map(|problem| Warning::new("invalid_rule", problem)));
     Ok(precheck)
 }
 

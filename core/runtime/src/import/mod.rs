@@ -169,7 +169,7 @@ impl Pages {
             catalog.entries().iter().map(|entry| entry.path.slug().to_lowercase()).collect();
         let mut pages = Self { slugs, by_origin: HashMap::new(), by_hash: HashMap::new() };
         for entry in catalog.entries() {
-            let Some(meta) = entry.last_valid.as_ref().map(|summary| &summary.meta) else {
+            let Some(meta) = entry.last_valid().map(|summary| summary.meta) else {
                 continue;
             };
             let page = (meta.imported_hash.clone(), entry.path.clone());

@@ -76,8 +76,7 @@ impl<'a> Audience<'a> {
 /// A text is worth giving even where nothing can be written, as on a full disk. Damage is still
 /// passed on, so that the journal gets mended.
 fn if_possible(bookkeeping: Result<()>) -> Result<()> {
-    bookkeeping
-        .or_else(|error| if error.message.contains("malformed") { Err(error) } else { Ok(()) })
+    bookkeeping.or_else(|error| if Journal::may_be_damaged(&error) { Err(error) } else { Ok(()) })
 }
 
 fn reason(note: &Note) -> InjectionReason {

@@ -2,7 +2,7 @@
 
 use ctx_knowledge::catalog::Summary;
 use ctx_knowledge::journal::{InjectionReason, Journal};
-use ctx_knowledge::page::{Page, PagePath, Status};
+use ctx_knowledge::page::PagePath;
 use ctx_knowledge::recall::governing;
 use ctx_knowledge::recall::note::Note;
 use ctx_knowledge::{Project, Result, search, store, text};
@@ -113,8 +113,7 @@ fn read_note(
     why: String,
     excerpt: Option<&str>,
 ) -> Option<Note> {
-    let in_force = |page: &Page| matches!(page.meta.status, Status::Active | Status::Challenged);
-    let page = store::read(project, path).ok().filter(in_force)?;
+    let page = store::read(project, path).ok().filter(|page| page.meta.status.holds())?;
     let opening = text::one_line(search::without_title(&page), WHOLE_PAGE_CHARS);
     let is_whole = opening.chars().count() < WHOLE_PAGE_CHARS;
     let quote = excerpt.filter(|_| !is_whole).unwrap_or(&opening);

@@ -32,7 +32,7 @@ pub fn render(catalog: &Catalog, original: impl Fn(&str) -> Original) -> Rendere
         .filter_map(|(path, page)| {
             let strictest = page.meta.rules.iter().map(|rule| rule.action).max();
             let is_constraint = page.meta.kind.as_deref() == Some("constraint");
-            Some((std::cmp::Reverse((strictest, is_constraint)), path, line(page, &original)?))
+            Some((std::cmp::Reverse((strictest, is_constraint)), path, line(&page, &original)?))
         })
         .collect();
     lines.sort();

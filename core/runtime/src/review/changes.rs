@@ -19,7 +19,7 @@ pub fn needing_review(before: &Meta, after: &Meta, has_rules: impl Fn(&str) -> b
     let replaces_rules = before.supersedes.iter().any(|slug| has_rules(slug));
     let is_proposed = |meta: &Meta| meta.status == Status::Proposed;
     let switches_own_rules =
-        !before.rules.is_empty() && gate::holds(before.status) != gate::holds(after.status);
+        !before.rules.is_empty() && before.status.holds() != after.status.holds();
     let keys = [
         (Key::Rules, differences(&before.rules, &after.rules).next().is_some()),
         (Key::Verify, before.verify != after.verify),
@@ -54,8 +54,7 @@ pub fn rebased(base: &[Rule], proposed: &[Rule], current: &[Rule]) -> Vec<Rule> 
 
 /// One line for each change that a person should know of before accepting.
 pub fn between(before: &Meta, after: &Meta) -> Vec<String> {
-    let rules =
-        |meta: &Meta| if gate::holds(meta.status) { meta.rules.clone() } else { Vec::new() };
+    let rules = |meta: &Meta| if meta.status.holds() { meta.rules.clone() } else { Vec::new() };
     let (old, new) = (rules(before), rules(after));
     let mut lines: Vec<_> =
         missing(&old, &new).map(|rule| format!("remove rule: {}", gate::describe(rule))).collect();

@@ -1,7 +1,7 @@
 //! `ctx status`.
 
 use ctx_knowledge::config::Mode;
-use ctx_knowledge::sync::{Listing, Note, PageStatus, State, StatusDoc};
+use ctx_knowledge::sync::{Note, PageStatus, State, StatusDoc};
 use ctx_knowledge::{Result, text};
 use ctx_runtime::distill;
 
@@ -19,9 +19,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let listing = if app.json { Listing::All } else { Listing::WithoutUnchanged };
         let (project, reach) = (app.project()?, self.offline.reach(app));
-        let document = waiting(app, "Comparing", || distill::status(&project, reach, listing))?;
+        let document = waiting(app, "Comparing", || distill::status(&project, reach))?;
         let emitted = app.emit(&document);
         // The process ends here, and freeing 10,000 pages one by one would take milliseconds.
         std::mem::forget(document);
@@ -33,7 +32,7 @@ impl Report for StatusDoc {
     const SCHEMA: &'static str = "ctx.status.v1";
 
     fn human(&self) -> String {
-        let mut pages: Vec<_> = self.pages.iter().collect();
+        let mut pages: Vec<_> = self.changed.iter().collect();
         // What needs a person comes first, since the list may be cut.
         pages.sort_by_key(|page| {
             !matches!(page.state, State::Conflict | State::Invalid | State::Unverified)
@@ -127,7 +126,7 @@ fn next_steps(status: &StatusDoc) -> Vec<String> {
     if let Some(error) = &status.remote.error {
         return error.advice.clone();
     }
-    let conflict = status.pages.iter().find(|page| page.state == State::Conflict);
+    let conflict = status.changed.iter().find(|page| page.state == State::Conflict);
     let can_push = counts.ahead > 0 && !status.captures.blocks_push && status.server.url.is_some();
     let steps = [
         conflict.map(|page| format!("ctx resolve {} --merge", page.path)),

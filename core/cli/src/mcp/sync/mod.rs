@@ -4,7 +4,7 @@ mod notices;
 
 use ctx_knowledge::page::{PagePath, PageType};
 use ctx_knowledge::sync::{
-    self, DiffRequest, Listing, PageQuery, PullRequest, PushRequest, Reach, Skip, State,
+    self, DiffRequest, PageQuery, PullRequest, PushRequest, Reach, Skip, State,
 };
 use ctx_knowledge::{Code, Error, Result, text};
 use ctx_runtime::distill::{self, Distill, GuardedPush};
@@ -73,7 +73,7 @@ fn given(argument: Option<String>) -> Option<String> {
 struct StatusArgs {}
 
 fn status(call: &Call, _: StatusArgs) -> Result<String> {
-    Ok(plain(&distill::status(&call.project, UNATTENDED, Listing::WithoutUnchanged)?))
+    Ok(plain(&distill::status(&call.project, UNATTENDED)?))
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -1,0 +1,163 @@
+//! The line of each page in a status. A line is made when it is printed, since all of them together
+//! would take more memory than the rest of the work.
+
+use std::collections::HashMap;
+
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::ledger::{Base, Ledger};
+use super::status_document::{BaseSide, InvalidInfo, LocalSide, PageStatus, RemoteSide};
+use super::survey::{RemotePages, Row, survey};
+use super::{Note, State};
+use crate::catalog::{Catalog, Stray, in_parallel};
+use crate::git::Sha;
+use crate::history::Commit;
+use crate::page::Invalid;
+
+/// So many lines are in memory at once.
+const LINES_AT_A_TIME: usize = 1024;
+
+/// Serializes as a list of [`PageStatus`], sorted by path.
+#[derive(Default)]
+pub struct Pages {
+    pub(super) catalog: Catalog,
+    pub(super) ledger: Ledger,
+    pub(super) remote: RemotePages,
+    pub(super) commits: HashMap<Sha, Commit>,
+}
+
+enum Line<'a> {
+    Page(&'a Row<'a>),
+    Stray(&'a Stray),
+}
+
+impl Pages {
+    pub(super) fn rows(&self) -> Vec<Row<'_>> {
+        survey(&self.catalog, &self.ledger, &self.remote)
+    }
+
+    pub(super) fn changed(&self, rows: &[Row]) -> Vec<PageStatus> {
+        let lines = self.lines(rows.iter().filter(|row| row.state() != State::Unchanged));
+        in_parallel(&lines, |line| self.describe(line))
+    }
+
+    fn lines<'a>(&'a self, rows: impl Iterator<Item = &'a Row<'a>>) -> Vec<Line<'a>> {
+        let strays = self.catalog.strays().iter().map(Line::Stray);
+        let mut lines: Vec<_> = rows.map(Line::Page).chain(strays).collect();
+        lines.sort_by_key(|line| match line {
+            Line::Page(row) => row.path.as_str(),
+            Line::Stray(stray) => stray.path.as_str(),
+        });
+        lines
+    }
+
+    fn as_json(&self, lines: &[Line]) -> Vec<serde_json::Result<Box<RawValue>>> {
+        in_parallel(lines, |line| to_raw_value(&self.describe(line)))
+    }
+
+    fn describe(&self, line: &Line) -> PageStatus {
+        match line {
+            Line::Page(row) => page(row, &self.commits),
+            Line::Stray(file) => stray(file),
+        }
+    }
+}
+
+impl Serialize for Pages {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = self.rows();
+        let lines = self.lines(rows.iter());
+        let mut list = serializer.serialize_seq(Some(lines.len()))?;
+        for some in lines.chunks(LINES_AT_A_TIME) {
+            for json in self.as_json(some) {
+                list.serialize_element(&json.map_err(S::Error::custom)?)?;
+            }
+        }
+        list.end()
+    }
+}
+
+fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
+    let path = row.path.as_str();
+    let summary = row.file.and_then(|file| file.summary());
+    let (title, meta) = summary.map(|page| (Some(page.title), page.meta)).unwrap_or_default();
+    let is_valid = row.state() != State::Invalid;
+    PageStatus {
+        path: path.to_owned(),
+        state: row.state(),
+        conflict_kind: row.verdict.conflict,
+        page_type: is_valid.then(|| row.path.page_type()),
+        slug: is_valid.then(|| row.path.slug().to_owned()),
+        title,
+        tags: meta.tags,
+        author: meta.author,
+        agent: meta.agent,
+        updated: meta.updated,
+        reasoning_summary: meta.reasoning_summary,
+        local: row.hash().map(|hash| LocalSide {
+            file: path.to_owned(),
+            hash: is_valid.then(|| hash.to_owned()),
+        }),
+        base: row.base.map(base_side),
+        remote: row.version().map(|version| remote_side(version.sha, commits.get(&version.sha))),
+        invalid: row.file.and_then(|file| file.invalid.as_deref()).map(invalid_info),
+        notes: row
+            .verdict
+            .note
+            .into_iter()
+            .chain(row.collides.then_some(Note::CaseCollision))
+            .collect(),
+    }
+}
+
+fn stray(stray: &Stray) -> PageStatus {
+    PageStatus {
+        path: stray.path.clone(),
+        state: State::Invalid,
+        conflict_kind: None,
+        page_type: None,
+        slug: None,
+        title: None,
+        tags: Vec::new(),
+        author: None,
+        agent: None,
+        updated: None,
+        reasoning_summary: None,
+        local: Some(LocalSide { file: stray.path.clone(), hash: None }),
+        base: None,
+        remote: None,
+        invalid: Some(invalid_info(&stray.invalid)),
+        notes: Vec::new(),
+    }
+}
+
+fn base_side(base: &Base) -> BaseSide {
+    let stale = base.hash.is_none();
+    BaseSide {
+        sha: base.sha,
+        hash: base.hash.clone(),
+        synced_at: (!stale).then_some(base.synced_at),
+        stale,
+    }
+}
+
+fn remote_side(sha: Sha, commit: Option<&Commit>) -> Box<RemoteSide> {
+    Box::new(RemoteSide {
+        sha,
+        author: commit.map(|commit| commit.author.clone()),
+        email: commit.map(|commit| commit.email.clone()),
+        time: commit.map(|commit| commit.time),
+        message: commit.map(|commit| commit.message.clone()),
+    })
+}
+
+fn invalid_info(invalid: &Invalid) -> Box<InvalidInfo> {
+    Box::new(InvalidInfo {
+        stage: invalid.stage,
+        message: invalid.to_string(),
+        line: invalid.line,
+        expected_path: invalid.expected_path.clone(),
+    })
+}
