@@ -3,6 +3,7 @@
 
 mod capture;
 mod damage;
+mod distilled;
 mod failures;
 mod injections;
 mod recall;
@@ -17,6 +18,7 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 pub use capture::{Session, Turn};
 pub use damage::SetAside;
+pub use distilled::Undistilled;
 pub use failures::Failure;
 pub use injections::{Injection, InjectionReason};
 pub use recall::{RecalledTurn, stamp};

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ctx_knowledge::journal::Journal;
+use ctx_knowledge::journal::{Journal, Undistilled};
 use ctx_knowledge::sync::CapturedSession;
 use ctx_knowledge::time::Time;
 use ctx_knowledge::{Project, Result, files};
-use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 const FRESH_SECONDS: i64 = 6 * 60 * 60;
@@ -19,22 +18,15 @@ pub(super) struct Pending {
     pub session: CapturedSession,
 }
 
-/// Newest first. Imported turns count only for a conversation that is asked for by name.
+/// As [`Journal::undistilled`] gives them.
 pub(super) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pending>> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(Vec::new()) };
-    let mut query = journal.sql().prepare(
-        "SELECT session, max(turns.id), session_id, count(*), max(at)
-         FROM turns JOIN sessions ON sessions.id = session
-         WHERE distilled = 0 AND (imported = 0 OR session_id = ?)
-         GROUP BY session ORDER BY 5 DESC, 2 DESC",
-    )?;
-    let read = |row: &Row| {
-        let updated_at = row.get(4)?;
-        let (session_id, turns, fresh) = (row.get(2)?, row.get(3)?, is_fresh(updated_at));
-        let session = CapturedSession { session_id, turns, updated_at, fresh };
-        Ok(Pending { id: row.get(0)?, last_turn: row.get(1)?, session })
+    let pending = |Undistilled { id, session_id, turns, last_turn, updated_at }| {
+        let session =
+            CapturedSession { session_id, turns, updated_at, fresh: is_fresh(updated_at) };
+        Pending { id, last_turn, session }
     };
-    Ok(query.query_map([named], read)?.collect::<Result<_, _>>()?)
+    Ok(journal.undistilled(named)?.into_iter().map(pending).collect())
 }
 
 pub(super) fn fresh(project: &Project) -> Result<Vec<Pending>> {
@@ -81,12 +73,6 @@ pub(super) fn mark_distilled(project: &Project) -> Result<()> {
         Some(shown) => shown,
         None => Shown::of(&fresh(project)?),
     };
-    journal.write(|transaction| {
-        for (session, last_turn) in shown.last_turns {
-            let mark = "UPDATE turns SET distilled = 1 WHERE session = ? AND id <= ?";
-            transaction.execute(mark, [session, last_turn])?;
-        }
-        Ok(())
-    })?;
+    journal.mark_distilled(shown.last_turns)?;
     files::remove(&Shown::file(project))
 }

@@ -1,0 +1,42 @@
+//! Which turns a source page covers already.
+
+use rusqlite::Row;
+
+use super::Journal;
+use crate::Result;
+use crate::time::Time;
+
+/// The turns of one conversation that no source page covers.
+pub struct Undistilled {
+    /// The conversation's row.
+    pub id: i64,
+    pub session_id: String,
+    pub turns: u32,
+    pub last_turn: i64,
+    pub updated_at: Time,
+}
+
+impl Journal {
+    /// Newest first. Imported turns count only for a conversation that is asked for by name.
+    pub fn undistilled(&self, named: Option<&str>) -> Result<Vec<Undistilled>> {
+        let mut query = self.sql().prepare(
+            "SELECT session, session_id, count(*), max(turns.id), max(at)
+             FROM turns JOIN sessions ON sessions.id = session
+             WHERE distilled = 0 AND (imported = 0 OR session_id = ?)
+             GROUP BY session ORDER BY 5 DESC, 4 DESC",
+        )?;
+        let read = |row: &Row| {
+            let (id, session_id, turns, last_turn, updated_at) = row.try_into()?;
+            Ok(Undistilled { id, session_id, turns, last_turn, updated_at })
+        };
+        Ok(query.query_map([named], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// Takes each conversation's row with the last turn to mark.
+    pub fn mark_distilled(&self, up_to: impl IntoIterator<Item = (i64, i64)>) -> Result<()> {
+        self.write(|transaction| {
+            let mark = "UPDATE turns SET distilled = 1 WHERE session = ? AND id <= ?";
+            Ok(up_to.into_iter().try_for_each(|ids| transaction.execute(mark, ids).map(drop))?)
+        })
+    }
+}
