@@ -160,3 +160,29 @@ fn proposals_are_saved_where_pages_are_committed_with_the_code() {
     assert_eq!(saved_by_detach(&ana), [".local/proposals/wiki/concepts/a.md"]);
     assert_eq!(ana.page("kept"), "# Kept\n");
 }
+
+#[test]
+fn a_detach_reaches_each_worktree_that_was_wired() {
+    let ana = World::new().clone_for("ana");
+    ana.write("AGENTS.md", "Be brief.\n");
+    ana.commit("Start");
+    init(&ana, "claude");
+    ana.save_page("use-pnpm", crate::support::USE_PNPM);
+    ana.git(&["worktree", "add", "-q", "--detach", "../feature"]);
+    let feature = ana.at("../feature");
+    init(&feature, "claude");
+    feature.json(&["render", "--tool", "codex"]);
+
+    let done = ana.json(&["detach", "-y"]);
+    let action_for = |name: &str| {
+        let mut files = done["files"].as_array().unwrap().iter();
+        files
+            .find(|file| file["path"].as_str().unwrap().ends_with(&format!("feature/{name}")))
+            .map(|file| file["action"].clone())
+    };
+    assert_eq!(action_for("AGENTS.md"), Some(json!("edit")), "{done}");
+    assert_eq!(action_for(".gitattributes"), Some(json!("delete")), "{done}");
+    for person in [&ana, &feature] {
+        assert_eq!(person.git(&["status", "--short", "--ignored"]), "");
+    }
+}

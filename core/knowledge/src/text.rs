@@ -1,10 +1,13 @@
 //! Text as people save it, and the small operations on it that every layer shares.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
+
+use crate::{Error, Result};
 
 /// A file's text, and what it takes to write it back the way it was saved.
 #[derive(Debug)]
@@ -28,6 +31,13 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
 }
 
 impl Decoded<'_> {
+    /// For a text that is acted on or written back, where U+FFFD must not stand for lost bytes.
+    pub fn refuse_malformed(&self, file: impl Display) -> Result<()> {
+        let refusal =
+            |line| Error::usage(format!("{file}:{line}: not UTF-8; save the file as UTF-8"));
+        self.malformed_line.map(refusal).map_or(Ok(()), Err)
+    }
+
     /// The bytes of an edited text, in this file's encoding and with its byte order mark.
     pub fn encode(&self, edited: &str) -> Vec<u8> {
         let Some(encoding) = self.marked_as else {

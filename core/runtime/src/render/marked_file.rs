@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Error, Result, files, text};
+use ctx_knowledge::{Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,10 +38,7 @@ impl MarkedFile {
     pub fn read(path: PathBuf, markers: Markers, header: &str) -> Result<Self> {
         let saved = files::read(&path, MAX_BYTES)?;
         let decoded = text::decode(saved.as_deref().unwrap_or_default());
-        if let Some(line) = decoded.malformed_line {
-            let message = format!("line {line}: not UTF-8; save the file as UTF-8");
-            return Err(Error::usage(message).within(path.display()));
-        }
+        decoded.refuse_malformed(path.display())?;
         let text = decoded.text.into_owned();
         let block = markers.body(&text).map_err(|error| error.within(path.display()))?;
         Ok(Self { path, markers, header: header.to_owned(), saved, text, block })
@@ -54,6 +51,11 @@ impl MarkedFile {
     /// Whether the file would be there without us.
     pub fn is_users(&self) -> bool {
         self.exists() && !self.markers.is_all_ours(&self.text, &self.header)
+    }
+
+    /// Whether taking the block out deletes the file.
+    pub fn goes_whole(&self) -> bool {
+        !self.is_users() && !self.path.is_symlink()
     }
 
     pub fn users_text(&self) -> String {
@@ -78,7 +80,7 @@ impl MarkedFile {
     /// Takes the block out. A file that we made goes, with the folders below `keep` that it
     /// leaves empty.
     pub fn remove(&self, keep: &Path) -> Result<()> {
-        if self.is_users() || self.path.is_symlink() {
+        if !self.goes_whole() {
             return self.save(&self.users_text());
         }
         files::remove(&self.path)?;

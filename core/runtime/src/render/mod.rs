@@ -7,6 +7,7 @@ mod marked_file;
 mod placement;
 mod targets;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use ctx_knowledge::catalog::Catalog;
@@ -43,6 +44,9 @@ pub struct RenderedFile {
     pub change: Change,
     /// The adapters whose agents load it.
     pub read_by: Vec<String>,
+    /// Without our block nothing is left of it.
+    #[serde(skip)]
+    pub(crate) goes_whole: bool,
 }
 
 /// Renders for these agents, or with none named for those that the project shows signs of. An
@@ -82,7 +86,12 @@ pub fn render(
         }
         let change = file.put(&body, file.text.len(), dry_run)?;
         let read_by = readers.iter().map(|reader| reader.name.to_owned()).collect();
-        doc.files.push(RenderedFile { path: name.clone(), change, read_by });
+        doc.files.push(RenderedFile {
+            path: name.clone(),
+            change,
+            read_by,
+            goes_whole: file.goes_whole(),
+        });
     }
     doc.take_out(project, targets.with_block().filter(|(name, _)| !placement.contains_key(*name)))?;
     doc.merge_by_union(project, &placement)?;
@@ -115,7 +124,8 @@ pub fn remove(project: &Project, registry: &Registry, dry_run: bool) -> Result<R
 /// keeps that of its two sides.
 pub fn drift(project: &Project, registry: &Registry, catalog: &Catalog) -> Vec<Problem> {
     let targets = Targets::read(project, registry);
-    let expected = lines::render(catalog, |origin| targets.original(origin)).body;
+    // Most projects have no block, and rendering reads every page.
+    let expected = LazyCell::new(|| lines::render(catalog, |origin| targets.original(origin)).body);
     let said = |body: &str| {
         let lines = body
             .lines()
@@ -196,6 +206,7 @@ impl RenderDoc {
             self.files.push(RenderedFile {
                 path: name.clone(),
                 change: Change::Removed,
+                goes_whole: file.goes_whole(),
                 read_by: Vec::new(),
             });
         }
@@ -216,7 +227,12 @@ impl RenderDoc {
             return self.take_out(project, file.block.iter().map(|_| (&name, &file)));
         }
         let change = file.put(&body, file.text.len(), self.dry_run)?;
-        self.files.push(RenderedFile { path: ATTRIBUTES.to_owned(), change, read_by: Vec::new() });
+        self.files.push(RenderedFile {
+            path: ATTRIBUTES.to_owned(),
+            change,
+            read_by: Vec::new(),
+            goes_whole: file.goes_whole(),
+        });
         Ok(())
     }
 

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::sync::Reach;
 use ctx_knowledge::{IoContext, Project, Result, files, sync};
 use schemars::JsonSchema;
@@ -15,9 +14,9 @@ use super::plan::{Action, Direction, FileChange, Request};
 use super::select::NextStep;
 use super::site::{Scope, Site};
 use super::survey;
-use crate::in_repo::git_hooks;
+use crate::in_repo::git_hooks::{self, HookFile};
 use crate::registry::Registry;
-use crate::render::{self, Change};
+use crate::render;
 
 /// What a project whose pages are committed keeps for itself.
 const PRIVATE: [&str; 3] = [".local", "index.md", "tags.md"];
@@ -91,24 +90,43 @@ impl Detach<'_> {
 
     /// Takes our blocks out of instruction files and git hooks.
     fn remove_blocks(&self, project: &Project, dry_run: bool) -> Result<Vec<FileChange>> {
-        let rendered = render::remove(project, self.registry, dry_run)?.files;
+        let mut changes = Vec::new();
+        for site in self.work_trees()? {
+            let Some(project) = site.project() else { continue };
+            let rendered = render::remove(&project, self.registry, dry_run)?.files.into_iter();
+            let rendered =
+                rendered.map(|file| block_removed(file.path, file.goes_whole, file.read_by));
+            changes.extend(rendered.map(|change| self.seen_from_here(&site, change)));
+        }
         let hooks = match dry_run {
             true => git_hooks::status(project).map(|hooks| hooks.files).unwrap_or_default(),
             false => git_hooks::uninstall(project)?.files,
         };
-        let rendered = rendered.into_iter().filter(|file| file.change != Change::Unchanged);
-        let files = rendered.map(|file| (file.path, file.read_by));
-        let files = files.chain(hooks.into_iter().map(|hook| (hook.path, vec!["git".to_owned()])));
-        let changes = files.map(|(path, agents)| FileChange {
-            path,
-            action: Action::Edit,
-            agents,
-            link_to: None,
-            note: Some("our block goes, and the file too if that is all of it".to_owned()),
-            error: None,
-            diff: None,
-        });
-        Ok(changes.collect())
+        let by_git =
+            |hook: HookFile| block_removed(hook.path, hook.goes_whole, vec!["git".to_owned()]);
+        changes.extend(hooks.into_iter().map(by_git));
+        Ok(changes)
+    }
+
+    /// This work tree, and the others that lose their project with it: the main one, and each
+    /// linked one that was wired. Any other holds only what its branch has committed.
+    fn work_trees(&self) -> Result<Vec<Site>> {
+        let here = self.site.in_scope(Scope::Project);
+        let holds_the_journal = |project: &Project| project.root() == project.main_root();
+        let checkouts = here.project().filter(holds_the_journal).map(|project| project.checkouts());
+        let mut sites = vec![here.clone()];
+        for root in checkouts.into_iter().flatten().filter(|root| *root != here.root) {
+            let other = Site { root, ..here.clone() };
+            if other.root == other.main_root || other.receipts_file()?.exists() {
+                sites.push(other);
+            }
+        }
+        Ok(sites)
+    }
+
+    fn seen_from_here(&self, site: &Site, change: FileChange) -> FileChange {
+        let file = site.root.join(site.machine.expand(&change.path).unwrap_or_default());
+        FileChange { path: self.site.show(&file), ..change }
     }
 
     fn unwire<'a>(
@@ -121,15 +139,18 @@ impl Detach<'_> {
             parts: Part::BOTH.to_vec(),
             follow_links: self.follow_links,
         };
-        let mut files = run(&request, &self.site.in_scope(Scope::Project))?;
-        // From a linked worktree, the main tree loses its project too.
-        if self.site.root != self.site.main_root && !self.site.root.join(FOLDER).exists() {
-            let main_tree = run(&request, &Site::at(&self.site.main_root, Scope::Project)?)?;
-            let in_full = |change: FileChange| FileChange {
-                path: self.site.show(&self.site.main_root.join(&change.path)),
-                ..change
-            };
-            files.extend(main_tree.into_iter().map(in_full));
+        let mut files: Vec<FileChange> = Vec::new();
+        for site in self.work_trees()? {
+            for change in run(&request, &site)? {
+                let change = self.seen_from_here(&site, change);
+                // All work trees share one list of ignored files.
+                if files
+                    .iter()
+                    .all(|known| (&known.path, known.action) != (&change.path, change.action))
+                {
+                    files.push(change);
+                }
+            }
         }
         if self.site.scope == Scope::User {
             files.extend(run(&request, &self.site)?);
@@ -170,6 +191,11 @@ impl Detach<'_> {
             NextStep::run("The wiring in your home folder serves other projects too, and stays. To remove it:", "ctx detach --user")
         })
     }
+}
+
+fn block_removed(path: String, goes_whole: bool, agents: Vec<String>) -> FileChange {
+    let action = if goes_whole { Action::Delete } else { Action::Edit };
+    FileChange { path, action, agents, link_to: None, note: None, error: None, diff: None }
 }
 
 /// The files that the detach would delete the last copy of.

@@ -20,12 +20,8 @@ pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
         )));
     }
     let bytes = files::read(path, files::MAX_CONFIG_BYTES)?;
-    match bytes.as_deref().and_then(|bytes| text::decode(bytes).malformed_line) {
-        Some(line) => {
-            Err(Error::usage(format!("{shown}:{line}: not UTF-8; save the file as UTF-8")))
-        }
-        None => Ok(bytes),
-    }
+    text::decode(bytes.as_deref().unwrap_or_default()).refuse_malformed(shown)?;
+    Ok(bytes)
 }
 
 pub fn refuse_read_only(path: &Path, shown: &str) -> Result<()> {

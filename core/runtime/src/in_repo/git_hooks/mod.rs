@@ -33,6 +33,9 @@ pub struct GitHooksDoc {
 pub struct HookFile {
     pub path: String,
     pub change: Change,
+    /// Without our block nothing is left of it.
+    #[serde(skip)]
+    pub(crate) goes_whole: bool,
 }
 
 impl GitHooksDoc {
@@ -41,7 +44,11 @@ impl GitHooksDoc {
     }
 
     fn note(&mut self, site: &Site, file: &MarkedFile, change: Change) {
-        self.files.push(HookFile { path: site.shown(&file.path), change });
+        self.files.push(HookFile {
+            path: site.shown(&file.path),
+            change,
+            goes_whole: file.goes_whole(),
+        });
     }
 
     fn leave_alone(&mut self, site: &Site, file: &Path, reason: &str, addition: &str) {
