@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ctx_knowledge::{Error, IoContext, Project, Result};
 use ctx_runtime::registry::Registry;
+use ctx_runtime::wiring::{Scope, Site};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::{self, Report};
@@ -37,6 +38,17 @@ impl App {
     /// Every adapter that may be used here. It needs no project.
     pub fn registry(&self) -> Registry {
         Registry::load(ctx_adapters::ALL, self.project().ok().as_ref())
+    }
+
+    /// Where agents are wired, which need not be a project yet, and the adapters that apply there.
+    pub fn site(&self, user: bool) -> Result<(Site, Registry)> {
+        let scope = if user { Scope::User } else { Scope::Project };
+        let site = match &self.root {
+            Some(root) => Site::at(root, scope)?,
+            None => Site::around(&self.working_dir()?, scope)?,
+        };
+        let registry = Registry::load(ctx_adapters::ALL, site.project().as_ref());
+        Ok((site, registry))
     }
 
     /// Where the relative paths of code in arguments start: `--root`, or the current folder.
@@ -97,6 +109,16 @@ impl App {
         let bar = bar.with_style(look).with_message(message.to_owned());
         bar.enable_steady_tick(Duration::from_millis(100));
         bar
+    }
+
+    /// Shows a message while `work` runs. It is drawn once, so that it covers no prompt of git's.
+    pub fn waiting<T>(&self, message: &str, work: impl FnOnce() -> T) -> T {
+        let line = self.progress(message, None);
+        line.disable_steady_tick();
+        line.tick();
+        let outcome = work();
+        line.finish_and_clear();
+        outcome
     }
 }
 

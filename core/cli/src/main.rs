@@ -4,6 +4,7 @@
 mod app;
 mod commands;
 mod help;
+mod lines;
 mod mcp;
 mod report;
 mod style;
@@ -22,7 +23,7 @@ use commands::Cli;
 fn main() -> ExitCode {
     commands::completion::complete_if_asked();
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    if let Some(status) = commands::capture::hook_fast_path(&arguments) {
+    if let Some(status) = commands::hook::hook_fast_path(&arguments) {
         return status;
     }
     let parsed = help::command()

@@ -7,7 +7,7 @@ use ctx_knowledge::{Error, IoContext, Result};
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
-use crate::style;
+use crate::{lines, style};
 
 /// A command's result.
 pub trait Report: Serialize + JsonSchema {
@@ -66,12 +66,8 @@ impl Report for Failure {
     const SCHEMA: &'static str = "ctx.error.v1";
 
     fn human(&self) -> String {
-        let advice = self
-            .error
-            .advice
-            .iter()
-            .map(|command| format!("\n{}  {}", style::dim("try"), style::accent(command)));
-        style::failed(&self.error.message) + &advice.collect::<String>()
+        let advice = lines::commands("try", &self.error.advice);
+        format!("{}\n{advice}", style::failed(&self.error.message)).trim_end().to_owned()
     }
 }
 
@@ -89,7 +85,7 @@ pub fn failure(error: &Error, as_envelope: bool) -> ExitCode {
 
 /// A result's text without colour, as an agent gets it.
 pub fn plain(result: &impl Report) -> String {
-    anstream::adapter::strip_str(&result.human()).to_string()
+    style::strip(&result.human())
 }
 
 /// Prints lines for people, with a last newline.

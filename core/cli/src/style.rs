@@ -44,6 +44,10 @@ pub fn bad(text: impl Display) -> String {
     coloured(AnsiColor::BrightRed, AnsiColor::Red, text)
 }
 
+pub fn strip(painted: &str) -> String {
+    anstream::adapter::strip_str(painted).to_string()
+}
+
 fn mark(glyph: &'static str, ascii: &'static str) -> &'static str {
     if *ASCII { ascii } else { glyph }
 }

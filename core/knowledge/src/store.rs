@@ -25,6 +25,32 @@ pub fn read(project: &Project, path: &PagePath) -> Result<Page> {
     Page::parse(path, &bytes).map_err(|invalid| invalid.into_error(path))
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct PageText {
+    pub path: PagePath,
+    slug: String,
+    #[serde(rename = "type")]
+    page_type: PageType,
+    /// Left out for a page that is not valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    /// The whole page, front matter included.
+    pub text: String,
+}
+
+/// A page that is not valid can still be read, since that is how it gets mended.
+pub fn read_text(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PageText> {
+    let path = find(project, name, page_type)?;
+    let bytes = read_bytes(project, &path)?.unwrap_or_default();
+    Ok(PageText {
+        slug: path.slug().to_owned(),
+        page_type: path.page_type(),
+        title: Page::parse(&path, &bytes).ok().map(|page| page.title),
+        text: text::plain(&bytes),
+        path,
+    })
+}
+
 /// The page that a slug or a path names, among the files on disk.
 pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
     choose(name, page_type, |path| project.page_file(path).symlink_metadata().is_ok())

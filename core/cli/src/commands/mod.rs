@@ -1,19 +1,49 @@
-//! The commands, one module for each job.
+//! The commands. Each has a module of its name, or shares one with its close relatives.
 
-pub mod adopt;
-pub mod capture;
+mod adapter;
+mod arguments;
+mod brief;
+mod capture;
+mod check;
 pub mod completion;
+pub mod confirm;
+mod detach;
+mod doctor;
+mod drift;
+mod generate;
+mod git_hooks;
 pub mod graph;
-pub mod manual;
-pub mod pages;
-pub mod recall;
-pub mod rules;
-pub mod schema;
-pub mod setup;
-pub mod sync;
-pub mod team;
+pub mod history;
+pub mod hook;
+pub mod import;
+mod init;
+mod injections;
+mod manual;
+mod mode;
+mod pick;
+mod precheck;
+mod pull;
+mod push;
+mod read;
+mod remote;
+mod render;
+mod repair;
+mod resolve;
+mod review;
+mod schema;
+mod search;
+mod show;
+mod skips;
+mod snooze;
+mod status;
+mod team;
+mod trust;
 pub mod update;
-pub mod version;
+mod verify;
+mod version;
+mod why;
+mod wiring;
+mod write;
 
 use std::path::PathBuf;
 
@@ -21,7 +51,6 @@ use clap::{Parser, Subcommand};
 use ctx_knowledge::Result;
 
 use crate::app::App;
-use crate::report::{NamedSchema, schema_of};
 
 /// Shares what you work out with your coding agent with every teammate's agent
 #[derive(Parser)]
@@ -39,70 +68,113 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    Init(init::Args),
+    Status(status::Args),
+    Pull(pull::Args),
+    Push(push::Args),
+    Search(search::Args),
+    Brief(brief::Args),
+    Read(read::Args),
+    Write(write::Args),
+    Why(why::Args),
+    #[command(subcommand)]
+    Graph(graph::Request),
+    Import(import::Args),
+    Generate(generate::Args),
+    Log(history::LogArgs),
+    History(history::HistoryArgs),
+    Diff(history::DiffArgs),
+    Evolution(history::EvolutionArgs),
+    Show(show::Args),
+    Revert(history::RevertArgs),
+    Resolve(resolve::Args),
+    Repair(repair::Args),
+    Remote(remote::Args),
+    Mode(mode::Args),
+    Drift(drift::Args),
+    Confirm(confirm::ConfirmArgs),
+    Challenge(confirm::ChallengeArgs),
+    Verify(verify::Args),
+    Check(check::Args),
+    #[command(subcommand)]
+    GitHooks(git_hooks::Command),
+    Review(review::Args),
+    Precheck(precheck::Args),
+    Snooze(snooze::Args),
+    Render(render::Args),
+    Trust(trust::Args),
+    Doctor(doctor::Args),
+    Mcp(wiring::McpArgs),
+    #[command(subcommand)]
+    Hooks(wiring::Hooks),
+    #[command(subcommand)]
+    Capture(capture::Command),
+    Injections(injections::Args),
+    #[command(subcommand)]
+    Adapter(adapter::Command),
+    Detach(detach::Args),
     #[command(flatten)]
-    Pages(Box<pages::Command>),
-    #[command(flatten)]
-    Setup(Box<setup::Command>),
-    #[command(flatten)]
-    Sync(Box<sync::Command>),
-    #[command(flatten)]
-    Recall(Box<recall::Command>),
-    #[command(flatten)]
-    Graph(Box<graph::Command>),
-    #[command(flatten)]
-    Rules(Box<rules::Command>),
-    #[command(flatten)]
-    Adopt(Box<adopt::Command>),
-    #[command(flatten)]
-    Capture(Box<capture::Command>),
-    #[command(flatten)]
-    Team(Box<team::Command>),
+    Team(team::Command),
     Update(update::Args),
     Version(version::Args),
     Completion(completion::Args),
     Manual(manual::Args),
     Schema(schema::Args),
+    /// Bring the search index up to date; hooks start this in the background
+    #[command(hide = true)]
+    Reindex,
 }
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Pages(command) => command.run(app),
-            Self::Setup(command) => command.run(app),
-            Self::Sync(command) => command.run(app),
-            Self::Recall(command) => command.run(app),
-            Self::Graph(command) => command.run(app),
-            Self::Rules(command) => command.run(app),
-            Self::Adopt(command) => command.run(app),
-            Self::Capture(command) => command.run(app),
-            Self::Team(command) => command.run(app),
+            Self::Init(args) => args.run(app),
+            Self::Status(args) => args.run(app),
+            Self::Pull(args) => args.run(app),
+            Self::Push(args) => args.run(app),
+            Self::Search(args) => args.run(app),
+            Self::Brief(args) => args.run(app),
+            Self::Read(args) => args.run(app),
+            Self::Write(args) => args.run(app),
+            Self::Why(args) => args.run(app),
+            Self::Graph(args) => args.run(app),
+            Self::Import(args) => args.run(app),
+            Self::Generate(args) => args.run(app),
+            Self::Log(args) => args.run(app),
+            Self::History(args) => args.run(app),
+            Self::Diff(args) => args.run(app),
+            Self::Evolution(args) => args.run(app),
+            Self::Show(args) => args.run(app),
+            Self::Revert(args) => args.run(app),
+            Self::Resolve(args) => args.run(app),
+            Self::Repair(args) => args.run(app),
+            Self::Remote(args) => args.run(app),
+            Self::Mode(args) => args.run(app),
+            Self::Drift(args) => args.run(app),
+            Self::Confirm(args) => args.run(app),
+            Self::Challenge(args) => args.run(app),
+            Self::Verify(args) => args.run(app),
+            Self::Check(args) => args.run(app),
+            Self::GitHooks(args) => args.run(app),
+            Self::Review(args) => args.run(app),
+            Self::Precheck(args) => args.run(app),
+            Self::Snooze(args) => args.run(app),
+            Self::Render(args) => args.run(app),
+            Self::Trust(args) => args.run(app),
+            Self::Doctor(args) => args.run(app),
+            Self::Mcp(args) => args.run(app),
+            Self::Hooks(args) => args.run(app),
+            Self::Capture(args) => args.run(app),
+            Self::Injections(args) => args.run(app),
+            Self::Adapter(args) => args.run(app),
+            Self::Detach(args) => args.run(app),
+            Self::Team(args) => args.run(app),
             Self::Update(args) => args.run(app),
             Self::Version(args) => args.run(app),
             Self::Completion(args) => args.run(app),
             Self::Manual(args) => args.run(app),
             Self::Schema(args) => args.run(),
+            Self::Reindex => ctx_runtime::inject::upkeep::reindex(&app.project()?),
         }
     }
-}
-
-/// Every document that a command prints.
-fn schemas() -> Vec<NamedSchema> {
-    [
-        pages::schemas(),
-        setup::schemas(),
-        sync::schemas(),
-        recall::schemas(),
-        graph::schemas(),
-        rules::schemas(),
-        adopt::schemas(),
-        capture::schemas(),
-        team::schemas(),
-        vec![
-            schema_of::<update::Update>(),
-            schema_of::<version::Build>(),
-            schema_of::<completion::Script>(),
-            schema_of::<manual::Manual>(),
-        ],
-    ]
-    .concat()
 }

@@ -1,12 +1,20 @@
 //! `ctx mcp`: the MCP server on stdin and stdout. Outside a project it is dormant, since a
 //! user-wide entry starts it in every folder.
 
-mod adopt;
+macro_rules! template {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/", $name, ".md"))
+    };
+}
+
+mod generate;
 mod graph;
+mod migrate;
+mod precheck;
+mod prompts;
 mod read;
 mod recall;
 mod resources;
-mod rules;
 mod sync;
 mod tool;
 mod write;
@@ -20,19 +28,21 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::app::App;
 use crate::report::{self, Failure};
-pub use tool::{Access, Call, Prompt, Tool};
+use prompts::Prompt;
+use tool::{Access, Call, Tool, given};
 
-const INSTRUCTIONS: &str = include_str!("../../../../templates/mcp-instructions.md");
+const INSTRUCTIONS: &str = template!("mcp-instructions");
 
-pub fn tools() -> Vec<Tool> {
+fn tools() -> Vec<Tool> {
     let by_job = [
         recall::tools(),
         read::tools(),
         write::tools(),
         sync::tools(),
-        rules::tools(),
+        precheck::tools(),
         graph::tools(),
-        adopt::tools(),
+        migrate::tools(),
+        generate::tools(),
     ];
     by_job.into_iter().flatten().collect()
 }
@@ -172,7 +182,7 @@ impl ServerHandler for Server {
             rmcp::model::Prompt::new(prompt.name, Some(prompt.description), Some(vec![focus]))
         };
         Ok(ListPromptsResult::with_all_items(
-            self.when_live(adopt::prompts().into_iter().map(listing)),
+            self.when_live(prompts::all().into_iter().map(listing)),
         ))
     }
 
@@ -182,7 +192,7 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
         let text = self.work(&context, move |call| {
-            let prompt = adopt::prompts().into_iter().find(|prompt| prompt.name == request.name);
+            let prompt = prompts::all().into_iter().find(|prompt| prompt.name == request.name);
             let prompt = prompt
                 .ok_or_else(|| Error::usage(format!("there is no prompt `{}`", request.name)))?;
             let arguments = request.arguments.unwrap_or_default();

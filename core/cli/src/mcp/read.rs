@@ -1,14 +1,13 @@
 //! `ctx_read`.
 
-use ctx_knowledge::Result;
 use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::PageType;
+use ctx_knowledge::{Result, store};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::sync::drift_notice;
-use super::{Access, Call, Tool};
-use crate::commands::pages;
+use super::{Access, Call, Tool, given};
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -28,13 +27,13 @@ struct ReadArgs {
 }
 
 fn read(call: &Call, args: ReadArgs) -> Result<String> {
-    match args.slug.filter(|slug| !slug.is_empty()) {
+    match given(args.slug) {
         Some(slug) => page(call, &slug, args.page_type),
         None => Ok(listing::index(&Catalog::load(&call.project)?)),
     }
 }
 
 pub fn page(call: &Call, name: &str, page_type: Option<PageType>) -> Result<String> {
-    let page = pages::read(&call.project, name, page_type)?;
+    let page = store::read_text(&call.project, name, page_type)?;
     Ok(drift_notice(&call.project, &page.path).unwrap_or_default() + &page.text)
 }

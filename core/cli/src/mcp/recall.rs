@@ -1,16 +1,18 @@
 //! `ctx_search`, `ctx_brief`, `ctx_why` and `ctx_confirm`, and the resource `ctx://search`.
 
-use ctx_knowledge::recall::confirm;
+use ctx_knowledge::recall::place::Place;
+use ctx_knowledge::recall::{confirm, why};
 use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Request};
-use ctx_knowledge::{Error, Result, Warning, store};
+use ctx_knowledge::{Error, Result, store};
+use ctx_runtime::outside::{self, Outside};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
-use super::{Access, Call, Tool};
-use crate::commands::recall::freshness::{Challenged, Confirmed};
-use crate::commands::recall::{self, brief, search, why};
-use crate::report::{self, Report};
+use super::{Access, Call, Tool, given};
+use crate::commands::confirm::{Challenged, Confirmed};
+use crate::report::{Report, plain};
+use crate::{lines, style};
 
 /// More would crowd a model's context.
 const MOST_HITS: usize = 50;
@@ -86,22 +88,14 @@ fn one_or_many<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<String>, D::Er
     }
 }
 
-/// Models send an empty text for what they mean to leave out.
-fn given(value: Option<String>) -> Option<String> {
-    value.filter(|value| !value.trim().is_empty())
-}
-
-/// What a person would read, without the colours.
-fn plain(report: &impl Report, warnings: &[Warning]) -> String {
-    let warnings: String =
-        warnings.iter().map(|warning| format!("\nWarning: {}", warning.message)).collect();
-    report::plain(report) + &warnings
+fn with_warnings(report: &impl Report, outside: &Outside) -> String {
+    plain(report) + &style::strip(&lines::warnings(&outside.warnings))
 }
 
 fn brief(call: &Call, args: BriefArgs) -> Result<String> {
-    let args = brief::Args { focus: args.focus, task: args.task, budget: args.budget };
-    let briefed = args.brief(&call.project, call.project.checkout())?;
-    Ok(plain(&briefed, &briefed.outside.warnings))
+    let project = &call.project;
+    let briefed = outside::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
+    Ok(with_warnings(&briefed, &briefed.outside))
 }
 
 fn search(call: &Call, args: SearchArgs) -> Result<String> {
@@ -111,13 +105,13 @@ fn search(call: &Call, args: SearchArgs) -> Result<String> {
         kind: given(args.kind),
         tags: given(args.tag).into_iter().collect(),
         path: given(args.path)
-            .map(|path| recall::place(project, project.checkout(), &path))
+            .map(|path| Place::given(project, project.checkout(), &path))
             .transpose()?,
         in_force: false,
     };
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MOST_HITS);
-    let found = search::find(project, &Request { text: args.query, limit, filter })?;
-    Ok(plain(&found, &found.outside.warnings))
+    let found = outside::search(project, &Request { text: args.query, limit, filter })?;
+    Ok(with_warnings(&found, &found.outside))
 }
 
 pub fn search_resource(call: &Call, url: &Url) -> Result<String> {
@@ -137,15 +131,15 @@ pub fn search_resource(call: &Call, url: &Url) -> Result<String> {
 }
 
 fn why(call: &Call, args: WhyArgs) -> Result<String> {
-    Ok(plain(&why::explain(&call.project, call.project.checkout(), &args.path)?, &[]))
+    Ok(plain(&why::why(&call.project, call.project.checkout(), &args.path)?))
 }
 
 fn answer(call: &Call, args: ConfirmArgs) -> Result<String> {
     let path = store::find(&call.project, &args.slug, None)?;
     Ok(match given(args.challenge) {
         Some(reason) => {
-            plain(&Challenged { page: confirm::challenge(&call.project, &path, &reason)? }, &[])
+            plain(&Challenged { page: confirm::challenge(&call.project, &path, &reason)? })
         }
-        None => plain(&Confirmed { pages: vec![confirm::confirm(&call.project, &path)?] }, &[]),
+        None => plain(&Confirmed { pages: vec![confirm::confirm(&call.project, &path)?] }),
     })
 }

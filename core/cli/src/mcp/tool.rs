@@ -1,4 +1,4 @@
-//! A tool or a prompt, defined once: its argument type gives both its schema and its parser.
+//! A tool, defined once: its argument type gives both its schema and its parser.
 
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::{Error, Project, Result};
@@ -64,11 +64,9 @@ impl Tool {
     }
 }
 
-/// A text that a person starts from their agent's menu. It takes one optional argument, `focus`.
-pub struct Prompt {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub text: fn(&Call, Option<&str>) -> Result<String>,
+/// Models often send an empty text for what they mean to leave out.
+pub fn given(argument: Option<String>) -> Option<String> {
+    argument.filter(|text| !text.trim().is_empty())
 }
 
 /// Without references, unions and defaults, which cost bytes and which some models reject.

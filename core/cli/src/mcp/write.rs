@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::{Access, Call, Tool};
 use crate::report;
 
-const HELD: &str = include_str!("../../../../templates/rules/held.md");
+const HELD: &str = template!("rules/held");
 
 pub fn tools() -> Vec<Tool> {
     let description = "Create or update a team page. Keys left out stay as they are. It stays local until ctx_push.";

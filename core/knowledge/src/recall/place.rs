@@ -3,12 +3,22 @@
 use std::path::Path;
 
 use super::governing::narrowness;
-use crate::Project;
 use crate::page::{Meta, PathGlob};
 use crate::project::FOLDER;
+use crate::{Error, Project, Result};
 
 /// A folder is known by this many of its files.
 const MOST_SAMPLED_FILES: usize = 2_000;
+
+/// A path that someone gave from the folder `from`, as pages name it. One that is not there, but
+/// is at the project's root, is taken to be from the root, as it would be in a page.
+pub fn code_path(project: &Project, from: &Path, given: &str) -> Result<String> {
+    let is_from_root = !from.join(given).exists() && project.checkout().join(given).exists();
+    let from = if is_from_root { project.checkout() } else { from };
+    project.relative(from, Path::new(given)).ok_or_else(|| {
+        Error::usage(format!("{given} is outside the project at {}", project.checkout().display()))
+    })
+}
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -30,6 +40,11 @@ impl Place {
             is_folder: found.is_dir(),
             files: files_in(project, path).take(MOST_SAMPLED_FILES).collect(),
         }
+    }
+
+    /// The place that someone named from the folder `from`.
+    pub fn given(project: &Project, from: &Path, given: &str) -> Result<Self> {
+        Ok(Self::new(project, &code_path(project, from, given)?))
     }
 
     fn guessed(path: &str) -> Self {

@@ -1,6 +1,7 @@
 //! Why a file is as it is: its pages, its commits, and the conversations that touched it.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,7 +10,7 @@ use super::commits::{self, LONG_WAIT};
 use super::freshness::Freshness;
 use super::governing;
 use super::note::Note;
-use super::place::Place;
+use super::place::{Place, code_path};
 use crate::catalog::Catalog;
 use crate::journal::{Journal, RecalledTurn};
 use crate::time::Time;
@@ -56,7 +57,7 @@ pub struct Conversation {
 
 /// Splits `PATH[:LINE[:COLUMN]]`, as compilers print it, and `PATH#L40`, as links have it. Of a
 /// range of lines it takes the first.
-pub fn split_line(place: &str) -> (&str, Option<usize>) {
+fn split_line(place: &str) -> (&str, Option<usize>) {
     fn numbered(place: &str) -> Option<(&str, Option<usize>)> {
         let (path, lines) = place.rsplit_once("#L").or_else(|| place.rsplit_once(':'))?;
         Some((path, Some(lines.split('-').next()?.parse().ok()?)))
@@ -64,8 +65,10 @@ pub fn split_line(place: &str) -> (&str, Option<usize>) {
     numbered(place).map_or((place, None), |once| numbered(once.0).unwrap_or(once))
 }
 
-/// `file` is relative to the project. It need not exist or be in git.
-pub fn why(project: &Project, file: &str, line: Option<usize>) -> Result<Why> {
+/// `place` is a path from the folder `from`, perhaps with a line. It need not exist or be in git.
+pub fn why(project: &Project, from: &Path, place: &str) -> Result<Why> {
+    let (path, line) = split_line(place);
+    let file = &code_path(project, from, path)?;
     line.map_or(Ok(()), |line| check_line(project, file, line))?;
     let (catalog, place) = (Catalog::load(project)?, Place::new(project, file));
     let mut freshness = Freshness::new(project);

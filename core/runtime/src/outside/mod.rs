@@ -1,6 +1,7 @@
 //! Asks other tools, such as a code graph, beside a search or a brief. Only what the user trusted
 //! is run, and whatever it does costs at most its time limit and a warning.
 
+mod beside;
 pub(crate) mod mcp;
 pub mod trust;
 
@@ -15,6 +16,8 @@ use ctx_knowledge::{Project, Warning, files, secrets, system, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+pub use beside::{Briefed, Found, brief, search};
 
 const HOLE: &str = "{query}";
 /// Set for a source. If that is `ctx` again it asks nobody, or two could ask each other for ever.
@@ -62,7 +65,7 @@ fn hash(project: &Project, source: &Source) -> String {
 }
 
 /// Asks every source at once.
-pub fn ask(project: &Project, query: &str) -> Outside {
+fn ask(project: &Project, query: &str) -> Outside {
     let mut outside = Outside::default();
     let sources = match project.config() {
         Ok(config) => config.sources,

@@ -6,20 +6,13 @@ use ctx_knowledge::graph::{Direction, Format, Graph, schema};
 use ctx_knowledge::{Project, Result};
 
 use crate::app::App;
-use crate::report::{self, NamedSchema};
 pub use answer::Answer;
 
+/// Take notes in a private graph of sessions, topics, files and pages, and walk it
 #[derive(clap::Subcommand)]
-pub enum Command {
-    /// Take notes in a private graph of sessions, topics, files and pages, and walk it
-    #[command(
-        subcommand,
-        after_help = "Examples:\n  ctx graph add Topic name=auth\n  ctx graph walk Session:1 'HAS_TOPIC/~HAS_TOPIC'"
-    )]
-    Graph(Request),
-}
-
-#[derive(clap::Subcommand)]
+#[command(
+    after_help = "Examples:\n  ctx graph add Topic name=auth\n  ctx graph walk Session:1 'HAS_TOPIC/~HAS_TOPIC'"
+)]
 pub enum Request {
     /// Create a node
     #[command(
@@ -192,17 +185,6 @@ pub struct Limit {
     limit: usize,
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
-        let Self::Graph(request) = self;
-        app.emit(&request.answer(&app.project()?)?)
-    }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![report::schema_of::<Answer>()]
-}
-
 impl Ends {
     fn words(&self) -> [&str; 3] {
         [&self.from, &self.edge, &self.to]
@@ -210,6 +192,10 @@ impl Ends {
 }
 
 impl Request {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&self.answer(&app.project()?)?)
+    }
+
     pub fn answer(self, project: &Project) -> Result<Answer> {
         let graph = Graph::open(project)?;
         Ok(match self {

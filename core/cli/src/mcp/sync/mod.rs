@@ -14,9 +14,10 @@ use serde::Deserialize;
 pub use notices::drift_notice;
 use notices::merge_required;
 
-use super::{Access, Call, Tool};
-use crate::commands::sync::evolution_text;
+use super::{Access, Call, Tool, given};
+use crate::commands::history::evolution_text;
 use crate::report::plain;
+use crate::style;
 
 const UNATTENDED: Reach = Reach::Online { may_prompt: false };
 /// Agents cut or refuse a tool's answer that is much longer.
@@ -62,11 +63,6 @@ pub fn tools() -> Vec<Tool> {
             capture_session,
         ),
     ]
-}
-
-/// Models often send an empty text for what they mean to leave out.
-fn given(argument: Option<String>) -> Option<String> {
-    argument.filter(|text| !text.trim().is_empty())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -199,7 +195,7 @@ struct EvolutionArgs {
 fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
     let limit = args.limit.unwrap_or(sync::USUAL_DIFFS);
     let document = sync::evolution(&call.project, &args.page.query(), limit, args.blame)?;
-    let answer = anstream::adapter::strip_str(&evolution_text(&document)).to_string();
+    let answer = style::strip(&evolution_text(&document));
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
 

@@ -8,9 +8,9 @@ use ctx_knowledge::page::PagePath;
 use ctx_knowledge::sync::{self, ConflictTexts};
 use ctx_knowledge::{Project, Result, system, text};
 
-const MERGE_REQUIRED: &str = include_str!("../../../../../templates/sync/merge-required.md");
-const MERGE_PAGE: &str = include_str!("../../../../../templates/sync/merge-page.md");
-const DRIFT_NOTICE: &str = include_str!("../../../../../templates/sync/drift-notice.md");
+const MERGE_REQUIRED: &str = template!("sync/merge-required");
+const MERGE_PAGE: &str = template!("sync/merge-page");
+const DRIFT_NOTICE: &str = template!("sync/drift-notice");
 
 const PAGES_AT_ONCE: usize = 3;
 const MAX_VERSION_BYTES: usize = 16_000;

@@ -1,0 +1,124 @@
+//! `ctx adapter list`, `new` and `check`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::{Error, Result};
+use ctx_plugin_api::wiring::Evidence;
+use ctx_runtime::registry::Origin;
+use ctx_runtime::registry::manage::{self, Checked, Created, Listing};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// List the agents that ctx knows, or add one
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctx adapter list")]
+pub enum Command {
+    /// List the adapters and what each can do
+    #[command(after_help = "Example:\n  ctx adapter list")]
+    List,
+    /// Write a working adapter to start from
+    #[command(after_help = "Example:\n  ctx adapter new parrot")]
+    New {
+        /// Its id, which --tool will take
+        name: String,
+        /// Put it in .contexo/adapters/, for the team, and not in your config folder
+        #[arg(long)]
+        project: bool,
+        /// Add a transcript reader in Python
+        #[arg(long)]
+        reader: bool,
+    },
+    /// Check adapters against the laws that the built-in ones keep
+    #[command(
+        after_help = "Examples:\n  ctx adapter check parrot\n  ctx adapter check ./adapters/codex"
+    )]
+    Check {
+        /// Ids or folders [default: every adapter]
+        #[arg(value_name = "ADAPTER")]
+        names: Vec<String>,
+    },
+    /// Run a reader that is a dynamic library, in a process of its own
+    #[command(hide = true)]
+    Host { library: PathBuf },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::List => app.emit(&manage::list(&app.registry())),
+            Self::New { name, project, reader } => {
+                let project = project.then(|| app.project()).transpose()?;
+                app.emit(&manage::create(&name, project.as_ref(), reader)?)
+            }
+            Self::Check { names } => {
+                app.emit(&manage::check(ctx_adapters::ALL, app.project().ok().as_ref(), &names)?)
+            }
+            Self::Host { library } => std::process::exit(
+                ctx_plugin_host::library::run(&library).map_err(Error::internal)?,
+            ),
+        }
+    }
+}
+
+impl Report for Listing {
+    const SCHEMA: &'static str = "ctx.adapter.list.v1";
+
+    fn human(&self) -> String {
+        let heading = ["TOOL", "AGENT", "FROM", "FACTS", "CAN"].map(String::from);
+        let rows = self.adapters.iter().map(|adapter| {
+            let origin = match adapter.origin {
+                Origin::BuiltIn => "built in",
+                Origin::User => "user",
+                Origin::Project => "project",
+            };
+            let facts = if adapter.evidence == Evidence::Run { "run" } else { "documented" };
+            [
+                adapter.id.clone(),
+                adapter.name.clone(),
+                origin.into(),
+                facts.into(),
+                adapter.capabilities.join(" "),
+            ]
+        });
+        let mut lines =
+            vec![style::table(std::iter::once(heading).chain(rows)).trim_end().to_owned()];
+        for problem in &self.problems {
+            let advice = problem.error.advice.iter().map(|command| format!("; run `{command}`"));
+            lines.push(style::warning(problem.error.message.clone() + &advice.collect::<String>()));
+        }
+        lines.join("\n")
+    }
+}
+
+impl Report for Created {
+    const SCHEMA: &'static str = "ctx.adapter.new.v1";
+
+    fn human(&self) -> String {
+        let mut lines = vec![style::done(format!("Created {}", self.folder.display()))];
+        lines.extend(self.files.iter().map(style::bullet));
+        lines.push("\nPut your agent's facts into adapter.toml, then run:".into());
+        let trust = (self.origin == Origin::Project).then(|| "ctx trust".to_owned());
+        let steps = trust.into_iter().chain(
+            ["ctx adapter check", "ctx init --tool"].map(|step| format!("{step} {}", self.id)),
+        );
+        lines.extend(steps.map(|step| format!("  {}", style::accent(step))));
+        lines.join("\n")
+    }
+}
+
+impl Report for Checked {
+    const SCHEMA: &'static str = "ctx.adapter.check.v1";
+
+    fn human(&self) -> String {
+        let mut lines = Vec::new();
+        for adapter in &self.adapters {
+            lines.push(style::done(format!("{} keeps {} laws", adapter.id, adapter.laws.len())));
+            if self.adapters.len() == 1 {
+                lines.extend(adapter.laws.iter().map(|law| style::bullet(law.law)));
+            }
+        }
+        lines.join("\n")
+    }
+}

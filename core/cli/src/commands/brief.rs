@@ -1,0 +1,42 @@
+//! `ctx brief`.
+
+use ctx_knowledge::Result;
+use ctx_runtime::outside::{self, Briefed};
+
+use crate::app::App;
+use crate::lines;
+use crate::report::Report;
+
+/// Show the decisions, conventions and pitfalls that hold for some paths or a task
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx brief --focus src/billing\n  ctx brief --task 'add refunds'"
+)]
+pub struct Args {
+    /// A file, folder or glob that you are about to work on; repeat it for several
+    #[arg(long, value_name = "PATH")]
+    focus: Vec<String>,
+    /// What you are about to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
+    /// The most characters [default: brief_chars of the config, or 8000]
+    #[arg(long, value_name = "N")]
+    budget: Option<usize>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (project, from) = (app.project()?, app.working_dir()?);
+        let briefed = outside::brief(&project, &from, &self.focus, self.task, self.budget)?;
+        app.note(&lines::warnings(&briefed.outside.warnings));
+        app.emit(&briefed)
+    }
+}
+
+impl Report for Briefed {
+    const SCHEMA: &'static str = "ctx.brief.v1";
+
+    fn human(&self) -> String {
+        self.brief.text.clone()
+    }
+}

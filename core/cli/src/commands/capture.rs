@@ -1,0 +1,263 @@
+//! `ctx capture status`, `show`, `import` and `forget`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::text::count;
+use ctx_knowledge::time::Time;
+use ctx_knowledge::{Error, Result};
+use ctx_runtime::capture::{self, Forgotten, Imported, Selection, Shown, Source, Status};
+
+use super::hook;
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Read, import or clear the turns that were captured on this machine
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctx capture status")]
+pub enum Command {
+    /// List the captured sessions
+    #[command(after_help = "Example:\n  ctx capture status")]
+    Status {
+        #[command(flatten)]
+        which: Which,
+    },
+    /// Print captured turns
+    #[command(after_help = "Examples:\n  ctx capture show --limit 1\n  ctx capture show 0bf330ca")]
+    Show {
+        #[command(flatten)]
+        which: Which,
+        /// Only this many sessions, the newest first
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Import this project's past conversations from the agents' own stores
+    #[command(
+        after_help = "Examples:\n  ctx capture import\n  ctx capture import --tool codex rollout.jsonl"
+    )]
+    Import {
+        /// Transcripts to import, whichever folder they were held in
+        #[arg(value_name = "FILE", requires = "tool")]
+        files: Vec<PathBuf>,
+        /// Only this agent's
+        #[arg(long)]
+        tool: Option<String>,
+        /// Count what would be added
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Delete captured turns: all, or those of the sessions that you name
+    #[command(
+        after_help = "Examples:\n  ctx capture forget 0bf330ca\n  ctx capture forget --before 2026-11-01 --yes"
+    )]
+    Forget {
+        #[command(flatten)]
+        which: Which,
+        /// Every session, which is also the default
+        #[arg(long, conflicts_with_all = ["id", "session", "tool", "before"])]
+        all: bool,
+        /// Count what would be deleted
+        #[arg(long)]
+        dry_run: bool,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Handle a hook's payload from stdin, as wired by Contexo
+    #[command(after_help = "Example:\n  ctx capture turn --agent codex < payload.json")]
+    Turn(hook::TurnArgs),
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// A session's id, or its start
+    #[arg(value_name = "SESSION")]
+    id: Option<String>,
+    /// The same, as an option
+    #[arg(long, conflicts_with = "id")]
+    session: Option<String>,
+    /// Only this agent's sessions
+    #[arg(long)]
+    tool: Option<String>,
+    /// Only sessions that were last active before this day
+    #[arg(long, value_name = "DATE")]
+    before: Option<Time>,
+}
+
+impl Which {
+    fn selection(self, app: &App) -> Result<Selection> {
+        let agent =
+            self.tool.map(|tool| app.registry().get(&tool).map(|adapter| adapter.id.clone()));
+        Ok(Selection {
+            session: self.id.or(self.session),
+            agent: agent.transpose()?,
+            before: self.before,
+        })
+    }
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Status { which } => {
+                app.emit(&capture::status(&app.project()?, &which.selection(app)?)?)
+            }
+            Self::Show { which, limit } => app.emit(&capture::show(
+                &app.project()?,
+                &which.selection(app)?,
+                limit.unwrap_or(usize::MAX),
+            )?),
+            Self::Import { files, tool, dry_run } => {
+                app.emit(&import(app, tool.as_deref(), &files, dry_run)?)
+            }
+            Self::Forget { which, dry_run, yes, all: _ } => {
+                let (project, selection) = (app.project()?, which.selection(app)?);
+                let planned = capture::forget(&project, &selection, true)?;
+                let question = format!("Delete {}?", amount(&planned));
+                let is_nothing = planned.sessions == 0 && planned.damaged_journals.is_empty();
+                let sure = yes || dry_run || is_nothing || !app.is_interactive();
+                let agreed = app.confirm(sure, &question, false, "ctx capture forget --yes")?;
+                app.emit(&if agreed && !dry_run {
+                    capture::forget(&project, &selection, false)?
+                } else {
+                    planned
+                })
+            }
+            Self::Turn(arguments) => hook::run_turn(app, arguments),
+        }
+    }
+}
+
+fn import(app: &App, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Result<Imported> {
+    let (project, registry) = (app.project()?, app.registry());
+    let sources = match tool
+        .filter(|tool| *tool != "all")
+        .map(|tool| registry.get(tool))
+        .transpose()?
+    {
+        Some(adapter) if !adapter.has_reader() => {
+            let message = format!("ctx cannot read the transcripts of {}", adapter.manifest.name);
+            return Err(Error::usage(message).advise("ctx adapter list"));
+        }
+        Some(adapter) if files.is_empty() => capture::sources([adapter])?,
+        Some(adapter) => {
+            let named = files.iter().map(|file| Source::new(adapter, file, true));
+            named.collect::<Result<_>>().map_err(|error| Error::usage(error.message))?
+        }
+        None if files.is_empty() => capture::sources(registry.all())?,
+        None => return Err(Error::usage("name the one agent that wrote these files with --tool")),
+    };
+    let bytes = sources.iter().map(|source| source.bytes).sum();
+    app.note(&style::dim(format!(
+        "Reading {} ({} MB)",
+        count(sources.len(), "transcript"),
+        bytes / 1_000_000
+    )));
+    let bar = app.progress("Importing", Some(bytes));
+    let imported = capture::import(&project, &sources, dry_run, |bytes| bar.inc(bytes));
+    bar.finish_and_clear();
+    imported
+}
+
+fn amount(forgotten: &Forgotten) -> String {
+    let damaged = match forgotten.damaged_journals.len() {
+        0 => String::new(),
+        journals => {
+            format!(", and all of {} set aside earlier", count(journals, "damaged journal"))
+        }
+    };
+    format!(
+        "{} of {}{damaged}",
+        count(forgotten.turns as usize, "turn"),
+        count(forgotten.sessions, "session")
+    )
+}
+
+const NOTHING_CAPTURED: &str = "No turn is captured. `ctx capture import` brings in past conversations, and `ctx doctor` checks the hooks.";
+
+impl Report for Status {
+    const SCHEMA: &'static str = "ctx.capture.status.v1";
+
+    fn human(&self) -> String {
+        if self.sessions.is_empty() {
+            return NOTHING_CAPTURED.into();
+        }
+        let heading = ["SESSION", "AGENT", "TURNS", "PENDING", "UPDATED"].map(String::from);
+        let rows = self.sessions.iter().map(|session| {
+            let (turns, pending) = (session.turns.to_string(), session.pending.to_string());
+            [
+                session.session_id.clone(),
+                session.agent.clone(),
+                turns,
+                pending,
+                session.updated_at.to_string(),
+            ]
+        });
+        let (turns, sessions) =
+            (count(self.turns as usize, "turn"), count(self.sessions.len(), "session"));
+        let table = style::table(std::iter::once(heading).chain(rows));
+        format!(
+            "{}\n\n{turns} in {sessions}, {} not distilled yet.",
+            table.trim_end(),
+            self.pending
+        )
+    }
+}
+
+impl Report for Shown {
+    const SCHEMA: &'static str = "ctx.capture.show.v1";
+
+    fn human(&self) -> String {
+        let mut blocks = Vec::new();
+        for session in &self.sessions {
+            blocks.push(format!(
+                "{} {}",
+                style::bold(&session.session_id),
+                style::dim(&session.agent)
+            ));
+            for turn in &session.turns {
+                let mut lines = vec![style::dim(turn.at)];
+                lines
+                    .extend(turn.user.lines().map(|line| format!("{} {line}", style::accent(">"))));
+                lines.extend(turn.assistant.lines().map(str::to_owned));
+                lines.extend(turn.files.iter().map(|file| style::dim(format!("wrote {file}"))));
+                blocks.push(lines.join("\n"));
+            }
+        }
+        if blocks.is_empty() { NOTHING_CAPTURED.into() } else { blocks.join("\n\n") }
+    }
+}
+
+impl Report for Imported {
+    const SCHEMA: &'static str = "ctx.capture.import.v1";
+
+    fn human(&self) -> String {
+        let verb = if self.dry_run { "Would import" } else { "Imported" };
+        let (turns, sessions) = (count(self.added, "turn"), count(self.sessions, "conversation"));
+        let mut lines: Vec<_> =
+            self.warnings.iter().map(|warning| style::warning(&warning.message)).collect();
+        lines.push(match self.sessions {
+            0 => "Found no conversation of this project.".into(),
+            _ => style::done(format!(
+                "{verb} {turns} from {sessions}; {} captured before.",
+                self.known
+            )),
+        });
+        lines.extend(
+            self.agents.iter().map(|(agent, added)| style::bullet(format!("{agent}: {added}"))),
+        );
+        lines.join("\n")
+    }
+}
+
+impl Report for Forgotten {
+    const SCHEMA: &'static str = "ctx.capture.forget.v1";
+
+    fn human(&self) -> String {
+        if self.dry_run {
+            format!("Would delete {}.", amount(self))
+        } else {
+            style::done(format!("Deleted {}.", amount(self)))
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! `ctx check`.
+
+use ctx_knowledge::check::{CheckDoc, Problem};
+use ctx_knowledge::{Result, text};
+use ctx_runtime::in_repo;
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Fail on invalid pages, broken links, secrets and rendered files that drifted
+///
+/// It also finds doubled slugs, conflict markers, and paths that match no file.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx check")]
+pub struct Args {
+    /// Only the pages that are staged, as they are staged; not their links or paths
+    #[arg(long)]
+    staged: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        let doc = if self.staged {
+            in_repo::check_staged(&project)?
+        } else {
+            in_repo::check_project(&project, &app.registry())?
+        };
+        app.emit(&doc)?;
+        doc.outcome()
+    }
+}
+
+impl Report for CheckDoc {
+    const SCHEMA: &'static str = "ctx.check.v1";
+
+    fn human(&self) -> String {
+        // `file:line: message`, which editors and CI logs turn into a link.
+        let placed = |problem: &Problem| {
+            let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
+            format!("{}{line}: {}", problem.file, problem.message)
+        };
+        let mut lines: Vec<_> =
+            self.warnings.iter().map(|problem| style::warning(placed(problem))).collect();
+        lines.extend(self.problems.iter().map(|problem| style::failed(placed(problem))));
+        if self.problems.is_empty() {
+            lines.push(style::done(format!("Checked {}.", text::count(self.pages, "page"))));
+        }
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,98 @@
+//! `ctx detach`.
+
+use ctx_knowledge::{Result, text};
+use ctx_runtime::wiring::detach::{Detach, DetachDoc, Knowledge};
+use ctx_runtime::wiring::{self, FileChange};
+
+use super::arguments::Writing;
+use super::wiring::changes;
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Undo init: unwire every agent and delete .contexo/, saving unpushed pages first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx detach\n  ctx detach --yes --keep-knowledge")]
+pub struct Args {
+    /// Keep .contexo/, and only unwire the agents
+    #[arg(long)]
+    keep_knowledge: bool,
+    /// Also unwire the agents' files in your home folder
+    #[arg(long)]
+    user: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (site, registry) = app.site(self.user)?;
+        let Writing { dry_run, follow_links } = self.writing;
+        let detach =
+            Detach { site, registry: &registry, keep_knowledge: self.keep_knowledge, follow_links };
+        if !self.yes && !dry_run {
+            let preview = detach.preview()?;
+            if !is_idle(&preview) {
+                app.note(&summary(&preview));
+                if !app.confirm(false, "Detach?", false, "ctx detach --yes")? {
+                    app.note("Nothing was changed.");
+                    return Ok(());
+                }
+            }
+        }
+        let document = if dry_run { detach.preview()? } else { detach.apply()? };
+        app.emit(&document)?;
+        wiring::refusal(&document.files)
+    }
+}
+
+fn is_idle(detach: &DetachDoc) -> bool {
+    detach.knowledge == Knowledge::Absent && !detach.files.iter().any(FileChange::changes_file)
+}
+
+impl Report for DetachDoc {
+    const SCHEMA: &'static str = "ctx.detach.v1";
+
+    fn human(&self) -> String {
+        summary(self) + &changes::diffs(&self.files) + &changes::next_steps(&self.next_steps)
+    }
+}
+
+fn summary(detach: &DetachDoc) -> String {
+    let root = detach.root.display();
+    let heading = match detach.dry_run {
+        _ if is_idle(detach) => format!("Nothing to detach in {root}"),
+        true => style::bold(format!("Plan for {root}")),
+        false => style::done(format!("Detached {root}")),
+    };
+    let delete = if detach.dry_run { "Delete" } else { "Deleted" };
+    let knowledge = match detach.knowledge {
+        Knowledge::Deleted => {
+            format!("{delete} .contexo/, with the captured conversations and the graph's notes.\n")
+        }
+        Knowledge::PagesKept => {
+            format!("{delete} the private files in .contexo/. Its pages are in git, and stay.\n")
+        }
+        Knowledge::Kept => ".contexo/ stays.\n".to_owned(),
+        Knowledge::Absent => String::new(),
+    };
+    let is_page = |path: &&String| {
+        path.ends_with(".md") && ["wiki/", "raw/"].iter().any(|top| path.starts_with(top))
+    };
+    let pages = detach.unpushed.iter().filter(is_page).count();
+    let counts = [(pages, "unpushed page"), (detach.unpushed.len() - pages, "unshared file")];
+    let counts = counts.into_iter().filter(|(number, _)| *number > 0);
+    let what =
+        counts.map(|(number, noun)| text::count(number, noun)).collect::<Vec<_>>().join(" and ");
+    let saved = match &detach.saved_to {
+        Some(folder) => style::warning(format!("Saved {what} in {}\n", folder.display())),
+        None if detach.unpushed.is_empty() => String::new(),
+        None => style::warning(format!(
+            "{what} will be saved under your home folder. To share pages instead: ctx push\n"
+        )),
+    };
+    format!("{heading}\n{}{knowledge}{saved}", changes::files(&detach.files, !detach.dry_run))
+}

@@ -1,0 +1,55 @@
+//! `ctx doctor`.
+
+use ctx_knowledge::Result;
+use ctx_runtime::doctor::{Doctor, DoctorDoc, Finding, Level};
+use ctx_runtime::wiring;
+
+use super::arguments::Tools;
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Find why ctx is not working, and the command that mends it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx doctor\n  ctx doctor --tool codex --offline")]
+pub struct Args {
+    #[command(flatten)]
+    tools: Tools,
+    /// Do not contact the remote
+    #[arg(long)]
+    offline: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (site, registry) = app.site(false)?;
+        let names = &self.tools.names;
+        let only =
+            if names.is_empty() { Vec::new() } else { wiring::select(&registry, names, &site)? };
+        let spinner = app.progress("Examining", None);
+        let document = Doctor { site, registry: &registry, only, offline: self.offline }.examine();
+        spinner.finish_and_clear();
+        app.emit(&document)?;
+        document.verdict()
+    }
+}
+
+impl Report for DoctorDoc {
+    const SCHEMA: &'static str = "ctx.doctor.v1";
+
+    fn human(&self) -> String {
+        self.findings.iter().map(describe).collect()
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let agent: String =
+        finding.agent.iter().map(|agent| format!("{}: ", style::bold(agent))).collect();
+    let text = agent + &finding.message;
+    let line = match finding.level {
+        Level::Ok => style::done(text),
+        Level::Warning => style::warning(text),
+        Level::Error => style::failed(text),
+    };
+    format!("{line}\n{}", lines::commands("    try", &finding.advice))
+}

@@ -1,0 +1,54 @@
+//! `ctx drift`.
+
+use ctx_knowledge::recall::drift::{self, Drift};
+use ctx_knowledge::{Code, Error, Result, text};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// List the pages whose code this branch's commits changed without confirming them
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx drift\n  ctx drift --base origin/release --check")]
+pub struct Args {
+    /// The branch or commit to compare with [default: the main branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Fail if there is such a page, for CI
+    #[arg(long)]
+    check: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        let drift = drift::drift(project, self.base.as_deref())?;
+        app.emit(&drift)?;
+        match drift.pages.first().filter(|_| self.check) {
+            Some(first) => {
+                let message = format!("{} not confirmed", text::count(drift.pages.len(), "page"));
+                Err(Error::new(Code::CheckFailed, message)
+                    .advise(format!("ctx confirm {}", first.slug)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Report for Drift {
+    const SCHEMA: &'static str = "ctx.drift.v1";
+
+    fn human(&self) -> String {
+        if self.pages.is_empty() {
+            return style::done("This branch leaves no page unconfirmed.");
+        }
+        let pages = self.pages.iter().map(|page| {
+            let files = text::one_line(&page.files.join(", "), 200);
+            let headline =
+                style::warning(format!("{} ({})", page.title, style::accent(&page.slug)));
+            format!("{headline}\n  {} changed {files}\n", text::count(page.commits.len(), "commit"))
+        });
+        pages.collect::<String>()
+            + "\nRead each, then answer with `ctx confirm PAGE` or `ctx challenge PAGE REASON`."
+    }
+}

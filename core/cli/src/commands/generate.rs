@@ -1,0 +1,130 @@
+//! `ctx generate`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::page::PageType;
+use ctx_knowledge::{Project, Result, text};
+use ctx_runtime::generate::{self, Agent, GenerateDoc, Outcome, Request};
+use ctx_runtime::import::Selection;
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Draft first pages from the code and its history, for your agent to deepen
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx generate\n  ctx generate --with claude --limit 5")]
+pub struct Args {
+    /// Have this agent's own CLI deepen the drafts now, one run for each
+    #[arg(long, value_name = "AGENT", visible_alias = "backend")]
+    with: Option<String>,
+    /// Give the agent at most this many tasks
+    #[arg(long, value_name = "N", requires = "with")]
+    limit: Option<usize>,
+    /// Look only at this folder of the project
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
+    /// Only entity (the code's areas) or concept (decisions)
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+    /// Offer again the drafts that were skipped or deleted
+    #[arg(long)]
+    rescan: bool,
+    /// Write all drafts without asking, as happens without a terminal
+    #[arg(long, short, visible_alias = "all", overrides_with = "yes")]
+    yes: bool,
+    /// Only list the drafts
+    #[arg(long, visible_alias = "list")]
+    dry_run: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        let registry = app.registry();
+        let agent = self.with.map(|name| registry.get(&name).and_then(Agent::of)).transpose()?;
+        let here = app.working_dir()?;
+        let folder = self.from.map(|folder| here.join(folder));
+        let request =
+            Request { folder: folder.as_deref(), page_type: self.page_type, rescan: self.rescan };
+        let found = generate::scan(&project, &request)?;
+        if self.dry_run {
+            return app.emit(&found);
+        }
+        let mut pick = Some(Selection::all());
+        if app.is_interactive() && !self.yes && !found.drafts.is_empty() {
+            app.note(&listing(&found));
+            pick = super::pick::ask("Draft", found.drafts.len())?;
+        }
+        let Some(pick) = pick else {
+            app.note("Nothing was written.");
+            return Ok(());
+        };
+        let mut doc = generate::write(&project, found, &pick)?;
+        if let Some(agent) = agent {
+            deepen(app, &project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc)?;
+        }
+        app.emit(&doc)
+    }
+}
+
+fn deepen(
+    app: &App,
+    project: &Project,
+    agent: &Agent,
+    limit: usize,
+    doc: &mut GenerateDoc,
+) -> Result<()> {
+    let total = doc.tasks.len().min(limit);
+    for number in 1..=total {
+        // Looked up afresh, since the agent may have done more than it was asked.
+        let Some(task) = generate::pending(project)?.into_iter().next() else { break };
+        app.note(&style::bullet(format!("{number}/{total} {}", task.page.title)));
+        match agent.work_on(project, &task)? {
+            Outcome::Deepened => doc.deepened.push(task.page.path),
+            Outcome::Skipped => doc.skipped.push(task.page.path),
+        }
+    }
+    doc.tasks = generate::pending(project)?.into_iter().map(|task| task.page.path).collect();
+    Ok(())
+}
+
+fn listing(doc: &GenerateDoc) -> String {
+    style::table(doc.drafts.iter().map(|draft| {
+        [
+            draft.number.to_string(),
+            draft.kind.to_owned(),
+            text::one_line(&draft.title, 60),
+            style::dim(text::one_line(draft.path.slug(), 40)),
+        ]
+    }))
+}
+
+impl Report for GenerateDoc {
+    const SCHEMA: &'static str = "ctx.generate.v1";
+
+    fn human(&self) -> String {
+        let (drafts, commits) =
+            (text::count(self.drafts.len(), "page"), text::count(self.commits, "commit"));
+        let mut lines = vec![match (self.drafts.is_empty(), self.dry_run) {
+            (true, _) => format!("Found nothing new to draft in the code and {commits}."),
+            (false, true) => format!("{drafts} can be drafted from the code and {commits}."),
+            (false, false) => style::done(format!("Drafted {drafts} from the code and {commits}.")),
+        }];
+        if self.deepened.len() + self.skipped.len() > 0 {
+            let deepened = text::count(self.deepened.len(), "page");
+            lines.push(style::done(format!(
+                "The agent wrote {deepened} and skipped {}. Read them before you share them.",
+                self.skipped.len()
+            )));
+        }
+        if !self.tasks.is_empty() {
+            let waiting = text::count(self.tasks.len(), "draft");
+            lines.push(format!(
+                "{waiting} to deepen. Ask your agent to call ctx_generate, or run: {}",
+                style::accent("ctx generate --with AGENT")
+            ));
+        }
+        listing(self) + &lines.join("\n")
+    }
+}

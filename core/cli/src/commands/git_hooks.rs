@@ -1,0 +1,96 @@
+//! `ctx git-hooks`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::{Code, IoContext, Result};
+use ctx_runtime::in_repo;
+use ctx_runtime::in_repo::git_hooks::{self, GitHooksDoc};
+use ctx_runtime::render::Change;
+
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Check staged pages at each commit, and add Decision: trailers
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctx git-hooks install")]
+pub enum Command {
+    /// Add the hooks beside those that are there, also under husky, lefthook and core.hooksPath
+    #[command(after_help = "Example:\n  ctx git-hooks install")]
+    Install {
+        /// Only say what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Take the hooks out again
+    #[command(after_help = "Example:\n  ctx git-hooks uninstall")]
+    Uninstall,
+    /// List the files that hold the hooks
+    #[command(after_help = "Example:\n  ctx git-hooks status")]
+    Status,
+    /// What the hooks call. It prints nothing unless it stops the commit
+    #[command(after_help = "Example:\n  ctx git-hooks run commit-msg .git/COMMIT_EDITMSG")]
+    Run {
+        /// The hook's name
+        #[arg(value_parser = ["pre-commit", "commit-msg"])]
+        hook: String,
+        /// The file with the commit's message
+        #[arg(required_if_eq("hook", "commit-msg"))]
+        message_file: Option<PathBuf>,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Install { dry_run } => app.emit(&git_hooks::install(&app.project()?, dry_run)?),
+            Self::Uninstall => app.emit(&git_hooks::uninstall(&app.project()?)?),
+            Self::Status => app.emit(&git_hooks::status(&app.project()?)?),
+            Self::Run { hook, message_file } => {
+                run_hook(app, message_file.filter(|_| hook == "commit-msg"))
+            }
+        }
+    }
+}
+
+fn run_hook(app: &App, message_file: Option<PathBuf>) -> Result<()> {
+    let project = match app.project() {
+        // A branch from before `ctx`, or another repository that shares the folder of hooks.
+        Err(error) if error.code == Code::NotInitialized => return Ok(()),
+        project => project?,
+    };
+    if let Some(file) = message_file {
+        // A missing trailer is not worth the message that someone has just typed.
+        if let Err(error) = in_repo::add_trailers(&project, &std::path::absolute(&file).at(&file)?)
+        {
+            app.note(&style::warning(format!("ctx added no Decision: trailer: {error}")));
+        }
+        return Ok(());
+    }
+    let doc = in_repo::check_staged(&project)?;
+    doc.outcome().inspect_err(|_| app.note(&doc.human()))
+}
+
+impl Report for GitHooksDoc {
+    const SCHEMA: &'static str = "ctx.git-hooks.v1";
+
+    fn human(&self) -> String {
+        let word = |change| {
+            if change == Change::Unchanged {
+                style::good("installed")
+            } else {
+                super::render::change_word(change)
+            }
+        };
+        let mut files =
+            style::table(self.files.iter().map(|file| [word(file.change), file.path.clone()]));
+        if files.is_empty() {
+            files = "No git hook of ctx is installed.\n".to_owned();
+        }
+        let ending = if self.dry_run { "Nothing was written." } else { "" };
+        files
+            + &lines::warnings(&self.warnings)
+            + &lines::commands("next", &self.next_steps)
+            + ending
+    }
+}

@@ -1,0 +1,145 @@
+//! `ctx log`, `history`, `diff`, `evolution` and `revert`.
+
+mod text;
+
+use ctx_knowledge::Result;
+use ctx_knowledge::page::PageType;
+use ctx_knowledge::sync::{self, DiffRequest, PageQuery};
+
+pub use text::{changes, evolution_text};
+
+use super::arguments::Offline;
+use crate::app::App;
+use crate::report;
+
+#[derive(clap::Args)]
+struct PageArgs {
+    /// A slug, or a path such as wiki/concepts/prices.md
+    slug: String,
+    /// concept, entity, analysis or source, where two pages share the slug
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+    #[command(flatten)]
+    offline: Offline,
+}
+
+impl PageArgs {
+    fn query(&self, app: &App) -> PageQuery {
+        PageQuery {
+            name: self.slug.clone(),
+            page_type: self.page_type,
+            reach: self.offline.reach(app),
+        }
+    }
+}
+
+/// List who changed which pages, and when
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx log --limit 5")]
+pub struct LogArgs {
+    /// The most commits to list
+    #[arg(long, short = 'n', default_value_t = sync::USUAL_COMMITS)]
+    limit: usize,
+    #[command(flatten)]
+    offline: Offline,
+}
+
+impl LogArgs {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&sync::log(&app.project()?, self.offline.reach(app), self.limit)?)
+    }
+}
+
+/// List the commits of one page
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx history prices")]
+pub struct HistoryArgs {
+    #[command(flatten)]
+    page: PageArgs,
+    /// The most commits to list
+    #[arg(long, short = 'n', default_value_t = sync::USUAL_COMMITS)]
+    limit: usize,
+}
+
+impl HistoryArgs {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&sync::history(&app.project()?, &self.page.query(app), self.limit)?)
+    }
+}
+
+/// Compare two versions of a page, section by section
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx diff prices --blame\n  ctx diff prices --local")]
+pub struct DiffArgs {
+    #[command(flatten)]
+    page: PageArgs,
+    /// The older commit [default: the version before --to]
+    #[arg(long, value_name = "SHA")]
+    from: Option<String>,
+    /// The newer commit [default: the page's last]
+    #[arg(long, value_name = "SHA", conflicts_with = "local")]
+    to: Option<String>,
+    /// Compare the shared version with your file: what a push would change
+    #[arg(long)]
+    local: bool,
+    /// Name the commit that brought each section
+    #[arg(long)]
+    blame: bool,
+}
+
+impl DiffArgs {
+    pub fn run(self, app: &App) -> Result<()> {
+        let request =
+            DiffRequest { from: self.from, to: self.to, local: self.local, blame: self.blame };
+        app.emit(&sync::diff(&app.project()?, &self.page.query(app), &request)?)
+    }
+}
+
+/// Show each commit of a page with what it changed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx evolution prices --show-diff")]
+pub struct EvolutionArgs {
+    #[command(flatten)]
+    page: PageArgs,
+    /// The most commits to show
+    #[arg(long, short = 'n', default_value_t = sync::USUAL_DIFFS)]
+    limit: usize,
+    /// Show the changed lines too
+    #[arg(long)]
+    show_diff: bool,
+    /// Name the commit that brought each section
+    #[arg(long)]
+    blame: bool,
+}
+
+impl EvolutionArgs {
+    pub fn run(self, app: &App) -> Result<()> {
+        let document =
+            sync::evolution(&app.project()?, &self.page.query(app), self.limit, self.blame)?;
+        if (self.show_diff || self.blame) && !app.json {
+            return report::print_text(&evolution_text(&document));
+        }
+        app.emit(&document)
+    }
+}
+
+/// Restore an earlier version of a page, as a new edit
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx revert prices\n  ctx revert prices --to 3f2a9c1")]
+pub struct RevertArgs {
+    #[command(flatten)]
+    page: PageArgs,
+    /// The commit whose version comes back [default: the one before the page's last]
+    #[arg(value_name = "SHA")]
+    sha: Option<String>,
+    /// The same as SHA
+    #[arg(long, alias = "at", value_name = "SHA", conflicts_with = "sha")]
+    to: Option<String>,
+}
+
+impl RevertArgs {
+    pub fn run(self, app: &App) -> Result<()> {
+        let to = self.to.as_deref().or(self.sha.as_deref());
+        app.emit(&sync::revert(&app.project()?, &self.page.query(app), to)?)
+    }
+}

@@ -1,0 +1,153 @@
+//! `ctx import`.
+
+use ctx_knowledge::page::{PageType, Status};
+use ctx_knowledge::{Error, Result, text};
+use ctx_runtime::import::{self, Detector, ImportDoc, Importer, Item, Selection, Source, State};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Make pages of instruction files, rules, decision records and notes
+///
+/// One file gives one page, whole. No page is overwritten, no file is changed, and a second
+/// run adds nothing.
+#[derive(clap::Args)]
+#[command(
+    visible_alias = "migrate",
+    after_help = "Examples:\n  ctx import\n  ctx import --yes docs/adr\n  ctx import --pick 1,3-5 ~/vault/billing"
+)]
+pub struct Args {
+    /// A file, a folder or a git URL [default: the usual places in this project]
+    path: Option<String>,
+    /// The same as PATH
+    #[arg(long, value_name = "PATH", conflicts_with = "path")]
+    from: Option<String>,
+    /// Import all that is new, without asking
+    #[arg(long, short, visible_alias = "all", overrides_with = "yes")]
+    yes: bool,
+    /// Import these numbers of the list, such as 1,3-5
+    #[arg(long, value_name = "NUMBERS")]
+    pick: Option<String>,
+    /// Only list what was found
+    #[arg(long, visible_alias = "list")]
+    dry_run: bool,
+    /// Only what would be a page of this type
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+    /// Only agentfiles, decisions, kbtree (another tool's store) or docs
+    #[arg(long, value_parser = detector)]
+    detector: Option<Detector>,
+}
+
+fn detector(name: &str) -> Result<Detector, &'static str> {
+    let known = Detector::ALL.into_iter().find(|known| known.name() == name);
+    known.ok_or("use agentfiles, decisions, kbtree or docs")
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        let name = self.path.or(self.from);
+        let source = match &name {
+            Some(name) => Source::named(&project, &app.working_dir()?, name)?,
+            None => Source::project(&project),
+        };
+        let mut found = import::discover(&project, &app.registry(), &source)?;
+        let last = found.last_number();
+        found.narrow(self.detector, self.page_type);
+        if let (Some(name), [], [skipped]) =
+            (&name, found.items.as_slice(), found.skipped.as_slice())
+            && source.path.is_file()
+        {
+            return Err(Error::usage(&skipped.reason).within(name));
+        }
+        let pick = match self.pick {
+            _ if self.dry_run || found.count(State::New) == 0 => return app.emit(&found),
+            Some(numbers) => Some(Selection::parse(&numbers, last)?),
+            None if self.yes => Some(Selection::all()),
+            None => {
+                app.note(&listing(found.items.iter()));
+                if !app.is_interactive() {
+                    let retry = format!("ctx import --yes {}", name.unwrap_or_default());
+                    app.confirm(false, "Import these?", true, retry.trim_end())?;
+                }
+                super::pick::ask("Import", last)?
+            }
+        };
+        let Some(pick) = pick else {
+            app.note("Nothing was imported.");
+            return Ok(());
+        };
+        let progress = app.progress("Importing", None);
+        let imported = import::apply(&project, found, &pick, Importer::Person)?;
+        progress.finish_and_clear();
+        app.emit(&imported)
+    }
+}
+
+/// One numbered line for each item.
+pub fn listing<'a>(items: impl Iterator<Item = &'a Item>) -> String {
+    style::table(items.map(|item| {
+        let state = match item.state {
+            State::New => style::accent("new"),
+            State::Imported => style::good("imported"),
+            State::InReview => style::caution("in review"),
+            State::Present => style::dim("present"),
+            State::Changed => style::caution("changed"),
+        };
+        let notes = [
+            (item.status != Status::Active).then(|| item.status.name().to_owned()),
+            (item.rules > 0).then(|| text::count(item.rules, "gate rule")),
+            (item.unreadable_rules > 0)
+                .then(|| text::count(item.unreadable_rules, "unreadable rule") + " left out"),
+            (item.masked > 0).then(|| text::count(item.masked, "secret") + " masked"),
+        ];
+        let notes: String =
+            notes.into_iter().flatten().map(|note| style::caution(format!(" ({note})"))).collect();
+        let title = text::one_line(&item.title, 50) + &notes;
+        [
+            item.number.to_string(),
+            state,
+            text::one_line(&item.file, 200),
+            style::dim(item.path.slug()),
+            title,
+        ]
+    }))
+}
+
+impl Report for ImportDoc {
+    const SCHEMA: &'static str = "ctx.import.v1";
+
+    fn human(&self) -> String {
+        let written = self.count(State::Imported) + self.count(State::InReview);
+        let shown =
+            |item: &&Item| written == 0 || !matches!(item.state, State::New | State::Present);
+        let mut lines = Vec::new();
+        lines.extend(self.skipped.iter().map(|skipped| {
+            style::warning(format!("{} was skipped: {}", skipped.file, skipped.reason))
+        }));
+        if self.count(State::Changed) > 0 {
+            lines.push(style::warning(
+                "A changed file's page is left as it is. Delete the page to import the file anew.",
+            ));
+        }
+        if self.count(State::InReview) > 0 {
+            lines.push(style::warning(
+                "Pages with rules or a verify command wait until a person accepts them: ctx review",
+            ));
+        }
+        lines.push(match (written, self.count(State::New)) {
+            _ if self.items.is_empty() => {
+                "Found nothing to import. Name a file, a folder or a git URL.".to_owned()
+            }
+            (0, 0) => style::done("Nothing new to import."),
+            (0, new) => format!("{} can be imported.", text::count(new, "file")),
+            _ => style::done(format!(
+                "Imported {}. Nothing is shared yet.",
+                text::count(written, "file")
+            )),
+        });
+        listing(self.items.iter().filter(shown)) + &lines.join("\n")
+    }
+}

@@ -1,0 +1,128 @@
+//! `ctx init`.
+
+use ctx_knowledge::{Result, text};
+use ctx_runtime::wiring::init::{Init, InitDoc, Sharing};
+use ctx_runtime::wiring::{self, Direction, Part, Request};
+
+use super::arguments::{Agents, Writing};
+use super::wiring::changes;
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Set up this project, wire its agents and pull the team's pages
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ctx init\n  ctx init --yes --tool claude codex\n  ctx init --dry-run"
+)]
+pub struct Args {
+    #[command(flatten)]
+    agents: Agents,
+    /// Wire no hooks: nothing is captured or injected
+    #[arg(long)]
+    no_hooks: bool,
+    /// Wire no MCP server
+    #[arg(long)]
+    no_mcp: bool,
+    /// Leave VS Code out, even if it is found
+    #[arg(long)]
+    no_vscode: bool,
+    /// Commit pages with the code, not to a branch of their own
+    #[arg(long)]
+    in_repo: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (site, registry) = app.site(self.agents.user)?;
+        let mut adapters = wiring::select(&registry, &self.agents.tools.names, &site)?;
+        adapters.retain(|adapter| !(self.no_vscode && adapter.id == "vscode"));
+        let parts = [(Part::Mcp, self.no_mcp), (Part::Hooks, self.no_hooks)];
+        let request = Request {
+            direction: Direction::Install,
+            adapters,
+            parts: parts
+                .into_iter()
+                .filter_map(|(part, is_off)| (!is_off).then_some(part))
+                .collect(),
+            follow_links: self.writing.follow_links,
+        };
+        let mut init = Init::new(site, &registry, request, self.in_repo)?;
+
+        if self.writing.dry_run {
+            let preview = init.preview()?;
+            app.emit(&preview)?;
+            return wiring::refusal(&preview.files);
+        }
+        if !self.yes && !agrees(app, &mut init)? {
+            app.note("Nothing was changed.");
+            return Ok(());
+        }
+        let done = init.apply(app.is_interactive())?;
+        app.emit(&done)?;
+        wiring::refusal(&done.files)
+    }
+}
+
+fn agrees(app: &App, init: &mut Init) -> Result<bool> {
+    let preview = init.preview()?;
+    if !init.needs_consent(&preview) {
+        return Ok(true);
+    }
+    app.note(&summary(&preview));
+    let ask = |question| app.confirm(false, question, true, "ctx init --yes");
+    if !ask("Go ahead?")? {
+        return Ok(false);
+    }
+    let is_new_remote = matches!(init.sharing, Sharing::Branch { proposed: Some(_), .. });
+    if is_new_remote && !ask("Share pages through that remote?")? {
+        init.sharing = Sharing::Nothing;
+    }
+    Ok(true)
+}
+
+impl Report for InitDoc {
+    const SCHEMA: &'static str = "ctx.init.v1";
+
+    fn human(&self) -> String {
+        if self.dry_run {
+            return summary(self)
+                + &changes::diffs(&self.files)
+                + &changes::next_steps(&self.next_steps);
+        }
+        let pulled = (!self.pulled.is_empty())
+            .then(|| style::done(format!("Pulled {}\n", text::count(self.pulled.len(), "page"))));
+        let outcome = pulled.unwrap_or_default() + &lines::warnings(&self.warnings);
+        summary(self) + &outcome + &changes::next_steps(&self.next_steps)
+    }
+}
+
+fn summary(init: &InitDoc) -> String {
+    let files = changes::files(&init.files, !init.dry_run);
+    let Some(root) = init.root.as_ref().map(|root| root.display()) else {
+        return format!("{}\n{files}", style::bold("Your agents' own files"));
+    };
+    let heading = match (init.created, init.dry_run) {
+        (true, true) => style::bold(format!("Plan: create .contexo/ in {root}")),
+        (false, true) => style::bold(format!("Plan for {root}")),
+        (true, false) => style::done(format!("Created .contexo/ in {root}")),
+        (false, false) => style::done(format!("Project {root}")),
+    };
+    let sharing = match &init.sharing {
+        Sharing::Branch { url, branch, .. } => format!(
+            "Pages go to the branch {} of {} when you push them.\nWhoever can read that remote can read them. Conversations stay on this machine.",
+            style::accent(branch),
+            style::accent(url),
+        ),
+        Sharing::InRepo => {
+            "Pages are committed with the code. Conversations stay on this machine.".to_owned()
+        }
+        Sharing::Nothing => "Pages stay on this machine until you choose a remote.".to_owned(),
+    };
+    format!("{heading}\n{files}{sharing}\n")
+}

@@ -1,0 +1,69 @@
+//! `ctx precheck`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::page::Action;
+use ctx_knowledge::{Code, Error, Result};
+use ctx_runtime::gate::{self, Hit, Precheck, Subject, Verdict};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Show what the team's rules say about a command or a write, without doing it
+#[derive(clap::Args)]
+#[command(
+    group = clap::ArgGroup::new("subject").required(true).multiple(true),
+    after_help = "Examples:\n  ctx precheck --command 'npm install'\n  ctx precheck --path db/applied/001.sql"
+)]
+pub struct Args {
+    /// A shell command
+    #[arg(long, group = "subject", allow_hyphen_values = true)]
+    command: Option<String>,
+    /// A file to be written; may be repeated
+    #[arg(long, group = "subject")]
+    path: Vec<PathBuf>,
+    /// Fail when the verdict is ask or block, for scripts
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let command = self.command.as_deref().map(Subject::Command);
+        let subjects: Vec<_> = command.into_iter().chain([Subject::Paths(&self.path)]).collect();
+        let precheck = gate::precheck(&app.project()?, &app.working_dir()?, &subjects)?;
+        app.emit(&precheck)?;
+        match self.strict && precheck.verdict >= Verdict::Ask {
+            true => Err(Error::new(Code::CheckFailed, "a rule of the team stops this")),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Report for Precheck {
+    const SCHEMA: &'static str = "ctx.precheck.v1";
+
+    fn human(&self) -> String {
+        let allowed =
+            (self.verdict == Verdict::Allow).then(|| style::done("allow: no rule objects"));
+        let snoozed = self
+            .snoozed
+            .iter()
+            .map(|hit| style::dim(format!("snoozed: {} ({})", hit.title, hit.id)));
+        let found = allowed.into_iter().chain(self.hits.iter().map(hit)).chain(snoozed);
+        found.map(|line| line + "\n").collect::<String>() + &lines::warnings(&self.warnings)
+    }
+}
+
+fn hit(hit: &Hit) -> String {
+    let mark = if hit.action == Action::Block { style::failed } else { style::warning };
+    let page = hit.page.as_ref().map(|page| format!("{page}, ")).unwrap_or_default();
+    format!(
+        "{}\n  {}: {}\n  {}",
+        mark(format!("{}: {}", hit.action.name(), hit.matched)),
+        style::bold(&hit.title),
+        hit.reason,
+        style::dim(format!("{page}rule {}", hit.id)),
+    )
+}

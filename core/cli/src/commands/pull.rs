@@ -1,0 +1,71 @@
+//! `ctx pull`.
+
+use ctx_knowledge::sync::{self, PullDoc, PullRequest, WriteKind};
+use ctx_knowledge::{Result, text};
+
+use super::skips::skips;
+use crate::app::App;
+use crate::lines::{listing, warnings};
+use crate::report::Report;
+use crate::style;
+
+/// Bring in teammates' changes, and leave your own edits alone
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx pull --merge")]
+pub struct Args {
+    /// Also join the two sides of each conflict, where their edits do not clash
+    #[arg(long)]
+    merge: bool,
+    /// Contexo's clients pass it, and every pull is a full one
+    #[arg(long, hide = true)]
+    full: bool,
+    /// As an agent's start runs it
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        if self.background {
+            return sync::pull_unattended(&project);
+        }
+        let request = PullRequest { merge: self.merge, may_prompt: app.is_interactive() };
+        app.emit(&app.waiting("Pulling", || sync::pull(&project, &request))?)
+    }
+}
+
+impl Report for PullDoc {
+    const SCHEMA: &'static str = "ctx.pull.v1";
+
+    fn human(&self) -> String {
+        let heading = match self.head {
+            None => format!("{} has no pages yet", self.server_url),
+            Some(head) => format!(
+                "Pulled {}, adopted {}; HEAD={}",
+                text::count(self.written.len(), "page"),
+                self.adopted.len(),
+                head.short()
+            ),
+        };
+        let written = listing(&self.written, |page| {
+            let what = match page.kind {
+                _ if self.merged.iter().any(|merged| merged.path == page.path) => "merged",
+                WriteKind::Create => "new",
+                WriteKind::Update => "updated",
+            };
+            [style::good(what), page.path.to_string()]
+        });
+        let merged = if self.merged.is_empty() {
+            ""
+        } else {
+            "Merged pages are yours until you run ctx push.\n"
+        };
+        format!(
+            "{}\n{written}{merged}{}{}",
+            style::done(heading),
+            skips(&self.skipped),
+            warnings(&self.warnings)
+        )
+    }
+}

@@ -1,0 +1,157 @@
+//! `ctx push`.
+
+use ctx_knowledge::history::PageDiff;
+use ctx_knowledge::page::{PagePath, PageType};
+use ctx_knowledge::sync::{Outgoing, Push, PushDoc, PushRequest, WriteKind};
+use ctx_knowledge::{Error, Project, Result, text};
+use ctx_runtime::distill::{Distill, GuardedPush};
+
+use super::arguments::page_argument;
+use super::history::changes;
+use super::skips::skips;
+use crate::app::App;
+use crate::lines::{MAX_LISTED, and_more, listing, warnings};
+use crate::report::{self, Report};
+use crate::style;
+
+/// Share the pages that you changed
+///
+/// A page that a teammate has changed too is never overwritten: it becomes a conflict, and the
+/// other pages still go.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx push -m 'Record the retry policy'\n  ctx push --tag billing --dry-run --show-diff"
+)]
+pub struct Args {
+    /// Only these pages, such as wiki/concepts/prices.md [default: all that you changed]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// The commit message
+    #[arg(long, short, allow_hyphen_values = true)]
+    message: Option<String>,
+    /// Only pages with this tag
+    #[arg(long, visible_alias = "feature")]
+    tag: Vec<String>,
+    /// Only pages of this type: concept, entity, analysis or source
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+    /// List what would be sent, and send nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask before changing pages that the team already has
+    #[arg(long, short)]
+    yes: bool,
+    /// Show the changed lines in the preview
+    #[arg(long)]
+    show_diff: bool,
+    /// Send without a preview, and so without a question
+    #[arg(long)]
+    no_preview: bool,
+    /// Push although a recent conversation has no source page
+    #[arg(long)]
+    no_distill: bool,
+    /// Push the named pages although they seem to hold a secret
+    #[arg(long, requires = "paths")]
+    allow_secrets: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        let distill = if self.no_distill { Distill::Skip } else { Distill::NotYet };
+        let request = self.request(app, &project)?;
+        let guarded = app
+            .waiting("Comparing", || GuardedPush::prepare(&project, request, &distill))
+            .map_err(|error| if app.json { error } else { with_agent_prompt(error) })?;
+        let batch = guarded.push.batch();
+        if !app.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
+            report::print_text(&self.preview(&guarded.push))?;
+            let alters = batch.iter().any(|page| page.kind() == WriteKind::Update);
+            if alters
+                && !self.dry_run
+                && !app.confirm(self.yes, "Proceed?", false, "ctx push --yes")?
+            {
+                return report::print_text("Nothing was pushed.");
+            }
+        }
+        let document = app.waiting("Pushing", || guarded.send())?;
+        app.emit(&document)?;
+        document.conflict_error().map_or(Ok(()), Err)
+    }
+
+    fn request(&self, app: &App, project: &Project) -> Result<PushRequest> {
+        let paths = self.paths.iter().map(|path| page_argument(app, project, path));
+        Ok(PushRequest {
+            paths: paths.collect::<Result<Vec<PagePath>>>()?,
+            tags: self.tag.clone(),
+            page_type: self.page_type,
+            message: self.message.clone(),
+            dry_run: self.dry_run,
+            allow_secrets: self.allow_secrets,
+            may_prompt: app.is_interactive(),
+            ..PushRequest::default()
+        })
+    }
+
+    fn preview(&self, push: &Push) -> String {
+        let row = |page: &Outgoing| {
+            let is_new = page.kind() == WriteKind::Create;
+            let diff =
+                if self.show_diff || !is_new { push.preview(page) } else { PageDiff::default() };
+            let (label, summary) = match diff.summary() {
+                _ if is_new => (style::good("[NEW] "), String::new()),
+                summary if summary.is_empty() => {
+                    (style::dim("[SAME]"), "  (layout only)".to_owned())
+                }
+                summary => (style::caution("[EDIT]"), format!("  ({summary})")),
+            };
+            let lines = if self.show_diff { changes(&diff, "      ") } else { String::new() };
+            format!("  {label}  {}{summary}\n{lines}", page.path)
+        };
+        // Someone who has already said yes needs no more than a screenful.
+        let wants_all = !self.yes || self.dry_run || self.show_diff;
+        let listed = if wants_all { usize::MAX } else { MAX_LISTED };
+        let rows: String = push.batch().iter().take(listed).map(row).collect();
+        let rows = rows + &and_more(push.batch().len().saturating_sub(listed));
+        format!(
+            "About to push {} to {}:\n{rows}",
+            text::count(push.batch().len(), "page"),
+            push.repo_id()
+        )
+    }
+}
+
+/// Programs find the prompt in the error's details; people need it in the text.
+fn with_agent_prompt(mut error: Error) -> Error {
+    let prompt = error.details.as_ref().and_then(|details| details.get("agent_prompt")?.as_str());
+    if let Some(prompt) = prompt {
+        error.message = format!(
+            "{}. Paste this:\n\n  {prompt}\n\nOr share them without their reasoning:",
+            error.message
+        );
+        error.advice.push("ctx push --no-distill".to_owned());
+    }
+    error
+}
+
+impl Report for PushDoc {
+    const SCHEMA: &'static str = "ctx.push.v1";
+
+    fn human(&self) -> String {
+        let pages = text::count(self.pushed.len(), "page");
+        let heading = match self.new_head {
+            _ if self.pushed.is_empty() && self.conflicts.is_empty() => {
+                "Nothing to push".to_owned()
+            }
+            _ if self.dry_run => format!("Dry run: {pages} would go to {}", self.server_url),
+            Some(head) => {
+                style::done(format!("Pushed {pages} to {}; HEAD={}", self.server_url, head.short()))
+            }
+            None => format!("Pushed {pages}"),
+        };
+        let conflicts = listing(&self.conflicts, |conflict| {
+            [style::bad("conflict"), conflict.path.to_string()]
+        });
+        format!("{heading}\n{conflicts}{}{}", skips(&self.skipped), warnings(&self.warnings))
+    }
+}

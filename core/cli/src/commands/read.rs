@@ -1,0 +1,33 @@
+//! `ctx read`.
+
+use ctx_knowledge::Result;
+use ctx_knowledge::page::PageType;
+use ctx_knowledge::store::{self, PageText};
+
+use crate::app::App;
+use crate::report::Report;
+
+/// Print a page
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx read prices")]
+pub struct Args {
+    /// A slug, or a path such as wiki/concepts/prices.md
+    slug: String,
+    /// concept, entity, analysis or source, where two pages share the slug
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.emit(&store::read_text(&app.project()?, &self.slug, self.page_type)?)
+    }
+}
+
+impl Report for PageText {
+    const SCHEMA: &'static str = "ctx.read.v1";
+
+    fn human(&self) -> String {
+        self.text.clone()
+    }
+}

@@ -1,0 +1,74 @@
+//! `ctx render`.
+
+use ctx_knowledge::{Result, text};
+use ctx_runtime::render::{self, Change, RenderDoc};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Write the active rules into the agents' own instruction files
+///
+/// For agents without hooks, and teammates without ctx. The rules go into marked blocks, in
+/// files chosen so that each agent reads them once.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx render\n  ctx render --tool cursor --dry-run")]
+pub struct Args {
+    /// The agents to reach, or all [default: those that the project is wired for or has a file of]
+    #[arg(long, value_name = "T", value_delimiter = ',', num_args = 1..)]
+    tool: Vec<String>,
+    /// Take every rendered block out again
+    #[arg(long, conflicts_with = "tool")]
+    remove: bool,
+    /// Only say what would change
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (project, registry) = (app.project()?, app.registry());
+        if self.remove {
+            return app.emit(&render::remove(&project, &registry, self.dry_run)?);
+        }
+        let named = match self.tool.iter().any(|name| name == "all") {
+            true => registry.all().iter().collect(),
+            false => self.tool.iter().map(|name| registry.get(name)).collect::<Result<Vec<_>>>()?,
+        };
+        app.emit(&render::render(&project, &registry, &named, self.dry_run)?)
+    }
+}
+
+impl Report for RenderDoc {
+    const SCHEMA: &'static str = "ctx.render.v1";
+
+    fn human(&self) -> String {
+        let files = style::table(self.files.iter().map(|file| {
+            [
+                change_word(file.change),
+                file.path.clone(),
+                style::dim(text::one_line(&file.read_by.join(", "), 70)),
+            ]
+        }));
+        let summary = if self.dry_run {
+            "Nothing was written.".to_owned()
+        } else if self.files.iter().all(|file| file.change == Change::Removed) {
+            style::done("No file has a rendered block.")
+        } else {
+            style::done(format!(
+                "Rendered the rules of {}. Commit the files to share them.",
+                text::count(self.pages, "page")
+            ))
+        };
+        format!("{files}{}{summary}", lines::warnings(&self.warnings))
+    }
+}
+
+pub fn change_word(change: Change) -> String {
+    match change {
+        Change::Created => style::good("created"),
+        Change::Updated => style::good("updated"),
+        Change::Removed => style::caution("removed"),
+        Change::Unchanged => style::dim("unchanged"),
+    }
+}

@@ -1,0 +1,53 @@
+//! `ctx repair`.
+
+use ctx_knowledge::sync::{self, RepairDoc};
+use ctx_knowledge::{Result, text};
+
+use crate::app::App;
+use crate::lines::{listing, warnings};
+use crate::report::Report;
+use crate::style;
+
+/// Rebuild the record of what was synced, without changing a page
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx repair --dry-run")]
+pub struct Args {
+    /// Say what would be mended, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let repair = || sync::repair(&app.project()?, self.dry_run, app.is_interactive());
+        app.emit(&app.waiting("Repairing", repair)?)
+    }
+}
+
+impl Report for RepairDoc {
+    const SCHEMA: &'static str = "ctx.repair.v1";
+
+    fn human(&self) -> String {
+        let found = self.backfilled.iter().map(|page| &page.path);
+        let mended: Vec<_> = found.chain(self.repaired.iter().map(|page| &page.path)).collect();
+        let heading = match (mended.len(), self.dry_run) {
+            (0, _) => "Nothing to repair".to_owned(),
+            (pages, true) => {
+                format!("Dry run: {} would get a base again", text::count(pages, "page"))
+            }
+            (pages, false) => {
+                style::done(format!("Found the base of {}", text::count(pages, "page")))
+            }
+        };
+        let left = listing(&self.skipped, |skip| {
+            let way_out =
+                format!("its base is not on the remote; ctx resolve {} --ours|--theirs", skip.path);
+            [format!("{}:", skip.path), way_out]
+        });
+        format!(
+            "{heading}\n{}{left}{}",
+            listing(&mended, |path| [path.to_string()]),
+            warnings(&self.warnings)
+        )
+    }
+}

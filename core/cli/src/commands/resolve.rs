@@ -1,0 +1,66 @@
+//! `ctx resolve`.
+
+use ctx_knowledge::Result;
+use ctx_knowledge::sync::{self, ResolveDoc, ResolveRequest, State, Strategy};
+
+use super::arguments::page_argument;
+use crate::app::App;
+use crate::lines::backup_line;
+use crate::report::Report;
+use crate::style;
+
+/// Settle a conflict, or restore the remote's version of a page
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx resolve wiki/concepts/prices.md --merge")]
+#[command(group = clap::ArgGroup::new("strategy").required(true).args(["ours", "theirs", "merge"]))]
+pub struct Args {
+    /// A page, such as wiki/concepts/prices.md
+    path: String,
+    /// Keep your text; the next push replaces the teammate's
+    #[arg(long)]
+    ours: bool,
+    /// Take the remote's text; yours is saved under .contexo/.sync/backup/
+    #[arg(long)]
+    theirs: bool,
+    /// Join both sides' edits, or change nothing if they clash
+    #[arg(long)]
+    merge: bool,
+    /// Refuse unless this is still the page's last commit on the remote
+    #[arg(long, value_name = "SHA")]
+    if_server_sha: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        let request = ResolveRequest {
+            path: page_argument(app, &project, &self.path)?,
+            strategy: match (self.ours, self.theirs) {
+                (true, _) => Strategy::Ours,
+                (_, true) => Strategy::Theirs,
+                _ => Strategy::Merge,
+            },
+            if_server_sha: self.if_server_sha,
+            may_prompt: app.is_interactive(),
+        };
+        app.emit(&sync::resolve(&project, &request)?)
+    }
+}
+
+impl Report for ResolveDoc {
+    const SCHEMA: &'static str = "ctx.resolve.v1";
+
+    fn human(&self) -> String {
+        let what = match self.strategy {
+            Strategy::Ours => "Kept your text of",
+            Strategy::Theirs => "Took the remote's text of",
+            Strategy::Merge => "Joined both edits of",
+        };
+        let next = if self.state == State::Modified { "; ctx push shares it" } else { "" };
+        style::done(format!(
+            "{what} {}{next}\n{}",
+            self.path,
+            backup_line(self.backup_file.as_ref())
+        ))
+    }
+}

@@ -1,0 +1,237 @@
+//! `ctx review` and its subcommands.
+
+mod session;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use ctx_knowledge::page::MAX_PAGE_BYTES;
+use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, text};
+use ctx_runtime::review::{self, Origin, Proposal, Proposals, Shown};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Decide on proposals: repeated failures, and rules that an agent wrote
+#[derive(clap::Args)]
+#[command(
+    after_help = "At a terminal, `ctx review` goes through them one by one.\n\nExample:\n  ctx review"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the proposals
+    #[command(after_help = "Example:\n  ctx review list")]
+    List,
+    /// Show a proposal and what it would change
+    #[command(after_help = "Example:\n  ctx review show use-pnpm")]
+    Show { id: String },
+    /// Put proposals into effect
+    #[command(after_help = "Example:\n  ctx review accept use-pnpm")]
+    Accept(Chosen),
+    /// Change a proposal's text, in your editor or from a file
+    #[command(after_help = "Example:\n  ctx review edit use-pnpm")]
+    Edit {
+        id: String,
+        /// Take the text from this file; - is standard input
+        #[arg(long)]
+        file: Option<PathBuf>,
+    },
+    /// Turn proposals down; a rejected failure is not proposed again
+    #[command(after_help = "Example:\n  ctx review reject use-pnpm")]
+    Reject(Chosen),
+}
+
+#[derive(clap::Args)]
+struct Chosen {
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Every proposal
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Do not ask before deciding on all
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Accepted(pub Proposals);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Rejected(pub Proposals);
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = app.project()?;
+        match self.command {
+            None if app.is_interactive() => session::run(app, &project),
+            None | Some(Command::List) => app.emit(&review::list(&project)?),
+            Some(Command::Show { id }) => app.emit(&show(&project, &id)?),
+            Some(Command::Accept(chosen)) => {
+                app.emit(&Accepted(chosen.decide(app, &project, "accept", |proposal| {
+                    review::accept(&project, proposal, None)
+                })?))
+            }
+            Some(Command::Reject(chosen)) => {
+                app.emit(&Rejected(chosen.decide(app, &project, "reject", |proposal| {
+                    review::reject(&project, proposal)
+                })?))
+            }
+            Some(Command::Edit { id, file }) => {
+                let shown = show(&project, &id)?;
+                match file {
+                    Some(file) => review::edit(&project, &shown.proposal, &read(&file)?)?,
+                    None if app.is_interactive() => session::edit(app, &project, &shown)?,
+                    None => {
+                        let advice = format!("ctx review edit {id} --file FILE");
+                        return Err(Error::usage(
+                            "no terminal for an editor; give the text with --file",
+                        )
+                        .advise(advice));
+                    }
+                }
+                app.emit(&show(&project, &id)?)
+            }
+        }
+    }
+}
+
+impl Chosen {
+    fn decide(
+        &self,
+        app: &App,
+        project: &Project,
+        verb: &str,
+        act: impl Fn(&Proposal) -> Result<()>,
+    ) -> Result<Proposals> {
+        let mut proposals = if self.all {
+            review::list(project)?.proposals
+        } else {
+            review::find(project, &self.ids)?
+        };
+        let question = format!("Really {verb} {}?", text::count(proposals.len(), "proposal"));
+        if self.all
+            && !proposals.is_empty()
+            && !app.confirm(
+                self.yes,
+                &question,
+                false,
+                &format!("ctx review {verb} --all --yes"),
+            )?
+        {
+            proposals.clear();
+        }
+        proposals.iter().try_for_each(act)?;
+        Ok(Proposals { proposals, warnings: Vec::new() })
+    }
+}
+
+pub fn show(project: &Project, id: &str) -> Result<Shown> {
+    review::show(project, review::find(project, &[id.into()])?.remove(0))
+}
+
+fn read(file: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if file == Path::new("-") {
+        io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("standard input")?;
+    } else {
+        bytes = files::read(file, MAX_PAGE_BYTES)?
+            .ok_or_else(|| Error::new(Code::NotFound, "no such file").within(file.display()))?;
+    }
+    Ok(bytes)
+}
+
+fn summary(proposal: &Proposal) -> String {
+    let origin = match proposal.origin {
+        Origin::Failure => "a repeated failure",
+        Origin::Agent => "written by an agent",
+        Origin::Page => "a proposed page",
+    };
+    // Written out, so that no control character can hide a part of what is being accepted.
+    let visible = |change: &String| -> String {
+        change
+            .chars()
+            .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+            .collect()
+    };
+    let changes: String =
+        proposal.changes.iter().map(|change| format!("\n  {}", visible(change))).collect();
+    let heading = format!(
+        "{}  {} {}",
+        style::accent(&proposal.id),
+        proposal.title,
+        style::dim(format!("({origin})"))
+    );
+    style::bullet(heading) + &changes
+}
+
+impl Report for Proposals {
+    const SCHEMA: &'static str = "ctx.review.list.v1";
+
+    fn human(&self) -> String {
+        if self.proposals.is_empty() {
+            return style::done("Nothing to review");
+        }
+        self.proposals.iter().map(|proposal| summary(proposal) + "\n").collect::<String>()
+            + &lines::warnings(&self.warnings)
+            + &lines::commands("next", ["ctx review show|accept|edit|reject ID"])
+    }
+}
+
+impl Report for Shown {
+    const SCHEMA: &'static str = "ctx.review.show.v1";
+
+    fn human(&self) -> String {
+        let has_text_to_compare = self.proposal.origin == Origin::Agent && !self.diff.is_empty();
+        let diff: Vec<_> = self
+            .diff
+            .lines()
+            .skip(2)
+            .filter(|_| has_text_to_compare)
+            .map(lines::diff_line)
+            .collect();
+        format!("{}\n\n{}\n{}", summary(&self.proposal), self.text, diff.join("\n"))
+            .trim_end()
+            .into()
+    }
+}
+
+impl Report for Accepted {
+    const SCHEMA: &'static str = "ctx.review.accept.v1";
+
+    fn human(&self) -> String {
+        decided(&self.0, |proposal| {
+            format!(
+                "Accepted {}; it applies here now, and to the team once it is shared",
+                proposal.path
+            )
+        })
+    }
+}
+
+impl Report for Rejected {
+    const SCHEMA: &'static str = "ctx.review.reject.v1";
+
+    fn human(&self) -> String {
+        decided(&self.0, |proposal| format!("Rejected {}", proposal.id))
+    }
+}
+
+fn decided(decided: &Proposals, line: impl Fn(&Proposal) -> String) -> String {
+    match decided.proposals.is_empty() {
+        true => "Nothing was changed".into(),
+        false => decided
+            .proposals
+            .iter()
+            .map(|proposal| style::done(line(proposal)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    }
+}

@@ -1,0 +1,75 @@
+//! `ctx review` at a terminal: one proposal after another.
+
+use ctx_knowledge::{Project, Result};
+use ctx_runtime::review::{self, Proposals, Shown};
+use dialoguer::{Editor, Select};
+
+use super::{Accepted, Rejected, show};
+use crate::app::{App, prompt_failed};
+use crate::style;
+
+const CHOICES: [&str; 5] = ["Skip", "Accept", "Edit", "Reject", "Quit"];
+
+pub fn run(app: &App, project: &Project) -> Result<()> {
+    let waiting = review::list(project)?;
+    if waiting.proposals.is_empty() {
+        return app.emit(&waiting);
+    }
+    for (index, proposal) in waiting.proposals.iter().enumerate() {
+        let prompt = format!("Proposal {} of {}", index + 1, waiting.proposals.len());
+        loop {
+            let shown = show(project, proposal.path.as_str())?;
+            app.emit(&shown)?;
+            let choice = Select::new()
+                .with_prompt(&prompt)
+                .items(CHOICES)
+                .default(0)
+                .interact_opt()
+                .map_err(prompt_failed)?;
+            let decided =
+                |shown: Shown| Proposals { proposals: vec![shown.proposal], warnings: Vec::new() };
+            match choice.map(|choice| CHOICES[choice]) {
+                Some("Skip") => {}
+                Some("Accept") => {
+                    // It may have to be edited first, and the others still wait.
+                    if let Err(error) = review::accept(project, proposal, Some(&shown.text)) {
+                        app.note(&style::failed(&error.message));
+                        continue;
+                    }
+                    app.emit(&Accepted(decided(shown)))?;
+                }
+                Some("Reject") => {
+                    review::reject(project, proposal)?;
+                    app.emit(&Rejected(decided(shown)))?;
+                }
+                Some("Edit") => {
+                    edit(app, project, &shown)?;
+                    continue;
+                }
+                _ => return Ok(()),
+            }
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A text that is no valid page goes back into the editor, so that a typing slip does not cost the edit.
+pub fn edit(app: &App, project: &Project, shown: &Shown) -> Result<()> {
+    let mut text = shown.text.clone();
+    loop {
+        let edited =
+            Editor::default().extension(".md").trim_newlines(false).require_save(false).edit(&text);
+        text = edited.map_err(prompt_failed)?.unwrap_or(text);
+        if text == shown.text {
+            return Ok(());
+        }
+        let Err(error) = review::edit(project, &shown.proposal, text.as_bytes()) else {
+            return Ok(());
+        };
+        app.note(&style::failed(&error.message));
+        if !app.confirm(false, "Edit it again?", true, "ctx review")? {
+            return Ok(());
+        }
+    }
+}

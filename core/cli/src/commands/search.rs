@@ -1,0 +1,84 @@
+//! `ctx search`.
+
+use ctx_knowledge::Result;
+use ctx_knowledge::page::Status;
+use ctx_knowledge::recall::place::Place;
+use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Hit, Request};
+use ctx_runtime::outside::{self, Found};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::{lines, style};
+
+/// Search the team's pages and your own conversations, best first
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx search why do we retry webhooks?\n  ctx search --kind decision --path src/billing -- rounding"
+)]
+pub struct Args {
+    /// A question, some words, or an identifier in any spelling
+    #[arg(required_unless_present_any = ["of_type", "kind", "tags", "path"])]
+    text: Vec<String>,
+    /// The most hits to show
+    #[arg(long, short = 'n', value_name = "N", default_value_t = DEFAULT_LIMIT)]
+    limit: usize,
+    /// Only concept, entity, analysis or source pages, or only turns of your conversations (turn)
+    #[arg(long = "type", value_name = "TYPE", value_parser = Filter::parse_type)]
+    of_type: Option<String>,
+    /// Only pages of this kind, such as decision
+    #[arg(long)]
+    kind: Option<String>,
+    /// Only pages with this tag; repeat it to ask for several
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<String>,
+    /// Only pages that govern this file, folder or glob, and turns that touched it
+    #[arg(long)]
+    path: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        let from = app.working_dir()?;
+        let path = self.path.map(|path| Place::given(project, &from, &path)).transpose()?;
+        let filter = Filter {
+            of_type: self.of_type,
+            kind: self.kind,
+            tags: self.tags,
+            path,
+            in_force: false,
+        };
+        let found = outside::search(
+            project,
+            &Request { text: self.text.join(" "), limit: self.limit, filter },
+        )?;
+        app.note(&lines::warnings(&found.outside.warnings));
+        app.emit(&found)
+    }
+}
+
+impl Report for Found {
+    const SCHEMA: &'static str = "ctx.search.v1";
+
+    fn human(&self) -> String {
+        let show = |Hit { card, snippet, .. }: &Hit| {
+            let status = card.status.filter(|status| *status != Status::Active);
+            let status = status.map(|status| style::caution(format!(" [{}]", status.name())));
+            let place = match (&card.agent, card.time) {
+                (Some(agent), Some(time)) => {
+                    format!("conversation {} in {agent}, {}", card.slug, time.date())
+                }
+                _ => card.path.clone(),
+            };
+            let title = style::bold(&card.title) + &status.unwrap_or_default();
+            let snippet = if snippet.is_empty() { String::new() } else { format!("  {snippet}\n") };
+            format!("{title}  {}\n{snippet}", style::dim(format!("({place})")))
+        };
+        let hits = if self.hits.is_empty() {
+            "Nothing matches.\n".to_owned()
+        } else {
+            self.hits.iter().map(show).collect()
+        };
+        hits + &self.outside.text()
+    }
+}

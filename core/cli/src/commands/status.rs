@@ -1,0 +1,136 @@
+//! `ctx status`.
+
+use ctx_knowledge::config::Mode;
+use ctx_knowledge::sync::{Note, PageStatus, State, StatusDoc};
+use ctx_knowledge::{Result, text};
+use ctx_runtime::distill;
+
+use super::arguments::Offline;
+use crate::app::App;
+use crate::lines::{self, listing, warnings};
+use crate::report::Report;
+use crate::style;
+
+/// Show how each page stands to the team's version
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx status --offline")]
+pub struct Args {
+    #[command(flatten)]
+    offline: Offline,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (project, reach) = (app.project()?, self.offline.reach(app));
+        let document = app.waiting("Comparing", || distill::status(&project, reach))?;
+        let emitted = app.emit(&document);
+        // The process ends here, and freeing 10,000 pages one by one would take milliseconds.
+        std::mem::forget(document);
+        emitted
+    }
+}
+
+impl Report for StatusDoc {
+    const SCHEMA: &'static str = "ctx.status.v1";
+
+    fn human(&self) -> String {
+        let mut pages: Vec<_> = self.changed.iter().collect();
+        // What needs a person comes first, since the list may be cut.
+        pages.sort_by_key(|page| {
+            !matches!(page.state, State::Conflict | State::Invalid | State::Unverified)
+        });
+        let rows = listing(&pages, |page| [paint(page.state), page.path.clone(), remark(page)]);
+        let error = self.remote.error.as_ref().map(|error| style::warning(format!("{error}\n")));
+        format!(
+            "{}\n{}\n{rows}{}{}{}{}",
+            place(self),
+            tally(self),
+            captures(self),
+            error.unwrap_or_default(),
+            warnings(&self.warnings),
+            lines::commands("try", next_steps(self))
+        )
+    }
+}
+
+fn place(status: &StatusDoc) -> String {
+    match (&status.server.url, &status.server.branch) {
+        _ if status.project.mode == Mode::InRepo => "Pages are committed with the code".to_owned(),
+        (Some(url), Some(branch)) => {
+            let asked = if status.offline { style::dim(" (not asked)") } else { String::new() };
+            format!("Remote: {}, branch {branch}{asked}", style::accent(url))
+        }
+        _ => "Remote: none".to_owned(),
+    }
+}
+
+fn tally(StatusDoc { counts, .. }: &StatusDoc) -> String {
+    let numbers = [
+        (counts.unchanged, "unchanged"),
+        (counts.modified, "modified"),
+        (counts.new, "new"),
+        (counts.behind, "incoming"),
+        (counts.conflict, "in conflict"),
+        (counts.deleted_local, "deleted here"),
+        (counts.invalid, "invalid"),
+        (counts.unverified, "unverified"),
+    ];
+    let parts = numbers.iter().filter(|(number, _)| *number > 0);
+    let parts: Vec<_> = parts.map(|(number, what)| format!("{number} {what}")).collect();
+    format!("Pages: {}", if parts.is_empty() { "none yet".to_owned() } else { parts.join(", ") })
+}
+
+fn paint(state: State) -> String {
+    match state {
+        State::Conflict | State::Invalid => style::bad(state.as_str()),
+        State::Modified | State::New => style::good(state.as_str()),
+        State::Incoming | State::IncomingNew => style::accent(state.as_str()),
+        _ => style::caution(state.as_str()),
+    }
+}
+
+fn remark(page: &PageStatus) -> String {
+    let teammate = page.remote.as_ref().and_then(|remote| remote.author.as_ref());
+    match (&page.invalid, page.state, teammate) {
+        (Some(invalid), ..) => invalid.message.clone(),
+        (_, State::Incoming | State::IncomingNew | State::Conflict, Some(teammate)) => {
+            style::dim(format!("changed by {teammate}"))
+        }
+        _ if page.notes.contains(&Note::MissingOnServer) => style::dim("missing on the remote"),
+        _ if page.notes.contains(&Note::RemoteChanged) => style::dim("changed on the remote"),
+        _ => String::new(),
+    }
+}
+
+fn captures(StatusDoc { captures, .. }: &StatusDoc) -> String {
+    if captures.fresh == 0 {
+        return String::new();
+    }
+    let guard =
+        if captures.blocks_push { "; share through your agent, which distills first" } else { "" };
+    format!(
+        "Captured: {} not yet distilled{guard}\n",
+        text::count(captures.fresh, "recent conversation")
+    )
+}
+
+fn next_steps(status: &StatusDoc) -> Vec<String> {
+    let counts = &status.counts;
+    if status.project.mode == Mode::InRepo {
+        return (counts.ahead > 0)
+            .then(|| "git add .contexo && git commit".to_owned())
+            .into_iter()
+            .collect();
+    }
+    if let Some(error) = &status.remote.error {
+        return error.advice.clone();
+    }
+    let conflict = status.changed.iter().find(|page| page.state == State::Conflict);
+    let can_push = counts.ahead > 0 && !status.captures.blocks_push && status.server.url.is_some();
+    let steps = [
+        conflict.map(|page| format!("ctx resolve {} --merge", page.path)),
+        (counts.behind > 0).then(|| "ctx pull".to_owned()),
+        can_push.then(|| "ctx push".to_owned()),
+    ];
+    steps.into_iter().flatten().collect()
+}

@@ -1,0 +1,96 @@
+//! `ctx trust`.
+
+use ctx_knowledge::{Result, text};
+use ctx_runtime::outside::trust::{self, Runnable};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Allow what came with a clone or a pull to run: verify commands, outside sources and adapters
+///
+/// It shows each one and pins its exact text. After any change it has to be trusted again.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ctx trust --list\n  ctx trust prices")]
+pub struct Args {
+    /// Pages, sources or adapters [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Only the pages' verify commands
+    #[arg(long)]
+    verify: bool,
+    /// Show what there is, and change nothing
+    #[arg(long, visible_alias = "dry-run", conflicts_with = "revoke")]
+    list: bool,
+    /// Take the trust back
+    #[arg(long)]
+    revoke: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Trusted {
+    items: Vec<Runnable>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        let mut items = trust::runnables(project, &self.names)?;
+        items.retain(|item| !self.verify || item.kind == "verify");
+        for item in items.iter_mut().filter(|item| !self.list && item.trusted == self.revoke) {
+            if self.revoke || self.agreed(app, item)? {
+                item.set_trusted(project, !self.revoke)?;
+            }
+        }
+        app.emit(&Trusted { items })
+    }
+
+    fn agreed(&self, app: &App, item: &Runnable) -> Result<bool> {
+        if !self.yes {
+            app.note(&describe(item));
+        }
+        let name = text::one_line(&item.name, 200);
+        app.confirm(
+            self.yes,
+            &format!("Allow {name} to run this?"),
+            false,
+            &format!("ctx trust --yes {name}"),
+        )
+    }
+}
+
+/// Every character is shown, so that none can hide the others.
+fn describe(item: &Runnable) -> String {
+    let visible =
+        |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
+    let lines = item
+        .runs
+        .split('\n')
+        .map(|line| format!("\n    {}", line.chars().map(visible).collect::<String>()));
+    format!(
+        "{} {}{}",
+        item.kind,
+        style::accent(text::one_line(&item.name, 200)),
+        lines.collect::<String>()
+    )
+}
+
+impl Report for Trusted {
+    const SCHEMA: &'static str = "ctx.trust.v1";
+
+    fn human(&self) -> String {
+        let show = |item: &Runnable| match item.trusted {
+            true => style::done(format!("Trusted: {}\n", describe(item))),
+            false => style::warning(format!("Not trusted: {}\n", describe(item))),
+        };
+        if self.items.is_empty() {
+            return "Nothing in this project asks for trust.".to_owned();
+        }
+        self.items.iter().map(show).collect()
+    }
+}

@@ -1,0 +1,83 @@
+//! `ctx verify`.
+
+use std::time::Duration;
+
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::recall::verify::{self, Checked, Outcome};
+use ctx_knowledge::trust::Trust;
+use ctx_knowledge::{Code, Error, Result, text};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::arguments::find_all;
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Run the pages' `verify` commands that you trusted, and confirm the pages that pass
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx trust prices && ctx verify prices")]
+pub struct Args {
+    /// Slugs or paths of pages [default: all with a command]
+    #[arg(value_name = "PAGE")]
+    pages: Vec<String>,
+    /// How long each command may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    timeout: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verified {
+    pages: Vec<Checked>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        let proofs = verify::proofs_of(&Catalog::load(project)?, &find_all(project, &self.pages)?)?;
+        let (trust, time) = (Trust::load(project)?, Duration::from_secs(self.timeout));
+        let check = |proof: verify::Proof| {
+            let _spinner = app.progress(&format!("Verifying {}", proof.path.slug()), None);
+            proof.check(project, &trust, time)
+        };
+        let verified = Verified { pages: proofs.into_iter().map(check).collect::<Result<_>>()? };
+        app.emit(&verified)?;
+        let problems = [
+            (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),
+            (Outcome::Untrusted, Code::Untrusted, "not run, for lack of trust", "trust"),
+        ];
+        for (outcome, code, what, command) in problems {
+            let pages = verified.pages.iter().filter(|page| page.outcome == outcome);
+            let slugs: Vec<&str> = pages.map(|page| page.proof.path.slug()).collect();
+            if let Some(first) = slugs.first() {
+                let message =
+                    format!("{} {what}: {}", text::count(slugs.len(), "command"), slugs.join(", "));
+                return Err(Error::new(code, message).advise(format!("ctx {command} {first}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Report for Verified {
+    const SCHEMA: &'static str = "ctx.verify.v1";
+
+    fn human(&self) -> String {
+        let line = |page: &Checked| {
+            let about =
+                format!("{}: {}", page.proof.path.slug(), text::one_line(&page.proof.command, 200));
+            match (page.outcome, &page.output) {
+                (Outcome::Passed, _) => style::done(about + "\n"),
+                (_, Some(output)) => {
+                    style::failed(format!("{about}\n  {}\n", output.replace('\n', "\n  ")))
+                }
+                (_, None) => style::warning(about + " (not trusted, so not run)\n"),
+            }
+        };
+        if self.pages.is_empty() {
+            "No page has a `verify` command.".to_owned()
+        } else {
+            self.pages.iter().map(line).collect()
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! `ctx why`.
+
+use ctx_knowledge::recall::why::{self, Change, Why};
+use ctx_knowledge::{Result, text};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// The document has all of them.
+const MOST_PAGES_SHOWN: usize = 20;
+
+/// Explain a file or a line: its pages, its commits, and your conversations that touched it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx why src/billing/round.ts:40")]
+pub struct Args {
+    /// A file or a folder, or a line of a file
+    #[arg(value_name = "PATH[:LINE]")]
+    place: String,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        app.emit(&why::why(project, &app.working_dir()?, &self.place)?)
+    }
+}
+
+impl Report for Why {
+    const SCHEMA: &'static str = "ctx.why.v1";
+
+    fn human(&self) -> String {
+        let change = |change: &Change| {
+            let Change { sha, author, time, message } = change;
+            format!(
+                "- {} {} {author}: {message}\n",
+                style::accent(format!("{sha:.8}")),
+                time.date()
+            )
+        };
+        let shown = self.pages.iter().take(MOST_PAGES_SHOWN);
+        let mut pages: String =
+            shown.map(|note| format!("- {}\n{}", note.headline(), note.gist_line())).collect();
+        if self.pages.len() > MOST_PAGES_SHOWN {
+            pages += &format!(
+                "and {}\n",
+                text::count(self.pages.len() - MOST_PAGES_SHOWN, "broader page")
+            );
+        }
+        let conversations = self.conversations.iter().map(|talk| {
+            let about = format!("{} in {}, {}", talk.session_id, talk.agent, talk.time.date());
+            format!("- {about}\n  User: {}\n  Agent: {}\n", talk.user, talk.assistant)
+        });
+        let sections: [(String, String); 4] = [
+            (format!("Pages that govern {}", self.file), pages),
+            (
+                format!("Last change to line {}", self.line.unwrap_or_default()),
+                self.blame.iter().map(change).collect(),
+            ),
+            ("Latest commits".to_owned(), self.commits.iter().map(change).collect()),
+            ("Your conversations".to_owned(), conversations.collect()),
+        ];
+        let filled = sections.iter().filter(|(_, list)| !list.is_empty());
+        let sections: Vec<_> =
+            filled.map(|(heading, list)| format!("{}\n{list}", style::bold(heading))).collect();
+        if sections.is_empty() {
+            return format!("No page, commit or conversation concerns {}.", self.file);
+        }
+        sections.join("\n")
+    }
+}

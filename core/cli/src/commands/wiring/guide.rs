@@ -1,0 +1,93 @@
+//! `ctx mcp guide`.
+
+use ctx_knowledge::Result;
+use ctx_plugin_api::wiring::Evidence;
+use ctx_runtime::wiring::guide::{self, AgentGuide};
+use ctx_runtime::wiring::{self, SERVER_NAME};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Tools;
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+#[derive(Serialize, JsonSchema)]
+pub struct GuideDoc {
+    agents: Vec<AgentGuide>,
+    #[serde(skip)]
+    in_detail: bool,
+}
+
+pub fn run(app: &App, tools: &Tools) -> Result<()> {
+    let (site, registry) = app.site(false)?;
+    let in_detail = !tools.names.is_empty();
+    let adapters = if in_detail {
+        wiring::select(&registry, &tools.names, &site)?
+    } else {
+        registry.all().iter().collect()
+    };
+    let agents =
+        adapters.iter().map(|adapter| guide::describe(adapter, site.machine.system)).collect();
+    app.emit(&GuideDoc { agents, in_detail })
+}
+
+impl Report for GuideDoc {
+    const SCHEMA: &'static str = "ctx.mcp.guide.v1";
+
+    fn human(&self) -> String {
+        if self.in_detail {
+            return self.agents.iter().map(details).collect::<Vec<_>>().join("\n");
+        }
+        let heading = ["--tool", "AGENT", "FACTS", "HOOKS GIVE", "MCP CONFIG"].map(style::bold);
+        let rows = self.agents.iter().map(|agent| {
+            let file =
+                agent.mcp.project.first().or(agent.mcp.user.first()).cloned().unwrap_or_default();
+            [
+                style::accent(&agent.agent),
+                agent.name.clone(),
+                evidence(agent).to_owned(),
+                agent.hooks_give.join(", "),
+                file,
+            ]
+        });
+        format!(
+            "{}\nWire one with {}, and add --user for a file under ~. See its entry with {}.\n\
+             \"run\" means that the real agent was run with this wiring; \"documented\", that it follows its documentation.\n\
+             Any other MCP client takes a stdio server named {SERVER_NAME}: {{\"command\": \"ctx\", \"args\": [\"mcp\"]}}",
+            style::table(std::iter::once(heading).chain(rows)),
+            style::accent("ctx init --tool T"),
+            style::accent("ctx mcp guide --tool T"),
+        )
+    }
+}
+
+fn evidence(agent: &AgentGuide) -> &'static str {
+    match agent.evidence {
+        Evidence::Run => "run",
+        Evidence::Documented => "documented",
+    }
+}
+
+fn details(agent: &AgentGuide) -> String {
+    let places = [
+        ("MCP, project", &agent.mcp.project),
+        ("MCP, user", &agent.mcp.user),
+        ("hooks, project", &agent.hooks.project),
+        ("hooks, user", &agent.hooks.user),
+    ];
+    let rows = places
+        .into_iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(what, paths)| [style::dim(what), paths.join(", ")]);
+    let by_hand =
+        agent.snippet.iter().map(|snippet| format!("Or add the server by hand:\n{snippet}"));
+    format!(
+        "{} ({})\n{}Wire it: {}\n{}",
+        style::bold(&agent.name),
+        evidence(agent),
+        style::table(rows),
+        style::accent(&agent.command),
+        by_hand.collect::<String>(),
+    )
+}

@@ -1,0 +1,73 @@
+//! `ctx mcp install|uninstall` and `ctx hooks install|uninstall`. They change one named thing, so
+//! they do not ask.
+
+use ctx_knowledge::Result;
+use ctx_runtime::wiring::{self, Direction, FileChange, NextStep, Part, Request, Scope};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{HOOKS, INSTALL, MCP, UNINSTALL, changes};
+use crate::app::App;
+use crate::commands::arguments::{Agents, Writing};
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    agents: Agents,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct WiringDoc<const PART: bool, const DIRECTION: bool> {
+    dry_run: bool,
+    scope: Scope,
+    files: Vec<FileChange>,
+    next_steps: Vec<NextStep>,
+}
+
+impl Args {
+    pub fn run<const PART: bool, const DIRECTION: bool>(self, app: &App) -> Result<()> {
+        let part = if PART == MCP { Part::Mcp } else { Part::Hooks };
+        let is_install = DIRECTION == INSTALL;
+        let direction = if is_install { Direction::Install } else { Direction::Uninstall };
+        let (site, registry) = app.site(self.agents.user)?;
+        if is_install && site.scope == Scope::Project {
+            ctx_knowledge::Project::open(&site.main_root)?;
+        }
+        let adapters = match &self.agents.tools.names[..] {
+            [] if !is_install => registry.all().iter().collect(),
+            names => wiring::select(&registry, names, &site)?,
+        };
+        let next_steps =
+            if is_install { wiring::next_steps(&adapters, &[part], &site) } else { Vec::new() };
+        let Writing { dry_run, follow_links } = self.writing;
+        let request = Request { direction, adapters, parts: vec![part], follow_links };
+        let files = if dry_run { request.preview(&site)? } else { request.apply(&site)? };
+        let document =
+            WiringDoc::<PART, DIRECTION> { dry_run, scope: site.scope, files, next_steps };
+        app.emit(&document)?;
+        wiring::refusal(&document.files)
+    }
+}
+
+impl<const PART: bool, const DIRECTION: bool> Report for WiringDoc<PART, DIRECTION> {
+    const SCHEMA: &'static str = match (PART, DIRECTION) {
+        (MCP, INSTALL) => "ctx.mcp.install.v1",
+        (MCP, UNINSTALL) => "ctx.mcp.uninstall.v1",
+        (HOOKS, INSTALL) => "ctx.hooks.install.v1",
+        (HOOKS, UNINSTALL) => "ctx.hooks.uninstall.v1",
+    };
+
+    fn human(&self) -> String {
+        let files = match self.scope {
+            _ if !self.files.is_empty() => changes::files(&self.files, !self.dry_run),
+            Scope::Project => {
+                "Nothing to change in this project's files. --user looks at your own.\n".to_owned()
+            }
+            Scope::User => "Nothing to change in your agents' own files.\n".to_owned(),
+        };
+        files + &changes::diffs(&self.files) + &changes::next_steps(&self.next_steps)
+    }
+}

@@ -1,0 +1,138 @@
+//! `ctx write`.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::page::{self, Edit, MAX_PAGE_BYTES, PageType, Status};
+use ctx_knowledge::store::{self, Writer, Written};
+use ctx_knowledge::{Code, Error, IoContext, Result, files};
+
+use crate::app::App;
+use crate::report::Report;
+use crate::style;
+
+/// Create a page, or change its text or keys
+///
+/// The text comes from --body, --file or a pipe. Keys that are not given stay as they are.
+/// A text with front matter of its own replaces the whole page.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx write prices --kind decision --paths 'src/billing/**' --body '# Prices are integer cents'\n  ctx write retries --tags http,billing < notes.md"
+)]
+pub struct Args {
+    /// The page's name: letters, digits, . _ and -
+    slug: String,
+    /// concept, entity, analysis or source [default: the page's own, or concept]
+    #[arg(long = "type", value_name = "TYPE")]
+    page_type: Option<PageType>,
+    /// The Markdown text
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "file")]
+    body: Option<String>,
+    /// A file with the text, or - for stdin
+    #[arg(long)]
+    file: Option<PathBuf>,
+    /// The title [default: the first heading]
+    #[arg(long)]
+    title: Option<String>,
+    /// The page in one sentence
+    #[arg(long)]
+    summary: Option<String>,
+    /// decision, convention, constraint, failure, howto, codemap, preference, …
+    #[arg(long)]
+    kind: Option<String>,
+    /// active, proposed, challenged or superseded
+    #[arg(long, value_parser = |word: &str| Status::from_word(word).ok_or("use active, proposed, challenged or superseded"))]
+    status: Option<Status>,
+    /// Tags, with commas between; '' removes them
+    #[arg(long, visible_alias = "tag")]
+    tags: Option<Vec<String>>,
+    /// Globs of the code that the page governs
+    #[arg(long, visible_alias = "path")]
+    paths: Option<Vec<String>>,
+    /// Slugs of related pages
+    #[arg(long)]
+    related: Option<Vec<String>>,
+    /// Slugs of its source pages
+    #[arg(long)]
+    sources: Option<Vec<String>>,
+    /// Slugs of the pages that it replaces
+    #[arg(long)]
+    supersedes: Option<Vec<String>>,
+    /// The author [default: git's user.name]
+    #[arg(long)]
+    author: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let project = &app.project()?;
+        let path = store::place(project, &self.slug, self.page_type)?;
+        let list = |values: &Option<Vec<String>>| {
+            values.as_ref().map(|values| {
+                values.iter().flat_map(|value| page::split_list(value)).collect::<Vec<_>>()
+            })
+        };
+        let keys = Edit::default()
+            .set_some("title", self.title.as_ref())
+            .set_some("kind", self.kind.as_ref())
+            .set_some("status", self.status)
+            .set_some("tags", list(&self.tags))
+            .set_some("paths", list(&self.paths))
+            .set_some("related", list(&self.related))
+            .set_some("sources", list(&self.sources))
+            .set_some("supersedes", list(&self.supersedes))
+            .set_some("reasoning_summary", self.summary.as_ref());
+        let body = self.body()?;
+        if body.is_none() && !project.page_file(&path).exists() {
+            let advice = format!("ctx write {} --body '# Title'", path.slug());
+            return Err(Error::usage(
+                "a new page needs a text: give --body or --file, or pipe it in",
+            )
+            .advise(advice));
+        }
+        let written = store::write(
+            project,
+            &path,
+            body.as_deref(),
+            &keys,
+            &Writer { author: self.author, agent: None },
+        )?;
+        Catalog::load(project)?;
+        app.emit(&written)
+    }
+
+    /// An empty text counts as none, so that a script without input cannot blank a page.
+    fn body(&self) -> Result<Option<String>> {
+        let body = match (&self.body, &self.file) {
+            (Some(body), _) => body.clone(),
+            (_, Some(file)) if file.as_os_str() != "-" => files::read_text(file, MAX_PAGE_BYTES)?
+                .ok_or_else(|| {
+                Error::new(Code::NotFound, format!("{}: no such file", file.display()))
+            })?,
+            (_, None) if io::stdin().is_terminal() => return Ok(None),
+            _ => {
+                let mut bytes = Vec::new();
+                io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("stdin")?;
+                page::decode(&bytes)
+                    .map_err(|invalid| invalid.into_error("stdin"))?
+                    .text
+                    .into_owned()
+            }
+        };
+        Ok(Some(body).filter(|body| !body.trim().is_empty()))
+    }
+}
+
+impl Report for Written {
+    const SCHEMA: &'static str = "ctx.write.v1";
+
+    fn human(&self) -> String {
+        let verb = match (self.created, self.changed) {
+            (true, _) => "Created",
+            (false, true) => "Updated",
+            (false, false) => "Unchanged:",
+        };
+        style::done(format!("{verb} {} ({})", self.path, self.title))
+    }
+}

@@ -1,0 +1,53 @@
+//! `ctx_generate`.
+
+use std::path::PathBuf;
+
+use ctx_knowledge::{Result, text};
+use ctx_runtime::generate::{self, Request};
+use ctx_runtime::import::Selection;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Access, Call, Tool, given};
+
+pub fn tools() -> Vec<Tool> {
+    let description =
+        "Draft pages from the code and git history, and get the next task to deepen one.";
+    vec![Tool::new("ctx_generate", description, Access::Writes, generate)]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct GenerateArgs {
+    /// Only this folder
+    path: Option<PathBuf>,
+    /// Slug of a draft to drop
+    skip: Option<String>,
+    #[serde(default)]
+    rescan: bool,
+    #[serde(default)]
+    done: bool,
+}
+
+fn generate(call: &Call, args: GenerateArgs) -> Result<String> {
+    let project = &call.project;
+    if let Some(slug) = given(args.skip) {
+        generate::skip(project, &slug)?;
+    }
+    if !args.done && (args.rescan || args.path.is_some() || !generate::has_run(project)) {
+        let request =
+            Request { folder: args.path.as_deref(), rescan: args.rescan, ..Default::default() };
+        generate::write(project, generate::scan(project, &request)?, &Selection::all())?;
+    }
+    let tasks = generate::pending(project)?;
+    let left = tasks.len().to_string();
+    Ok(match tasks.first() {
+        None => template!("generate/finished").to_owned(),
+        Some(_) if args.done => {
+            format!("Stopped. Tasks left: {left}. A call without `done` goes on with them.")
+        }
+        Some(task) => {
+            let values = [("slug", task.page.path.slug()), ("left", &left)];
+            task.text(&text::fill(template!("generate/ending-mcp"), &values))
+        }
+    })
+}
