@@ -13,6 +13,9 @@ use crate::time::Time;
 /// Keys that every write stamps anew, so that two edits always differ in them.
 const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
 
+/// A merge by lines takes no time limit, and past this it can run for minutes.
+const MAX_MERGED_LINES: usize = 20_000;
+
 /// The keys and sections that the two sides changed in ways that do not fit together.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Clash(pub Vec<String>);
@@ -113,6 +116,9 @@ fn order([base, ours, theirs]: [Vec<PartKey>; 3]) -> Vec<PartKey> {
 }
 
 fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    if [base, ours, theirs].iter().any(|text| text.lines().nth(MAX_MERGED_LINES).is_some()) {
+        return pick(base, ours, theirs).map(str::to_owned);
+    }
     let merged = TextMerge::from_lines(base, ours, theirs);
     (!merged.is_conflicted()).then(|| merged.to_string())
 }
@@ -272,6 +278,14 @@ mod tests {
         let moved = edited(&[("## One\n1\n\n## Two\n2\n", "## Two\n2\n\n## One\n1\n")]);
         let merged = merge(BASE, &edited(&[("\n2\n", "\nmine\n")]), &moved).unwrap();
         assert!(merged.trim_end().ends_with("## Two\nmine\n\n## One\n1"), "{merged}");
+    }
+
+    #[test]
+    fn a_section_past_the_limit_is_left_to_a_person() {
+        for (lines, joins) in [(MAX_MERGED_LINES - 3, true), (MAX_MERGED_LINES - 2, false)] {
+            let page = |first, last| format!("## A\n{first}\n{}{last}\n", "x\n".repeat(lines));
+            assert_eq!(merge(&page(1, 2), &page(3, 2), &page(1, 4)).is_ok(), joins);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a glob in a page's `paths` or `rules` covers.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 
 /// A glob over paths relative to the project. `*` stays within one folder and `**` crosses them.
 /// What names a folder covers all that is in it. A pattern such as `*.sql`, with a wildcard and
@@ -12,6 +12,7 @@ pub struct PathGlob {
     matcher: std::sync::OnceLock<Option<GlobMatcher>>,
 }
 
+const MAX_GLOB_BYTES: usize = 2000;
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 impl PathGlob {
@@ -62,21 +63,19 @@ impl PathGlob {
         let mut candidates =
             folders_down_to(path).skip(1).filter(|candidate| candidate.ends_with(literal_suffix));
         candidates.any(|candidate| {
-            let build = || {
-                Some(
-                    GlobBuilder::new(folder)
-                        .literal_separator(true)
-                        .build()
-                        .ok()?
-                        .compile_matcher(),
-                )
-            };
+            let build = || Some(parse_glob(folder, true)?.compile_matcher());
             self.matcher
                 .get_or_init(build)
                 .as_ref()
                 .is_some_and(|matcher| matcher.is_match(candidate))
         })
     }
+}
+
+/// `None` for a pattern that is not valid, or so long that globset would panic on its regex.
+pub fn parse_glob(pattern: &str, star_stops_at_slash: bool) -> Option<Glob> {
+    let builder = (pattern.len() <= MAX_GLOB_BYTES).then(|| GlobBuilder::new(pattern));
+    builder?.literal_separator(star_stops_at_slash).build().ok()
 }
 
 /// For `a/b`: the empty path, `a` and `a/b`.
@@ -103,6 +102,7 @@ mod tests {
             ("app/[id]/page.tsx", "app/[id]/page.tsx", true),
             ("Makefile", "sub/Makefile", false),
             ("**", "a/b", true),
+            (&"*a".repeat(400_000), "a", false),
         ] {
             let glob = PathGlob::new(pattern);
             assert_eq!(glob.covers(path), covered, "{pattern} {path}");

@@ -12,7 +12,7 @@ pub mod yaml;
 
 pub use edit::Edit;
 pub use front_matter::split_list;
-pub use globs::{PathGlob, folders_down_to};
+pub use globs::{PathGlob, folders_down_to, parse_glob};
 pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verified};
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};

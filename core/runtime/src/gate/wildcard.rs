@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 
-use globset::{Glob, GlobBuilder, GlobMatcher};
+use ctx_knowledge::page::parse_glob;
+use globset::GlobMatcher;
 
 pub const SPECIAL: [char; 4] = ['*', '?', '[', '{'];
 
@@ -31,7 +32,7 @@ impl<'a> Wildcard<'a> {
     }
 
     pub fn is_valid(&self) -> bool {
-        self.glob().is_some()
+        parse_glob(self.pattern, self.for_paths).is_some()
     }
 
     /// Text that every match holds.
@@ -41,13 +42,9 @@ impl<'a> Wildcard<'a> {
         [head, tail].into_iter().flat_map(|part| part.split(['*', '?', '/', '\\']))
     }
 
-    fn glob(&self) -> Option<Glob> {
-        let glob = GlobBuilder::new(self.pattern).literal_separator(self.for_paths).build();
-        // globset panics on a pattern whose regex is too large.
-        glob.ok().filter(|_| self.pattern.len() <= super::MAX_RULE_BYTES)
-    }
-
     fn matcher(&self) -> Option<&GlobMatcher> {
-        self.matcher.get_or_init(|| Some(self.glob()?.compile_matcher())).as_ref()
+        self.matcher
+            .get_or_init(|| Some(parse_glob(self.pattern, self.for_paths)?.compile_matcher()))
+            .as_ref()
     }
 }
