@@ -41,3 +41,16 @@ fn settings_are_not_written_through_a_link_of_the_repository() {
         assert_eq!(ana.read("~/other.json"), "{}\n");
     }
 }
+
+#[test]
+fn no_lock_or_log_is_written_through_a_link() {
+    let ana = World::new().member("ana");
+    ana.write("~/.profile", "Mine.\n");
+    for place in [".sync/lock", ".local/hook.log"] {
+        ana.write(&format!(".contexo/{place}"), "");
+        link(&ana, place, "~/.profile");
+    }
+    assert!(ana.ctx(&["pull"]).fails().contains(".sync/lock"));
+    ana.ctx_with_input(&["hooks", "run", "claude", "Stop"], "no payload").ok();
+    assert_eq!(ana.read("~/.profile"), "Mine.\n");
+}

@@ -54,7 +54,8 @@ pub fn shell(line: &str) -> Command {
     platform::shell(line)
 }
 
-/// Options that create a file only its owner can read.
+/// Options that create a file only its owner can read. On Unix they follow no link in its place,
+/// which could have come with a clone and lead to any file of the user's.
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     platform::keep_file_private(&mut options);
@@ -104,6 +105,7 @@ mod platform {
     use std::os::unix::process::CommandExt;
 
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    use rustix::fs::OFlags;
     use rustix::process::{Pid, Signal, kill_process_group};
 
     use super::*;
@@ -130,7 +132,7 @@ mod platform {
     }
 
     pub fn keep_file_private(options: &mut OpenOptions) {
-        options.mode(0o600);
+        options.mode(0o600).custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
     }
 
     pub fn keep_dir_private(builder: &mut DirBuilder) {
