@@ -142,7 +142,12 @@ fn saved_by_detach(person: &Person) -> Vec<String> {
 fn files_that_are_no_pages_are_saved_even_with_a_broken_config() {
     let ana = World::new().clone_for("ana");
     init(&ana, "zed");
-    let own = [".local/proposals/wiki/concepts/a.md", "todo.md", "wiki/concepts/plan.png"];
+    let own = [
+        ".local/proposals/wiki/concepts/a.md",
+        "index.md.bak",
+        "todo.md",
+        "wiki/concepts/plan.png",
+    ];
     for name in own.iter().chain(&[".local/hook.log", "config.json"]) {
         ana.write(&format!(".contexo/{name}"), "{");
     }

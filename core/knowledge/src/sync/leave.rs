@@ -37,7 +37,7 @@ pub fn only_here(project: &Project, reach: Reach) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     files_under(&project.dir(), "", &mut paths)?;
     paths.retain(|path| {
-        let is_in = |starts: &[&str]| starts.iter().any(|start| path.starts_with(start));
+        let is_in = |places: &[&str]| places.iter().any(|place| Path::new(path).starts_with(place));
         is_in(&NOT_EXPENDABLE) || !(is_in(&EXPENDABLE) || shared.contains(path.as_str()))
     });
     paths.sort();
