@@ -46,6 +46,9 @@ fn notes_are_searched_filtered_and_walked() {
     let dev = with_notes();
     assert!(graph(&dev, "search auth --kind Session").contains("Session:1 \"Fix auth bug\" ("));
     assert!(graph(&dev, "search 'how are passwords hashed?'").starts_with("Highlight:3"));
+    let filler: String = (0..300).map(|number| format!("word{number} ")).collect();
+    dev.json(&["graph", "set", "Highlight:3", &format!("detail={filler} zebra {filler}")]);
+    assert!(graph(&dev, "search zebra").starts_with("Highlight:3"));
     for (line, printed) in [
         (
             "walk Session:1 HAS_HIGHLIGHT",

@@ -110,13 +110,12 @@ impl Graph {
     /// The nodes that hold words of the question, best first. A rare word weighs more, and so
     /// does a match in a short node.
     pub fn search(&self, question: &str, kind: Option<&str>) -> Result<Vec<(Node, f64)>> {
-        let wanted: Vec<String> =
-            search::terms(question).into_iter().collect::<HashSet<_>>().into_iter().collect();
+        let wanted = search::terms(question);
         let nodes = self.nodes(kind)?;
         let total = nodes.len() as f64;
         let matches = crate::catalog::in_parallel(&nodes, |node| {
-            let terms: Vec<_> =
-                node.properties.values().flat_map(|value| search::terms(value)).collect();
+            let terms: HashSet<_> =
+                node.properties.values().flat_map(|value| search::all_stems(value)).collect();
             let held: Vec<usize> =
                 (0..wanted.len()).filter(|term| terms.contains(&wanted[*term])).collect();
             (held, terms.len() as f64)

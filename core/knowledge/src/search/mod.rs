@@ -111,6 +111,13 @@ pub fn terms(text: &str) -> Vec<String> {
     asked.map(|term| term.stem).collect()
 }
 
+/// The stems of all its words, however long the text is.
+pub fn all_stems(text: &str) -> impl Iterator<Item = String> {
+    let mut words = std::collections::HashSet::new();
+    words::scan(text, |word| words.extend([word.text.to_owned()]));
+    words.into_iter().map(|word| words::stem(&word))
+}
+
 /// An index in memory, for pages that are in no project.
 pub struct PageSet(Index);
 
