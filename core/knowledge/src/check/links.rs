@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
@@ -10,14 +11,16 @@ use crate::catalog::Catalog;
 use crate::page::{Meta, PagePath, Slug, Status, yaml};
 use crate::{Project, text};
 
-/// More broken links than this are not listed for one page.
+/// More broken links than this are not listed for one key, or for one page's text.
 const MAX_LISTED: usize = 100;
 
 /// All that a link may lead to.
 pub struct Targets<'a> {
     project: &'a Project,
-    /// Each page's slug, title and imported file, spelled as a slug.
-    names: HashSet<Slug>,
+    catalog: &'a Catalog,
+    slugs: OnceLock<HashSet<Slug>>,
+    /// Each page's title and imported file, spelled as a slug. Most links need only `slugs`.
+    other_names: OnceLock<HashSet<Slug>>,
 }
 
 /// A page whose links are to be followed.
@@ -36,13 +39,8 @@ pub struct Broken {
 }
 
 impl<'a> Targets<'a> {
-    pub fn of(project: &'a Project, catalog: &Catalog) -> Self {
-        let slugs = catalog.entries().iter().map(|entry| Slug::from_title(entry.path.slug()));
-        let other_names = catalog.pages().flat_map(|(_, page)| {
-            let origin = page.meta.imported_from.as_deref().map(name_of);
-            [Some(page.title.as_str()), origin].map(|name| name.map(Slug::from_title))
-        });
-        Self { project, names: slugs.chain(other_names.flatten()).collect() }
+    pub fn of(project: &'a Project, catalog: &'a Catalog) -> Self {
+        Self { project, catalog, slugs: OnceLock::new(), other_names: OnceLock::new() }
     }
 
     pub fn broken_links(&self, page: &Linking) -> Broken {
@@ -62,9 +60,9 @@ impl<'a> Targets<'a> {
             ("links", &typed),
         ];
         for (key, names) in keys {
-            for name in
-                names.iter().filter(|name| !self.is_page(name) && !self.is_file_or_url(page, name))
-            {
+            let missing =
+                names.iter().filter(|name| !self.is_page(name) && !self.is_file_or_url(page, name));
+            for name in missing.take(MAX_LISTED) {
                 let offset = front_matter.find(&format!("\n{key}:")).map(|newline| newline + 1);
                 broken
                     .own
@@ -110,7 +108,19 @@ impl<'a> Targets<'a> {
     }
 
     fn is_page(&self, target: &str) -> bool {
-        self.names.contains(&Slug::from_title(name_of(&without_fragment(target))))
+        let slugs = || {
+            self.catalog.entries().iter().map(|entry| Slug::from_title(entry.path.slug())).collect()
+        };
+        let other_names = || {
+            let names = self.catalog.pages().flat_map(|(_, page)| {
+                let origin = page.meta.imported_from.as_deref().map(name_of);
+                [Some(page.title.as_str()), origin].map(|name| name.map(Slug::from_title))
+            });
+            names.flatten().collect()
+        };
+        let name = Slug::from_title(name_of(&without_fragment(target)));
+        self.slugs.get_or_init(slugs).contains(&name)
+            || self.other_names.get_or_init(other_names).contains(&name)
     }
 
     /// A path may start at the page, at `.contexo/`, at the project, or where the page was imported from.

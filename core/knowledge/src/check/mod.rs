@@ -3,7 +3,7 @@
 mod content;
 mod links;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -113,21 +113,21 @@ fn check_entry(entry: &Entry, bytes: &[u8], targets: &Targets) -> (Vec<Problem>,
     let Some(summary) = entry.summary() else {
         return (check_file(path.as_str(), bytes), Broken::default());
     };
-    let saved = text::decode(bytes);
-    let text = &text::with_lf(&saved.text);
+    let text = &text::plain(bytes);
     let page = Linking { path, meta: &summary.meta, text };
     (content::check_text(path.as_str(), text), targets.broken_links(&page))
 }
 
 /// Slugs that differ only in letter case count too: such files cannot both exist on most laptops.
 pub fn doubled_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Problem> {
-    let mut first: BTreeMap<String, &PagePath> = BTreeMap::new();
+    let mut first: HashMap<String, &PagePath> = HashMap::new();
     let doubled = paths.filter_map(|path| {
         let other = *first.entry(path.slug().to_lowercase()).or_insert(path);
-        let message =
-            format!("the slug `{}` is also that of {other}; rename one of them", path.slug());
-        (other != path)
-            .then(|| Problem::in_page(Kind::DuplicateSlug, path.as_str(), None, &message))
+        (other != path).then(|| {
+            let message =
+                format!("the slug `{}` is also that of {other}; rename one of them", path.slug());
+            Problem::in_page(Kind::DuplicateSlug, path.as_str(), None, &message)
+        })
     });
     doubled.collect()
 }

@@ -1,5 +1,7 @@
 //! Decides what a push sends. The caller may look at the batch, and then sends it or drops it.
 
+use std::collections::HashSet;
+
 use super::ledger::Base;
 use super::session::Session;
 use super::survey::{self, Row, survey};
@@ -29,14 +31,15 @@ pub struct PushRequest {
 }
 
 impl PushRequest {
-    fn selects(&self, row: &Row) -> bool {
+    /// `is_named` says that `paths` holds the page.
+    fn selects(&self, row: &Row, is_named: bool) -> bool {
         let has = |wanted: &String| {
             let page = row.file.and_then(|file| file.last_valid());
             page.is_some_and(|page| {
                 page.meta.tags.iter().any(|tag| tag.eq_ignore_ascii_case(wanted))
             })
         };
-        let passes = (self.paths.is_empty() || self.paths.contains(row.path))
+        let passes = (self.paths.is_empty() || is_named)
             && self.page_type.is_none_or(|wanted| wanted == row.path.page_type())
             && self.tags.iter().all(has);
         passes || self.along.contains(row.path) || self.resolved.contains(row.path)
@@ -124,8 +127,9 @@ impl Push {
             |path: &&PagePath| rows.binary_search_by(|row| row.path.cmp(path)).is_err();
         document.skipped = request.paths.iter().filter(is_unknown).map(not_found).collect();
         let mut agreed: Vec<(PagePath, Base)> = Vec::new();
-        for row in rows.iter().filter(|row| request.selects(row)) {
-            let is_named = request.paths.contains(row.path);
+        let named: HashSet<_> = request.paths.iter().collect();
+        for row in rows.iter().filter(|row| request.selects(row, named.contains(row.path))) {
+            let is_named = named.contains(row.path);
             match (row.state(), row.version()) {
                 (State::New, _) if row.collides => {
                     document.skipped.push(row.skip("case_collision"))
@@ -158,7 +162,7 @@ impl Push {
     pub(super) fn remember_conflicts(&mut self) -> Result<()> {
         let PushDoc { conflicts, skipped, .. } = &self.document;
         let skipped = skipped.iter().filter(|skip| skip.state == Some(State::Conflict));
-        let reported: Vec<_> =
+        let reported: HashSet<_> =
             skipped.map(|skip| &skip.path).chain(conflicts.iter().map(|met| &met.path)).collect();
         if !reported.is_empty() {
             let catalog = Catalog::load(&self.session.project)?;
@@ -181,7 +185,7 @@ impl Push {
     pub fn preview(&self, page: &Outgoing) -> PageDiff {
         let objects = &self.session.transport.repo.objects;
         let old = page.replaces.and_then(|version| history::read_text(objects, version.blob).ok());
-        history::diff(&old.unwrap_or_default(), &text::with_lf(&text::decode(&page.bytes).text))
+        history::diff(&old.unwrap_or_default(), &text::plain(&page.bytes))
     }
 }
 
@@ -211,7 +215,7 @@ pub(super) fn conflict(path: &PagePath, base: Option<&Base>, remote: Version) ->
 fn refuse_secrets(batch: &[Outgoing]) -> Result<()> {
     let mut found = Vec::new();
     for page in batch {
-        let findings = secrets::find(&text::with_lf(&text::decode(&page.bytes).text));
+        let findings = secrets::find(&text::plain(&page.bytes));
         found.extend(findings.into_iter().map(|finding| (&page.path, finding)));
     }
     let Some((first, _)) = found.first() else { return Ok(()) };

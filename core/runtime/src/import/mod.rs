@@ -149,16 +149,19 @@ fn read(source: &Source, found: &Found) -> Result<Option<(Draft, usize)>> {
     let Some(mut draft) = Draft::read(found, &source.telling_path(&found.file), &masked) else {
         return Ok(None);
     };
-    let hash = text::sha256(format!("{}\n{}", found.scope, masked.trim()));
-    draft.meta.imported_hash = Some(hash[hash.len() - 16..].to_owned());
+    draft.meta.imported_hash =
+        Some(text::short_hash(format!("{}\n{}", found.scope, masked.trim()), 16));
     draft.meta.imported_from = Some(source.origin(&found.file));
     Ok(Some((draft, secrets::find(&text).len())))
 }
 
 /// The pages that exist or are planned.
+#[derive(Default)]
 struct Pages {
     /// In lower case, since some file systems tell no difference.
     slugs: HashSet<String>,
+    /// The number that each name was last given, since thousands of files may be called README.
+    last_numbers: HashMap<String, usize>,
     by_origin: HashMap<String, (Option<String>, PagePath)>,
     by_hash: HashMap<String, PagePath>,
 }
@@ -167,7 +170,7 @@ impl Pages {
     fn of(catalog: &Catalog) -> Self {
         let slugs =
             catalog.entries().iter().map(|entry| entry.path.slug().to_lowercase()).collect();
-        let mut pages = Self { slugs, by_origin: HashMap::new(), by_hash: HashMap::new() };
+        let mut pages = Self { slugs, ..Self::default() };
         for entry in catalog.entries() {
             let Some(meta) = entry.last_valid().map(|summary| summary.meta) else {
                 continue;
@@ -205,11 +208,11 @@ impl Pages {
         let mut names = [stem.to_owned(), format!("{folder} {stem}")]
             .map(|name| Slug::from_title(&name))
             .into_iter();
-        let mut number = 1;
+        let short: String = Slug::from_title(stem).as_str().chars().take(70).collect();
+        let number = self.last_numbers.entry(short.clone()).or_insert(1);
         loop {
             let slug = names.next().unwrap_or_else(|| {
-                number += 1;
-                let short: String = Slug::from_title(stem).as_str().chars().take(70).collect();
+                *number += 1;
                 Slug::from_title(&format!("{short} {number}"))
             });
             if self.slugs.insert(slug.to_string()) {

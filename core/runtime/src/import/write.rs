@@ -43,13 +43,15 @@ pub fn apply(
 }
 
 fn save(project: &Project, item: &Item, bytes: Vec<u8>, importer: Importer) -> Result<State> {
+    // A write for an agent looks at every page, which thousands of files cannot each afford.
+    let may_be_held = importer == Importer::Agent && review::may_be_held(&item.path, &bytes)?;
     let only_if_new = |old: Option<&[u8]>| match old {
         None => Ok(bytes),
         Some(_) => Err(Error::new(Code::Conflict, format!("{} was written meanwhile", item.path))),
     };
-    let proposal = match importer {
-        Importer::Person => store::update(project, &item.path, only_if_new).map(|_| None)?,
-        Importer::Agent => review::write_for_agent(project, &item.path, only_if_new)?.proposal,
+    let proposal = match may_be_held {
+        false => store::update(project, &item.path, only_if_new).map(|_| None)?,
+        true => review::write_for_agent(project, &item.path, only_if_new)?.proposal,
     };
     Ok(if proposal.is_some() { State::InReview } else { State::Imported })
 }

@@ -1,6 +1,6 @@
 //! What a rendered block says: one line for each page that an agent must keep to.
 
-use ctx_knowledge::catalog::{Catalog, Summary};
+use ctx_knowledge::catalog::{Catalog, Summary, in_parallel};
 use ctx_knowledge::page::{Action, Rule};
 use ctx_knowledge::{secrets, text};
 
@@ -26,15 +26,15 @@ pub struct Rendered {
     pub left_out: usize,
 }
 
-pub fn render(catalog: &Catalog, original: impl Fn(&str) -> Original) -> Rendered {
-    let mut lines: Vec<_> = catalog
-        .in_force()
-        .filter_map(|(path, page)| {
-            let strictest = page.meta.rules.iter().map(|rule| rule.action).max();
-            let is_constraint = page.meta.kind.as_deref() == Some("constraint");
-            Some((std::cmp::Reverse((strictest, is_constraint)), path, line(&page, &original)?))
-        })
-        .collect();
+pub fn render(catalog: &Catalog, original: impl Fn(&str) -> Original + Sync) -> Rendered {
+    let entries: Vec<_> = catalog.in_force_where(|_| true).collect();
+    let lines = in_parallel(&entries, |entry| {
+        let page = entry.summary()?;
+        let strictest = page.meta.rules.iter().map(|rule| rule.action).max();
+        let is_constraint = page.meta.kind.as_deref() == Some("constraint");
+        Some((std::cmp::Reverse((strictest, is_constraint)), &entry.path, line(&page, &original)?))
+    });
+    let mut lines: Vec<_> = lines.into_iter().flatten().collect();
     lines.sort();
     let total = lines.len();
     let mut room = MAX_BYTES - HEADER.len() - OVERFLOW.len();
@@ -56,6 +56,9 @@ pub fn render(catalog: &Catalog, original: impl Fn(&str) -> Original) -> Rendere
 
 fn line(page: &Summary, original: impl Fn(&str) -> Original) -> Option<String> {
     let meta = &page.meta;
+    if meta.rules.is_empty() && !BINDING_KINDS.contains(&meta.kind.as_deref()?) {
+        return None;
+    }
     let paths: Vec<_> = meta
         .paths
         .iter()
@@ -64,9 +67,7 @@ fn line(page: &Summary, original: impl Fn(&str) -> Original) -> Option<String> {
         .map(|glob| code(glob))
         .collect();
     let paths = paths.join(", ");
-    if meta.rules.is_empty() {
-        meta.kind.as_deref().filter(|kind| BINDING_KINDS.contains(kind))?;
-        let origin = meta.imported_from.as_deref().unwrap_or_default();
+    if let Some(origin) = meta.imported_from.as_deref().filter(|_| meta.rules.is_empty()) {
         match original(origin) {
             Original::RuleFile if !paths.is_empty() => {
                 return Some(format!("- For {paths}, follow {}.\n", code(origin)));

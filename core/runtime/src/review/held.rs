@@ -50,6 +50,11 @@ pub fn write_for_agent(
     Ok(AgentWrite { written, proposal: draft.map(|draft| draft.describe(project, &catalog).0) })
 }
 
+/// False where a new page with these bytes is sure to be saved whole. It looks at no other page.
+pub fn may_be_held(path: &PagePath, bytes: &[u8]) -> Result<bool> {
+    Ok(!changes::needing_review(&Meta::default(), &parse(path, bytes)?.meta, |_| true).is_empty())
+}
+
 fn refuse_useless_rules(before: &Meta, after: &Meta) -> Result<()> {
     let mut added = after.rules.iter().filter(|rule| !before.rules.contains(rule));
     added.find_map(gate::rule_problem).map_or(Ok(()), |problem| Err(Error::usage(problem)))

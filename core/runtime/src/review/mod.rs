@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use drafts::Draft;
 pub use failures::{Attempt, forget_runs, note_attempt};
+pub(crate) use held::may_be_held;
 pub use held::{AgentWrite, write_for_agent};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
