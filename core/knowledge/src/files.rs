@@ -39,10 +39,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
         return Ok(None);
     };
     let decoded = text::decode(&bytes);
-    if let Some(line) = decoded.malformed_line {
-        let message = format!("{}:{line}: not UTF-8; save the file as UTF-8", path.display());
-        return Err(Error::usage(message));
-    }
+    decoded.refuse_malformed(path.display())?;
     Ok(Some(text::with_lf(&decoded.text).into_owned()))
 }
 

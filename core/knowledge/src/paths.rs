@@ -1,12 +1,38 @@
 //! Paths as this machine has them, and as pages and messages spell them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use crate::project::resolve_links;
+use crate::system;
 
 /// The most links that one path may lead through.
 const MAX_LINKS: usize = 40;
+
+/// Resolves the links in as much of a path as exists.
+pub fn resolve_links(path: &Path) -> PathBuf {
+    // No system opens a longer path, and trying each part of one would take quadratic time.
+    const LONGEST_PATH: usize = 4096;
+    let mut openable = path.ancestors().filter(|folder| folder.as_os_str().len() <= LONGEST_PATH);
+    let resolved = openable.find_map(|existing| {
+        let mut resolved = system::canonical(existing).ok()?;
+        resolved.extend(path.strip_prefix(existing).ok()?);
+        Some(resolved)
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(plain.pop()),
+            _ => plain.push(part),
+        }
+    }
+    plain
+}
 
 /// The file that a write to a path would reach, even through a link that leads nowhere yet.
 pub fn destination(path: &Path) -> PathBuf {

@@ -1,11 +1,12 @@
 //! Finds the project that a folder belongs to, and names the places in its `.contexo/`.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::page::{PagePath, PageType};
-use crate::{Code, Error, IoContext, Result, files, paths, system};
+use crate::paths::{resolve_links, slashed, without_dots};
+use crate::{Code, Error, IoContext, Result, files, system};
 
 pub const FOLDER: &str = ".contexo";
 
@@ -129,7 +130,7 @@ impl Project {
         let inside = |path: &Path| {
             let roots = [&self.checkout, &self.root, &self.main_root];
             let rest = roots.into_iter().find_map(|root| path.strip_prefix(root).ok())?;
-            Some(paths::slashed(rest))
+            Some(slashed(rest))
         };
         let path = without_dots(&from.join(path));
         inside(&path).or_else(|| inside(&resolve_links(&path)))
@@ -158,32 +159,6 @@ impl Project {
         let name = head.trim().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid");
         name.map(str::to_owned)
     }
-}
-
-/// Resolves the links in as much of a path as exists.
-pub fn resolve_links(path: &Path) -> PathBuf {
-    // No system opens a longer path, and trying each part of one would take quadratic time.
-    const LONGEST_PATH: usize = 4096;
-    let mut openable = path.ancestors().filter(|folder| folder.as_os_str().len() <= LONGEST_PATH);
-    let resolved = openable.find_map(|existing| {
-        let mut resolved = system::canonical(existing).ok()?;
-        resolved.extend(path.strip_prefix(existing).ok()?);
-        Some(resolved)
-    });
-    resolved.unwrap_or_else(|| path.to_owned())
-}
-
-/// Resolves `.` and `..` without looking at the disk.
-pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(plain.pop()),
-            _ => plain.push(part),
-        }
-    }
-    plain
 }
 
 fn holds_project(folder: &Path) -> bool {

@@ -41,6 +41,18 @@ impl Time {
     }
 }
 
+/// A name with the present time in it, or the first later time whose name is not taken.
+pub(crate) fn free_name<T>(name: impl Fn(String) -> T, is_taken: impl Fn(&T) -> bool) -> T {
+    let mut time = Time::now();
+    loop {
+        let name = name(time.compact());
+        if !is_taken(&name) {
+            return name;
+        }
+        time = Time::from_seconds(time.seconds() + 1);
+    }
+}
+
 /// Other ways to write a day. A text must mean the same day in every one that fits it.
 const DAY_SPELLINGS: [&str; 13] = [
     "%Y/%m/%d",

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Address, Repo, Sha, failure, local_output, program};
 use crate::credentials::{self, Login};
 use crate::process::{self, Failure, Limits};
-use crate::{Code, Error, Result, files};
+use crate::{Code, Error, Result, files, system};
 
 /// How long one git command may take, and whether it may ask for a password.
 #[derive(Clone, Copy, Debug)]
@@ -33,16 +33,7 @@ impl Patience {
 
     fn unattended_for(seconds: u64, may_prompt: bool) -> Self {
         let usual = Duration::from_secs(if may_prompt { 180 } else { seconds });
-        Self { time: Self::from_variable("CONTEXO_GIT_TIMEOUT").unwrap_or(usual), may_prompt }
-    }
-
-    /// A time in a variable: seconds, or a form such as `500ms` or `1m30s`.
-    pub fn from_variable(name: &str) -> Option<Duration> {
-        let value = env::var(name).ok()?;
-        match value.trim().parse() {
-            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-            Err(_) => value.trim().parse::<jiff::SignedDuration>().ok()?.try_into().ok(),
-        }
+        Self { time: system::env_duration("CONTEXO_GIT_TIMEOUT").unwrap_or(usual), may_prompt }
     }
 }
 

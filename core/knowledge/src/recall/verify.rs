@@ -95,8 +95,7 @@ impl Proof {
             }
             Err(failure) => format!("it {failure}"),
         };
-        let output =
-            text::cut_middle(secrets::mask(&output).trim_end(), SHOWN_OUTPUT_BYTES).into_owned();
+        let output = secrets::mask_and_cut(output.trim_end(), SHOWN_OUTPUT_BYTES);
         Ok(Checked { proof: self, outcome: Outcome::Failed, output: Some(output) })
     }
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::ledger::{Base, Ledger};
 use super::session;
 use crate::git::{Repo, Sha};
-use crate::project::{FOLDER, resolve_links};
+use crate::paths::resolve_links;
+use crate::project::FOLDER;
 use crate::time::Time;
 use crate::{Project, Result, files, history, page};
 

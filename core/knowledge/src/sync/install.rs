@@ -12,8 +12,7 @@ use super::ledger::{Base, staged_file, staging_dir};
 use super::session::Session;
 use super::torn;
 use crate::page::{self, PagePath};
-use crate::time::Time;
-use crate::{IoContext, Project, Result, files, store, system};
+use crate::{IoContext, Project, Result, files, store, system, time};
 
 /// Past this many pages the wait for the disk would outweigh all other work, so copies of the
 /// remote's pages are only marked: see [`torn`].
@@ -158,10 +157,8 @@ impl Staging {
 pub(super) fn back_up(project: &Project, path: &PagePath) -> Result<String> {
     let file = project.page_file(path);
     let bytes = fs::read(&file).at(&file)?;
-    // A second backup within one second takes the next, so that none replaces another.
-    let times = (Time::now().seconds()..).map(Time::from_seconds);
-    let mut names = times.map(|time| format!(".sync/backup/{path}.{}", time.compact()));
-    let name = names.find(|name| !project.dir().join(name).exists()).unwrap_or_default();
+    let is_taken = |name: &String| project.dir().join(name).exists();
+    let name = time::free_name(|time| format!(".sync/backup/{path}.{time}"), is_taken);
     files::write_private(&project.dir().join(&name), bytes)?;
     Ok(name)
 }

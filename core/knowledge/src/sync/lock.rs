@@ -8,9 +8,8 @@ use std::{env, process, thread};
 
 use serde::{Deserialize, Serialize};
 
-use crate::git::Patience;
 use crate::time::Time;
-use crate::{Code, Error, IoContext, Project, Result, files};
+use crate::{Code, Error, IoContext, Project, Result, files, system};
 
 const USUAL_WAIT: Duration = Duration::from_secs(10);
 
@@ -28,7 +27,7 @@ struct Holder {
 
 impl Lock {
     pub fn wait(project: &Project, command: &str) -> Result<Self> {
-        let wait = Patience::from_variable("CONTEXO_LOCK_TIMEOUT").unwrap_or(USUAL_WAIT);
+        let wait = system::env_duration("CONTEXO_LOCK_TIMEOUT").unwrap_or(USUAL_WAIT);
         let started = Instant::now();
         loop {
             match Self::if_free(project, command)? {

@@ -6,10 +6,10 @@ mod background;
 mod committed;
 mod conflicts;
 mod contexo;
+mod detach;
 mod documents;
 mod inspect;
 mod install;
-mod leave;
 mod ledger;
 mod lock;
 mod pull;
@@ -32,9 +32,9 @@ pub use background::{pull_in_background, pull_unattended};
 pub use conflicts::{
     ConflictTexts, Drift, conflict_versions, conflicts_stamp, drift, show_conflicts,
 };
+pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
 pub use inspect::*;
-pub use leave::{forget, only_here, save_copies};
 pub use pull::{PullRequest, pull};
 pub use push::{Outgoing, Push, PushRequest};
 pub use remote::{

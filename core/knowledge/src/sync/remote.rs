@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::contexo;
 use crate::config::{Config, Mode, Remote};
 use crate::git::{self, Address, Patience, Repo, Transport};
-use crate::project::resolve_links;
+use crate::paths::resolve_links;
 use crate::trust::Trust;
 use crate::{Code, Error, IoContext, Project, Result, credentials, foreign_links, text};
 

@@ -2,7 +2,7 @@
 
 use ctx_knowledge::config::Config;
 use ctx_knowledge::journal::Journal;
-use ctx_knowledge::project::resolve_links;
+use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::time::Time;
 use ctx_knowledge::{Project, sync};
 

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::time::Duration;
 
+use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::process::{self, Limits};
-use ctx_knowledge::project::resolve_links;
 use ctx_knowledge::text;
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use ctx_knowledge::project::resolve_links;
+use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::{Project, Result, Warning, system, text};
 
 use super::compile::Compiled;

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::Project;
-use ctx_knowledge::paths::slashed;
-use ctx_knowledge::project::{resolve_links, without_dots};
+use ctx_knowledge::paths::{resolve_links, slashed, without_dots};
 use ignore::WalkBuilder;
 
 use super::wildcard::{SPECIAL, Wildcard};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use ctx_knowledge::project::resolve_links;
+use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::{Error, Project, Result};
 use ctx_plugin_api::wiring::{Instructions, RuleFiles};
 

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Edit, Meta, Page, PagePath, Status};
+use ctx_knowledge::recall::verify::Proof;
 use ctx_knowledge::time::Time;
 use ctx_knowledge::trust::Trust;
 use ctx_knowledge::{Code, Error, Project, Result, Warning, files, store, text};
@@ -169,7 +170,8 @@ pub fn accept(project: &Project, proposal: &Proposal, seen: Option<&str>) -> Res
         Ok(bytes)
     })?;
     if let Some(command) = new_verify {
-        Trust::pin(project, &format!("verify:{}", path.slug()), &text::sha256(command))?;
+        let proof = Proof { path: path.clone(), command };
+        Trust::pin(project, &proof.subject(), &proof.hash())?;
     }
     drafts::remove(project, path)
 }

@@ -77,7 +77,7 @@ impl Detach<'_> {
         document.saved_to = sync::save_copies(&project, &document.unpushed)?;
         match document.knowledge {
             Knowledge::Deleted => {
-                sync::forget(&project)?;
+                sync::remove_refs(&project)?;
                 delete(project.dir())?;
             }
             Knowledge::PagesKept => {

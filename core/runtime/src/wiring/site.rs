@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ctx_knowledge::project::{FOLDER, resolve_links, work_tree_top};
+use ctx_knowledge::paths::resolve_links;
+use ctx_knowledge::project::{FOLDER, work_tree_top};
 use ctx_knowledge::{IoContext, Project, Result, system, text};
 use ctx_plugin_api::wiring::Place;
 use schemars::JsonSchema;

@@ -1,6 +1,6 @@
 //! Starts one command: a function, a builtin that changes the shell, or a program, which may start another.
 
-use ctx_knowledge::project::without_dots;
+use ctx_knowledge::paths::without_dots;
 
 use super::arguments::Call;
 use super::programs::Runs;

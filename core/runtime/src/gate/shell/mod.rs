@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ctx_knowledge::project::without_dots;
+use ctx_knowledge::paths::without_dots;
 use ctx_knowledge::text;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::project::resolve_links;
+use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Reach, State, status};
 use crate::git::Repo;
-use crate::time::Time;
-use crate::{IoContext, Project, Result, files, system};
+use crate::{IoContext, Project, Result, files, system, time};
 
 /// What `ctx` makes again, and what is too private to leave lying in another folder.
 const EXPENDABLE: [&str; 9] = [
@@ -51,9 +50,8 @@ pub fn save_copies(project: &Project, paths: &[String]) -> Result<Option<PathBuf
     }
     let name = project.root().file_name().unwrap_or_default().to_string_lossy();
     let saved = system::data_dir()?.join("saved");
-    let times = (Time::now().seconds()..).map(Time::from_seconds);
-    let mut folders = times.map(|time| saved.join(format!("{name}-{}", time.compact())));
-    let folder = folders.find(|folder| !folder.exists()).unwrap_or_default();
+    let folder =
+        time::free_name(|time| saved.join(format!("{name}-{time}")), |folder| folder.exists());
     for path in paths {
         let file = project.dir().join(path);
         files::write_private(&folder.join(path), fs::read(&file).at(&file)?)?;
@@ -77,7 +75,7 @@ fn files_under(top: &Path, folder: &str, found: &mut Vec<String>) -> Result<()> 
 }
 
 /// Removes our refs from the project's repository, so that `git gc` can drop the pages' objects.
-pub fn forget(project: &Project) -> Result<()> {
+pub fn remove_refs(project: &Project) -> Result<()> {
     let Some(repo) = Repo::around(project.root()) else { return Ok(()) };
     let references: Vec<_> =
         repo.objects.references_glob("refs/contexo/*")?.collect::<Result<_, _>>()?;

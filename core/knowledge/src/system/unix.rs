@@ -1,0 +1,68 @@
+//! Linux and macOS.
+
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::OFlags;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::*;
+
+/// The next bytes of stdin, which are none at its end, or `None` if it stays silent that long.
+pub fn read_stdin(patience: Duration) -> Option<Vec<u8>> {
+    let (stdin, patience) = (io::stdin(), Timespec::try_from(patience).ok()?);
+    let wait = || poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience));
+    rustix::io::retry_on_intr(wait).ok().filter(|ready| *ready > 0)?;
+    let mut chunk = Vec::with_capacity(64 << 10);
+    let _ = rustix::io::read(&stdin, rustix::buffer::spare_capacity(&mut chunk));
+    Some(chunk)
+}
+
+/// Fills `buffer` from a file that other threads may be reading too.
+pub fn read_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(buffer, offset)
+}
+
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", line]);
+    command
+}
+
+pub fn keep_file_private(options: &mut OpenOptions) {
+    options.mode(0o600).custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
+}
+
+pub fn keep_dir_private(builder: &mut DirBuilder) {
+    builder.mode(0o700);
+}
+
+/// Lets everyone run the file who may read it.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    let mode = fs::metadata(path)?.mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+}
+
+/// Makes the child lead a process group, so that it can be ended with all that it started.
+pub fn own_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+/// Ends a child, and its group if it leads one.
+pub fn kill_group(child: &mut Child) {
+    let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    let _ = child.kill();
+}
+
+pub fn file_identity(metadata: &Metadata) -> FileIdentity {
+    let seconds = i128::from(metadata.ctime());
+    FileIdentity {
+        number: metadata.ino(),
+        changed_at: seconds * 1_000_000_000 + i128::from(metadata.ctime_nsec()),
+    }
+}
