@@ -61,6 +61,19 @@ pub fn conda(name: &str, packages: &[&str]) -> PathBuf {
     })
 }
 
+/// A folder that holds the files of these Debian packages. They are unpacked and not installed,
+/// since installing a server also sets it up and starts it.
+#[cfg(target_os = "linux")]
+pub fn debian(name: &str, packages: &[&str]) -> PathBuf {
+    installed(name, &packages.join(" "), |dir| {
+        fs::create_dir_all(dir).unwrap();
+        let unpack =
+            r#"apt-get download -qq "$@" && for deb in *.deb; do dpkg-deb -x "$deb" .; done"#;
+        Run::of(Command::new("sh").current_dir(dir).args(["-ec", unpack, "sh"]).args(packages))
+            .ok();
+    })
+}
+
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

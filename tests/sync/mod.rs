@@ -15,3 +15,5 @@ mod crashes;
 mod gitea;
 #[cfg(unix)]
 mod remotes;
+#[cfg(target_os = "linux")]
+mod ssh;

@@ -3,6 +3,8 @@
 use super::Address;
 use crate::{Code, Error, credentials, secrets, text};
 
+const UNVERIFIED_HOST: &str = "host key verification failed";
+
 /// Phrases of git, ssh and common hosts, in lower case. The first that is found decides.
 const SIGNS: &[(&str, Code, Option<u16>)] = &[
     ("returned error: 401", Code::AuthRejected, Some(401)),
@@ -12,6 +14,7 @@ const SIGNS: &[(&str, Code, Option<u16>)] = &[
     ("returned error: 413", Code::TooLarge, Some(413)),
     ("returned error: 429", Code::RateLimited, Some(429)),
     ("returned error: 5", Code::ServerError, None),
+    (UNVERIFIED_HOST, Code::NotAuthenticated, None),
     ("authentication failed", Code::AuthRejected, None),
     ("permission denied (", Code::AuthRejected, None),
     ("permission denied, please", Code::AuthRejected, None),
@@ -37,7 +40,18 @@ const SIGNS: &[(&str, Code, Option<u16>)] = &[
 /// `signed_in` says that a token of ours went with the request.
 pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
     let (code, http_status) = classify(said, signed_in);
+    let says = |sign: &str| said.to_lowercase().contains(sign);
     let what = match code {
+        Code::NotAuthenticated if says("host identification has changed") => {
+            "has a host key that has changed; ask whoever runs it before you accept the new one"
+        }
+        Code::NotAuthenticated if says(UNVERIFIED_HOST) => {
+            "has a host key that ssh does not know; connect once at a terminal to check it"
+        }
+        // ssh does not say that it passed over a key which it could not unlock.
+        Code::AuthRejected if says("(publickey") => {
+            "rejected the login (away from a terminal, a key with a passphrase needs `ssh-add`)"
+        }
         Code::NotAuthenticated => "needs a login",
         Code::AuthRejected => "rejected the login",
         Code::Forbidden | Code::TooLarge => "refused",
@@ -77,11 +91,16 @@ fn classify(said: &str, signed_in: bool) -> (Code, Option<u16>) {
 }
 
 fn gist(said: &str) -> String {
-    let is_noise = |line: &&str| {
-        ["hint:", "To ", "Done", "error: failed to push"]
-            .iter()
-            .any(|start| line.starts_with(start))
-    };
+    const NOISE: [&str; 7] = [
+        "hint:",
+        "To ",
+        "Done",
+        "error: failed to push",
+        "@",
+        "Please make sure you have",
+        "and the repository exists",
+    ];
+    let is_noise = |line: &&str| NOISE.iter().any(|start| line.starts_with(start));
     let lines = said.lines().filter(|line| !is_noise(line));
     // A porcelain line is `!`, the refspec and the verdict, with tabs between.
     let lines: Vec<_> = lines.filter_map(|line| line.rsplit('\t').next()).collect();
