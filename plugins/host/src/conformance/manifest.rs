@@ -34,7 +34,11 @@ pub fn wiring(subject: &Subject<'_>) -> Vec<String> {
             breaches.push("a file of `wiring` has neither `project` nor `user`".into());
         }
         let place = serde_json::to_value(project).unwrap_or_default();
-        let leaves = |path: &&str| path.starts_with(['/', '~', '$', '{']) || path.contains("..");
+        let leaves = |path: &&str| {
+            path.starts_with(['/', '\\', '~', '$', '{'])
+                || path.contains("..")
+                || path.contains(':')
+        };
         let outside = strings_in(&place).into_iter().filter(leaves);
         breaches.extend(
             outside.map(|path| format!("the project file `{path}` is outside the project")),
