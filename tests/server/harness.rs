@@ -11,7 +11,7 @@ use reqwest::redirect::Policy;
 use serde_json::{Value, json};
 
 use crate::support::tools::Background;
-use crate::support::{Person, Run, World};
+use crate::support::{Person, Run, World, files_below};
 
 pub struct Server {
     pub process: Background,
@@ -148,7 +148,8 @@ pub fn first_line(command: &mut Command) -> (Background, String) {
 }
 
 pub fn http() -> Client {
-    let builder = ctx_server::client::http::builder().redirect(Policy::none()).no_proxy();
+    let loopback = "http://127.0.0.1".parse().unwrap();
+    let builder = ctx_server::client::http::builder(&loopback).redirect(Policy::none());
     builder.tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
 }
 
@@ -192,12 +193,6 @@ pub fn send(request: RequestBuilder) -> Answer {
 
 /// The files under a folder that hold this text.
 pub fn files_holding(folder: &std::path::Path, secret: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let within = |path: PathBuf| match fs::read(&path) {
-        Ok(bytes) => {
-            String::from_utf8_lossy(&bytes).contains(secret).then_some(path).into_iter().collect()
-        }
-        Err(_) => files_holding(&path, secret),
-    };
-    paths.flat_map(within).collect()
+    let holds = |file: &PathBuf| String::from_utf8_lossy(&fs::read(file).unwrap()).contains(secret);
+    files_below(folder).into_iter().filter(holds).collect()
 }

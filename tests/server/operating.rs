@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use super::harness::{Server, http, send, serve};
-use crate::support::World;
+use crate::support::{Run, World};
 
 #[test]
 fn variables_are_enough_and_a_port_alone_means_loopback() {
@@ -82,6 +82,58 @@ fn pages_without_their_accounts_cannot_be_claimed() {
     assert_eq!(finder.json(&["pull"])["written"], serde_json::json!([]));
     finder.save_page("mine", "# Mine\n");
     finder.ctx(&["push", "--json"]).error("forbidden", 4);
+}
+
+#[test]
+fn a_repository_of_other_branches_is_neither_claimed_nor_removed() {
+    let server = Server::start();
+    let finder = server.account("finder");
+    let head = finder.commit("Code");
+    finder.git(&[
+        "clone",
+        "-q",
+        "--bare",
+        ".",
+        server.data.join("repos/shop.git").to_str().unwrap(),
+    ]);
+    server.git(&finder, &["push", &server.git_url("shop"), "main"]).fails();
+    finder.save_page("mine", "# Mine\n");
+    finder.ctx(&["push", "--json"]).error("forbidden", 4);
+    assert_eq!(server.stored(&["rev-parse", "main"]), head);
+}
+
+#[test]
+fn settings_may_be_empty_or_split_between_flags_and_variables() {
+    let operator = World::new().newcomer("operator").with("CONTEXO_DATA_ROOT", "data");
+    let operator = operator.with("PORT", "0").with("CONTEXO_PUBLIC_URL", "");
+    serve(&operator.with("CONTEXO_OIDC_ISSUER", "").with("CONTEXO_OIDC_DOMAINS", ""), &[]);
+
+    // The provider is not asked before someone signs in.
+    let operator = operator.with("CONTEXO_OIDC_ISSUER", "https://id.invalid");
+    serve(&operator, &["--oidc-client-id", "ctx"]);
+    operator.ctx(&["serve", "token", "--email", "dev@example.com"]).ok();
+    operator.ctx(&["serve", "--json"]).error("usage", 3);
+    let no_domain = operator.with("CONTEXO_OIDC_DOMAINS", "");
+    no_domain.ctx(&["serve", "--json", "--oidc-client-id", "ctx"]).error("usage", 3);
+}
+
+#[test]
+fn a_backup_stays_out_of_scratch_and_needs_no_empty_folders() {
+    let operator = World::new().newcomer("operator").with("CONTEXO_DATA_ROOT", "data");
+    operator.ctx(&["serve", "token", "--email", "dev@example.com"]).ok();
+    operator.ctx(&["serve", "backup", "data/scratch/monday", "--json"]).error("usage", 3);
+    operator.json(&["serve", "backup", "backup"]);
+    fs::remove_dir(operator.path("backup/repos")).unwrap();
+    operator.json(&["serve", "restore", "--data", "restored", "backup"]);
+}
+
+#[test]
+#[ignore = "needs root, to give files away"]
+fn root_backs_up_what_another_account_owns() {
+    let server = Server::start();
+    server.owner();
+    Run::of(server.operator.command("chown").args(["-R", "1234"]).arg(&server.data)).ok();
+    assert_eq!(server.operator.json(&["serve", "backup", "backup"])["repos"], 1);
 }
 
 #[test]

@@ -139,3 +139,12 @@ fn a_team_moves_to_its_git_host_with_its_history() {
     assert_eq!(writer.json(&["status"])["counts"]["unchanged"], 1);
     assert!(writer.ctx(&["history", "prices"]).ok().contains("Say why"));
 }
+
+#[test]
+fn a_named_dashboard_outlasts_a_change_of_repository() {
+    const DASHBOARD: &str = "https://dashboard.invalid";
+    let server = Server::start();
+    let ana = server.account("ana");
+    ana.json(&["login", "--token", &ana.token, "--repo", "shop", "--dashboard", DASHBOARD]);
+    assert_eq!(ana.json(&["remote", "set-repo", "other"])["dashboard_url"], DASHBOARD);
+}

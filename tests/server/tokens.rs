@@ -172,3 +172,14 @@ fn a_damaged_file_of_logins_is_not_quoted() {
     assert!(said.contains("credentials.json") && said.contains("ctx login"), "{said}");
     assert!(!said.contains(&owner.token), "{said}");
 }
+
+#[test]
+fn a_token_is_read_from_a_file_as_powershell_saves_it() {
+    let server = Server::start();
+    let ana = server.account("ana");
+    let line = format!("\u{feff}{}\r\n", ana.token);
+    let utf16: Vec<u8> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for file in [line.into_bytes(), utf16] {
+        ana.ctx_with_input(&["login", "--token", "-"], file).ok();
+    }
+}

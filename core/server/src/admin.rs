@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use crate::accounts::Accounts;
 use crate::api::Person;
-use crate::data::{self, DataDir};
+use crate::data::DataDir;
+use crate::git_program;
 
 #[derive(Serialize, JsonSchema)]
 pub struct MintedToken {
@@ -61,14 +62,21 @@ pub fn copy(from: &Path, to: &Path) -> Result<Copied> {
     if fs::read_dir(to).is_ok_and(|entries| entries.flatten().any(|entry| is_foreign(&entry))) {
         return Err(Error::usage("not empty; name a new or empty folder").within(to.display()));
     }
-    let target = DataDir::create(to)?;
+    if source.is_scratch(to) {
+        let message = "the server empties this folder when it starts; name another";
+        return Err(Error::usage(message).within(to.display()));
+    }
     let repos = source.repo_ids()?;
+    let target = DataDir::create(to)?;
     for repo in &repos {
         // Through a pack, unlike a copy of files, it is consistent during a push, and git checks
         // every object on the way.
-        let mut clone = data::git();
+        let mut clone = git_program::command();
         clone.args(["clone", "--quiet", "--bare", "--no-local", "--template="]);
-        data::run(clone.arg(source.repo_dir(repo)).arg(target.repo_dir(repo)))
+        // Root often copies what the server's account owns. upload-pack runs nothing that a
+        // repository's own configuration names.
+        clone.arg("--upload-pack=git -c 'safe.directory=*' upload-pack");
+        git_program::run(clone.arg(source.repo_dir(repo)).arg(target.repo_dir(repo)))
             .map_err(|error| error.within(repo))?;
     }
     // The accounts come last: they then know the pusher of every commit copied, and a copy that

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Error, IoContext, Result, files};
+use ctx_knowledge::{Error, IoContext, Result, files, system};
 use git2::{ErrorCode, Oid, Repository, RepositoryInitOptions};
 
 use crate::accounts::Accounts;
@@ -81,6 +81,10 @@ impl DataDir {
     pub fn repo_ids(&self) -> Result<Vec<RepoId>> {
         let folder = self.repos_dir();
         let mut ids = Vec::new();
+        // An archive or an object store may have left out the empty folder.
+        if !folder.try_exists().at(&folder)? {
+            return Ok(ids);
+        }
         for entry in fs::read_dir(&folder).at(&folder)? {
             let name = entry.at(&folder)?.file_name();
             ids.extend(
@@ -98,6 +102,21 @@ impl DataDir {
         }
         let repository = Repository::open_bare(folder)?;
         Ok(head_of(&repository)?.map(|head| (repository, head)))
+    }
+
+    /// Whether anything was ever stored under this id, on any branch.
+    pub fn holds_history(&self, repo: &RepoId) -> Result<bool> {
+        let folder = self.repo_dir(repo);
+        Ok(folder.exists() && Repository::open_bare(folder)?.references()?.next().is_some())
+    }
+
+    /// Whether a server that starts would delete this path.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let existing = std::path::absolute(path)
+            .ok()
+            .and_then(|path| path.ancestors().find_map(|folder| system::canonical(folder).ok()));
+        let scratch = system::canonical(&self.scratch_dir()).ok();
+        existing.zip(scratch).is_some_and(|(path, scratch)| path.starts_with(scratch))
     }
 
     /// Builds a bare repository aside and moves it into place, so that a crash leaves no half.
@@ -120,28 +139,4 @@ pub fn head_of(repository: &Repository) -> Result<Option<Oid>> {
         Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
         found => Ok(Some(found?)),
     }
-}
-
-/// The git program, deaf to the variables and config files of whoever started the server.
-pub fn git() -> std::process::Command {
-    let mut git = std::process::Command::new("git");
-    for (name, _) in std::env::vars_os() {
-        let name = name.to_string_lossy();
-        if name.starts_with("GIT_") && name != "GIT_EXEC_PATH" {
-            git.env_remove(&*name);
-        }
-    }
-    git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
-    git
-}
-
-/// Runs git for upkeep, where all that matters is whether it worked.
-pub fn run(git: &mut std::process::Command) -> Result<()> {
-    let output = git
-        .output()
-        .map_err(|error| Error::internal(format!("the server needs git on its PATH: {error}")))?;
-    if !output.status.success() {
-        return Err(Error::internal(String::from_utf8_lossy(&output.stderr).trim()));
-    }
-    Ok(())
 }

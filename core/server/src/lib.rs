@@ -7,6 +7,7 @@ pub mod api;
 pub mod client;
 mod dashboard;
 mod data;
+mod git_program;
 pub mod local;
 pub mod push_check;
 mod secret;

@@ -16,6 +16,15 @@ const MAX_REPO_ID_CHARS: usize = 100;
 pub struct ServerUrl(Url);
 
 impl ServerUrl {
+    /// The server of any `http` or `https` URL.
+    pub fn of(url: &Url) -> Option<Self> {
+        url.origin().ascii_serialization().parse().ok()
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.0
+    }
+
     pub fn as_str(&self) -> &str {
         self.0.as_str().trim_end_matches('/')
     }

@@ -13,7 +13,6 @@ use reqwest::blocking::RequestBuilder;
 use reqwest::redirect::Policy;
 use reqwest::{Method, StatusCode};
 use serde::de::{DeserializeOwned, IgnoredAny};
-use url::Url;
 
 use crate::api::{
     Failure, Invite, InviteRequest, Key, LoginOutcome, Member, MintedInvite, Person, Repo, Role,
@@ -30,11 +29,8 @@ pub struct Client {
 
 impl Client {
     fn new(server: &ServerUrl, token: Option<&str>) -> Result<Self> {
-        let mut http = http::builder().redirect(Policy::none()).timeout(Duration::from_secs(30));
-        if server.is_loopback() {
-            // A proxy would take the token off this machine.
-            http = http.no_proxy();
-        }
+        let mut http =
+            http::builder(server.url()).redirect(Policy::none()).timeout(Duration::from_secs(30));
         if !server.is_https() {
             // Plain HTTP also works on a machine that has no root certificates.
             http = http.tls_certs_only([]);
@@ -49,64 +45,62 @@ impl Client {
     }
 
     pub fn me(&self) -> Result<Person> {
-        self.send(self.request(Method::GET, &["me"])?)
+        self.send(self.request(Method::GET, &["me"]))
     }
 
-    pub fn repos(&self) -> Result<Vec<Repo>> {
-        self.send(self.request(Method::GET, &["repos"])?)
+    fn repos(&self) -> Result<Vec<Repo>> {
+        self.send(self.request(Method::GET, &["repos"]))
     }
 
     pub fn join(&self, key: &str) -> Result<Repo> {
-        self.send(self.request(Method::POST, &["join"])?.json(&Key { key: key.to_owned() }))
+        self.send(self.request(Method::POST, &["join"]).json(&Key { key: key.to_owned() }))
     }
 
     pub fn members(&self, repo: &RepoId) -> Result<Vec<Member>> {
-        self.send(self.request(Method::GET, &["repos", repo.as_str(), "members"])?)
+        self.send(self.request(Method::GET, &["repos", repo.as_str(), "members"]))
     }
 
     /// Gives a member another role, or removes them for `None`.
     pub fn set_role(&self, repo: &RepoId, email: &str, role: Option<Role>) -> Result<()> {
         let path = ["repos", repo.as_str(), "members", email];
         self.command(match role {
-            Some(role) => self.request(Method::PUT, &path)?.json(&RoleChange { role }),
-            None => self.request(Method::DELETE, &path)?,
+            Some(role) => self.request(Method::PUT, &path).json(&RoleChange { role }),
+            None => self.request(Method::DELETE, &path),
         })
     }
 
     pub fn invites(&self, repo: &RepoId) -> Result<Vec<Invite>> {
-        self.send(self.request(Method::GET, &["repos", repo.as_str(), "invites"])?)
+        self.send(self.request(Method::GET, &["repos", repo.as_str(), "invites"]))
     }
 
     pub fn mint_invite(&self, repo: &RepoId, asked: &InviteRequest) -> Result<MintedInvite> {
-        self.send(self.request(Method::POST, &["repos", repo.as_str(), "invites"])?.json(asked))
+        self.send(self.request(Method::POST, &["repos", repo.as_str(), "invites"]).json(asked))
     }
 
     pub fn revoke_invite(&self, repo: &RepoId, id: i64) -> Result<()> {
         self.command(
-            self.request(Method::DELETE, &["repos", repo.as_str(), "invites", &id.to_string()])?,
+            self.request(Method::DELETE, &["repos", repo.as_str(), "invites", &id.to_string()]),
         )
     }
 
     fn revoke_own_token(&self) -> Result<()> {
-        self.command(self.request(Method::DELETE, &["me", "token"])?)
+        self.command(self.request(Method::DELETE, &["me", "token"]))
     }
 
     fn start_login(&self) -> Result<WaitingLogin> {
-        self.send(self.request(Method::POST, &["logins"])?)
+        self.send(self.request(Method::POST, &["logins"]))
     }
 
     fn login_outcome(&self, key: &str) -> Result<LoginOutcome> {
         self.send(
-            self.request(Method::POST, &["logins", "outcome"])?.json(&Key { key: key.to_owned() }),
+            self.request(Method::POST, &["logins", "outcome"]).json(&Key { key: key.to_owned() }),
         )
     }
 
-    fn request(&self, method: Method, path: &[&str]) -> Result<RequestBuilder> {
-        let unusable = || Error::internal(format!("{} is not a URL", self.server));
-        let mut url = Url::parse(self.server.as_str()).map_err(|_| unusable())?;
-        url.path_segments_mut().map_err(|()| unusable())?.extend(["api", "v1"]).extend(path);
-        let request = self.http.request(method, url);
-        Ok(self.token.iter().fold(request, RequestBuilder::bearer_auth))
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.server.url().clone();
+        url.path_segments_mut().expect("an http URL has a path").extend(["api", "v1"]).extend(path);
+        self.token.iter().fold(self.http.request(method, url), RequestBuilder::bearer_auth)
     }
 
     fn command(&self, request: RequestBuilder) -> Result<()> {

@@ -41,19 +41,24 @@ pub fn implied_server(project: Option<&Project>) -> Result<ServerUrl> {
     }
 }
 
-/// Makes a repository on a team server the project's remote.
+/// Makes a repository on a team server the project's remote. A dashboard that was named earlier
+/// stays as long as the server does.
 pub fn point_at(
     project: &Project,
     server: &ServerUrl,
     repo: &RepoId,
     dashboard: Option<&ServerUrl>,
 ) -> Result<()> {
+    let config = project.config()?;
+    let is_same_server = configured(&config).is_some_and(|(earlier, _)| earlier == *server);
+    let kept = config.dashboard_url.filter(|_| is_same_server);
+    let dashboard = dashboard.map(ServerUrl::to_string).or(kept);
     sync::set_remote(
         project,
         &Remote { url: server.git_url(repo), branch: Remote::default_branch() },
     )?;
     Config::set(project, "repo_id", repo.as_str())?;
-    Config::set(project, "dashboard_url", dashboard.unwrap_or(server))
+    Config::set(project, "dashboard_url", dashboard.unwrap_or_else(|| server.to_string()))
 }
 
 /// `ctx remote set`. False, with nothing changed, if the URL is not a team server's: that is a bare

@@ -8,8 +8,8 @@ use ctx_knowledge::{Result, text};
 use maud::{Markup, html};
 
 use super::browse::plural;
-use super::layout::{self, Point};
 use super::library::Entry;
+use super::map_layout::{self, Point};
 use super::{Screen, Site, Tab};
 use crate::web::Incoming;
 
@@ -88,7 +88,8 @@ fn picture(site: &Site, numbers: &[usize]) -> Markup {
     let place = |point: Point| {
         [0, 1].map(|axis| (MARGIN[axis] + point[axis] * (size[axis] - 2.0 * MARGIN[axis])).round())
     };
-    let points: Vec<_> = layout::arrange(entries.len(), &edges).into_iter().map(place).collect();
+    let points: Vec<_> =
+        map_layout::arrange(entries.len(), &edges).into_iter().map(place).collect();
     let dots = entries.iter().zip(&points);
     let mut taken: Vec<_> =
         dots.map(|(entry, &middle)| Area { middle, reach: [radius(entry); 2] }).collect();

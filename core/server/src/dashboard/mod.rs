@@ -4,9 +4,9 @@
 mod browse;
 mod frame;
 mod history;
-mod layout;
 mod library;
 mod map;
+mod map_layout;
 pub mod markdown;
 mod page;
 pub mod parts;

@@ -1,5 +1,6 @@
 //! Small pieces that several screens show.
 
+use ctx_knowledge::git::SKIP_CI;
 use ctx_knowledge::page::{PageType, Status};
 use ctx_knowledge::text;
 use ctx_knowledge::time::Time;
@@ -42,7 +43,7 @@ pub fn sentence(message: &str) -> String {
 
 /// Without the mark that is meant for build services.
 pub fn commit_message(message: &str) -> String {
-    text::one_line(&message.replace("[skip ci]", ""), 200)
+    text::one_line(&message.replace(SKIP_CI, ""), 200)
 }
 
 pub fn day(time: Time) -> Markup {

@@ -18,12 +18,12 @@ use tokio::sync::Semaphore;
 
 use super::Team;
 use super::access::{not_signed_in, unknown_token};
+use super::push_turns::{self, Lines, Turns};
 use super::routes::no_such_repo;
-use super::turns::{self, Lines, Turns};
 use crate::accounts::User;
 use crate::api::Role;
 use crate::web::{self, Incoming, reply};
-use crate::{data, push_check};
+use crate::{data, git_program, push_check};
 
 pub const ROUTES: [(Method, &str); 3] = [
     (Method::GET, "/git/{repo}/info/refs"),
@@ -104,7 +104,7 @@ impl Exchange {
     }
 
     /// Plain git gives no name, and takes no turns.
-    fn client(&self) -> Option<turns::Client> {
+    fn client(&self) -> Option<push_turns::Client> {
         Some((self.repo.clone(), self.request.header(RUN_HEADER)?.to_owned()))
     }
 
@@ -148,8 +148,9 @@ impl Exchange {
         let folder = data.repo_dir(&self.repo);
         let is_new = !self.authorize()?;
         if is_new {
-            // Pages that the accounts do not know, as after a restore by hand, are not up for grabs.
-            if data.pages(&self.repo)?.is_some() {
+            // What the accounts do not know, as after a copy by hand, is neither given to the first
+            // pusher nor removed with a refused push.
+            if data.holds_history(&self.repo)? {
                 return Err(Error::new(
                     Code::Forbidden,
                     "this repository has no owner; ask the server's operator",
@@ -203,7 +204,7 @@ impl Exchange {
                 .arg(self.team.data.repo_dir(&self.repo))
                 .args(["gc", "--auto", "--quiet"]);
             thread::spawn(move || {
-                data::run(&mut git).map_err(|error| tracing::warn!(%error, "git gc"))
+                git_program::run(&mut git).map_err(|error| tracing::warn!(%error, "git gc"))
             });
         }
     }

@@ -1,16 +1,16 @@
 //! `ctx serve`: its settings, its state, and its start.
 
 mod access;
-mod backend;
 mod calls;
 mod git;
+mod git_backend;
 mod limiter;
 mod log;
 mod logins;
 mod oidc;
+mod push_turns;
 mod routes;
 mod screens;
-mod turns;
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -45,7 +45,7 @@ struct Team {
     options: Options,
     data: DataDir,
     accounts: Accounts,
-    backend: backend::Backend,
+    backend: git_backend::Backend,
     queues: git::Queues,
     limiter: limiter::Limiter,
     logins: logins::Logins,
@@ -65,7 +65,7 @@ pub fn bind(options: Options) -> Result<Listening> {
     log::start();
     let team = Arc::new(Team {
         accounts: data.accounts()?,
-        backend: backend::Backend::prepare(&data, u64::from(options.max_push_mib) << 20)?,
+        backend: git_backend::Backend::prepare(&data, u64::from(options.max_push_mib) << 20)?,
         queues: git::Queues::default(),
         limiter: limiter::Limiter::default(),
         logins: logins::Logins::default(),

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use ctx_knowledge::credentials::ServerUrl;
 use ctx_knowledge::{Code, Error, Result, text};
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims,
@@ -57,17 +56,23 @@ impl OpenId {
         client_secret: Option<String>,
         domains: Vec<String>,
     ) -> Result<Self> {
-        let is_private = |issuer: &IssuerUrl| {
-            let origin = issuer.url().origin().ascii_serialization();
-            origin.parse::<ServerUrl>().is_ok_and(|origin| !origin.is_exposed())
-        };
+        let is_private = |issuer: &IssuerUrl| http::is_private(issuer.url());
         let issuer = IssuerUrl::new(issuer).ok().filter(is_private);
         let issuer = issuer.ok_or_else(|| Error::usage("--oidc-issuer must be an https URL"))?;
+        // Taken as no domains, a variable that was left empty would let everyone in.
+        if !domains.is_empty() && domains.iter().all(|domain| domain.trim().is_empty()) {
+            let message = "--oidc-domain is empty; name a domain, or leave it out to let in all \
+                           whom the provider signs in";
+            return Err(Error::usage(message));
+        }
         Ok(Self {
             issuer,
             client_id: ClientId::new(client_id),
             client_secret: client_secret.map(ClientSecret::new),
-            domains: domains.iter().map(|domain| domain.trim().to_owned()).collect(),
+            domains: domains
+                .iter()
+                .map(|domain| domain.trim().trim_start_matches('@').to_owned())
+                .collect(),
         })
     }
 
@@ -161,10 +166,11 @@ pub fn finish(team: &Team, request: &Incoming) -> Result<Reply> {
 }
 
 fn send(request: HttpRequest) -> reqwest::Result<HttpResponse> {
-    let client = http::builder()
+    let request: reqwest::blocking::Request = request.try_into()?;
+    let client = http::builder(request.url())
         .redirect(reqwest::redirect::Policy::none())
         .timeout(Duration::from_secs(15));
-    let answer = client.build()?.execute(request.try_into()?)?;
+    let answer = client.build()?.execute(request)?;
     let mut response = HttpResponse::default();
     *response.status_mut() = answer.status();
     *response.headers_mut() = answer.headers().clone();

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, IsTerminal, Read};
 
 use ctx_knowledge::credentials::{RepoId, ServerUrl};
-use ctx_knowledge::{Error, IoContext, Result, system};
+use ctx_knowledge::{Error, IoContext, Result, system, text};
 use ctx_server::api::Person;
 use ctx_server::client::login::{self, Destination};
 use ctx_server::client::{self, Client, remote};
@@ -184,9 +184,9 @@ fn read_token() -> Result<String> {
     if io::stdin().is_terminal() {
         return dialoguer::Password::new().with_prompt("Token").interact().map_err(prompt_failed);
     }
-    let mut line = String::new();
-    io::stdin().lock().take(4096).read_line(&mut line).at("stdin")?;
-    Ok(line)
+    let mut line = Vec::new();
+    io::stdin().lock().take(4096).read_until(b'\n', &mut line).at("stdin")?;
+    Ok(text::with_lf(&text::decode(&line).text).lines().next().unwrap_or_default().to_owned())
 }
 
 impl LogoutArgs {

@@ -3,7 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::credentials::ServerUrl;
 use ctx_knowledge::{Error, IoContext, Result, text};
 use ctx_server::admin::{self, Copied, MintedToken, Revoked};
 use ctx_server::push_check;
@@ -33,7 +32,7 @@ pub struct Args {
     listen: Option<String>,
     /// The address at which people reach the server through a proxy
     #[arg(long, env = "CONTEXO_PUBLIC_URL", value_name = "URL")]
-    public_url: Option<ServerUrl>,
+    public_url: Option<String>,
     /// Take clients' addresses from the X-Forwarded-For of a proxy
     #[arg(long)]
     trust_proxy: bool,
@@ -41,10 +40,10 @@ pub struct Args {
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_PUSH_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     max_push: u32,
     /// An OpenID Connect provider to sign in with; its secret is read from CONTEXO_OIDC_CLIENT_SECRET
-    #[arg(long, env = "CONTEXO_OIDC_ISSUER", value_name = "URL", requires = "oidc_client_id")]
+    #[arg(long, env = "CONTEXO_OIDC_ISSUER", value_name = "URL")]
     oidc_issuer: Option<String>,
     /// This server's client id at that provider
-    #[arg(long, env = "CONTEXO_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
+    #[arg(long, env = "CONTEXO_OIDC_CLIENT_ID", value_name = "ID")]
     oidc_client_id: Option<String>,
     /// Let only addresses at these domains sign in that way
     #[arg(long, env = "CONTEXO_OIDC_DOMAINS", value_name = "DOMAIN", value_delimiter = ',')]
@@ -115,24 +114,36 @@ impl Args {
         }
     }
 
+    /// The options are checked here and not by clap, since their variables also reach the other
+    /// commands, among them the one that git calls for each push.
     fn serve(self, app: &App, data: PathBuf) -> Result<()> {
-        let listen = self.listen.unwrap_or_else(|| "8080".to_owned());
+        let listen = filled(self.listen).unwrap_or_else(|| "8080".to_owned());
         let port = listen.trim_start_matches(':').parse::<u16>();
-        let secret = std::env::var("CONTEXO_OIDC_CLIENT_SECRET").ok();
-        let provider = self.oidc_issuer.zip(self.oidc_client_id);
-        let open_id =
-            provider.map(|(issuer, id)| OpenId::new(issuer, id, secret, self.oidc_domain));
+        let public_url = filled(self.public_url).map(|url| url.parse()).transpose();
+        let open_id = match (filled(self.oidc_issuer), filled(self.oidc_client_id)) {
+            (None, None) => None,
+            (Some(issuer), Some(id)) => {
+                let secret = filled(std::env::var("CONTEXO_OIDC_CLIENT_SECRET").ok());
+                Some(OpenId::new(issuer, id, secret, self.oidc_domain)?)
+            }
+            _ => return Err(Error::usage("--oidc-issuer and --oidc-client-id need each other")),
+        };
         let listening = team::bind(Options {
             data,
             listen: port.map_or(listen, |port| format!("127.0.0.1:{port}")),
-            public_url: self.public_url,
+            public_url: public_url.map_err(|error: Error| error.within("--public-url"))?,
             trust_proxy: self.trust_proxy,
             max_push_mib: self.max_push,
-            open_id: open_id.transpose()?,
+            open_id,
         })?;
         app.emit(&Serving { url: format!("http://{}", listening.address()) })?;
         listening.run()
     }
+}
+
+/// Service files and containers often pass a variable that has no value as an empty one.
+fn filled(value: Option<String>) -> Option<String> {
+    value.filter(|value| !value.trim().is_empty())
 }
 
 impl Command {

@@ -102,7 +102,10 @@ fn explain(failure: &self_update::Error) -> Error {
         Failed::VerificationRejected { reason: Some(reason), .. } => {
             Error::new(Code::CheckFailed, reason)
         }
-        Failed::DownloadTooLarge { .. } => Error::new(Code::TooLarge, failure.to_string()),
+        Failed::DownloadTooLarge { .. } => {
+            let message = format!("it is larger than the limit of {} MiB", MAX_ARCHIVE_BYTES >> 20);
+            Error::new(Code::TooLarge, message)
+        }
         Failed::InstallPathNotWritable { path, .. } => Error::internal(format!(
             "you may not replace {}: update it the way it was installed",
             path.display()

@@ -59,7 +59,7 @@ fn update(app: &App, only_check: bool) -> Result<Update> {
     };
     note::remember(&archive.version);
 
-    let available = archive.version.cmp_precedence(&version::current()).is_gt();
+    let available = releases::is_newer(&archive.version);
     let updated = available && !only_check;
     if updated {
         let bar = app.progress(&format!("Downloading ctx {}", archive.version), Some(1));

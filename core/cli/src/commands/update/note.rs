@@ -31,7 +31,7 @@ pub fn note_newer_version(app: &App, matches: &ArgMatches) {
     if !is_wanted {
         return;
     }
-    if let Some(newer) = remembered().filter(|latest| *latest > version::current())
+    if let Some(newer) = remembered().filter(releases::is_newer)
         && takes_todays_turn("noted")
     {
         app.note(&text(&newer.to_string()));

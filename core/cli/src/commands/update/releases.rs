@@ -7,18 +7,25 @@ use ctx_server::client::http;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
 use semver::Version;
-use url::{Host, Url};
+use url::Url;
+
+use crate::commands::version;
 
 const MAX_CHECKSUMS_BYTES: u64 = 4 << 20;
 const MAX_REDIRECTS: usize = 10;
 
-pub const FROM_SOURCE: &str = "git pull && cargo install --locked --path .";
+const FROM_SOURCE: &str = "git pull && cargo install --locked --path .";
 
 /// `CTX_RELEASE_URL` as it is now, or as it was when this program was built.
 pub fn address() -> Option<String> {
     let baked = option_env!("CTX_RELEASE_URL").map(str::to_owned);
     let choices = [std::env::var("CTX_RELEASE_URL").ok(), baked];
     choices.into_iter().flatten().find(|address| !address.trim().is_empty())
+}
+
+/// Than this program. A build's `+suffix` does not count.
+pub fn is_newer(release: &Version) -> bool {
+    release.cmp_precedence(&version::current()).is_gt()
 }
 
 pub struct Archive {
@@ -40,11 +47,12 @@ impl Releases {
             Error::usage(message).advise(FROM_SOURCE)
         })?;
         let folder = Url::parse(&format!("{}/", address.trim().trim_end_matches('/')));
-        let folder = folder.ok().filter(is_safe).ok_or_else(|| {
+        // The checksums come from the same place as the archive, so they prove nothing over plain HTTP.
+        let folder = folder.ok().filter(http::is_private).ok_or_else(|| {
             Error::usage("CTX_RELEASE_URL must be an https:// address, or http:// on this machine")
         })?;
         let redirects = Policy::custom(|attempt| {
-            if !is_safe(attempt.url()) {
+            if !http::is_private(attempt.url()) {
                 attempt.error("it leads to plain HTTP")
             } else if attempt.previous().len() > MAX_REDIRECTS {
                 attempt.error("too many redirects")
@@ -52,8 +60,7 @@ impl Releases {
                 attempt.follow()
             }
         });
-        let builder = http::builder().redirect(redirects);
-        let builder = if is_loopback(&folder) { builder.no_proxy() } else { builder };
+        let builder = http::builder(&folder).redirect(redirects);
         let client = builder.build().map_err(|error| Error::internal(http::explain(&error)))?;
         Ok(Self { folder, client })
     }
@@ -86,7 +93,8 @@ impl Releases {
         let mut limited = response.take(MAX_CHECKSUMS_BYTES + 1);
         limited.read_to_end(&mut bytes).map_err(|error| unreachable_server(&error))?;
         if limited.limit() == 0 {
-            let message = format!("it is larger than {MAX_CHECKSUMS_BYTES} bytes");
+            let message =
+                format!("it is larger than the limit of {} MiB", MAX_CHECKSUMS_BYTES >> 20);
             return Err(Error::new(Code::TooLarge, message));
         }
         Ok(bytes)
@@ -105,20 +113,6 @@ pub fn refused(status: u16) -> Error {
         _ => Code::ServerError,
     };
     Error::new(code, format!("the server answered {status}")).with_http_status(status)
-}
-
-/// The checksums come from the same place as the archive, so they prove nothing over plain HTTP.
-fn is_safe(url: &Url) -> bool {
-    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 /// Reads what `sha256sum` prints. Lines about other files and targets are passed over.

@@ -15,7 +15,8 @@ use axum::response::Response;
 use ctx_knowledge::{Error, IoContext, Result, files, system};
 use tokio_util::io::ReaderStream;
 
-use crate::data::{self, DataDir};
+use crate::data::DataDir;
+use crate::git_program;
 use crate::push_check::HOOK_SCRIPT;
 use crate::web::Incoming;
 
@@ -38,7 +39,7 @@ impl Backend {
         // Git skips a hook that it cannot run, as on a `noexec` mount, and would then accept
         // anything. An alias runs in git's own shell on every system.
         let trial = r#"alias.trial=!chmod +x "$CTX_HOOK" && "$CTX_HOOK" </dev/null"#;
-        data::run(backend.git().args(["-c", trial, "trial"]).env("CTX_HOOK", &hook))
+        git_program::run(backend.git().args(["-c", trial, "trial"]).env("CTX_HOOK", &hook))
             .map_err(|error| error.within("the check of pushes cannot run"))?;
         Ok(backend)
     }
@@ -49,7 +50,7 @@ impl Backend {
     }
 
     pub fn git(&self) -> Command {
-        let mut git = data::git();
+        let mut git = git_program::command();
         git.current_dir(self.empty_repo());
         git.env("CTX_PROGRAM", &self.program).env("CONTEXO_DATA_ROOT", self.data.root());
         for setting in [
