@@ -130,3 +130,14 @@ fn the_prompts_name_only_tools_that_exist() {
             .for_each(|word| assert!(tools.contains(&word), "{word}"));
     }
 }
+
+#[test]
+fn a_script_without_an_ending_is_code() {
+    let ana = World::new().member("ana");
+    ana.write("libexec/rehash", "#!/usr/bin/env bash\n");
+    ana.write("libexec/latest", "#!/usr/bin/python3.12 -u\n");
+    ana.write("libexec/NOTES", "Run it with bash\n");
+    ana.json(&["generate"]);
+    let page = ana.read(".contexo/wiki/entities/code-libexec.md");
+    assert!(page.contains("has 2 code files: Python (1), Shell (1).\n"), "{page}");
+}

@@ -4,7 +4,7 @@ mod as_saved;
 
 use serde_json::json;
 
-use crate::support::World;
+use crate::support::{World, column};
 
 #[test]
 fn a_written_page_is_read_back_and_indexed() {
@@ -67,4 +67,68 @@ fn the_server_is_dormant_outside_a_project() {
     assert!(mcp.info.get("instructions").is_none());
     assert_eq!(mcp.request("tools/list", json!({}))["result"]["tools"], json!([]));
     assert_eq!(mcp.request("resources/list", json!({}))["result"]["resources"], json!([]));
+}
+
+#[test]
+fn the_list_has_every_valid_page_with_its_standing() {
+    let dev = World::new().member("dev");
+    dev.save_page("old", "# Floats");
+    dev.save_page("new", "---\nkind: decision\nsupersedes: [old]\n---\n# Cents");
+    dev.save_page("broken", "---\ntitle: a: b\n---\n");
+    assert_eq!(
+        dev.ctx(&["ls"]).ok(),
+        "  wiki/concepts/new.md  decision  Cents\n  wiki/concepts/old.md            Floats [superseded]\n"
+    );
+    assert_eq!(column(&dev.json(&["list"])["pages"], "status"), ["active", "superseded"]);
+}
+
+#[test]
+fn paths_given_in_a_subfolder_govern_its_files() {
+    let dev = World::new().member("dev");
+    for file in ["bin/rehash", "bin/lib/a.sh", "bin/Makefile", "Makefile", "db/1.sql"] {
+        dev.write(file, "");
+    }
+    let paths = "rehash, lib/**, ../db, Makefile, *.sql, .";
+    let written = dev.at("bin").json(&["write", "lock", "--paths", paths, "--body", "# Lock"]);
+    assert_eq!(written["warnings"], json!([]));
+    assert_eq!(
+        dev.parsed_page("lock").meta.paths,
+        ["bin/rehash", "bin/lib/**", "db", "Makefile", "*.sql", "bin"]
+    );
+}
+
+#[test]
+fn a_writer_hears_of_keys_that_would_hide_the_page() {
+    let dev = World::new().member("dev");
+    let written = dev.ctx(&["write", "a", "--kind", "convension", "--body", "# A"]).ok();
+    assert!(written.contains("did you mean `convention`?"), "{written}");
+    assert_eq!(dev.json(&["write", "a", "--kind", "runbook"])["warnings"], json!([]));
+    let mut mcp = dev.mcp();
+    let written = mcp.call("ctx_write_page", json!({"slug": "a", "paths": ["scr/**"]}));
+    assert!(written.contains("`scr/**` matches no file"), "{written}");
+    assert_eq!(dev.parsed_page("a").title, "A");
+    assert!(mcp.try_call("ctx_write_page", json!({"slug": "b", "body": " "})).is_err());
+}
+
+#[test]
+fn an_agent_hears_which_arguments_had_no_effect() {
+    let dev = World::new().member("dev");
+    dev.save_page("a", "# A");
+    let mut mcp = dev.mcp();
+    let mut note = |tool: &str, arguments| {
+        let reply = mcp.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert_eq!(reply["result"]["isError"], false, "{reply}");
+        reply["result"]["content"][1]["text"].as_str().map(str::to_owned)
+    };
+    let ignored = note("ctx_generate", json!({"backend": "any", "install": true, "rescan": true}));
+    assert!(ignored.unwrap().ends_with("no such argument: backend, install"));
+    assert_eq!(note("ctx_read", json!({"path": "a", "other": null})), None);
+    assert_eq!(note("ctx_history", json!({"slug": "a", "type": "concept", "limit": 1})), None);
+}
+
+#[test]
+fn badges_are_not_a_pages_gist() {
+    let dev = World::new().member("dev");
+    dev.save_page("readme", "# Shop\n\n[![Join the chat](a.svg)](b) ![CI](c.svg)\n\nIt sells.\n");
+    assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], "It sells.");
 }

@@ -131,3 +131,13 @@ fn verify_runs_only_the_exact_text_that_was_trusted() {
     ana.ctx(&["trust", "--revoke"]).ok();
     ana.ctx(&["verify", "--json"]).error("untrusted", 9);
 }
+
+#[test]
+fn confirming_before_the_commit_is_pointed_out() {
+    let ana = shop();
+    ana.write("db/1.sql", "other code");
+    assert_eq!(ana.json(&["confirm", "prices"])["warnings"], json!([]));
+    ana.write("src/billing/round.ts", "changed");
+    let told = ana.ctx(&["confirm", "prices"]).ok();
+    assert!(told.contains("src/billing/round.ts has changes that are not committed"), "{told}");
+}

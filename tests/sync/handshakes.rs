@@ -155,3 +155,19 @@ fn a_conflict_that_only_status_or_a_pull_has_seen_cannot_be_called_resolved() {
     assert!(answer.contains("<MERGE_REQUIRED>") && answer.contains("Ann's"), "{answer}");
     assert_eq!(ann.state("prices"), "unchanged");
 }
+
+#[test]
+fn an_agent_can_push_one_page_or_only_try() {
+    let (_world, ann, _) = pair();
+    converse(&ann, "one", "Private words");
+    ann.edit("prices", "Cents", "Rounded cents");
+    ann.save_page("draft", "# Not yet");
+    let mut mcp = ann.mcp();
+    mcp.call("ctx_write_page", json!({"slug": "why", "type": "source", "body": "# Why"}));
+    let before = ann.page("prices");
+    mcp.call("ctx_push", json!({"dry_run": true, "distill_done": true, "source_slug": "why"}));
+    assert_eq!((ann.page("prices"), ann.state("prices")), (before, "modified".into()));
+    assert_eq!(ann.json(&["status"])["captures"]["blocks_push"], true);
+    mcp.call("ctx_push", json!({"pages": ["prices"], "no_distill": true}));
+    assert_eq!([ann.state("prices"), ann.state("draft")], ["unchanged", "new"]);
+}

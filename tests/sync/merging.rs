@@ -37,8 +37,18 @@ fn pull_joins_what_it_can_and_leaves_a_clash_untouched() {
     let pull = bob.json(&["pull", "--merge"]);
     assert_eq!(column(&pull["merged"], "path"), [PRICES]);
     assert_eq!(column(&pull["skipped"], "path"), [path_of("clash")]);
+    assert!(pull["warnings"][0]["message"].as_str().unwrap().contains("## Decision"), "{pull}");
     let refused = bob.ctx(&["resolve", "--json", "--merge", &path_of("clash")]);
     assert_eq!(refused.error("not_resolvable", 9)["details"]["clashes"][0], "## Decision");
     assert_eq!(bob.page("clash"), before);
     assert_eq!([bob.state("prices"), bob.state("clash")], ["modified", "conflict"]);
+}
+
+#[test]
+fn a_slug_names_a_page_that_was_deleted_here() {
+    let (_world, _, bob) = pair();
+    bob.remove_page("prices");
+    assert_eq!(bob.ctx(&["show", "prices", "--at", "remote"]).ok(), TEXT);
+    bob.ctx(&["resolve", "prices", "--theirs"]).ok();
+    assert_eq!(bob.page("prices"), TEXT);
 }

@@ -83,3 +83,12 @@ fn every_command_has_a_manual_page() {
     }
     assert!(page("ctx update").contains(".SH EXAMPLES\n.nf\n  ctx update\n"));
 }
+
+#[test]
+fn a_flag_is_spelled_the_same_in_every_command() {
+    for Help { command, text } in EVERY_HELP.iter() {
+        for (flag, whole) in [("--limit <", "-n, --limit <N>"), ("--tool <", "--tool <AGENT>")] {
+            assert_eq!(text.contains(flag), text.contains(whole), "{whole} in {command}");
+        }
+    }
+}

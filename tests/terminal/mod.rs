@@ -3,5 +3,6 @@
 #[cfg(unix)]
 mod completion;
 pub mod help;
+mod mistakes;
 #[cfg(unix)]
 mod output;

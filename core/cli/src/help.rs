@@ -10,13 +10,13 @@ use crate::style;
 
 const GROUPS: &[(&str, &[&str])] = &[
     ("Every day", &["init", "status", "pull", "push", "search", "brief"]),
-    ("Pages", &["read", "write", "why", "graph", "import", "generate"]),
+    ("Pages", &["list", "read", "write", "why", "graph", "import", "generate", "ui"]),
     ("History", &["log", "history", "diff", "evolution", "show", "revert"]),
     ("Conflicts and remotes", &["resolve", "repair", "remote", "mode"]),
     ("Keeping pages true", &["drift", "confirm", "challenge", "verify", "check", "git-hooks"]),
     ("Rules", &["review", "precheck", "snooze", "render", "trust"]),
     ("Agents", &["doctor", "mcp", "hooks", "capture", "injections", "adapter", "detach"]),
-    ("Team server", &["ui", "serve", "login", "logout", "auth", "invite", "join", "members"]),
+    ("Team server", &["serve", "login", "logout", "auth", "invite", "join", "members"]),
     ("ctx itself", &["update", "version", "completion", "manual", "schema"]),
 ];
 
@@ -30,21 +30,35 @@ const FOOTER: &str = "Examples:
   ctx init          set up this project and its agents
   ctx help push     more about one command";
 
+/// The tree as the manual pages show it.
+pub fn plain_command() -> Command {
+    Cli::command().after_help(FOOTER)
+}
+
 pub fn command() -> Command {
-    let command = accepting_yes(Cli::command());
+    let command = for_terminal(plain_command());
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}{}\n{{options}}{{after-help}}",
         style::bold("Options:")
     );
     let listing = listing(&command);
-    command.help_template(template).before_help(listing).after_help(FOOTER)
+    command.help_template(template).before_help(listing)
+}
+
+fn for_terminal(mut command: Command) -> Command {
+    // For the sake of a second paragraph, clap would give every option three lines.
+    if let Some(about) = command.get_long_about().cloned() {
+        let template = "{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
+        command = command.long_about(None).before_help(about).help_template(template);
+    }
+    let runs_by_itself = !command.is_subcommand_required_set();
+    let command = command.mut_subcommands(for_terminal);
+    if runs_by_itself { accepting_yes(command) } else { command }
 }
 
 /// Programs pass `--yes` beside `--json` to every command, also to those that never ask.
 fn accepting_yes(command: Command) -> Command {
-    if command.has_subcommands() {
-        command.mut_subcommands(accepting_yes)
-    } else if command.get_arguments().any(|argument| argument.get_id() == "yes") {
+    if command.get_arguments().any(|argument| argument.get_id() == "yes") {
         command
     } else {
         command.arg(Arg::new("yes").long("yes").short('y').action(ArgAction::SetTrue).hide(true))

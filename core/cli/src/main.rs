@@ -8,12 +8,12 @@ mod lines;
 mod mcp;
 mod report;
 mod style;
+mod usage;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-use ctx_knowledge::Error;
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::journal::Journal;
 
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
     let parsed = help::command()
         .try_get_matches_from(&arguments)
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    let wants_envelope = wants_envelope(&arguments);
+    let wants_envelope = usage::wants_envelope(&arguments);
     let outcome = match parsed {
         Ok((cli, matches)) => {
             let app = App::new(cli.root, cli.json);
@@ -40,8 +40,9 @@ fn main() -> ExitCode {
             notice_hand_edits(&app);
             outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
         }
-        Err(error) if error.use_stderr() && wants_envelope => Err(usage_error(&error)),
+        Err(error) if error.use_stderr() && wants_envelope => Err(usage::as_error(&error)),
         Err(error) => {
+            let error = usage::with_hints(error, &arguments);
             let _ = error.print();
             // Not clap's 2, which an agent would take for "block this".
             return ExitCode::from(u8::from(error.use_stderr()));
@@ -61,24 +62,4 @@ fn notice_hand_edits(app: &App) {
     {
         let _ = Scan::of(&project);
     }
-}
-
-/// Read from the raw arguments, since it must also hold when they do not parse.
-fn wants_envelope(arguments: &[OsString]) -> bool {
-    let options = || arguments.iter().skip(1).take_while(|argument| *argument != "--");
-    let mut words = options();
-    let mut command = words.next();
-    while let Some(root) =
-        command.and_then(|word| word.to_str()).filter(|word| word.starts_with("--root"))
-    {
-        command = words.nth(usize::from(root == "--root"));
-    }
-    // `show` prints a page's bytes for programs, so it always fails in their form.
-    options().any(|option| option == "--json") || command.is_some_and(|name| name == "show")
-}
-
-fn usage_error(error: &clap::Error) -> Error {
-    let text = error.render().to_string();
-    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Error::usage(ctx_knowledge::text::one_line(cause, 500)).advise("ctx --help")
 }

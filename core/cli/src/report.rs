@@ -1,6 +1,6 @@
 //! Turns results and errors into text for people or JSON for programs, and prints them.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use ctx_knowledge::{Error, IoContext, Result};
@@ -75,6 +75,10 @@ impl Report for Failure {
 pub fn failure(error: &Error, as_envelope: bool) -> ExitCode {
     let failure = Failure::from(error);
     if as_envelope {
+        // The envelope need only be the last line, and `ctx show` gives it to people too.
+        if io::stderr().is_terminal() {
+            print_to_stderr(&style::strip(&failure.human()));
+        }
         let _ = write_document(io::stderr(), &failure);
         ExitCode::from(failure.exit_code)
     } else {

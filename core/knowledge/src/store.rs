@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::catalog::Catalog;
 use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, yaml};
 use crate::time::Time;
 use crate::{Code, Error, Project, Result, files, foreign_links, git, text};
@@ -53,7 +54,30 @@ pub fn read_text(project: &Project, name: &str, page_type: Option<PageType>) -> 
 
 /// The page that a slug or a path names, among the files on disk.
 pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
-    choose(name, page_type, |path| project.page_file(path).symlink_metadata().is_ok())
+    choose(name, page_type, |path| is_on_disk(project, path))
+        .map_err(|error| with_near_slugs(error, project, name))
+}
+
+fn is_on_disk(project: &Project, path: &PagePath) -> bool {
+    project.page_file(path).symlink_metadata().is_ok()
+}
+
+/// Names the pages that may have been meant by one that was not found.
+pub(crate) fn with_near_slugs(mut error: Error, project: &Project, name: &str) -> Error {
+    let catalog = (error.code == Code::PageNotFound).then(|| Catalog::load(project).ok());
+    let Some(catalog) = catalog.flatten() else { return error };
+    let wanted = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".md").to_lowercase();
+    let is_near = |path: &&PagePath| {
+        let slug = path.slug().to_lowercase();
+        slug.contains(&wanted)
+            || !similar::get_close_matches(&*wanted, &[&*slug], 1, 0.75).is_empty()
+    };
+    let paths = catalog.entries().iter().map(|entry| &entry.path);
+    let near: Vec<_> = paths.filter(is_near).take(3).map(PagePath::as_str).collect();
+    if !near.is_empty() {
+        error.message += &format!("; did you mean {}?", near.join(" or "));
+    }
+    error
 }
 
 /// The page that a slug or a path names, among those that `exists` knows.
@@ -88,7 +112,7 @@ pub fn choose(
 
 /// Where a write to a slug or a path goes: to the page of that name, or else to a new one.
 pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
-    match find(project, name, page_type) {
+    match choose(name, page_type, |path| is_on_disk(project, path)) {
         Err(error) if error.code == Code::PageNotFound => {
             let name =
                 if name.contains('/') { name } else { name.strip_suffix(".md").unwrap_or(name) };
@@ -101,7 +125,7 @@ pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Resu
 
 fn not_found(name: &str) -> Error {
     Error::new(Code::PageNotFound, format!("there is no page `{name}`"))
-        .advise("ctx status")
+        .advise("ctx list")
         .advise("ctx pull")
 }
 

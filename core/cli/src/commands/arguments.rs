@@ -1,9 +1,12 @@
 //! Arguments that several commands take.
 
-use ctx_knowledge::page::PagePath;
+use std::io::{self, Read};
+use std::path::Path;
+
+use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::sync::Reach;
-use ctx_knowledge::{Project, Result, store};
+use ctx_knowledge::sync::{self, Reach};
+use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, store};
 
 use crate::app::App;
 
@@ -29,8 +32,19 @@ pub fn page_argument(app: &App, project: &Project, argument: &str) -> Result<Pag
     argument.parse().or_else(|invalid| match argument.strip_prefix(&format!("{FOLDER}/")) {
         _ if app.json => Err(invalid),
         Some(path) => path.parse(),
-        None => store::find(project, argument, None).map_err(|_| invalid),
+        None => sync::find_page(project, argument),
     })
+}
+
+/// The bytes of a file that holds a page's text, or of stdin for `-`.
+pub fn read_page_file(file: &Path) -> Result<Vec<u8>> {
+    if file != Path::new("-") {
+        let missing = || Error::new(Code::NotFound, "no such file").within(file.display());
+        return files::read(file, MAX_PAGE_BYTES)?.ok_or_else(missing);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("stdin")?;
+    Ok(bytes)
 }
 
 pub fn find_all(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
@@ -40,7 +54,7 @@ pub fn find_all(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
 #[derive(clap::Args)]
 pub struct Tools {
     /// These agents, as `ctx mcp guide` names them, or `all`
-    #[arg(long = "tool", value_name = "T", num_args = 1.., value_delimiter = ',')]
+    #[arg(long = "tool", visible_alias = "agent", value_name = "AGENT", num_args = 1.., value_delimiter = ',')]
     pub names: Vec<String>,
 }
 

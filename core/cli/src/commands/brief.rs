@@ -9,17 +9,18 @@ use crate::report::Report;
 
 /// Show the decisions, conventions and pitfalls that hold for some paths or a task
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  ctx brief --focus src/billing\n  ctx brief --task 'add refunds'"
-)]
+#[command(after_help = "Examples:\n  ctx brief src/billing\n  ctx brief --task 'add refunds'")]
 pub struct Args {
-    /// A file, folder or glob that you are about to work on; repeat it for several
-    #[arg(long, value_name = "PATH")]
+    /// Files, folders or globs that you are about to work on
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// The same as PATH
+    #[arg(long, visible_alias = "path", value_name = "PATH")]
     focus: Vec<String>,
     /// What you are about to do
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
-    /// The most characters [default: brief_chars of the config, or 8000]
+    /// The most bytes [default: brief_chars of the config, or 8000]
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
 }
@@ -27,7 +28,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let (project, from) = (app.project()?, app.working_dir()?);
-        let briefed = outside::brief(&project, &from, &self.focus, self.task, self.budget)?;
+        let focus = [self.paths, self.focus].concat();
+        let briefed = outside::brief(&project, &from, &focus, self.task, self.budget)?;
         app.note(&lines::warnings(&briefed.outside.warnings));
         app.emit(&briefed)
     }

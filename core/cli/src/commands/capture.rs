@@ -16,7 +16,7 @@ use crate::style;
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  ctx capture status")]
 pub enum Command {
-    /// List the captured sessions
+    /// List the captured conversations
     #[command(after_help = "Example:\n  ctx capture status")]
     Status {
         #[command(flatten)]
@@ -27,8 +27,8 @@ pub enum Command {
     Show {
         #[command(flatten)]
         which: Which,
-        /// Only this many sessions, the newest first
-        #[arg(long, value_name = "N")]
+        /// Only this many conversations, the newest first
+        #[arg(long, short = 'n', value_name = "N")]
         limit: Option<usize>,
     },
     /// Import this project's past conversations from the agents' own stores
@@ -40,20 +40,20 @@ pub enum Command {
         #[arg(value_name = "FILE", requires = "tool")]
         files: Vec<PathBuf>,
         /// Only this agent's
-        #[arg(long)]
+        #[arg(long, visible_alias = "agent", value_name = "AGENT")]
         tool: Option<String>,
         /// Count what would be added
         #[arg(long)]
         dry_run: bool,
     },
-    /// Delete captured turns: all, or those of the sessions that you name
+    /// Delete captured turns: all, or those of the conversations that you name
     #[command(
         after_help = "Examples:\n  ctx capture forget 0bf330ca\n  ctx capture forget --before 2026-11-01 --yes"
     )]
     Forget {
         #[command(flatten)]
         which: Which,
-        /// Every session, which is also the default
+        /// Every conversation, which is also the default
         #[arg(long, conflicts_with_all = ["id", "session", "tool", "before"])]
         all: bool,
         /// Count what would be deleted
@@ -70,16 +70,16 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// A session's id, or its start
-    #[arg(value_name = "SESSION")]
+    /// A conversation's id, or its start
+    #[arg(value_name = "ID")]
     id: Option<String>,
-    /// The same, as an option
-    #[arg(long, conflicts_with = "id")]
+    /// The same as ID
+    #[arg(long, value_name = "ID", conflicts_with = "id")]
     session: Option<String>,
-    /// Only this agent's sessions
-    #[arg(long)]
+    /// Only this agent's conversations
+    #[arg(long, visible_alias = "agent", value_name = "AGENT")]
     tool: Option<String>,
-    /// Only sessions that were last active before this day
+    /// Only conversations that were last active before this day
     #[arg(long, value_name = "DATE")]
     before: Option<Time>,
 }
@@ -148,12 +148,8 @@ fn import(app: &App, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Re
         None => return Err(Error::usage("name the one agent that wrote these files with --tool")),
     };
     let bytes = sources.iter().map(|source| source.bytes).sum();
-    app.note(&style::dim(format!(
-        "Reading {} ({} MB)",
-        count(sources.len(), "transcript"),
-        bytes / 1_000_000
-    )));
-    let bar = app.progress("Importing", Some(bytes));
+    let reading = format!("Reading {}", count(sources.len(), "transcript"));
+    let bar = app.progress(&reading, Some(bytes));
     let imported = capture::import(&project, &sources, dry_run, |bytes| bar.inc(bytes));
     bar.finish_and_clear();
     imported
@@ -169,7 +165,7 @@ fn amount(forgotten: &Forgotten) -> String {
     format!(
         "{} of {}{damaged}",
         count(forgotten.turns as usize, "turn"),
-        count(forgotten.sessions, "session")
+        count(forgotten.sessions, "conversation")
     )
 }
 
@@ -182,7 +178,7 @@ impl Report for Status {
         if self.sessions.is_empty() {
             return NOTHING_CAPTURED.into();
         }
-        let heading = ["SESSION", "AGENT", "TURNS", "PENDING", "UPDATED"].map(String::from);
+        let heading = ["CONVERSATION", "AGENT", "TURNS", "PENDING", "UPDATED"].map(String::from);
         let rows = self.sessions.iter().map(|session| {
             let (turns, pending) = (session.turns.to_string(), session.pending.to_string());
             [
@@ -194,7 +190,7 @@ impl Report for Status {
             ]
         });
         let (turns, sessions) =
-            (count(self.turns as usize, "turn"), count(self.sessions.len(), "session"));
+            (count(self.turns as usize, "turn"), count(self.sessions.len(), "conversation"));
         let table = style::table(std::iter::once(heading).chain(rows));
         format!(
             "{}\n\n{turns} in {sessions}, {} not distilled yet.",
@@ -243,9 +239,11 @@ impl Report for Imported {
                 self.known
             )),
         });
-        lines.extend(
-            self.agents.iter().map(|(agent, added)| style::bullet(format!("{agent}: {added}"))),
-        );
+        let agents = self.agents.iter().filter(|(_, added)| **added > 0);
+        lines
+            .extend(agents.map(|(agent, added)| {
+                style::bullet(format!("{agent}: {}", count(*added, "turn")))
+            }));
         lines.join("\n")
     }
 }

@@ -1,6 +1,6 @@
 //! `ctx confirm` and `ctx challenge`, the two answers to a page in doubt.
 
-use ctx_knowledge::recall::confirm::{self, Answered};
+use ctx_knowledge::recall::confirm::{self, Answered, Confirmed};
 use ctx_knowledge::{Result, store};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::arguments::find_all;
 use crate::app::App;
 use crate::report::Report;
-use crate::style;
+use crate::{lines, style};
 
 /// Say that pages still hold for the code as it is committed now
 #[derive(clap::Args)]
@@ -19,23 +19,21 @@ pub struct ConfirmArgs {
     pages: Vec<String>,
 }
 
-/// Say that a page no longer holds; agents see it with your reason until someone confirms or replaces it
+/// Say that a page no longer holds
+///
+/// Agents see it with your reason until someone confirms or replaces it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx challenge prices --reason 'yen have no cents'")]
 pub struct ChallengeArgs {
-    /// A slug, or a page's path
+    /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
     page: String,
-    /// The reason, as words after the page
+    /// What is wrong with it
     #[arg(value_name = "REASON", conflicts_with = "reason")]
     words: Vec<String>,
-    /// What is wrong with it
+    /// The same as REASON
     #[arg(long, short = 'm', allow_hyphen_values = true)]
     reason: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Confirmed {
-    pub pages: Vec<Answered>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -47,10 +45,7 @@ pub struct Challenged {
 impl ConfirmArgs {
     pub fn run(self, app: &App) -> Result<()> {
         let project = &app.project()?;
-        let paths = find_all(project, &self.pages)?;
-        let pages =
-            paths.iter().map(|path| confirm::confirm(project, path)).collect::<Result<_>>()?;
-        app.emit(&Confirmed { pages })
+        app.emit(&confirm::confirm(project, &find_all(project, &self.pages)?)?)
     }
 }
 
@@ -72,7 +67,7 @@ impl Report for Confirmed {
                 page.commit.as_ref().map(|commit| format!(" at {commit:.8}")).unwrap_or_default();
             style::done(format!("Confirmed {} ({}){at}\n", page.path.slug(), page.title))
         };
-        self.pages.iter().map(line).collect()
+        self.pages.iter().map(line).collect::<String>() + &lines::warnings(&self.warnings)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::style;
 
 /// Undo init: unwire every agent and delete .contexo/, saving unpushed pages first
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx detach\n  ctx detach --yes --keep-knowledge")]
+#[command(after_help = "Examples:\n  ctx detach\n  ctx detach --yes --keep-knowledge")]
 pub struct Args {
     /// Keep .contexo/, and only unwire the agents
     #[arg(long)]

@@ -11,7 +11,7 @@ use crate::{lines, style};
 
 /// Find why ctx is not working, and the command that mends it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx doctor\n  ctx doctor --tool codex --offline")]
+#[command(after_help = "Examples:\n  ctx doctor\n  ctx doctor --tool codex --offline")]
 pub struct Args {
     #[command(flatten)]
     tools: Tools,

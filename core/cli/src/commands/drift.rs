@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Fail if there is such a page, for CI
-    #[arg(long)]
+    #[arg(long, visible_alias = "strict")]
     check: bool,
 }
 
@@ -49,6 +49,7 @@ impl Report for Drift {
             format!("{headline}\n  {} changed {files}\n", text::count(page.commits.len(), "commit"))
         });
         pages.collect::<String>()
-            + "\nRead each, then answer with `ctx confirm PAGE` or `ctx challenge PAGE REASON`."
+            + "\nRead each, correct it if need be, then run `ctx confirm PAGE`.\n\
+               Until then, `ctx challenge PAGE REASON` warns its readers."
     }
 }

@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "AGENT", visible_alias = "backend")]
     with: Option<String>,
     /// Give the agent at most this many tasks
-    #[arg(long, value_name = "N", requires = "with")]
+    #[arg(long, short = 'n', value_name = "N", requires = "with")]
     limit: Option<usize>,
     /// Look only at this folder of the project
     #[arg(long, value_name = "DIR")]

@@ -18,7 +18,7 @@ pub enum Command {
     /// Add the hooks beside those that are there, also under husky, lefthook and core.hooksPath
     #[command(after_help = "Example:\n  ctx git-hooks install")]
     Install {
-        /// Only say what would change
+        /// Say what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
     },
@@ -79,7 +79,7 @@ impl Report for GitHooksDoc {
             if change == Change::Unchanged {
                 style::good("installed")
             } else {
-                super::render::change_word(change)
+                super::render::change_word(change, self.dry_run)
             }
         };
         let mut files =

@@ -13,7 +13,7 @@ use crate::{lines, style};
 /// Set up this project, wire its agents and pull the team's pages
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ctx init\n  ctx init --yes --tool claude codex\n  ctx init --dry-run"
+    after_help = "Examples:\n  ctx init\n  ctx init --yes --tool claude codex\n  ctx init --dry-run"
 )]
 pub struct Args {
     #[command(flatten)]

@@ -55,21 +55,21 @@ pub struct Injections {
     fitting: Option<Vec<Note>>,
     #[serde(skip)]
     full: bool,
+    #[serde(skip)]
+    lists: bool,
 }
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let project = &app.project()?;
         let kinds = switches::switch(project, &self.off, &self.on)?;
+        let lists = self.off.is_empty() && self.on.is_empty();
         let mut report =
-            Injections { kinds, injections: Vec::new(), fitting: None, full: self.full };
+            Injections { kinds, injections: Vec::new(), fitting: None, full: self.full, lists };
         if let Some(prompt) = &self.prompt {
             upkeep::reindex(project)?;
             report.fitting = Some(inject::fitting_pages(project, prompt)?);
-        } else if self.off.is_empty()
-            && self.on.is_empty()
-            && let Some(journal) = Journal::open_existing(project)?
-        {
+        } else if lists && let Some(journal) = Journal::open_existing(project)? {
             report.injections =
                 journal.injections(&self.session.unwrap_or_default(), self.limit)?;
         }
@@ -94,6 +94,11 @@ impl Report for Injections {
                 };
                 let log: String =
                     self.injections.iter().map(|injection| self.describe(injection)).collect();
+                let log = if log.is_empty() && self.lists {
+                    "Nothing has been given to an agent yet."
+                } else {
+                    &log
+                };
                 format!("Injection: {}\n{log}", Kind::ALL.map(state).join(", "))
             }
         }

@@ -47,7 +47,7 @@ pub fn is_installed() -> bool {
 fn install(folder: Option<PathBuf>) -> Result<Manual> {
     let folder = folder.map_or_else(default_folder, Ok)?;
     fs::create_dir_all(&folder).at(&folder)?;
-    let mut root = help::command().disable_help_subcommand(true);
+    let mut root = help::plain_command().disable_help_subcommand(true);
     root.build();
     let mut files = Vec::new();
     write_tree(&root, &folder, &mut files)?;

@@ -18,6 +18,7 @@ pub mod hook;
 pub mod import;
 mod init;
 mod injections;
+mod list;
 mod manual;
 mod mode;
 mod pick;
@@ -43,7 +44,7 @@ mod verify;
 mod version;
 mod why;
 mod wiring;
-mod write;
+pub mod write;
 
 use std::path::PathBuf;
 
@@ -74,6 +75,7 @@ pub enum Command {
     Push(push::Args),
     Search(search::Args),
     Brief(brief::Args),
+    List(list::Args),
     Read(read::Args),
     Write(write::Args),
     Why(why::Args),
@@ -134,6 +136,7 @@ impl Command {
             Self::Push(args) => args.run(app),
             Self::Search(args) => args.run(app),
             Self::Brief(args) => args.run(app),
+            Self::List(args) => args.run(app),
             Self::Read(args) => args.run(app),
             Self::Write(args) => args.run(app),
             Self::Why(args) => args.run(app),

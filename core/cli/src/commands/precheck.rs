@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, group = "subject")]
     path: Vec<PathBuf>,
     /// Fail when the verdict is ask or block, for scripts
-    #[arg(long)]
+    #[arg(long, visible_alias = "check")]
     strict: bool,
 }
 

@@ -39,15 +39,20 @@ impl Report for PullDoc {
     const SCHEMA: &'static str = "ctx.pull.v1";
 
     fn human(&self) -> String {
+        let adopted = match self.adopted.len() {
+            0 => String::new(),
+            pages => format!(", and adopted {pages} that you had already"),
+        };
         let heading = match self.head {
             None => format!("{} has no pages yet", self.server_url),
             Some(head) => format!(
-                "Pulled {}, adopted {}; HEAD={}",
+                "Pulled {}{adopted}; HEAD={}",
                 text::count(self.written.len(), "page"),
-                self.adopted.len(),
                 head.short()
             ),
         };
+        let is_stuck = self.written.is_empty() && !self.skipped.is_empty();
+        let heading = if is_stuck { heading } else { style::done(heading) };
         let written = listing(&self.written, |page| {
             let what = match page.kind {
                 _ if self.merged.iter().any(|merged| merged.path == page.path) => "merged",
@@ -61,11 +66,6 @@ impl Report for PullDoc {
         } else {
             "Merged pages are yours until you run ctx push.\n"
         };
-        format!(
-            "{}\n{written}{merged}{}{}",
-            style::done(heading),
-            skips(&self.skipped),
-            warnings(&self.warnings)
-        )
+        format!("{heading}\n{written}{merged}{}{}", skips(&self.skipped), warnings(&self.warnings))
     }
 }

@@ -23,14 +23,14 @@ use crate::style;
     after_help = "Examples:\n  ctx push -m 'Record the retry policy'\n  ctx push --tag billing --dry-run --show-diff"
 )]
 pub struct Args {
-    /// Only these pages, such as wiki/concepts/prices.md [default: all that you changed]
-    #[arg(value_name = "PATH")]
+    /// Slugs or paths of pages [default: all that you changed]
+    #[arg(value_name = "PAGE")]
     paths: Vec<String>,
     /// The commit message
     #[arg(long, short, allow_hyphen_values = true)]
     message: Option<String>,
-    /// Only pages with this tag
-    #[arg(long, visible_alias = "feature")]
+    /// Only pages with this tag; repeat it to ask for several
+    #[arg(long, visible_alias = "feature", value_delimiter = ',')]
     tag: Vec<String>,
     /// Only pages of this type: concept, entity, analysis or source
     #[arg(long = "type", value_name = "TYPE")]
@@ -141,7 +141,8 @@ impl Report for PushDoc {
         let pages = text::count(self.pushed.len(), "page");
         let heading = match self.new_head {
             _ if self.pushed.is_empty() && self.conflicts.is_empty() => {
-                "Nothing to push".to_owned()
+                if self.skipped.is_empty() { "Nothing to push" } else { "Nothing was pushed" }
+                    .into()
             }
             _ if self.dry_run => format!("Dry run: {pages} would go to {}", self.server_url),
             Some(head) => {

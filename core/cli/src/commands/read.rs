@@ -12,6 +12,7 @@ use crate::report::Report;
 #[command(after_help = "Example:\n  ctx read prices")]
 pub struct Args {
     /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
     slug: String,
     /// concept, entity, analysis or source, where two pages share the slug
     #[arg(long = "type", value_name = "TYPE")]

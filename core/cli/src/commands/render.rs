@@ -2,7 +2,9 @@
 
 use ctx_knowledge::{Result, text};
 use ctx_runtime::render::{self, Change, RenderDoc};
+use ctx_runtime::wiring::Action;
 
+use super::wiring::changes;
 use crate::app::App;
 use crate::report::Report;
 use crate::{lines, style};
@@ -15,12 +17,12 @@ use crate::{lines, style};
 #[command(after_help = "Examples:\n  ctx render\n  ctx render --tool cursor --dry-run")]
 pub struct Args {
     /// The agents to reach, or all [default: those that the project is wired for or has a file of]
-    #[arg(long, value_name = "T", value_delimiter = ',', num_args = 1..)]
+    #[arg(long, visible_alias = "agent", value_name = "AGENT", value_delimiter = ',', num_args = 1..)]
     tool: Vec<String>,
     /// Take every rendered block out again
     #[arg(long, conflicts_with = "tool")]
     remove: bool,
-    /// Only say what would change
+    /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -45,7 +47,7 @@ impl Report for RenderDoc {
     fn human(&self) -> String {
         let files = style::table(self.files.iter().map(|file| {
             [
-                change_word(file.change),
+                change_word(file.change, self.dry_run),
                 file.path.clone(),
                 style::dim(text::one_line(&file.read_by.join(", "), 70)),
             ]
@@ -64,11 +66,13 @@ impl Report for RenderDoc {
     }
 }
 
-pub fn change_word(change: Change) -> String {
-    match change {
-        Change::Created => style::good("created"),
-        Change::Updated => style::good("updated"),
-        Change::Removed => style::caution("removed"),
-        Change::Unchanged => style::dim("unchanged"),
-    }
+/// What was done to a file, or would be, in the words of `ctx init`.
+pub fn change_word(change: Change, dry_run: bool) -> String {
+    let action = match change {
+        Change::Created => Action::Create,
+        Change::Updated => Action::Edit,
+        Change::Removed => return style::caution(if dry_run { "remove" } else { "removed" }),
+        Change::Unchanged => Action::Unchanged,
+    };
+    changes::verb(action, !dry_run)
 }

@@ -14,10 +14,11 @@ use crate::style;
 #[command(after_help = "Example:\n  ctx resolve wiki/concepts/prices.md --merge")]
 #[command(group = clap::ArgGroup::new("strategy").required(true).args(["ours", "theirs", "merge"]))]
 pub struct Args {
-    /// A page, such as wiki/concepts/prices.md
+    /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
     path: String,
     /// Keep your text; the next push replaces the teammate's
-    #[arg(long)]
+    #[arg(long, alias = "mine")]
     ours: bool,
     /// Take the remote's text; yours is saved under .contexo/.sync/backup/
     #[arg(long)]

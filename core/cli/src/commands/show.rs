@@ -3,17 +3,20 @@
 use ctx_knowledge::Result;
 use ctx_knowledge::sync::{self, At};
 
-use super::arguments::Offline;
+use super::arguments::{Offline, page_argument};
 use crate::app::App;
 use crate::report;
 
 /// Print a page's bytes as last synced, on the remote, or in a commit
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx show wiki/concepts/prices.md --at server")]
+#[command(
+    after_help = "Examples:\n  ctx show prices --at remote\n  ctx read prices      the page as it is here"
+)]
 pub struct Args {
-    /// A page, such as wiki/concepts/prices.md
+    /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
     path: String,
-    /// base, server, or 7 to 64 hex digits of a commit
+    /// base, remote (or server), or 7 to 64 hex digits of a commit
     #[arg(long, value_name = "VERSION")]
     at: At,
     #[command(flatten)]
@@ -22,7 +25,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let path = self.path.parse()?;
+        // A program that gave no page's path is told so, in or outside a project.
+        let path = self.path.parse().or_else(|invalid| {
+            let named = app.project().and_then(|project| page_argument(app, &project, &self.path));
+            named.map_err(|_| invalid)
+        })?;
         report::print_bytes(&sync::show(&app.project()?, &path, &self.at, self.offline.reach(app))?)
     }
 }

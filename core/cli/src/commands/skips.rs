@@ -21,7 +21,7 @@ fn way_out(Skip { path, reason, .. }: &Skip) -> String {
         "modified" => "has your edits; run ctx push".to_owned(),
         "invalid" => "is not a valid page; ctx status says why".to_owned(),
         "deleted_local" => format!(
-            "deleted here, and deletes are not synced; ctx resolve {path} --theirs restores it"
+            "deletes are not synced; ctx resolve {path} --theirs restores it, and `status: superseded` retires it"
         ),
         "unverified" => "has no usable base; run ctx repair".to_owned(),
         "incoming" | "incoming_new" => "the remote is ahead; run ctx pull".to_owned(),

@@ -1,16 +1,20 @@
 //! `ctx write`.
 
-use std::io::{self, IsTerminal, Read};
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{self, Edit, MAX_PAGE_BYTES, PageType, Status};
+use ctx_knowledge::page::{self, Edit, PageType, Status};
+use ctx_knowledge::recall::{place, slips};
 use ctx_knowledge::store::{self, Writer, Written};
-use ctx_knowledge::{Code, Error, IoContext, Result, files};
+use ctx_knowledge::{Error, Result, Warning};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::arguments::read_page_file;
 use crate::app::App;
 use crate::report::Report;
-use crate::style;
+use crate::{lines, style};
 
 /// Create a page, or change its text or keys
 ///
@@ -27,7 +31,7 @@ pub struct Args {
     #[arg(long = "type", value_name = "TYPE")]
     page_type: Option<PageType>,
     /// The Markdown text
-    #[arg(long, allow_hyphen_values = true, conflicts_with = "file")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "file")]
     body: Option<String>,
     /// A file with the text, or - for stdin
     #[arg(long)]
@@ -73,12 +77,16 @@ impl Args {
                 values.iter().flat_map(|value| page::split_list(value)).collect::<Vec<_>>()
             })
         };
+        let here = app.working_dir()?;
+        let globs = list(&self.paths).map(|globs| {
+            globs.iter().map(|glob| place::page_glob(project, &here, glob)).collect::<Vec<_>>()
+        });
         let keys = Edit::default()
             .set_some("title", self.title.as_ref())
             .set_some("kind", self.kind.as_ref())
             .set_some("status", self.status)
             .set_some("tags", list(&self.tags))
-            .set_some("paths", list(&self.paths))
+            .set_some("paths", globs)
             .set_some("related", list(&self.related))
             .set_some("sources", list(&self.sources))
             .set_some("supersedes", list(&self.supersedes))
@@ -99,40 +107,43 @@ impl Args {
             &Writer { author: self.author, agent: None },
         )?;
         Catalog::load(project)?;
-        app.emit(&written)
+        app.emit(&Saved { written, warnings: slips::in_page(project, &path) })
     }
 
     /// An empty text counts as none, so that a script without input cannot blank a page.
     fn body(&self) -> Result<Option<String>> {
-        let body = match (&self.body, &self.file) {
+        let body = match (&self.body, self.file.as_deref()) {
             (Some(body), _) => body.clone(),
-            (_, Some(file)) if file.as_os_str() != "-" => files::read_text(file, MAX_PAGE_BYTES)?
-                .ok_or_else(|| {
-                Error::new(Code::NotFound, format!("{}: no such file", file.display()))
-            })?,
             (_, None) if io::stdin().is_terminal() => return Ok(None),
-            _ => {
-                let mut bytes = Vec::new();
-                io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("stdin")?;
-                page::decode(&bytes)
-                    .map_err(|invalid| invalid.into_error("stdin"))?
-                    .text
-                    .into_owned()
+            (_, file) => {
+                let file = file.unwrap_or(Path::new("-"));
+                let name = if file == Path::new("-") { Path::new("stdin") } else { file };
+                let bytes = read_page_file(file)?;
+                let decoded = page::decode(&bytes);
+                decoded.map_err(|invalid| invalid.into_error(name.display()))?.text.into_owned()
             }
         };
         Ok(Some(body).filter(|body| !body.trim().is_empty()))
     }
 }
 
-impl Report for Written {
+#[derive(Serialize, JsonSchema)]
+pub struct Saved {
+    #[serde(flatten)]
+    pub written: Written,
+    pub warnings: Vec<Warning>,
+}
+
+impl Report for Saved {
     const SCHEMA: &'static str = "ctx.write.v1";
 
     fn human(&self) -> String {
-        let verb = match (self.created, self.changed) {
+        let Written { path, title, created, changed } = &self.written;
+        let verb = match (created, changed) {
             (true, _) => "Created",
             (false, true) => "Updated",
             (false, false) => "Unchanged:",
         };
-        style::done(format!("{verb} {} ({})", self.path, self.title))
+        style::done(format!("{verb} {path} ({title})\n")) + &lines::warnings(&self.warnings)
     }
 }

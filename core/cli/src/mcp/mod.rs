@@ -143,7 +143,9 @@ impl ServerHandler for Server {
             tools[position].call(call, request.arguments.unwrap_or_default())
         });
         let result = match answer.await {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Ok(texts) => {
+                CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect())
+            }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(explain(&error))]),
         };
         Ok(result.into())

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use super::{Access, Call, Tool, given};
-use crate::commands::confirm::{Challenged, Confirmed};
+use crate::commands::confirm::Challenged;
 use crate::report::{Report, plain};
 use crate::{lines, style};
 
@@ -140,6 +140,6 @@ fn answer(call: &Call, args: ConfirmArgs) -> Result<String> {
         Some(reason) => {
             plain(&Challenged { page: confirm::challenge(&call.project, &path, &reason)? })
         }
-        None => plain(&Confirmed { pages: vec![confirm::confirm(&call.project, &path)?] }),
+        None => plain(&confirm::confirm(&call.project, &[path])?),
     })
 }

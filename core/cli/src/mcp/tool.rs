@@ -1,11 +1,12 @@
 //! A tool, defined once: its argument type gives both its schema and its parser.
 
 use ctx_knowledge::journal::Journal;
-use ctx_knowledge::{Error, Project, Result};
+use ctx_knowledge::{Error, Project, Result, text};
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -23,7 +24,17 @@ pub enum Access {
     Writes,
 }
 
-type Handler = dyn Fn(&Call, JsonObject) -> Result<String> + Send + Sync;
+/// An unknown argument is no error, since Contexo's clients send some. But a model that guessed one
+/// must hear that it had no effect. `A` may flatten nothing, or its keys would all count as unknown.
+#[derive(Deserialize)]
+struct Given<A> {
+    #[serde(flatten)]
+    known: A,
+    #[serde(flatten)]
+    unknown: JsonObject,
+}
+
+type Handler = dyn Fn(&Call, JsonObject) -> Result<Vec<String>> + Send + Sync;
 
 pub struct Tool {
     pub listing: model::Tool,
@@ -46,12 +57,16 @@ impl Tool {
         let handler = move |call: &Call, mut arguments: JsonObject| {
             // Models often send null for what they mean to leave out.
             arguments.retain(|_, value| !value.is_null());
-            let arguments = serde_json::from_value(arguments.into());
-            run(
-                call,
-                arguments
-                    .map_err(|error| Error::usage(format!("bad arguments for {name}: {error}")))?,
-            )
+            let Given { known, unknown } = serde_json::from_value(arguments.into())
+                .map_err(|error| Error::usage(format!("bad arguments for {name}: {error}")))?;
+            let names: Vec<_> = unknown.keys().map(String::as_str).collect();
+            let ignored = (!names.is_empty()).then(|| {
+                format!(
+                    "Ignored, as {name} has no such argument: {}",
+                    text::one_line(&names.join(", "), 200)
+                )
+            });
+            Ok(std::iter::once(run(call, known)?).chain(ignored).collect())
         };
         Self {
             listing: model::Tool::new(name, description, input_schema::<A>()).annotate(hints),
@@ -59,7 +74,8 @@ impl Tool {
         }
     }
 
-    pub fn call(&self, call: &Call, arguments: JsonObject) -> Result<String> {
+    /// The answer, and perhaps a note on the arguments.
+    pub fn call(&self, call: &Call, arguments: JsonObject) -> Result<Vec<String>> {
         (self.handler)(call, arguments).map_err(|error| Journal::mend_after(&call.project, error))
     }
 }

@@ -1,19 +1,21 @@
 //! `ctx_write_page`.
 
 use ctx_knowledge::page::{Edit, Link, PageType, Status};
+use ctx_knowledge::recall::slips;
 use ctx_knowledge::store::{self, Writer};
 use ctx_knowledge::{Error, Result, text};
 use ctx_runtime::review;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Access, Call, Tool};
+use super::{Access, Call, Tool, given};
+use crate::commands::write::Saved;
 use crate::report;
 
 const HELD: &str = template!("rules/held");
 
 pub fn tools() -> Vec<Tool> {
-    let description = "Create or update a team page. Keys left out stay as they are. It stays local until ctx_push.";
+    let description = "Create or update a team page. What is left out stays as it is. It stays local until ctx_push.";
     vec![Tool::new("ctx_write_page", description, Access::Writes, write)]
 }
 
@@ -24,7 +26,7 @@ struct WriteArgs {
     #[serde(rename = "type")]
     page_type: Option<PageType>,
     /// Markdown: # Title, what holds, ## Rationale with the options rejected and why
-    body: String,
+    body: Option<String>,
     /// One sentence
     reasoning_summary: Option<String>,
     /// decision, convention, constraint, failure, howto…
@@ -60,10 +62,11 @@ struct RuleShape {
 }
 
 fn write(call: &Call, args: WriteArgs) -> Result<String> {
-    if args.body.trim().is_empty() {
-        return Err(Error::usage("the body is empty; send the page's whole text"));
-    }
     let path = store::place(&call.project, &args.slug, args.page_type)?;
+    let body = given(args.body);
+    if body.is_none() && !call.project.page_file(&path).exists() {
+        return Err(Error::usage("a new page needs a body; send its whole text"));
+    }
     let keys = Edit::default()
         .set_some("title", args.title)
         .set_some("kind", args.kind)
@@ -82,15 +85,12 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
         .set_some("reasoning_summary", args.reasoning_summary);
     let writer = Writer { author: args.author, agent: args.agent.or_else(|| call.client.clone()) };
     let compose = |old: Option<&[u8]>| {
-        store::compose(&call.project, &path, old, Some(&args.body), &keys, &writer)
+        store::compose(&call.project, &path, old, body.as_deref(), &keys, &writer)
     };
     let outcome = review::write_for_agent(&call.project, &path, compose)?;
     let held = outcome.proposal.map(|proposal| {
         text::fill(HELD, &[("changes", &proposal.changes.join("\n- ")), ("id", &proposal.id)])
     });
-    Ok([Some(report::plain(&outcome.written)), held]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("\n"))
+    let saved = Saved { written: outcome.written, warnings: slips::in_page(&call.project, &path) };
+    Ok(report::plain(&saved) + &held.unwrap_or_default())
 }

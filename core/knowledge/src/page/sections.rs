@@ -57,15 +57,27 @@ pub(super) fn headings(body: &str) -> impl Iterator<Item = Section> {
     })
 }
 
-/// The first paragraph, without markup.
+/// The first paragraph that is more than pictures, such as a README's badges, without markup.
 pub(super) fn lead(body: &str) -> String {
     let starts_prose = |event: &Event| matches!(event, Event::Start(Tag::Paragraph | Tag::Item));
     let ends_prose = |event: &Event| matches!(event, Event::End(TagEnd::Paragraph | TagEnd::Item));
-    plain_text(
-        Parser::new(body)
-            .skip_while(|event| !starts_prose(event))
-            .take_while(|event| !ends_prose(event)),
-    )
+    let is_words = |event: &Event| matches!(event, Event::Text(text) | Event::Code(text) if !text.trim().is_empty());
+    let mut in_picture = false;
+    let mut events = Parser::new(body).filter(|event| {
+        match event {
+            Event::Start(Tag::Image { .. }) => in_picture = true,
+            Event::End(TagEnd::Image) => in_picture = false,
+            _ => {}
+        }
+        !in_picture
+    });
+    while events.any(|event| starts_prose(&event)) {
+        let paragraph: Vec<_> = events.by_ref().take_while(|event| !ends_prose(event)).collect();
+        if paragraph.iter().any(is_words) {
+            return plain_text(paragraph.into_iter());
+        }
+    }
+    String::new()
 }
 
 fn plain_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {

@@ -5,9 +5,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::commits;
-use crate::page::{Edit, Meta, Page, PagePath, Status};
+use crate::config::Mode;
+use crate::page::{Edit, Meta, Page, PagePath, PathGlob, Status};
 use crate::time::Time;
-use crate::{Code, Error, Project, Result, git, secrets, store, text};
+use crate::{Code, Error, Project, Result, Warning, git, secrets, store, text};
 
 const MAX_REASON_CHARS: usize = 500;
 
@@ -21,8 +22,47 @@ pub struct Answered {
     pub commit: Option<String>,
 }
 
-/// Notes that a page holds for the code as it is committed now, and ends a challenge.
-pub fn confirm(project: &Project, path: &PagePath) -> Result<Answered> {
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Confirmed {
+    pub pages: Vec<Answered>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Notes that pages hold for the code as it is committed now, and ends their challenges.
+pub fn confirm(project: &Project, paths: &[PagePath]) -> Result<Confirmed> {
+    let pages = paths.iter().map(|path| confirm_one(project, path)).collect::<Result<_>>()?;
+    // Where pages are committed with the code, the commit that takes both answers for the page.
+    let is_apart = project.config()?.mode == Mode::Branch;
+    Ok(Confirmed {
+        pages,
+        warnings: if is_apart { uncommitted(project, paths) } else { Vec::new() },
+    })
+}
+
+/// The pages that the next commit would leave unconfirmed again.
+fn uncommitted(project: &Project, paths: &[PagePath]) -> Vec<Warning> {
+    let arguments = ["diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--"];
+    let changed = commits::git(project, &arguments, commits::LONG_WAIT).unwrap_or_default();
+    let warning = |path: &PagePath| {
+        let globs: Vec<_> = store::read(project, path)
+            .ok()?
+            .meta
+            .paths
+            .iter()
+            .map(|glob| PathGlob::new(glob))
+            .collect();
+        let mut files = changed.split_terminator('\0');
+        let file = files.find(|file| globs.iter().any(|glob| glob.covers(file)))?;
+        let message = format!(
+            "{file} has changes that are not committed; confirm {} again once they are",
+            path.slug()
+        );
+        Some(Warning::new("uncommitted_code", message))
+    };
+    paths.iter().filter_map(warning).collect()
+}
+
+fn confirm_one(project: &Project, path: &PagePath) -> Result<Answered> {
     let commit = commits::head(project);
     let title = change(project, path, |meta| {
         let active = (meta.status == Status::Challenged).then_some(Status::Active);

@@ -137,7 +137,7 @@ impl<'a> Freshness<'a> {
         Some(touching.len()).filter(|count| *count >= self.threshold)
     }
 
-    fn exists(&mut self, glob: &PathGlob) -> bool {
+    pub(super) fn exists(&mut self, glob: &PathGlob) -> bool {
         if let Some(known) = self.exists.get(glob.as_str()) {
             return *known;
         }

@@ -8,5 +8,6 @@ pub mod freshness;
 pub mod governing;
 pub mod note;
 pub mod place;
+pub mod slips;
 pub mod verify;
 pub mod why;

@@ -1,6 +1,6 @@
 //! A file, folder or glob that someone asks about, and the globs of pages that concern it.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use super::governing::narrowness;
 use crate::page::{Meta, PathGlob};
@@ -18,6 +18,17 @@ pub fn code_path(project: &Project, from: &Path, given: &str) -> Result<String> 
     project.relative(from, Path::new(given)).ok_or_else(|| {
         Error::usage(format!("{given} is outside the project at {}", project.checkout().display()))
     })
+}
+
+/// A glob for a page's `paths`. It starts at the project's top, unless it can only be meant from
+/// the folder `from`: it is absolute, starts with a dot, or is there and not at the top.
+pub fn page_glob(project: &Project, from: &Path, given: &str) -> String {
+    let start = Path::new(given.trim_end_matches('*'));
+    let may_be_from_top = matches!(start.components().next(), None | Some(Component::Normal(_)))
+        && project.checkout().join(start).exists();
+    let is_from_here = !may_be_from_top && from.join(start).exists();
+    let from_here = project.relative(from, Path::new(given));
+    from_here.filter(|glob| is_from_here && !glob.is_empty()).unwrap_or_else(|| given.to_owned())
 }
 
 #[derive(Clone, Debug)]

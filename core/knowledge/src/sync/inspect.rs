@@ -28,9 +28,18 @@ pub struct PageQuery {
 impl PageQuery {
     fn open(&self, project: &Project) -> Result<(Archive, PagePath)> {
         let archive = Archive::open(project, self.reach)?;
-        let path = archive.find(project, &self.name, self.page_type)?;
+        let found = archive.find(project, &self.name, self.page_type);
+        let path = found.map_err(|error| store::with_near_slugs(error, project, &self.name))?;
         Ok((archive, path))
     }
+}
+
+/// The page that a slug or a path names, also one that is only in the history as last fetched.
+pub fn find_page(project: &Project, name: &str) -> Result<PagePath> {
+    store::find(project, name, None).or_else(|not_here| {
+        let query = PageQuery { name: name.to_owned(), page_type: None, reach: Reach::Offline };
+        query.open(project).map(|(_, path)| path).map_err(|_| not_here)
+    })
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -115,17 +115,24 @@ impl Pull {
         let base = session.base_of(version)?;
         if base.hash.as_deref() == row.hash() {
             self.adopted.push((row.path.clone(), base));
-        } else if merge
-            && row.state() == State::Conflict
-            && let Ok(bytes) = merged_bytes(session, row, version)
-        {
-            let backup_file = back_up(&session.project, row.path)?;
-            self.document.merged.push(MergedPage { path: row.path.clone(), backup_file });
-            self.write(row, &bytes, base)?;
-            self.staging.flush_last();
-        } else {
-            self.document.skipped.push(row.skip(row.state().as_str()));
+            return Ok(());
         }
+        match (merge && row.state() == State::Conflict).then(|| merged_bytes(session, row, version))
+        {
+            Some(Ok(bytes)) => {
+                let backup_file = back_up(&session.project, row.path)?;
+                self.document.merged.push(MergedPage { path: row.path.clone(), backup_file });
+                self.write(row, &bytes, base)?;
+                self.staging.flush_last();
+                return Ok(());
+            }
+            Some(Err(clash)) => self
+                .document
+                .warnings
+                .push(Warning::new("not_merged", clash.message).about([row.path])),
+            None => {}
+        }
+        self.document.skipped.push(row.skip(row.state().as_str()));
         Ok(())
     }
 

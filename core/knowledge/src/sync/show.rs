@@ -24,10 +24,10 @@ impl FromStr for At {
     fn from_str(word: &str) -> Result<Self> {
         match word {
             "base" => Ok(Self::Base),
-            "server" => Ok(Self::Server),
+            "remote" | "server" => Ok(Self::Server),
             digits => Sha::check_prefix(digits)
                 .map(|()| Self::Commit(digits.to_owned()))
-                .map_err(|_| Error::usage("use base, server, or 7 to 64 hex digits of a commit")),
+                .map_err(|_| Error::usage("use base, remote, or 7 to 64 hex digits of a commit")),
         }
     }
 }

@@ -1,6 +1,9 @@
-//! What the files of a project say about it without being read: its areas, languages and builds.
+//! What the files of a project say about it without being parsed: its areas, languages and builds.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 /// A folder is split into its subfolders when it has more code files than this.
 const LARGE_AREA: usize = 150;
@@ -26,11 +29,21 @@ const LANGUAGES: [(&str, &[&str]); 24] = [
     ("Rust", &["rs"]),
     ("SQL", &["sql"]),
     ("Scala", &["scala"]),
-    ("Shell", &["sh", "bash", "ps1"]),
+    ("Shell", &["sh", "bash", "bats", "ps1"]),
     ("Swift", &["swift"]),
     ("Terraform", &["tf"]),
     ("TypeScript", &["ts", "tsx", "mts"]),
     ("Zig", &["zig"]),
+];
+
+const INTERPRETERS: [(&str, &str); 7] = [
+    ("bash", "Shell"),
+    ("sh", "Shell"),
+    ("zsh", "Shell"),
+    ("node", "JavaScript"),
+    ("php", "PHP"),
+    ("python", "Python"),
+    ("ruby", "Ruby"),
 ];
 
 const BUILD_FILES: [&str; 16] = [
@@ -67,29 +80,53 @@ pub struct Area<'a> {
     pub files: Vec<&'a str>,
 }
 
-fn language_of(file: &str) -> Option<&'static str> {
-    let (_, ending) = file.rsplit_once('.')?;
+/// The project's own code files, each with its language.
+pub struct Languages<'a>(BTreeMap<&'a str, &'static str>);
+
+impl<'a> Languages<'a> {
+    pub fn of(root: &Path, files: &[&'a str]) -> Self {
+        let language = |file: &str| match Path::new(file).extension() {
+            Some(ending) => named_by(ending.to_str()?),
+            None => of_script(&root.join(file)),
+        };
+        let own = files.iter().filter(|file| is_own(file));
+        Self(own.filter_map(|file| Some((*file, language(file)?))).collect())
+    }
+
+    /// Sorted.
+    pub fn files(&self) -> Vec<&'a str> {
+        self.0.keys().copied().collect()
+    }
+
+    /// "Rust (12), SQL (3)", the most used first.
+    pub fn among(&self, files: &[&str]) -> String {
+        let counts = ranked(files.iter().filter_map(|file| self.0.get(file).copied()));
+        let named: Vec<_> =
+            counts.iter().take(5).map(|(name, count)| format!("{name} ({count})")).collect();
+        named.join(", ")
+    }
+}
+
+fn named_by(ending: &str) -> Option<&'static str> {
     LANGUAGES.iter().find(|(_, endings)| endings.contains(&ending)).map(|(name, _)| *name)
+}
+
+/// A program without an ending names its interpreter in its first line.
+fn of_script(file: &Path) -> Option<&'static str> {
+    let mut start = Vec::new();
+    file.symlink_metadata().ok().filter(|found| found.is_file())?;
+    File::open(file).ok()?.take(100).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let mut words = start.lines().next()?.rsplit(|c: char| !c.is_ascii_alphabetic());
+    words.find_map(|word| Some(INTERPRETERS.iter().find(|(name, _)| *name == word)?.1))
 }
 
 pub fn is_build_file(file: &str) -> bool {
     BUILD_FILES.contains(&file.rsplit('/').next().unwrap_or(file)) && is_own(file)
 }
 
-pub fn is_code(file: &str) -> bool {
-    language_of(file).is_some() && is_own(file)
-}
-
 fn is_own(file: &str) -> bool {
     !file.split('/').any(|part| part.starts_with('.') || FOREIGN.contains(&part))
-}
-
-/// "Rust (12), SQL (3)", the most used first.
-pub fn languages(files: &[&str]) -> String {
-    let counts = ranked(files.iter().filter_map(|file| language_of(file)));
-    let named: Vec<_> =
-        counts.iter().take(5).map(|(name, count)| format!("{name} ({count})")).collect();
-    named.join(", ")
 }
 
 /// Each item with how often it occurs, the most frequent first.

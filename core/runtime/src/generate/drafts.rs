@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ctx_knowledge::page::{PagePath, PageType, Slug, Status};
 use ctx_knowledge::{secrets, text};
 
-use super::code::{self, Area};
+use super::code::{self, Area, Languages};
 use super::commits::Commit;
 use crate::render::code as quoted;
 
@@ -26,8 +26,8 @@ pub struct Draft {
 }
 
 /// `files` is sorted, and all of them lie in `folder`, which is empty for the whole project.
-pub fn plan(folder: &str, files: &[&str], commits: &[Commit]) -> Vec<Draft> {
-    let sources: Vec<&str> = files.iter().copied().filter(|file| code::is_code(file)).collect();
+pub fn plan(folder: &str, files: &[&str], languages: &Languages, commits: &[Commit]) -> Vec<Draft> {
+    let sources = languages.files();
     let focused = commits.iter().filter(|commit| !commit.is_sweeping());
     let mut areas: Vec<_> = code::areas(folder, sources.clone())
         .into_iter()
@@ -49,19 +49,20 @@ pub fn plan(folder: &str, files: &[&str], commits: &[Commit]) -> Vec<Draft> {
 
     let mut drafts = Vec::new();
     if folder.is_empty() && !sources.is_empty() {
-        drafts.push(overview(files, &sources, &areas, commits));
+        drafts.push(overview(files, languages, &areas, commits));
     }
-    drafts.extend(areas.iter().map(|(area, commits)| area_page(area, commits)));
+    drafts.extend(areas.iter().map(|(area, commits)| area_page(area, languages, commits)));
     drafts.extend(decisions.iter().take(MAX_DECISIONS).map(|(_, commit)| decision(commit, files)));
     drafts
 }
 
 fn overview(
     files: &[&str],
-    sources: &[&str],
+    languages: &Languages,
     areas: &[(Area, Vec<&Commit>)],
     commits: &[Commit],
 ) -> Draft {
+    let sources = &languages.files();
     let mut builds: Vec<_> = files.iter().filter(|file| code::is_build_file(file)).collect();
     builds.sort_by_key(|file| file.matches('/').count());
     let area = |(area, commits): &(Area, Vec<&Commit>)| {
@@ -73,7 +74,7 @@ fn overview(
         format!(
             "The project has {}: {}.\n",
             text::count(sources.len(), "code file"),
-            code::languages(sources)
+            languages.among(sources)
         ),
         list("Build files", builds.into_iter().take(MAX_LISTED).map(|file| quoted(file))),
         list("Areas, the busiest first", areas.iter().map(area)),
@@ -82,15 +83,18 @@ fn overview(
     codemap(OVERVIEW, "Project overview".to_owned(), Vec::new(), facts.concat())
 }
 
-fn area_page(area: &Area, commits: &[&Commit]) -> Draft {
+fn area_page(area: &Area, languages: &Languages, commits: &[&Commit]) -> Draft {
     let files = text::count(area.files.len(), "code file");
+    let changed = match commits.len() {
+        0 => String::new(),
+        number => format!(" It changed in {}.", text::count(number, "recent commit")),
+    };
     let recent = |commit: &&Commit| format!("{} {}", commit.time.date(), quoted(&commit.subject));
     let facts = [
         format!(
-            "{} has {files}: {}. It changed in {}.\n",
+            "{} has {files}: {}.{changed}\n",
             quoted(area.folder),
-            code::languages(&area.files),
-            text::count(commits.len(), "recent commit")
+            languages.among(&area.files)
         ),
         match commits {
             [] => list("Files", area.files.iter().take(MAX_LISTED).map(|file| quoted(file))),

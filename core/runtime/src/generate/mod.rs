@@ -74,7 +74,8 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
     let catalog = Catalog::load(project)?;
     let mut taken = if request.rescan { BTreeSet::new() } else { offered(project)? };
     taken.extend(catalog.entries().iter().map(|entry| entry.path.slug().to_lowercase()));
-    let drafts = drafts::plan(&within, &files, &commits).into_iter();
+    let drafts =
+        drafts::plan(&within, &files, &code::Languages::of(root, &files), &commits).into_iter();
     let drafts = drafts
         .filter(|draft| request.page_type.is_none_or(|wanted| wanted == draft.path.page_type()));
     let drafts = drafts.filter(|draft| taken.insert(draft.path.slug().to_owned()));

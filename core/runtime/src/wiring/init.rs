@@ -96,6 +96,11 @@ impl<'a> Init<'a> {
             )?),
         };
         done.files = self.wiring.apply(&self.site)?;
+        let is_in_git = self.site.scope == Scope::Project && self.site.root.join(".git").exists();
+        if is_in_git && done.files.iter().any(FileChange::changes_file) {
+            let text = "Commit the agents' files, which do no harm to a teammate without ctx:";
+            done.next_steps.push(NextStep::run(text, "git status"));
+        }
         match (&project, &self.sharing) {
             (Some(project), Sharing::InRepo) => {
                 let switched = in_repo::switch(project, Mode::InRepo)?;

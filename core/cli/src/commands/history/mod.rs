@@ -15,6 +15,7 @@ use crate::report;
 #[derive(clap::Args)]
 struct PageArgs {
     /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
     slug: String,
     /// concept, entity, analysis or source, where two pages share the slug
     #[arg(long = "type", value_name = "TYPE")]
@@ -38,7 +39,7 @@ impl PageArgs {
 #[command(after_help = "Example:\n  ctx log --limit 5")]
 pub struct LogArgs {
     /// The most commits to list
-    #[arg(long, short = 'n', default_value_t = sync::USUAL_COMMITS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_COMMITS)]
     limit: usize,
     #[command(flatten)]
     offline: Offline,
@@ -57,7 +58,7 @@ pub struct HistoryArgs {
     #[command(flatten)]
     page: PageArgs,
     /// The most commits to list
-    #[arg(long, short = 'n', default_value_t = sync::USUAL_COMMITS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_COMMITS)]
     limit: usize,
 }
 
@@ -102,7 +103,7 @@ pub struct EvolutionArgs {
     #[command(flatten)]
     page: PageArgs,
     /// The most commits to show
-    #[arg(long, short = 'n', default_value_t = sync::USUAL_DIFFS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_DIFFS)]
     limit: usize,
     /// Show the changed lines too
     #[arg(long)]

@@ -2,24 +2,23 @@
 
 mod session;
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use ctx_knowledge::page::MAX_PAGE_BYTES;
-use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, text};
+use ctx_knowledge::{Error, Project, Result, text};
 use ctx_runtime::review::{self, Origin, Proposal, Proposals, Shown};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::arguments::read_page_file;
 use crate::app::App;
 use crate::report::Report;
 use crate::{lines, style};
 
 /// Decide on proposals: repeated failures, and rules that an agent wrote
+///
+/// At a terminal it goes through them one by one.
 #[derive(clap::Args)]
-#[command(
-    after_help = "At a terminal, `ctx review` goes through them one by one.\n\nExample:\n  ctx review"
-)]
+#[command(after_help = "Example:\n  ctx review")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -32,15 +31,19 @@ enum Command {
     List,
     /// Show a proposal and what it would change
     #[command(after_help = "Example:\n  ctx review show use-pnpm")]
-    Show { id: String },
+    Show {
+        /// As `ctx review list` shows it
+        id: String,
+    },
     /// Put proposals into effect
     #[command(after_help = "Example:\n  ctx review accept use-pnpm")]
     Accept(Chosen),
     /// Change a proposal's text, in your editor or from a file
     #[command(after_help = "Example:\n  ctx review edit use-pnpm")]
     Edit {
+        /// As `ctx review list` shows it
         id: String,
-        /// Take the text from this file; - is standard input
+        /// A file with the text, or - for stdin
         #[arg(long)]
         file: Option<PathBuf>,
     },
@@ -51,6 +54,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Chosen {
+    /// As `ctx review list` shows them
     #[arg(value_name = "ID", required_unless_present = "all")]
     ids: Vec<String>,
     /// Every proposal
@@ -87,7 +91,7 @@ impl Args {
             Some(Command::Edit { id, file }) => {
                 let shown = show(&project, &id)?;
                 match file {
-                    Some(file) => review::edit(&project, &shown.proposal, &read(&file)?)?,
+                    Some(file) => review::edit(&project, &shown.proposal, &read_page_file(&file)?)?,
                     None if app.is_interactive() => session::edit(app, &project, &shown)?,
                     None => {
                         let advice = format!("ctx review edit {id} --file FILE");
@@ -135,17 +139,6 @@ impl Chosen {
 
 pub fn show(project: &Project, id: &str) -> Result<Shown> {
     review::show(project, review::find(project, &[id.into()])?.remove(0))
-}
-
-fn read(file: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if file == Path::new("-") {
-        io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("standard input")?;
-    } else {
-        bytes = files::read(file, MAX_PAGE_BYTES)?
-            .ok_or_else(|| Error::new(Code::NotFound, "no such file").within(file.display()))?;
-    }
-    Ok(bytes)
 }
 
 fn summary(proposal: &Proposal) -> String {

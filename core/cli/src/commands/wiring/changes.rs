@@ -7,21 +7,28 @@ use crate::{lines, style};
 /// One line for each file: what will be done to it, or what was.
 pub fn files(changes: &[FileChange], is_done: bool) -> String {
     style::table(changes.iter().map(|change| {
-        let verb = match (change.action, is_done) {
-            (Action::Create, false) => style::good("create"),
-            (Action::Create, true) => style::good("created"),
-            (Action::Edit, false) => style::good("edit"),
-            (Action::Edit, true) => style::good("edited"),
-            (Action::Delete, false) => style::caution("delete"),
-            (Action::Delete, true) => style::caution("deleted"),
-            (Action::Unchanged, _) => style::dim("unchanged"),
-            (Action::Refused, _) => style::bad("refused"),
-        };
         let link = change.link_to.iter().map(|target| format!(" -> {target}")).collect::<String>();
         let colon = if change.agents.is_empty() { "" } else { ": " };
         let note = change.note.iter().map(|note| format!("{colon}{note}")).collect::<String>();
-        [verb, format!("{}{link}", change.path), style::dim(change.agents.join(", ")) + &note]
+        [
+            verb(change.action, is_done),
+            format!("{}{link}", change.path),
+            style::dim(change.agents.join(", ")) + &note,
+        ]
     }))
+}
+
+pub fn verb(action: Action, is_done: bool) -> String {
+    match (action, is_done) {
+        (Action::Create, false) => style::good("create"),
+        (Action::Create, true) => style::good("created"),
+        (Action::Edit, false) => style::good("edit"),
+        (Action::Edit, true) => style::good("edited"),
+        (Action::Delete, false) => style::caution("delete"),
+        (Action::Delete, true) => style::caution("deleted"),
+        (Action::Unchanged, _) => style::dim("unchanged"),
+        (Action::Refused, _) => style::bad("refused"),
+    }
 }
 
 pub fn diffs(changes: &[FileChange]) -> String {

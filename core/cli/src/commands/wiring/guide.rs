@@ -56,8 +56,8 @@ impl Report for GuideDoc {
              \"run\" means that the real agent was run with this wiring; \"documented\", that it follows its documentation.\n\
              Any other MCP client takes a stdio server named {SERVER_NAME}: {{\"command\": \"ctx\", \"args\": [\"mcp\"]}}",
             style::table(std::iter::once(heading).chain(rows)),
-            style::accent("ctx init --tool T"),
-            style::accent("ctx mcp guide --tool T"),
+            style::accent("ctx init --tool AGENT"),
+            style::accent("ctx mcp guide --tool AGENT"),
         )
     }
 }

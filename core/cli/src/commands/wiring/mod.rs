@@ -21,7 +21,7 @@ const UNINSTALL: bool = false;
 
 /// Run the MCP server on stdio, or manage its entry in agents' files
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx mcp\n  ctx mcp install --tool cursor")]
+#[command(after_help = "Examples:\n  ctx mcp\n  ctx mcp install --tool cursor")]
 pub struct McpArgs {
     #[command(subcommand)]
     action: Option<Mcp>,
@@ -31,7 +31,7 @@ pub struct McpArgs {
 enum Mcp {
     /// Add the contexo server to agents' files
     #[command(
-        after_help = "Example:\n  ctx mcp install --tool zed\n  ctx mcp install --user --tool hermes"
+        after_help = "Examples:\n  ctx mcp install --tool zed\n  ctx mcp install --user --tool hermes"
     )]
     Install(install::Args),
     /// Take the contexo server out of agents' files
@@ -41,7 +41,7 @@ enum Mcp {
     #[command(after_help = "Example:\n  ctx mcp status")]
     Status(Agents),
     /// List every agent with its files, or show the entry for one
-    #[command(after_help = "Example:\n  ctx mcp guide\n  ctx mcp guide --tool goose")]
+    #[command(after_help = "Examples:\n  ctx mcp guide\n  ctx mcp guide --tool goose")]
     Guide(Tools),
 }
 

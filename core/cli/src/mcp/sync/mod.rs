@@ -81,6 +81,10 @@ struct PushArgs {
     tag: Option<String>,
     #[serde(rename = "type")]
     page_type: Option<PageType>,
+    /// Only these slugs
+    #[serde(alias = "paths", alias = "slugs")]
+    pages: Vec<String>,
+    dry_run: bool,
     message: Option<String>,
     /// Skip the source page, if the user says so
     no_distill: bool,
@@ -92,6 +96,8 @@ struct PushArgs {
 
 fn push(call: &Call, args: PushArgs) -> Result<String> {
     let distill = match (args.distill_done, given(args.source_slug)) {
+        // Naming the source page would link it, and count the turns as distilled.
+        (true, _) if args.dry_run => Distill::Skip,
         (true, Some(slug)) => Distill::Done(slug.parse()?),
         (true, None) => {
             return Err(Error::usage(
@@ -101,7 +107,10 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
         _ if args.no_distill => Distill::Skip,
         _ => Distill::NotYet,
     };
+    let pages = args.pages.iter().map(|name| sync::find_page(&call.project, name));
     let request = PushRequest {
+        paths: pages.collect::<Result<_>>()?,
+        dry_run: args.dry_run,
         tags: [args.feature, args.tag].into_iter().filter_map(given).collect(),
         page_type: args.page_type,
         resolved: args.resolved.iter().map(|path| path.parse()).collect::<Result<_>>()?,
@@ -118,7 +127,10 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
     conflicts.extend(document.conflicts.iter().map(|conflict| conflict.path.clone()));
     let pushed: Vec<_> = document.pushed.iter().map(|page| page.path.as_str()).collect();
     let pushed = text::one_line(&pushed.join(", "), 1000);
-    Ok(format!("{}{pushed}\n{}", plain(&document), merge_required(&call.project, &conflicts)?))
+    let summary = plain(&document);
+    let (heading, rest) = summary.split_once('\n').unwrap_or((&summary, ""));
+    let pushed = if pushed.is_empty() { pushed } else { format!("  {pushed}\n") };
+    Ok(format!("{heading}\n{pushed}{rest}{}", merge_required(&call.project, &conflicts)?))
 }
 
 /// An agent settles a conflict by merging, so it is not told the commands that people use.
@@ -141,35 +153,28 @@ fn pull(call: &Call, args: PullArgs) -> Result<String> {
     Ok(plain(&document) + &merge_required(&call.project, &conflicts)?)
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct PageArgs {
-    slug: String,
-    #[serde(rename = "type")]
-    page_type: Option<PageType>,
-}
-
-impl PageArgs {
-    fn query(self) -> PageQuery {
-        PageQuery { name: self.slug, page_type: self.page_type, reach: UNATTENDED }
-    }
+fn query(name: String, page_type: Option<PageType>) -> PageQuery {
+    PageQuery { name, page_type, reach: UNATTENDED }
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct HistoryArgs {
-    #[serde(flatten)]
-    page: PageArgs,
+    slug: String,
+    #[serde(rename = "type")]
+    page_type: Option<PageType>,
     limit: Option<usize>,
 }
 
 fn history(call: &Call, args: HistoryArgs) -> Result<String> {
     let limit = args.limit.unwrap_or(sync::USUAL_COMMITS);
-    Ok(plain(&sync::history(&call.project, &args.page.query(), limit)?))
+    Ok(plain(&sync::history(&call.project, &query(args.slug, args.page_type), limit)?))
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct DiffArgs {
-    #[serde(flatten)]
-    page: PageArgs,
+    slug: String,
+    #[serde(rename = "type")]
+    page_type: Option<PageType>,
     from: Option<String>,
     to: Option<String>,
     #[serde(default)]
@@ -179,14 +184,15 @@ struct DiffArgs {
 fn diff(call: &Call, args: DiffArgs) -> Result<String> {
     let request =
         DiffRequest { from: given(args.from), to: given(args.to), local: false, blame: args.blame };
-    let answer = plain(&sync::diff(&call.project, &args.page.query(), &request)?);
+    let answer = plain(&sync::diff(&call.project, &query(args.slug, args.page_type), &request)?);
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct EvolutionArgs {
-    #[serde(flatten)]
-    page: PageArgs,
+    slug: String,
+    #[serde(rename = "type")]
+    page_type: Option<PageType>,
     limit: Option<usize>,
     #[serde(default)]
     blame: bool,
@@ -194,7 +200,8 @@ struct EvolutionArgs {
 
 fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
     let limit = args.limit.unwrap_or(sync::USUAL_DIFFS);
-    let document = sync::evolution(&call.project, &args.page.query(), limit, args.blame)?;
+    let document =
+        sync::evolution(&call.project, &query(args.slug, args.page_type), limit, args.blame)?;
     let answer = style::strip(&evolution_text(&document));
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }

@@ -1,0 +1,67 @@
+//! What someone is told whose arguments do not parse.
+
+use std::ffi::OsString;
+
+use clap::builder::StyledStr;
+use clap::error::{ContextKind, ContextValue};
+use ctx_knowledge::Error;
+
+use crate::help;
+
+/// Commands that other tools have. The nearest spelling among ours would mislead.
+const GUESSES: &[(&[&str], &str)] = &[
+    (&["add", "create", "new"], "`ctx write SLUG` creates a page"),
+    (&["cat", "get", "view"], "`ctx read PAGE` prints a page"),
+    (&["config"], "settings are in .contexo/config.json, and `ctx schema config` explains them"),
+    (
+        &["delete", "remove", "rm"],
+        "`ctx write PAGE --status superseded` retires a page for the team",
+    ),
+    (&["edit", "open"], "pages are files in .contexo/ for any editor, and `ctx list` names them"),
+    (&["ask", "find", "grep", "query"], "`ctx search TEXT` finds pages and conversations"),
+    (&["fetch", "share", "sync"], "`ctx pull` gets the team's pages, and `ctx push` shares yours"),
+    (&["install", "setup"], "`ctx init` sets up this project and its agents"),
+    (&["uninstall"], "`ctx detach` undoes `ctx init`"),
+];
+
+/// Adds our word for a command that was guessed, or the examples of one that was misused.
+pub fn with_hints(mut error: clap::Error, arguments: &[OsString]) -> clap::Error {
+    let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    let root = help::command();
+    let known = arguments.iter().skip(1).take_while(|word| word.to_str() != unknown.as_deref());
+    let command =
+        known.fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
+    if command.get_name() == root.get_name() {
+        let word = unknown.unwrap_or_default();
+        if let Some((_, tip)) = GUESSES.iter().find(|(words, _)| words.contains(&word.as_str())) {
+            error.remove(ContextKind::SuggestedSubcommand);
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![(*tip).into()]));
+        }
+    } else if let (Some(ContextValue::StyledStr(usage)), Some(examples)) =
+        (error.get(ContextKind::Usage), command.get_after_help())
+    {
+        let both = StyledStr::from(format!("{}\n\n{examples}", usage.ansi()));
+        error.insert(ContextKind::Usage, ContextValue::StyledStr(both));
+    }
+    error
+}
+
+/// Read from the raw arguments, since it must also hold when they do not parse.
+pub fn wants_envelope(arguments: &[OsString]) -> bool {
+    let options = || arguments.iter().skip(1).take_while(|argument| *argument != "--");
+    let mut words = options();
+    let mut command = words.next();
+    while let Some(root) =
+        command.and_then(|word| word.to_str()).filter(|word| word.starts_with("--root"))
+    {
+        command = words.nth(usize::from(root == "--root"));
+    }
+    // `show` prints a page's bytes for programs, so it always fails in their form.
+    options().any(|option| option == "--json") || command.is_some_and(|name| name == "show")
+}
+
+pub fn as_error(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Error::usage(ctx_knowledge::text::one_line(cause, 500)).advise("ctx --help")
+}
