@@ -135,3 +135,15 @@ fn signing_in_leads_only_to_this_site_and_is_secure_behind_tls() {
         );
     }
 }
+
+#[test]
+fn a_page_is_shown_as_superseded_only_when_agents_lose_it_too() {
+    let server = Server::start();
+    let owner = server.owner();
+    for (slug, old) in [("cents", "prices"), ("left", "right"), ("right", "left")] {
+        owner.save_page(slug, format!("---\nsupersedes: [{old}]\n---\n# On {slug}\n"));
+    }
+    owner.json(&["push"]);
+    server.get(&owner, "/repos/shop/page/prices").shows(&["no longer holds", "On cents"]);
+    assert!(!server.get(&owner, "/repos/shop/page/left").shows(&[]).contains("no longer holds"));
+}

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use ctx_knowledge::Result;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
-use ctx_knowledge::page::{Page, PagePath, Status};
+use ctx_knowledge::page::{Page, PagePath, Status, superseded};
 use ctx_knowledge::search::{Hit, PageSet};
 use ctx_knowledge::time::Time;
 
@@ -64,6 +64,10 @@ impl Library {
                 Err(reason) => invalid.push((path, reason)),
             }
         }
+        let replaced = superseded(entries.iter().map(|entry| (&entry.page.path, &entry.page.meta)));
+        for entry in entries.iter_mut().filter(|entry| replaced.contains(entry.page.path.slug())) {
+            entry.status = Status::Superseded;
+        }
         // A page without a date has not been pushed yet, so it is among the newest.
         entries.sort_by_key(|entry| entry.changed.map(Reverse));
         let mut by_slug: HashMap<_, Vec<_>> = HashMap::new();
@@ -82,11 +86,6 @@ impl Library {
             let mut links: Vec<_> = page.linked_slugs().iter().filter_map(others).collect();
             links.sort_unstable();
             links.dedup();
-            let replaced =
-                page.meta.supersedes.iter().filter(|_| page.meta.status != Status::Proposed);
-            for to in replaced.filter_map(others).collect::<Vec<_>>() {
-                self.entries[to].status = Status::Superseded;
-            }
             links.iter().for_each(|&to| self.entries[to].backlinks.push(from));
             self.entries[from].links = links;
         }

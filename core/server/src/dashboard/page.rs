@@ -103,7 +103,8 @@ fn head(site: &Site, entry: &Entry) -> Markup {
 
 fn warning(site: &Site, entry: &Entry) -> Markup {
     let replaces_it = |other: &&Entry| {
-        other.page.meta.supersedes.iter().any(|slug| slug == entry.page.path.slug())
+        other.status != Status::Proposed
+            && other.page.meta.supersedes.iter().any(|slug| slug == entry.page.path.slug())
     };
     let successor =
         entry.backlinks.iter().map(|&number| &site.library.entries[number]).find(replaces_it);
