@@ -37,6 +37,10 @@ url=${CTX_RELEASE_URL:-}
 case $url in
 *[!A-Za-z0-9:/._~%@+=-]*) fail "CTX_RELEASE_URL has a character that needs percent-encoding: $url" ;;
 esac
+case $url in
+'' | https://* | http://localhost[:/]* | http://127.0.0.1[:/]*) ;;
+*) fail "ctx would refuse CTX_RELEASE_URL, which must be an https:// address, or http:// on this machine: $url" ;;
+esac
 
 host=${target:-$(rustc -vV | sed -n 's/^host: //p')}
 case $host in
@@ -52,10 +56,12 @@ else
     version=$(cd "$repository" && cargo pkgid --locked ctx | sed 's/.*[#@]//')
     binary=$(
         cd "$repository"
+        # Named outright, or a folder in cargo's configuration would leave an older build to be packaged.
+        export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-target}"
         CTX_BUILD_COMMIT=$(git rev-parse --short HEAD 2>/dev/null || echo unknown) \
         CTX_BUILD_DATE=$(date -u +%Y-%m-%dT%H:%M:%SZ) \
             cargo build --release --locked --bin ctx ${target:+--target "$target"} >&2 || exit
-        cd "${CARGO_TARGET_DIR:-target}/$target/release" && echo "$PWD/$program"
+        cd "$CARGO_TARGET_DIR/$target/release" && echo "$PWD/$program"
     )
 fi
 [ -n "$version" ] || fail 'the version could not be read'

@@ -129,6 +129,14 @@ fn install_sh_refuses_a_damaged_archive() {
 }
 
 #[test]
+fn no_release_is_made_for_an_address_that_ctx_would_refuse() {
+    let ana = World::new().newcomer("ana").with("CTX_RELEASE_URL", "http://releases.invalid");
+    let mut script = ana.command(repo_file("scripts/release.sh"));
+    script.args(["--binary", "/bin/true", "--target", "any", "--out", "dist"]);
+    assert!(Run::of(&mut script).fails().contains("https://"));
+}
+
+#[test]
 fn install_sh_without_an_address_points_to_the_source() {
     let ana = World::new().newcomer("ana");
     assert!(
