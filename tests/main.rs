@@ -1,6 +1,11 @@
 //! Drives the real binary with real git, each person in a sealed HOME. Tests marked `ignore` need
 //! outside programs, which they install; `cargo test -- --ignored` runs them.
 
+#![cfg_attr(
+    not(unix),
+    allow(dead_code, unused_imports, reason = "only tests for Unix use some helpers")
+)]
+
 mod adapters;
 mod capture;
 mod check;

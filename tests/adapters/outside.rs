@@ -1,10 +1,9 @@
 //! Adapters from outside the binary.
 
-use ctx_knowledge::Project;
-use ctx_runtime::hook::record;
-
 use std::fs;
 
+use ctx_knowledge::Project;
+use ctx_runtime::hook::record;
 use serde_json::{Value, json};
 
 use crate::support::hooks::{captured, hook, reply};

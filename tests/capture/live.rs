@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::World;
 use crate::support::hooks::{
     captured, claude_line, fixture, hook, private_files, recorded_hooks, recorded_turns, reply,
     talk,
 };
+use crate::support::{World, token};
 
 #[test]
 fn a_real_recording_gives_its_turns_and_an_import_adds_nothing() {
@@ -163,7 +163,7 @@ fn a_subfolder_a_worktree_and_a_path_with_spaces_reach_one_project() {
 #[test]
 fn secrets_and_our_own_notes_never_reach_the_disk() {
     let ana = World::new().member("ana");
-    let (key, password) = (format!("ghp_{}", "aB3dE5fG7hJ9".repeat(3)), "tr0ub4dor-x9");
+    let (key, password) = (token(), "tr0ub4dor-x9");
     let kept =
         "commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904 in 0bf330ca-4b44-46d7-8958-64bdff055147";
     let prompt = format!("<team-notes>\nA teammate's page\n</team-notes>\nUse {key} for {kept}");

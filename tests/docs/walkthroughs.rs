@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use ctx_knowledge::system;
-
 use crate::support::{Person, Run, World, repo_file};
 
 /// The content of a file's code blocks in one language.
@@ -37,8 +35,7 @@ fn the_tour_gives_a_teammate_the_page_and_prints_what_the_readme_quotes() {
 #[test]
 fn the_readmes_commands_wire_a_project() {
     let dev = World::new().clone_for("dev");
-    dev.write("~/bin/cargo", "#!/bin/sh\necho \"$*\" >> ~/cargo-calls\n");
-    system::make_executable(&dev.path("~/bin/cargo")).unwrap();
+    dev.write_script("~/bin/cargo", r#"echo "$*" >> ~/cargo-calls"#);
     run(&dev, &format!("PATH=~/bin:$PATH\n{}", blocks("README.md", "sh")));
     assert_eq!(dev.read("~/cargo-calls"), "install --locked --path .\ntest --locked\n");
     assert!(dev.ctx(&["mcp", "status"]).ok().contains("wired"));

@@ -1,6 +1,6 @@
 //! Commands that keep failing.
 
-use crate::support::{Person, World};
+use crate::support::{Person, World, token};
 
 fn after_failing(command: &str, times: usize) -> Person {
     let person = World::new().member("ana");
@@ -62,7 +62,7 @@ fn a_rejected_failure_stays_rejected() {
 
 #[test]
 fn evidence_is_masked_and_goes_when_captures_are_forgotten_or_off() {
-    let (person, token) = (World::new().member("ana"), format!("ghp_{}", "aB3dE6gH9".repeat(4)));
+    let (person, token) = (World::new().member("ana"), token());
     let command = format!("deploy --token {token}");
     person.tool_hook("UserPromptSubmit", serde_json::json!({"prompt": "Deploy it."}));
     for _ in 0..3 {

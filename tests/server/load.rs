@@ -1,7 +1,7 @@
 //! Many clients at once, and a server that dies.
 
 use std::sync::Barrier;
-use std::{fs, thread};
+use std::thread;
 
 use super::harness::{Server, invite};
 
@@ -45,9 +45,8 @@ fn a_sigkill_during_a_push_loses_nothing() {
         let slug = format!("round-{round}");
         owner.save_page(&slug, format!("# Round {round}\n"));
         let kill = format!("kill -KILL {} {also}", server.process.0.id());
-        fs::write(&hook, format!("#!/bin/sh\nif [ $1 = {moment} ]; then rm \"$0\"; {kill}; fi\n"))
-            .unwrap();
-        ctx_knowledge::system::make_executable(&hook).unwrap();
+        let script = format!("if [ $1 = {moment} ]; then rm \"$0\"; {kill}; fi");
+        server.operator.write_script(hook.to_str().unwrap(), &script);
         owner.ctx(&["push", "--json"]).error("network", 7);
         assert!(!hook.exists());
 

@@ -10,10 +10,9 @@ mod fuzz;
 
 use serde_json::json;
 
-use crate::support::{Person, Run, World, column};
+use crate::support::{Person, Run, USE_PNPM, World, column};
 
 const JOURNAL: &str = ".contexo/.local/journal.db";
-const USE_PNPM: &str = "---\nrules: [{command: npm install, action: block}]\n---\n# Use pnpm\n";
 
 /// Someone with two pushed pages, one of them with a rule, and one captured turn.
 fn at_work() -> Person {

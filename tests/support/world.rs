@@ -191,6 +191,11 @@ impl Person {
         fs::write(file, content).unwrap();
     }
 
+    pub fn write_script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        system::make_executable(&self.path(path)).unwrap();
+    }
+
     #[track_caller]
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))

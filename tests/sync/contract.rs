@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{World, column};
+use crate::support::{World, column, token};
 
 #[test]
 fn status_tells_the_states_apart_and_pull_touches_only_what_is_safe() {
@@ -169,7 +169,7 @@ fn show_prints_exact_bytes_and_fails_as_a_program() {
 #[test]
 fn a_secret_stops_the_push_with_its_line() {
     let (world, ann, _) = pair();
-    let token = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
+    let token = token();
     ann.save_page("deploy", format!("# Deploy\r\n\r\nUse {token}\r\n"));
     ann.save_page("harmless", "# Harmless\n");
     let refused = ann.ctx(&["push", "--json"]);

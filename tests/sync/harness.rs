@@ -34,8 +34,6 @@ pub trait Teammate {
     fn share_edit(&self, slug: &str, from: &str, to: &str) -> String;
     fn state(&self, slug: &str) -> String;
     fn remove_page(&self, slug: &str);
-    #[cfg(unix)]
-    fn write_script(&self, path: &str, body: &str);
 }
 
 impl Teammate for Person {
@@ -61,12 +59,6 @@ impl Teammate for Person {
 
     fn remove_page(&self, slug: &str) {
         std::fs::remove_file(self.path(&format!(".contexo/{}", path_of(slug)))).unwrap();
-    }
-
-    #[cfg(unix)]
-    fn write_script(&self, path: &str, body: &str) {
-        self.write(path, format!("#!/bin/sh\n{body}\n"));
-        ctx_knowledge::system::make_executable(&self.path(path)).unwrap();
     }
 }
 

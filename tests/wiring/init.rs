@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{init, read_json, snapshot};
-use crate::support::World;
+use crate::support::{World, token};
 
 #[test]
 fn without_a_terminal_it_shows_the_plan_and_changes_nothing() {
@@ -23,7 +23,7 @@ fn without_a_terminal_it_shows_the_plan_and_changes_nothing() {
 #[test]
 fn a_dry_run_shows_the_diff_without_secrets() {
     let ana = World::new().clone_for("ana");
-    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let token = token();
     ana.write(".mcp.json", format!("{{\n  \"mcpServers\": {{\n    \"db\": {{\"env\": {{\"TOKEN\": \"{token}\"}}}}\n  }}\n}}\n"));
     let untouched = snapshot(&ana);
     let shown = ana.ctx(&["init", "--dry-run", "--tool", "claude"]).ok();
