@@ -218,3 +218,12 @@ fn a_rule_that_cannot_be_read_is_counted_and_costs_no_other() {
     assert_eq!([&item["rules"], &item["unreadable_rules"]], [2, 2]);
     assert_eq!(ana.parsed_page("tools").meta.rules[0].unless, ["yarn why"]);
 }
+
+#[test]
+fn several_paths_are_imported_together_and_a_file_only_once() {
+    let ana = World::new().member("ana");
+    ana.write("MAINTENANCE.md", "# Releases\n\nTag it.\n");
+    ana.write("guides/style.md", "# Style\n\nShort.\n");
+    let doc = ana.json(&["import", "--yes", "MAINTENANCE.md", "guides", "guides/style.md"]);
+    assert_eq!(column(&doc["items"], "file"), ["MAINTENANCE.md", "guides/style.md"]);
+}

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use ctx_knowledge::Result;
 use ctx_knowledge::text::count;
 use ctx_knowledge::time::Time;
-use ctx_knowledge::{Error, Result};
-use ctx_runtime::capture::{self, Forgotten, Imported, Selection, Shown, Source, Status};
+use ctx_runtime::capture::{self, Forgotten, Imported, Selection, Shown, Status};
 
 use super::hook;
 use crate::app::App;
@@ -130,23 +130,7 @@ impl Command {
 
 fn import(app: &App, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Result<Imported> {
     let (project, registry) = (app.project()?, app.registry());
-    let sources = match tool
-        .filter(|tool| *tool != "all")
-        .map(|tool| registry.get(tool))
-        .transpose()?
-    {
-        Some(adapter) if !adapter.has_reader() => {
-            let message = format!("ctx cannot read the transcripts of {}", adapter.manifest.name);
-            return Err(Error::usage(message).advise("ctx adapter list"));
-        }
-        Some(adapter) if files.is_empty() => capture::sources([adapter])?,
-        Some(adapter) => {
-            let named = files.iter().map(|file| Source::new(adapter, file, true));
-            named.collect::<Result<_>>().map_err(|error| Error::usage(error.message))?
-        }
-        None if files.is_empty() => capture::sources(registry.all())?,
-        None => return Err(Error::usage("name the one agent that wrote these files with --tool")),
-    };
+    let sources = capture::chosen_sources(&registry, tool, files)?;
     let bytes = sources.iter().map(|source| source.bytes).sum();
     let reading = format!("Reading {}", count(sources.len(), "transcript"));
     let bar = app.progress(&reading, Some(bytes));

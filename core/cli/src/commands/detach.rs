@@ -1,5 +1,6 @@
 //! `ctx detach`.
 
+use ctx_knowledge::page::PagePath;
 use ctx_knowledge::{Result, text};
 use ctx_runtime::wiring::detach::{Detach, DetachDoc, Knowledge};
 use ctx_runtime::wiring::{self, FileChange};
@@ -79,10 +80,7 @@ fn summary(detach: &DetachDoc) -> String {
         Knowledge::Kept => ".contexo/ stays.\n".to_owned(),
         Knowledge::Absent => String::new(),
     };
-    let is_page = |path: &&String| {
-        path.ends_with(".md") && ["wiki/", "raw/"].iter().any(|top| path.starts_with(top))
-    };
-    let pages = detach.unpushed.iter().filter(is_page).count();
+    let pages = detach.unpushed.iter().filter(|path| path.parse::<PagePath>().is_ok()).count();
     let counts = [(pages, "unpushed page"), (detach.unpushed.len() - pages, "unshared file")];
     let counts = counts.into_iter().filter(|(number, _)| *number > 0);
     let what =

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::{Project, Result, text};
-use ctx_runtime::generate::{self, Agent, GenerateDoc, Outcome, Request};
+use ctx_knowledge::{Result, text};
+use ctx_runtime::generate::{self, Agent, GenerateDoc, Request};
 use ctx_runtime::import::Selection;
 
 use crate::app::App;
@@ -62,31 +62,13 @@ impl Args {
         };
         let mut doc = generate::write(&project, found, &pick)?;
         if let Some(agent) = agent {
-            deepen(app, &project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc)?;
+            let tell = |number, total, title: &str| {
+                app.note(&style::bullet(format!("{number}/{total} {title}")))
+            };
+            generate::deepen(&project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc, tell)?;
         }
         app.emit(&doc)
     }
-}
-
-fn deepen(
-    app: &App,
-    project: &Project,
-    agent: &Agent,
-    limit: usize,
-    doc: &mut GenerateDoc,
-) -> Result<()> {
-    let total = doc.tasks.len().min(limit);
-    for number in 1..=total {
-        // Looked up afresh, since the agent may have done more than it was asked.
-        let Some(task) = generate::pending(project)?.into_iter().next() else { break };
-        app.note(&style::bullet(format!("{number}/{total} {}", task.page.title)));
-        match agent.work_on(project, &task)? {
-            Outcome::Deepened => doc.deepened.push(task.page.path),
-            Outcome::Skipped => doc.skipped.push(task.page.path),
-        }
-    }
-    doc.tasks = generate::pending(project)?.into_iter().map(|task| task.page.path).collect();
-    Ok(())
 }
 
 fn listing(doc: &GenerateDoc) -> String {

@@ -15,14 +15,15 @@ use crate::style;
 #[derive(clap::Args)]
 #[command(
     visible_alias = "migrate",
-    after_help = "Examples:\n  ctx import\n  ctx import --yes docs/adr\n  ctx import --pick 1,3-5 ~/vault/billing"
+    after_help = "Examples:\n  ctx import\n  ctx import --yes docs/adr CONTRIBUTING.md\n  ctx import --pick 1,3-5 ~/vault/billing"
 )]
 pub struct Args {
-    /// A file, a folder or a git URL [default: the usual places in this project]
-    path: Option<String>,
+    /// Files, folders or git URLs [default: the usual places in this project]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
     /// The same as PATH
-    #[arg(long, value_name = "PATH", conflicts_with = "path")]
-    from: Option<String>,
+    #[arg(long, value_name = "PATH")]
+    from: Vec<String>,
     /// Import all that is new, without asking
     #[arg(long, short, visible_alias = "all", overrides_with = "yes")]
     yes: bool,
@@ -48,17 +49,15 @@ fn detector(name: &str) -> Result<Detector, &'static str> {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let project = app.project()?;
-        let name = self.path.or(self.from);
-        let source = match &name {
-            Some(name) => Source::named(&project, &app.working_dir()?, name)?,
-            None => Source::project(&project),
-        };
-        let mut found = import::discover(&project, &app.registry(), &source)?;
+        let (here, names) = (app.working_dir()?, [self.paths, self.from].concat());
+        let sources = names.iter().map(|name| Source::named(&project, &here, name));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let mut found = import::discover(&project, &app.registry(), &sources)?;
         let last = found.last_number();
         found.narrow(self.detector, self.page_type);
-        if let (Some(name), [], [skipped]) =
-            (&name, found.items.as_slice(), found.skipped.as_slice())
-            && source.path.is_file()
+        if let ([name], [], [skipped]) =
+            (names.as_slice(), found.items.as_slice(), found.skipped.as_slice())
+            && sources[0].path.is_file()
         {
             return Err(Error::usage(&skipped.reason).within(name));
         }
@@ -69,7 +68,8 @@ impl Args {
             None => {
                 app.note(&listing(found.items.iter()));
                 if !app.is_interactive() {
-                    let retry = format!("ctx import --yes {}", name.unwrap_or_default());
+                    let words: Vec<_> = names.iter().map(|name| text::shell_word(name)).collect();
+                    let retry = format!("ctx import --yes {}", words.join(" "));
                     app.confirm(false, "Import these?", true, retry.trim_end())?;
                 }
                 super::pick::ask("Import", last)?

@@ -11,7 +11,7 @@ use crate::style;
 
 /// Settle a conflict, or restore the remote's version of a page
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx resolve wiki/concepts/prices.md --merge")]
+#[command(after_help = "Example:\n  ctx resolve prices --merge")]
 #[command(group = clap::ArgGroup::new("strategy").required(true).args(["ours", "theirs", "merge"]))]
 pub struct Args {
     /// A slug, or a path such as wiki/concepts/prices.md

@@ -33,12 +33,13 @@ struct MigrateArgs {
 
 fn migrate(call: &Call, args: MigrateArgs) -> Result<String> {
     let project = &call.project;
-    let source = match given(args.from).or(given(args.path)) {
-        Some(name) => Source::named(project, project.checkout(), &name)?,
-        None => Source::project(project),
-    };
-    let found =
-        import::discover(project, &Registry::load(ctx_adapters::ALL, Some(project)), &source)?;
+    let named = given(args.from).or(given(args.path));
+    let source = named.map(|name| Source::named(project, project.checkout(), &name)).transpose()?;
+    let found = import::discover(
+        project,
+        &Registry::load(ctx_adapters::ALL, Some(project)),
+        source.as_slice(),
+    )?;
     let new = found.count(State::New);
     let answer = match args.pick {
         Some(numbers) if new > 0 => {

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use ctx_knowledge::{IoContext, Result};
+use ctx_knowledge::{Error, IoContext, Result};
 use globset::Glob;
 
-use crate::registry::Adapter;
+use crate::registry::{Adapter, Registry};
 use crate::wiring::Machine;
 
 /// A file to import.
@@ -22,7 +22,7 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(adapter: &'a Adapter, path: &Path, named: bool) -> Result<Self> {
+    fn new(adapter: &'a Adapter, path: &Path, named: bool) -> Result<Self> {
         let metadata = path.metadata().at(path)?;
         let since = metadata.modified().at(path)?.duration_since(UNIX_EPOCH).unwrap_or_default();
         let path = std::path::absolute(path).at(path)?;
@@ -34,6 +34,27 @@ impl<'a> Source<'a> {
             named,
         })
     }
+}
+
+/// The named files as one agent's, or else every transcript of that agent or of all.
+pub fn chosen_sources<'a>(
+    registry: &'a Registry,
+    tool: Option<&str>,
+    files: &[PathBuf],
+) -> Result<Vec<Source<'a>>> {
+    Ok(match tool.filter(|tool| *tool != "all").map(|tool| registry.get(tool)).transpose()? {
+        Some(adapter) if !adapter.has_reader() => {
+            let message = format!("ctx cannot read the transcripts of {}", adapter.manifest.name);
+            return Err(Error::usage(message).advise("ctx adapter list"));
+        }
+        Some(adapter) if files.is_empty() => sources([adapter])?,
+        Some(adapter) => {
+            let named = files.iter().map(|file| Source::new(adapter, file, true));
+            named.collect::<Result<_>>().map_err(|error| Error::usage(error.message))?
+        }
+        None if files.is_empty() => sources(registry.all())?,
+        None => return Err(Error::usage("name the one agent that wrote these files with --tool")),
+    })
 }
 
 /// Every transcript of these agents, of any project. The oldest come first, so that a conversation

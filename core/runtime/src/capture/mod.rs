@@ -11,7 +11,7 @@ mod view;
 
 use ctx_knowledge::secrets;
 
-pub use history::{Source, sources};
+pub use history::{Source, chosen_sources, sources};
 pub use import::{Imported, import};
 pub(crate) use live::Live;
 pub use view::*;

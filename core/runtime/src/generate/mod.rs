@@ -18,7 +18,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::drafts::Draft;
-pub use self::headless::{Agent, Outcome};
+pub use self::headless::Agent;
+use self::headless::Outcome;
 pub use self::tasks::{Task, pending, skip};
 use crate::import::Selection;
 
@@ -114,6 +115,28 @@ pub fn write(project: &Project, mut doc: GenerateDoc, pick: &Selection) -> Resul
     files::write_private(&offered_file(project), serde_json::to_vec(&offered)?)?;
     let tasks = pending(project)?.into_iter().map(|task| task.page.path).collect();
     Ok(GenerateDoc { dry_run: false, tasks, ..doc })
+}
+
+/// Has the agent work on waiting drafts. `starting` hears each one's number, the total and its title.
+pub fn deepen(
+    project: &Project,
+    agent: &Agent,
+    limit: usize,
+    doc: &mut GenerateDoc,
+    starting: impl Fn(usize, usize, &str),
+) -> Result<()> {
+    let total = doc.tasks.len().min(limit);
+    for number in 1..=total {
+        // Looked up afresh, since the agent may have done more than it was asked.
+        let Some(task) = pending(project)?.into_iter().next() else { break };
+        starting(number, total, &task.page.title);
+        match agent.work_on(project, &task)? {
+            Outcome::Deepened => doc.deepened.push(task.page.path),
+            Outcome::Skipped => doc.skipped.push(task.page.path),
+        }
+    }
+    doc.tasks = pending(project)?.into_iter().map(|task| task.page.path).collect();
+    Ok(())
 }
 
 /// Whether drafts were ever written here.

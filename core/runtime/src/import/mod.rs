@@ -97,19 +97,28 @@ impl ImportDoc {
 
 /// What `ctx init` offers: all that an import would find, except general documentation.
 pub fn offer(project: &Project, registry: &Registry) -> Result<ImportDoc> {
-    let mut doc = discover(project, registry, &Source::project(project))?;
+    let mut doc = discover(project, registry, &[])?;
     doc.items.retain(|item| item.detector != Detector::Docs && item.state == State::New);
     Ok(doc)
 }
 
-/// Reads the files and plans their pages. Nothing is written.
-pub fn discover(project: &Project, registry: &Registry, source: &Source) -> Result<ImportDoc> {
+/// Reads the files and plans their pages. Nothing is written. Without sources it looks in the
+/// project's usual places.
+pub fn discover(project: &Project, registry: &Registry, sources: &[Source]) -> Result<ImportDoc> {
     let agents: Vec<_> =
         registry.all().iter().map(|adapter| &adapter.manifest.wiring.instructions).collect();
     let catalog = Catalog::load(project)?;
     let mut pages = Pages::of(&catalog);
     let mut doc = ImportDoc::default();
-    for found in survey::survey(source, &agents, &mut doc.skipped)? {
+    let usual = [Source::project(project)];
+    let mut files = Vec::new();
+    for source in if sources.is_empty() { &usual } else { sources } {
+        let found = survey::survey(source, &agents, &mut doc.skipped)?;
+        files.extend(found.into_iter().map(|found| (source, found)));
+    }
+    let mut seen = HashSet::new();
+    files.retain(|(source, found)| seen.insert(source.origin(&found.file)));
+    for (source, found) in files {
         let file = source.relative(&found.file);
         match read(source, &found) {
             Ok(Some((draft, masked))) => {

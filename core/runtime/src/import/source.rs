@@ -23,7 +23,7 @@ enum Place {
 }
 
 impl Source {
-    pub fn project(project: &Project) -> Self {
+    pub(super) fn project(project: &Project) -> Self {
         let path = project.checkout().to_owned();
         Self { base: path.clone(), path, takes_all: false, place: Place::Project }
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ctx_knowledge::config::{Mode, Remote};
+use ctx_knowledge::git::work_tree;
 use ctx_knowledge::{Error, Project, Result, Warning, foreign_links, sync, text};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -96,8 +97,7 @@ impl<'a> Init<'a> {
             )?),
         };
         done.files = self.wiring.apply(&self.site)?;
-        let is_in_git = self.site.scope == Scope::Project && self.site.root.join(".git").exists();
-        if is_in_git && done.files.iter().any(FileChange::changes_file) {
+        if self.leaves_something_to_commit(&done.files) {
             let text = "Commit the agents' files, which do no harm to a teammate without ctx:";
             done.next_steps.push(NextStep::run(text, "git status"));
         }
@@ -138,6 +138,17 @@ impl<'a> Init<'a> {
             project.iter().filter(|_| done.created).flat_map(|project| self.imports(project)),
         );
         Ok(done)
+    }
+
+    /// Git knows best: some of our files it is told to ignore.
+    fn leaves_something_to_commit(&self, files: &[FileChange]) -> bool {
+        let is_uncommitted = |file: &FileChange| {
+            let listing =
+                ["ls-files", "--modified", "--others", "--exclude-standard", "--", &file.path];
+            work_tree::ask(&self.site.root, &listing).is_ok_and(|found| !found.is_empty())
+        };
+        self.site.scope == Scope::Project
+            && files.iter().filter(|file| file.changes_file()).any(is_uncommitted)
     }
 
     /// What a new project could start from. Importing reads private or foreign text, so it is only offered.

@@ -119,7 +119,7 @@ pub enum Request {
         /// Kind:id
         to: String,
         /// The most hops to try
-        #[arg(long, default_value_t = 32)]
+        #[arg(long, value_name = "N", default_value_t = 32)]
         depth: usize,
         /// Only over these edges
         #[arg(long, value_name = "EDGE", value_delimiter = ',')]
@@ -143,7 +143,7 @@ pub enum Request {
         /// Only what lies around this node
         node: Option<String>,
         /// How many hops around it
-        #[arg(long, default_value_t = 2)]
+        #[arg(long, value_name = "N", default_value_t = 2)]
         depth: usize,
         /// The language of the drawing
         #[arg(long, default_value = "mermaid", value_parser = ["mermaid", "dot"])]

@@ -36,7 +36,9 @@ impl PageArgs {
 
 /// List who changed which pages, and when
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx log --limit 5")]
+#[command(
+    after_help = "Examples:\n  ctx log --limit 5\n  ctx history prices      the commits of one page"
+)]
 pub struct LogArgs {
     /// The most commits to list
     #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_COMMITS)]
