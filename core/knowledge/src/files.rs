@@ -102,7 +102,12 @@ pub fn remove(path: &Path) -> Result<()> {
 /// Opens a private file for writing, and creates it and its folder if need be.
 pub fn open_private(path: &Path) -> Result<File> {
     let open = || system::private_file().read(true).write(true).create(true).open(path);
-    open().or_else(|_| create_private_dir(folder_of(path)).and_then(|()| open())).at(path)
+    let opened = open().or_else(|_| create_private_dir(folder_of(path)).and_then(|()| open()));
+    if opened.is_err() && path.is_symlink() {
+        let message = "this is a link, where ctx keeps a file of its own; remove it";
+        return Err(Error::new(Code::Untrusted, message).within(path.display()));
+    }
+    opened.at(path)
 }
 
 /// Waits for an exclusive lock. The system frees it when the file is dropped or its holder dies.

@@ -44,8 +44,12 @@ impl Edit {
     pub fn apply(&self, bytes: &[u8]) -> Result<Vec<u8>, Invalid> {
         let saved = super::decode(bytes)?;
         let mut page = text::with_lf(&saved.text).into_owned();
-        for (key, value) in &self.keys {
-            page = set_key(&page, key, value)?;
+        if page.is_empty() {
+            page = self.new_front_matter();
+        } else {
+            for (key, value) in &self.keys {
+                page = set_key(&page, key, value)?;
+            }
         }
         if let Some(body) = &self.body {
             page.truncate(yaml::layout(&page)?.body_start);
@@ -55,6 +59,14 @@ impl Edit {
             page.push_str(body);
         }
         Ok(saved.encode(&text::with_endings_of(&saved.text, &page)))
+    }
+
+    /// With nothing to keep, the page need not be parsed again for each key.
+    fn new_front_matter(&self) -> String {
+        let last_values: serde_json::Map<_, _> = self.keys.iter().cloned().collect();
+        let given = last_values.iter().filter(|(_, value)| !is_nothing(value));
+        let lines: String = given.map(|(key, value)| entry("", key, value, &[])).collect();
+        if lines.is_empty() { lines } else { format!("---\n{lines}---\n") }
     }
 }
 

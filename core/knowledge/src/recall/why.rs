@@ -101,7 +101,7 @@ fn check_line(project: &Project, file: &str, line: usize) -> Result<()> {
         return Ok(());
     }
     let message = format!("{file} has {}, so there is no line {line}", text::count(lines, "line"));
-    Err(Error::usage(message).advise(format!("ctx why {file}")))
+    Err(Error::usage(message).advise(format!("ctx why {}", text::shell_word(file))))
 }
 
 fn blame(project: &Project, file: &str, line: usize) -> Option<Change> {

@@ -1,14 +1,19 @@
 //! Links the picked drafts to each other, and writes their pages.
 
 use std::collections::{HashMap, HashSet};
+use std::{panic, thread};
 
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::Status;
-use ctx_knowledge::{Code, Error, Project, Result, git, store};
+use ctx_knowledge::page::{Page, PagePath, Status};
+use ctx_knowledge::{Code, Error, Project, Result, files, git, store};
 
 use super::references::Names;
 use super::{ImportDoc, Item, Selection, Skipped, State};
 use crate::review;
+
+/// Other writers wait while one batch is written.
+const BATCH_PAGES: usize = 256;
+const PAGES_PER_THREAD: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Importer {
@@ -28,13 +33,16 @@ pub fn apply(
     let is_picked = |item: &Item| item.state == State::New && pick.contains(item.number);
     link(&Catalog::load(project)?, &mut doc.items, is_picked);
     let author = git::user_name(project);
-    for item in doc.items.iter_mut().filter(|item| is_picked(item)) {
-        let bytes = item.draft.compose(&item.path, author.as_deref());
-        match bytes.and_then(|bytes| save(project, item, bytes, importer)) {
-            Ok(state) => item.state = state,
-            Err(error) if error.code == Code::Internal => return Err(error),
-            Err(error) => {
-                doc.skipped.push(Skipped { file: item.file.clone(), reason: error.message })
+    let mut picked: Vec<&mut Item> = doc.items.iter_mut().filter(|item| is_picked(item)).collect();
+    for batch in picked.chunks_mut(BATCH_PAGES) {
+        let outcomes = save_batch(project, batch, author.as_deref(), importer)?;
+        for (item, outcome) in batch.iter_mut().zip(outcomes) {
+            match outcome {
+                Ok(state) => item.state = state,
+                Err(error) if error.code == Code::Internal => return Err(error),
+                Err(error) => {
+                    doc.skipped.push(Skipped { file: item.file.clone(), reason: error.message })
+                }
             }
         }
     }
@@ -42,18 +50,63 @@ pub fn apply(
     Ok(doc)
 }
 
-fn save(project: &Project, item: &Item, bytes: Vec<u8>, importer: Importer) -> Result<State> {
-    // A write for an agent looks at every page, which thousands of files cannot each afford.
-    let may_be_held = importer == Importer::Agent && review::may_be_held(&item.path, &bytes)?;
-    let only_if_new = |old: Option<&[u8]>| match old {
-        None => Ok(bytes),
-        Some(_) => Err(Error::new(Code::Conflict, format!("{} was written meanwhile", item.path))),
-    };
-    let proposal = match may_be_held {
-        false => store::update(project, &item.path, only_if_new).map(|_| None)?,
-        true => review::write_for_agent(project, &item.path, only_if_new)?.proposal,
-    };
+/// What became of each item, in order.
+fn save_batch(
+    project: &Project,
+    batch: &[&mut Item],
+    author: Option<&str>,
+    importer: Importer,
+) -> Result<Vec<Result<State>>> {
+    let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
+    for Item { path, draft, .. } in batch.iter().map(|item| &**item) {
+        let outcome = draft.compose(path, author).and_then(|bytes| {
+            // A write for an agent looks at every page, which thousands of files cannot each afford.
+            if importer == Importer::Agent && review::may_be_held(path, &bytes)? {
+                return save_for_agent(project, path, bytes);
+            }
+            plain.push((outcomes.len(), (path, bytes)));
+            Ok(State::Imported)
+        });
+        outcomes.push(outcome);
+    }
+    let (positions, pages): (Vec<_>, Vec<_>) = plain.into_iter().unzip();
+    for (position, created) in positions.into_iter().zip(create_all(project, &pages)?) {
+        outcomes[position] = created.map(|()| State::Imported);
+    }
+    Ok(outcomes)
+}
+
+fn save_for_agent(project: &Project, path: &PagePath, bytes: Vec<u8>) -> Result<State> {
+    let only_if_new = |old: Option<&[u8]>| old.map_or(Ok(bytes), |_| Err(written_meanwhile(path)));
+    let proposal = review::write_for_agent(project, path, only_if_new)?.proposal;
     Ok(if proposal.is_some() { State::InReview } else { State::Imported })
+}
+
+/// Writing a page mostly waits for the disk, which flushes many files as quickly as one.
+fn create_all(project: &Project, pages: &[(&PagePath, Vec<u8>)]) -> Result<Vec<Result<()>>> {
+    let _turn = store::lock_pages(project)?;
+    let create = |(path, bytes): &(&PagePath, Vec<u8>)| {
+        Page::parse(path, bytes).map_err(|invalid| invalid.into_error(path))?;
+        let file = project.page_file(path);
+        if file.symlink_metadata().is_ok() {
+            Err(written_meanwhile(path))
+        } else {
+            files::write(&file, bytes)
+        }
+    };
+    Ok(thread::scope(|scope| {
+        let shares = pages.chunks(PAGES_PER_THREAD);
+        let writers =
+            shares.map(|share| scope.spawn(|| share.iter().map(create).collect::<Vec<_>>()));
+        let finished = writers.collect::<Vec<_>>().into_iter().map(|writer| writer.join());
+        finished
+            .flat_map(|created| created.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect()
+    }))
+}
+
+fn written_meanwhile(path: &PagePath) -> Error {
+    Error::new(Code::Conflict, format!("{path} was written meanwhile"))
 }
 
 /// Turns the names that files use for each other into slugs. A name without a page is dropped

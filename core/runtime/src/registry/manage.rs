@@ -77,7 +77,7 @@ pub fn create(id: &str, project: Option<&Project>, with_reader: bool) -> Result<
     }
     if !is_plain_name(id) {
         return Err(Error::usage(format!(
-            "`{id}` cannot name an adapter: use letters, digits, `.`, `_` and `-`"
+            "`{id}` cannot name an adapter: use at most 64 letters, digits, `.`, `_` and `-`"
         )));
     }
     let (home, origin) = folders::homes(project)
