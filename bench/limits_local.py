@@ -144,6 +144,17 @@ def slow_remote(line: str) -> Trial:
     return trial
 
 
+def merged_section(person: Person, lines: int) -> str:
+    """Two people edit opposite ends of one section."""
+    save(person, PAGE, "## Section\nfirst\n" + "same\n" * (lines - 3) + "last\n")
+    person.sh(
+        "git init -q --bare ../pages.git && ctx remote set ../pages.git && ctx push --yes"
+        " && git clone -q -b contexo-pages ../pages.git ../other && cd ../other"
+        " && sed -i s/first/theirs/ wiki/concepts/p.md && git commit -qam Edit && git push -q"
+    )
+    return capped(person, f"sed -i s/last/ours/ {PAGE}; ctx resolve {PAGE} --merge --json")
+
+
 def spaces(size: int) -> str:
     return f"head -c {size} /dev/zero | tr '\\0' ' '"
 
@@ -158,6 +169,9 @@ LIMITS = [
           saved(PAGE, lambda n: with_keys(f"x: [{'a,' * n}]"), STATUS), "2 new", "50000 values"),
     Limit("page: slug", 200, 201, typed(lambda n: f"ctx write {'a' * n} --body x"),
           "Created", "at most 200"),
+    Limit("page: glob", 2000, 2001,
+          saved(PAGE, lambda n: with_keys(f"paths: ['{'{src/*,'.ljust(n - 1, 'a')}}}']"),
+                "mkdir src; touch src/a; ctx why src/a"), "Title", "No page"),
     Limit("page: verify output", 64 * MIB, 64 * MIB + 1,
           saved(PAGE, lambda n: with_keys(f"verify: head -c {n} /dev/zero"),
                 "ctx trust --yes >/dev/null; ctx verify --json"), "passed", "printed more than"),
@@ -238,6 +252,7 @@ LIMITS = [
           reader(lambda n: f"sleep {n}", f"ctx hooks run finch done <in; {CAPTURED}"),
           "opening", "within 2s"),
 
+    Limit("sync: merged section", 20_000, 20_001, merged_section, "modified", "Section"),
     Limit("sync: lock", 8, 12, locked_sync, "new_head", "busy"),
     Limit("sync: reading", 13, 17, slow_remote("ctx status --json"), "counts", "did not answer"),
     Limit("sync: CONTEXO_GIT_TIMEOUT", 1, 3, slow_remote("CONTEXO_GIT_TIMEOUT=2 ctx pull --json"),
