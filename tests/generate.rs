@@ -84,8 +84,7 @@ fn tasks_are_resumed_in_another_conversation() {
 fn the_users_agent_deepens_drafts_and_a_failure_loses_none() {
     let ana = with_history();
     let agent = |script: &str| {
-        ana.write("~/bin/claude", format!("#!/bin/sh\n{script}\n"));
-        ctx_knowledge::system::make_executable(&ana.path("~/bin/claude")).unwrap();
+        ana.write_script("~/bin/claude", script);
         ana.with(
             "PATH",
             format!("{}:{}", ana.path("~/bin").display(), std::env::var("PATH").unwrap()),

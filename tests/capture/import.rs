@@ -8,6 +8,7 @@ use crate::support::{Person, World};
 const ANSWERED: &str = "Why does the build fail? -> A feature flag is missing.";
 
 /// Puts a conversation of `held_by`'s folder into each of the agents' stores in `owner`'s HOME.
+#[cfg(target_os = "linux")]
 fn fill_stores(owner: &Person, held_by: &Person, name: &str) {
     let folder = held_by.dir.to_str().unwrap();
     let slug = folder.trim_start_matches('/').replace(|c: char| !c.is_ascii_alphanumeric(), "-");

@@ -8,7 +8,7 @@ use std::path::Path;
 use memchr::memmem::Finder;
 
 /// A longer line is passed over.
-pub const MAX_LINE_BYTES: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// Calls `visit` with the offset and the bytes of each line that starts at `from` or later, until
 /// it breaks. Gives the offset of the line at which it broke.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{json, lines};
 
 /// A transcript that is one JSON document is refused above this size.
-pub const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
+const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
 
 pub type Reader = fn(&Reading) -> io::Result<Batch>;
 
