@@ -54,3 +54,18 @@ fn no_lock_or_log_is_written_through_a_link() {
     ana.ctx_with_input(&["hooks", "run", "claude", "Stop"], "no payload").ok();
     assert_eq!(ana.read("~/.profile"), "Mine.\n");
 }
+
+#[test]
+fn a_cache_that_is_a_link_is_replaced() {
+    let ana = World::new().member("ana");
+    ana.save_page("rounding", "# Rounding\n\nHalf to even.\n");
+    let found = ana.json(&["search", "even"]);
+    ana.write("~/empty.db", "");
+    for cache in fs::read_dir(ana.path(".contexo/.local/cache")).unwrap() {
+        let name = cache.unwrap().file_name();
+        link(&ana, &format!(".local/cache/{}", name.display()), "~/empty.db");
+    }
+    fs::remove_file(ana.path(".contexo/.local/cache/search-1.lock")).unwrap();
+    assert_eq!(ana.json(&["search", "even"]), found);
+    assert_eq!(fs::metadata(ana.path("~/empty.db")).unwrap().len(), 0);
+}

@@ -83,6 +83,10 @@ impl Index {
     }
 
     fn connect(file: &Path, patience: Duration) -> Result<(Self, u32)> {
+        // SQLite would write into the database behind a link, which may have come with a clone.
+        if file.is_symlink() {
+            return Err(damaged());
+        }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(file, flags)?;
         connection.busy_timeout(patience)?;
