@@ -152,7 +152,7 @@ def merged_section(person: Person, lines: int) -> str:
         " && git clone -q -b contexo-pages ../pages.git ../other && cd ../other"
         " && sed -i s/first/theirs/ wiki/concepts/p.md && git commit -qam Edit && git push -q"
     )
-    return capped(person, f"sed -i s/last/ours/ {PAGE}; ctx resolve {PAGE} --merge --json")
+    return capped(person, f"sed -i s/last/ours/ {PAGE}; ctx pull --merge; head -n 2 {PAGE}")
 
 
 def spaces(size: int) -> str:
@@ -252,7 +252,7 @@ LIMITS = [
           reader(lambda n: f"sleep {n}", f"ctx hooks run finch done <in; {CAPTURED}"),
           "opening", "within 2s"),
 
-    Limit("sync: merged section", 20_000, 20_001, merged_section, "modified", "Section"),
+    Limit("sync: merged section", 20_000, 20_001, merged_section, "theirs", "first"),
     Limit("sync: lock", 8, 12, locked_sync, "new_head", "busy"),
     Limit("sync: reading", 13, 17, slow_remote("ctx status --json"), "counts", "did not answer"),
     Limit("sync: CONTEXO_GIT_TIMEOUT", 1, 3, slow_remote("CONTEXO_GIT_TIMEOUT=2 ctx pull --json"),
