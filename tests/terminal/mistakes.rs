@@ -13,7 +13,9 @@ fn a_command_of_other_tools_leads_to_ours() {
 
 #[test]
 fn a_misused_command_shows_its_examples() {
-    let told = World::new().newcomer("ana").ctx(&["precheck", "git push"]).fails();
+    let ana = World::new().newcomer("ana");
+    assert_eq!(ana.ctx(&["show", "prices"]).error("usage", 3)["advice"][0], "ctx show --help");
+    let told = ana.ctx(&["precheck", "git push"]).fails();
     assert!(told.contains("\n  ctx precheck --command 'npm install'\n"), "{told}");
 }
 

@@ -178,3 +178,13 @@ fn it_offers_what_can_be_imported_and_can_keep_pages_in_the_repository() {
             && !ana.path(".contexo/.local").exists()
     );
 }
+
+#[test]
+fn init_advises_a_commit_only_for_files_that_git_would_take() {
+    let ana = World::new().clone_for("ana");
+    let advises = || ana.ctx(&["init", "--yes", "--tool", "claude"]).ok().contains("Commit the");
+    assert!(advises());
+    ana.commit("Wire ctx");
+    std::fs::remove_file(ana.path(".claude/settings.local.json")).unwrap();
+    assert!(!advises());
+}

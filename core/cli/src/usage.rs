@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use clap::Command;
 use clap::builder::StyledStr;
 use clap::error::{ContextKind, ContextValue};
 use ctx_knowledge::Error;
@@ -28,9 +29,7 @@ const GUESSES: &[(&[&str], &str)] = &[
 pub fn with_hints(mut error: clap::Error, arguments: &[OsString]) -> clap::Error {
     let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
     let root = help::command();
-    let known = arguments.iter().skip(1).take_while(|word| word.to_str() != unknown.as_deref());
-    let command =
-        known.fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
+    let command = called(&root, &error, arguments).pop().unwrap_or(&root);
     if command.get_name() == root.get_name() {
         let word = unknown.unwrap_or_default();
         if let Some((_, tip)) = GUESSES.iter().find(|(words, _)| words.contains(&word.as_str())) {
@@ -44,6 +43,16 @@ pub fn with_hints(mut error: clap::Error, arguments: &[OsString]) -> clap::Error
         error.insert(ContextKind::Usage, ContextValue::StyledStr(both));
     }
     error
+}
+
+/// The command that the arguments name, after those that it stands under.
+fn called<'a>(root: &'a Command, error: &clap::Error, arguments: &[OsString]) -> Vec<&'a Command> {
+    let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    let mut chain = vec![root];
+    for word in arguments.iter().skip(1).take_while(|word| word.to_str() != unknown.as_deref()) {
+        chain.extend(chain.last().and_then(|command| command.find_subcommand(word)));
+    }
+    chain
 }
 
 /// Read from the raw arguments, since it must also hold when they do not parse.
@@ -63,5 +72,9 @@ pub fn wants_envelope(arguments: &[OsString]) -> bool {
 pub fn as_error(error: &clap::Error) -> Error {
     let text = error.render().to_string();
     let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Error::usage(ctx_knowledge::text::one_line(cause, 500)).advise("ctx --help")
+    let (root, arguments) = (help::command(), Vec::from_iter(std::env::args_os()));
+    let words: Vec<_> =
+        called(&root, error, &arguments).into_iter().map(Command::get_name).collect();
+    Error::usage(ctx_knowledge::text::one_line(cause, 500))
+        .advise(format!("{} --help", words.join(" ")))
 }
