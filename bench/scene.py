@@ -103,7 +103,7 @@ class Prose:
         for number in range(count):
             (folder / f"p{number}.md").write_text(self.page(number))
 
-    def write_transcript(self, file: Path, project: Path, size: int) -> int:
+    def write_transcript(self, file: Path, project: Path, size: int, tools: int = 10) -> int:
         """A Claude Code conversation. As in real ones, tool output is most of the bytes."""
         outputs = [self.words(600).replace(" ba", "\n") for _ in range(50)]
         turns = 0
@@ -111,7 +111,7 @@ class Prose:
             while out.tell() < size:
                 turns += 1
                 contents: list[tuple[str, Any]] = [("user", self.words(25))]
-                for step in range(10):
+                for step in range(tools):
                     call = {"type": "tool_use", "id": f"t{turns}-{step}", "name": "Bash"}
                     result = {"type": "tool_result", "tool_use_id": call["id"]}
                     contents += [

@@ -16,7 +16,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scene import PAGES, Json, Person, Prose
@@ -143,10 +143,15 @@ class Bench:
             )
         )
         prompt = f"Why did we settle on {' '.join(rare)}?"
-        yield hook("prompt hook, with its search", "UserPromptSubmit", 12, "p7", prompt=prompt)
+        prompt_row = hook(
+            "prompt hook, with its search", "UserPromptSubmit", 12, "p7", prompt=prompt
+        )
+        yield prompt_row
         start = Job(dev, dev.wired_hook("SessionStart"), expect="team-notes")
         start.prepare = lambda run: dev.payload("SessionStart", f"s{run}", source="startup")
         yield Row("start hook", start, empty, "`/bin/true`", runs=50)
+        for row in (command_row, prompt_row):
+            yield self.after_a_new_page(row)
         # The shell's own `true` starts no program, so nothing that starts one comes close to it.
         for job, name in [
             (empty, "`/bin/true`"),
@@ -154,6 +159,18 @@ class Bench:
             (turn_end.ours, "turn-end hook"),
         ]:
             yield Row(name, job, Job(dev, "true"), "built-in `true`", runs=200)
+
+    def after_a_new_page(self, row: Row) -> Row:
+        """The first hook after a change that no command saw has to compile what it reads."""
+        page = self.dev.folder / PAGES / "added.md"
+
+        def add_page(run: int) -> object:
+            self.dev.sh(f"rm -f {page} && ctx reindex")
+            page.write_text(f"# Added {run}\n")
+            return row.ours.prepare(run)
+
+        name = f"{row.name.split(',')[0]}, first after a page was added by hand"
+        return Row(name, replace(row.ours, prepare=add_page), runs=3)
 
     def reading(self) -> Iterator[Row]:
         dev, word = self.dev, self.question.split()[1]
@@ -179,11 +196,16 @@ class Bench:
 
     def importing(self) -> Iterator[Row]:
         reader = self.member("reader", "reader.git")
-        line = f"ctx capture import --json --tool claude {self.transcript}"
-        ours = Job(reader, line, lambda _: reader.sh("rm -f .contexo/.local/journal.db*"))
-        ours.expect = str(self.turns)
-        jq = Job(reader, f"jq -c .type {self.transcript}")
-        yield Row("`capture import`", ours, jq, "`jq -c .type`", 0.2, runs=3)
+        talk = self.scratch / "talk.jsonl"
+        talk_turns = self.prose.write_transcript(talk, reader.folder, self.sized(10**8), tools=0)
+        for name, file, turns, target in [
+            ("`capture import`", self.transcript, self.turns, 0.2),
+            ("`capture import`, nothing but talk", talk, talk_turns, None),
+        ]:
+            line = f"ctx capture import --json --tool claude {file}"
+            ours = Job(reader, line, lambda _: reader.sh("rm -f .contexo/.local/journal.db*"))
+            ours.expect = str(turns)
+            yield Row(name, ours, Job(reader, f"jq -c .type {file}"), "`jq -c .type`", target, 3)
 
     def syncing(self) -> Iterator[Row]:
         mate, plain_mate = self.member("mate", "ours.git"), self.member("other", "plain.git", False)

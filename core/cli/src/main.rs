@@ -37,7 +37,10 @@ fn main() -> ExitCode {
                 Ok(project) => Journal::mend_after(&project, error),
                 Err(_) => error,
             });
-            notice_hand_edits(&app);
+            // Nobody gains from a look at the moment when an agent lets its server go.
+            if !matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none()) {
+                notice_hand_edits(&app);
+            }
             outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
         }
         Err(error) if error.use_stderr() && wants_envelope => Err(usage::as_error(&error)),

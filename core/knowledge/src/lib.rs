@@ -23,6 +23,7 @@ pub mod store;
 pub mod sync;
 pub mod system;
 pub mod text;
+pub mod threads;
 pub mod time;
 pub mod trust;
 

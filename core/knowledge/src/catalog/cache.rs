@@ -1,9 +1,11 @@
-//! Keeps the catalog's entries in a file. Their summaries, which are most of it, stay there until
-//! one is asked for.
+//! Keeps the catalog's entries in two files: a base that is seldom written, and what has changed
+//! since. Their summaries, which are most of the bytes, stay there until one is asked for.
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Hints, Summary};
 use super::pieces::{self, Piece, Reader};
@@ -11,13 +13,118 @@ use crate::page::{Invalid, PagePath};
 use crate::{Project, Result, files, store};
 
 /// The version is in the name, since another release may parse a page differently.
-const FILE: &str = concat!("catalog-", env!("CARGO_PKG_VERSION"));
+const BASE: &str = concat!("catalog-", env!("CARGO_PKG_VERSION"));
+const CHANGES: &str = concat!("catalog-changes-", env!("CARGO_PKG_VERSION"));
+/// A new base is written once more than one in so many of its entries have changed.
+const ENTRIES_FOR_A_CHANGE: usize = 20;
 /// Entries are read so many at a time, so that one small buffer serves for all.
 const ENTRIES_IN_A_PIECE: usize = 256;
 
-/// The fingerprint of the scan that the entries match, their number, and their pieces.
-type Root = (u64, usize, Vec<Piece>);
+#[derive(Serialize, Deserialize)]
+struct Root {
+    /// Of the scan that the entries match.
+    fingerprint: u64,
+    /// For changes: the fingerprint of their base, and the positions in it that no longer count.
+    replaces: Option<(u64, Vec<u32>)>,
+    entries: usize,
+    pieces: Vec<Piece>,
+}
+
 type Row = (PagePath, Option<Box<Invalid>>, String, u64, Option<(Hints, Piece)>);
+
+#[derive(Default)]
+pub(super) struct Cached {
+    /// Sorted by path.
+    pub entries: Vec<Entry>,
+    /// Of the scan that the entries match.
+    pub fingerprint: u64,
+    pub base: Base,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Base {
+    fingerprint: u64,
+    entries: usize,
+}
+
+pub(super) fn load(project: &Project) -> Option<Cached> {
+    let (root, mut entries) = read(project, BASE)?;
+    (0..).zip(&mut entries).for_each(|(position, entry)| entry.in_base_at = Some(position));
+    let base = Base { fingerprint: root.fingerprint, entries: entries.len() };
+    let mut fingerprint = base.fingerprint;
+    if let Some((root, changed)) = read(project, CHANGES)
+        && let Some((_, gone)) = root.replaces.filter(|(of, _)| *of == base.fingerprint)
+    {
+        entries.retain(|entry| entry.in_base_at.is_some_and(|at| gone.binary_search(&at).is_err()));
+        entries.extend(changed);
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        fingerprint = root.fingerprint;
+    }
+    Some(Cached { entries, fingerprint, base })
+}
+
+pub(super) fn save(
+    project: &Project,
+    base: Base,
+    fingerprint: u64,
+    entries: &[Entry],
+) -> Result<()> {
+    let changed: Vec<_> = entries.iter().filter(|entry| entry.in_base_at.is_none()).collect();
+    let mut kept = entries.iter().filter_map(|entry| entry.in_base_at).peekable();
+    let gone: Vec<_> =
+        (0..base.entries as u32).filter(|at| kept.next_if_eq(at).is_none()).collect();
+    if changed.len().max(gone.len()) * ENTRIES_FOR_A_CHANGE < base.entries {
+        return write(project, CHANGES, fingerprint, Some((base.fingerprint, gone)), &changed);
+    }
+    write(project, BASE, fingerprint, None, &Vec::from_iter(entries))?;
+    files::remove(&file(project, CHANGES))
+}
+
+fn read(project: &Project, name: &str) -> Option<(Root, Vec<Entry>)> {
+    let (reader, root) = Reader::open::<Root>(&file(project, name))?;
+    let opened = Arc::new(Opened { reader, project: project.clone() });
+    // With room for the changes.
+    let room = root.entries.min(root.pieces.len() * ENTRIES_IN_A_PIECE);
+    let mut entries = Vec::with_capacity(room + room / ENTRIES_FOR_A_CHANGE);
+    for piece in &root.pieces {
+        let rows: Vec<Row> = postcard::from_bytes(&opened.reader.read(*piece)?).ok()?;
+        entries.extend(rows.into_iter().map(|(path, invalid, content_hash, stamp, summary)| {
+            let last_valid =
+                summary.map(|(hints, piece)| (hints, Packed::InFile(Arc::clone(&opened), piece)));
+            Entry { path, invalid, content_hash, stamp, last_valid, in_base_at: None }
+        }));
+    }
+    Some((root, entries))
+}
+
+fn write(
+    project: &Project,
+    name: &str,
+    fingerprint: u64,
+    replaces: Option<(u64, Vec<u32>)>,
+    entries: &[&Entry],
+) -> Result<()> {
+    pieces::write(&file(project, name), |writer| {
+        let mut pieces = Vec::new();
+        for some in entries.chunks(ENTRIES_IN_A_PIECE) {
+            let mut rows = Vec::with_capacity(some.len());
+            for Entry { path, invalid, content_hash, stamp, last_valid, .. } in some {
+                // A summary that is damaged stays so, and is mended when it is next read.
+                let add = |(hints, packed): &(Hints, Packed)| {
+                    writer.add(&packed.bytes().unwrap_or_default()).map(|piece| (*hints, piece))
+                };
+                let summary = last_valid.as_ref().map(add).transpose()?;
+                rows.push((path, invalid, content_hash, stamp, summary));
+            }
+            pieces.push(writer.add(&postcard::to_stdvec(&rows).map_err(io::Error::other)?)?);
+        }
+        Ok(Root { fingerprint, replaces, entries: entries.len(), pieces })
+    })
+}
+
+fn file(project: &Project, name: &str) -> PathBuf {
+    project.cache_dir().join(name)
+}
 
 /// A [`Summary`] as bytes.
 #[derive(Clone, Debug)]
@@ -38,17 +145,11 @@ impl Packed {
     }
 
     pub fn unpack(&self, path: &PagePath) -> Option<Summary> {
-        match self {
-            Self::InMemory(bytes) => postcard::from_bytes(bytes).ok(),
-            Self::InFile(opened, piece) => {
-                let bytes = opened.reader.read(*piece);
-                bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).or_else(|| {
-                    // The file is damaged, so the next command makes a new one.
-                    let _ = files::remove(&file(&opened.project));
-                    store::read(&opened.project, path).ok().map(Summary::from)
-                })
-            }
-        }
+        let summary = self.bytes().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let (None, Self::InFile(opened, _)) = (&summary, self) else { return summary };
+        // The file is damaged, so the next command starts afresh.
+        let _ = files::remove(&file(&opened.project, BASE));
+        store::read(&opened.project, path).ok().map(Summary::from)
     }
 
     fn bytes(&self) -> Option<Vec<u8>> {
@@ -59,46 +160,46 @@ impl Packed {
     }
 }
 
-/// The entries, and the fingerprint of the scan that they match.
-pub(super) fn load(project: &Project) -> Option<(u64, Vec<Entry>)> {
-    let (reader, (fingerprint, count, pieces)) = Reader::open::<Root>(&file(project))?;
-    let opened = Arc::new(Opened { reader, project: project.clone() });
-    let mut entries = Vec::with_capacity(count.min(pieces.len() * ENTRIES_IN_A_PIECE));
-    for piece in pieces {
-        let rows: Vec<Row> = postcard::from_bytes(&opened.reader.read(piece)?).ok()?;
-        entries.extend(rows.into_iter().map(|(path, invalid, content_hash, stamp, summary)| {
-            let last_valid =
-                summary.map(|(hints, piece)| (hints, Packed::InFile(Arc::clone(&opened), piece)));
-            Entry { path, invalid, content_hash, stamp, last_valid }
-        }));
-    }
-    Some((fingerprint, entries))
-}
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+    use std::{fs, thread};
 
-pub(super) fn save(project: &Project, fingerprint: u64, entries: &[Entry]) -> Result<()> {
-    pieces::write(&file(project), |writer| {
-        let mut pieces = Vec::new();
-        for some in entries.chunks(ENTRIES_IN_A_PIECE) {
-            let mut rows = Vec::with_capacity(some.len());
-            for Entry { path, invalid, content_hash, stamp, last_valid } in some {
-                // A summary that is damaged stays so, and is mended when it is next read.
-                let add = |(hints, packed): &(Hints, Packed)| {
-                    writer.add(&packed.bytes().unwrap_or_default()).map(|piece| (*hints, piece))
-                };
-                rows.push((
-                    path,
-                    invalid,
-                    content_hash,
-                    stamp,
-                    last_valid.as_ref().map(add).transpose()?,
-                ));
-            }
-            pieces.push(writer.add(&postcard::to_stdvec(&rows).map_err(io::Error::other)?)?);
+    use super::*;
+    use crate::catalog::Catalog;
+
+    #[test]
+    fn changes_add_up_over_the_base_until_it_is_written_anew() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::create(folder.path()).unwrap();
+        let page = |number: usize| project.dir().join(format!("wiki/concepts/p{number:03}.md"));
+        let mut titles = std::collections::BTreeMap::new();
+        for number in (0..200).step_by(2) {
+            fs::write(page(number), "# First").unwrap();
+            titles.insert(number, "First".to_owned());
         }
-        Ok((fingerprint, entries.len(), pieces))
-    })
-}
+        let mut had_changes = Vec::new();
+        for round in 0..9 {
+            // Only then are the stamps relied on.
+            thread::sleep(Duration::from_millis(30));
+            let catalog = Catalog::load(&project).unwrap();
+            let cached = load(&project).unwrap();
+            assert_eq!(cached.fingerprint, catalog.fingerprint());
+            for entries in [catalog.entries(), &cached.entries] {
+                let found = entries.iter().map(|entry| {
+                    (entry.path.slug()[1..].parse().unwrap(), entry.last_valid().unwrap().title)
+                });
+                assert_eq!(Vec::from_iter(found), Vec::from_iter(titles.clone()), "{round}");
+            }
+            had_changes.push(file(&project, CHANGES).exists());
 
-fn file(project: &Project) -> PathBuf {
-    project.cache_dir().join(FILE)
+            let (written, broken, removed) = (round * 7, 100 + round * 2, 198 - round * 2);
+            fs::write(page(written), format!("# Round {round}")).unwrap();
+            titles.insert(written, format!("Round {round}"));
+            fs::write(page(broken), "---\ntags: [\n---\n").unwrap();
+            fs::remove_file(page(removed)).unwrap();
+            titles.remove(&removed);
+        }
+        assert!(had_changes[1] && had_changes[2..].contains(&false), "{had_changes:?}");
+    }
 }

@@ -16,6 +16,8 @@ pub struct Entry {
     pub(super) content_hash: String,
     pub(super) stamp: u64,
     pub(super) last_valid: Option<(Hints, Packed)>,
+    /// Its position in the cache's base, unless it was read since that was written.
+    pub(super) in_base_at: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,9 +81,9 @@ impl Entry {
         &self.content_hash
     }
 
-    /// Whether the file is known to be as it was read. One that could not be read is tried again.
-    pub(super) fn is_current(&self, file: &ScannedFile) -> bool {
-        file.stamp == self.stamp && !self.content_hash.is_empty()
+    /// A file that could not be read is tried again, though its stamp is the same.
+    pub(super) fn was_readable(&self) -> bool {
+        !self.content_hash.is_empty()
     }
 
     pub(super) fn read(
@@ -102,7 +104,14 @@ impl Entry {
             Ok(page) => (None, Some((Hints::of(&page.meta), Packed::new(&page.into())))),
             Err(invalid) => (Some(invalid.into()), before.and_then(|old| old.last_valid.clone())),
         };
-        Self { path: path.clone(), invalid, content_hash, stamp: file.stamp, last_valid }
+        Self {
+            path: path.clone(),
+            invalid,
+            content_hash,
+            stamp: file.stamp,
+            last_valid,
+            in_base_at: None,
+        }
     }
 }
 

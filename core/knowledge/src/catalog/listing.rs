@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use super::{Catalog, Entry, Summary};
 use crate::page::{PageType, Status};
-use crate::{Project, files, text};
+use crate::{Project, files, text, threads};
 
 const DERIVED: &str = "Derived from the pages by ctx; an edit here is lost.";
 
@@ -55,10 +56,14 @@ pub(super) fn line_of(entry: &Entry) -> Option<impl PartialEq> {
 
 /// Writes both files when the pages changed or one is missing. A read-only project goes without.
 pub(super) fn refresh(project: &Project, catalog: &Catalog, pages_changed: bool) {
-    for (name, render) in [("index.md", index as fn(&Catalog) -> String), ("tags.md", tags)] {
-        let file = project.dir().join(name);
-        if pages_changed || !file.exists() {
-            let _ = files::write_derived(&file, render(catalog));
+    let due = |name| Some(project.dir().join(name)).filter(|file| pages_changed || !file.exists());
+    let write = |file: Option<PathBuf>, render: fn(&Catalog) -> String| {
+        let _ = file.map(|file| files::write_derived(&file, render(catalog)));
+    };
+    match (due("index.md"), due("tags.md")) {
+        (None, None) => {}
+        (for_index, for_tags) => {
+            threads::both(|| write(for_index, index), || write(for_tags, tags));
         }
     }
 }

@@ -11,10 +11,12 @@ use std::collections::{HashMap, HashSet};
 
 pub use compiled::{Recipe, Rows, Table};
 pub use entry::{Entry, Hints, Summary};
-pub use scan::{Scan, folders_stamp, in_parallel, last_fingerprint};
+pub use scan::{Scan, folders_stamp, last_fingerprint};
 
 use crate::page::{self, Invalid, PagePath, Stage};
+use crate::threads::{both, in_parallel};
 use crate::{Project, Result};
+use cache::Cached;
 use scan::ScannedFile;
 
 #[derive(Debug, Default)]
@@ -34,28 +36,31 @@ pub struct Stray {
 impl Catalog {
     /// The pages as they are on disk now.
     pub fn load(project: &Project) -> Result<Self> {
-        Ok(Self::from_scan(project, &Scan::of(project)?))
+        let (cached, scan) = both(|| cache::load(project), || Scan::of(project));
+        Ok(Self::new(project, &scan?, cached))
     }
 
     pub fn from_scan(project: &Project, scan: &Scan) -> Self {
-        let (cached_for, entries) = cache::load(project).unwrap_or_default();
+        Self::new(project, scan, cache::load(project))
+    }
+
+    fn new(project: &Project, scan: &Scan, cached: Option<Cached>) -> Self {
+        let Cached { entries, fingerprint: cached_for, base } = cached.unwrap_or_default();
         let mut catalog = Self { entries, strays: Vec::new(), fingerprint: scan.fingerprint() };
-        let read_files = catalog.entries.iter().filter(|entry| !entry.content_hash.is_empty());
+        let read_files = catalog.entries.iter().filter(|entry| entry.was_readable());
         let is_current =
             cached_for == scan.fingerprint() && read_files.count() == scan.files().count();
-        let listing_changed = !is_current && catalog.catch_up(project, scan);
+        let listing_changed = !is_current && catalog.catch_up(project, scan, base);
         listing::refresh(project, &catalog, listing_changed);
         catalog
     }
 
     /// Reads the files that differ from their entries, and says whether the listings are outdated.
-    fn catch_up(&mut self, project: &Project, scan: &Scan) -> bool {
-        let mut on_disk: HashMap<&str, &ScannedFile> =
-            scan.files().map(|file| (file.path.as_str(), file)).collect();
+    fn catch_up(&mut self, project: &Project, scan: &Scan, base: cache::Base) -> bool {
+        let mut on_disk = HashMap::<u64, &ScannedFile>::with_capacity(self.entries.len());
+        on_disk.extend(scan.files().map(|file| (file.stamp, file)));
         let outdated = self.entries.extract_if(.., |entry| {
-            let current =
-                on_disk.get(entry.path.as_str()).is_some_and(|file| entry.is_current(file));
-            !(current && on_disk.remove(entry.path.as_str()).is_some())
+            !entry.was_readable() || on_disk.remove(&entry.stamp).is_none()
         });
         let outdated: HashMap<PagePath, Entry> =
             outdated.map(|entry| (entry.path.clone(), entry)).collect();
@@ -86,7 +91,7 @@ impl Catalog {
         self.entries.extend(reread);
         self.entries.sort_by(|a, b| a.path.cmp(&b.path));
         // A read-only project works too, only more slowly.
-        let _ = cache::save(project, self.fingerprint, &self.entries);
+        let _ = cache::save(project, base, self.fingerprint, &self.entries);
         listing_changed
     }
 

@@ -6,11 +6,10 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::page::PageType;
-use crate::{IoContext, Project, Result, files, system};
+use crate::{IoContext, Project, Result, files, system, threads};
 
 const FINGERPRINT_FILE: &str = "fingerprint";
 const BATCH_FILES: usize = 256;
@@ -32,6 +31,7 @@ pub struct Scan {
 pub(super) struct ScannedFile {
     /// Relative to `.contexo/`. It may be no valid page path.
     pub path: String,
+    /// Of its path too, so no two files share one.
     pub stamp: u64,
     pub is_regular: bool,
 }
@@ -44,14 +44,10 @@ impl Scan {
         // Only one thread can list a folder, so the others look at what it has listed meanwhile.
         let mut batches = look(BATCHES_ALONE)?;
         if !lock(&listing).open.is_empty() {
-            let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-            thread::scope(|scope| {
-                let others: Vec<_> = (1..cores).map(|_| scope.spawn(|| look(usize::MAX))).collect();
-                batches.extend(look(usize::MAX)?);
-                others
-                    .into_iter()
-                    .try_for_each(|other| joined(other).map(|more| batches.extend(more)))
-            })?;
+            let helpers = threads::cores().min(MOST_THREADS) - 1;
+            for more in threads::with_helpers(helpers, |_| look(usize::MAX)) {
+                batches.extend(more?);
+            }
         }
         // A sum, so that the order of the folder's listing does not matter.
         let fingerprint =
@@ -175,10 +171,6 @@ fn lock(listing: &Mutex<Listing>) -> MutexGuard<'_, Listing> {
     listing.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn joined<T>(worker: ScopedJoinHandle<'_, T>) -> T {
-    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 fn stamp(path: &str, metadata: &Metadata, now: SystemTime) -> u64 {
     let identity = system::file_identity(metadata);
     // A second write within one tick of the file system's clock leaves the times as they are. So
@@ -202,25 +194,4 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-/// Maps in order, on several threads once there is enough work to pay for them.
-pub fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    const WORTH_A_THREAD: usize = 400;
-    let run = |chunk: &[T]| chunk.iter().map(&work).collect::<Vec<_>>();
-    if items.len() < 2 * WORTH_A_THREAD {
-        return run(items);
-    }
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let share = items.len().div_ceil(cores).max(WORTH_A_THREAD);
-    let (ours, theirs) = items.split_at(share);
-    thread::scope(|scope| {
-        let workers: Vec<_> =
-            theirs.chunks(share).map(|chunk| scope.spawn(|| run(chunk))).collect();
-        let mut results = run(ours);
-        for worker in workers {
-            results.extend(joined(worker));
-        }
-        results
-    })
 }

@@ -11,9 +11,10 @@ use serde::Serialize;
 
 pub use self::content::check_file;
 use self::links::{Broken, Linking, Targets};
-use crate::catalog::{Catalog, Entry, in_parallel};
+use crate::catalog::{Catalog, Entry};
 use crate::page::{PagePath, PathGlob};
 use crate::project::FOLDER;
+use crate::threads::in_parallel;
 use crate::{Code, Error, Project, Result, store, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

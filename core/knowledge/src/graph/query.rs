@@ -113,7 +113,7 @@ impl Graph {
         let wanted = search::terms(question);
         let nodes = self.nodes(kind)?;
         let total = nodes.len() as f64;
-        let matches = crate::catalog::in_parallel(&nodes, |node| {
+        let matches = crate::threads::in_parallel(&nodes, |node| {
             let terms: HashSet<_> =
                 node.properties.values().flat_map(|value| search::all_stems(value)).collect();
             let held: Vec<usize> =

@@ -124,6 +124,14 @@ impl Journal {
         Ok(result)
     }
 
+    /// For many large writes in a row: the log is moved into the journal less often, so the parts of
+    /// an index that each of them changes are written to it fewer times.
+    pub fn expect_many_writes(&self) -> Result<()> {
+        Ok(self
+            .connection
+            .execute_batch("PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -12000")?)
+    }
+
     /// Moves the write-ahead log into the journal and empties it, so deleted text is really gone.
     pub fn checkpoint(&self) -> Result<()> {
         // SQLite reports in a row, not as an error, that a reader kept it from finishing.

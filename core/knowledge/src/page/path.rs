@@ -108,7 +108,9 @@ impl Slug {
 fn is_slug(name: &str) -> bool {
     (1..=MAX_SLUG_CHARS).contains(&name.len())
         && !name.starts_with(['.', '-'])
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-'))
 }
 
 fn not_a_slug(name: &str) -> Error {
@@ -158,12 +160,11 @@ impl TryFrom<String> for PagePath {
     type Error = Error;
 
     fn try_from(path: String) -> Result<Self> {
-        let parts = path.strip_suffix(".md").and_then(|stem| stem.rsplit_once('/'));
-        let is_page_folder = |folder| PageType::ALL.iter().any(|known| known.folder() == folder);
-        match parts.filter(|(folder, _)| is_page_folder(*folder)) {
-            Some((_, name)) if is_slug(name) => Ok(Self(path)),
-            Some((_, name)) => Err(not_a_slug(name)),
-            None => {
+        let in_folder = |known: &PageType| path.strip_prefix(known.folder())?.strip_prefix('/');
+        match PageType::ALL.iter().find_map(in_folder).and_then(|file| file.strip_suffix(".md")) {
+            Some(name) if is_slug(name) => Ok(Self(path)),
+            Some(name) if !name.contains('/') => Err(not_a_slug(name)),
+            _ => {
                 let message = format!(
                     "`{}` is no page path: a page is <slug>.md in wiki/concepts, wiki/entities, wiki/analyses or raw/sessions",
                     text::one_line(&path, 250),

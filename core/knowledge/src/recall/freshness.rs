@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::sync::{Arc, OnceLock};
 use std::time::UNIX_EPOCH;
 
 use super::commits::Commits;
@@ -10,7 +11,7 @@ use super::place;
 use crate::catalog::{Catalog, Summary};
 use crate::page::{Meta, PagePath, PathGlob};
 use crate::time::Time;
-use crate::{Project, Warning, text};
+use crate::{Project, Warning, text, threads};
 
 /// A glob that matches none of this many files in a larger folder gets the benefit of the doubt.
 const MAX_LISTED_FILES: usize = 20_000;
@@ -19,21 +20,15 @@ const MOST_WARNINGS: usize = 10;
 
 /// A warning for each page in force that should be looked at again.
 pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
-    let mut freshness = Freshness::new(project);
-    let warnings = catalog.governing().filter_map(|(path, summary)| {
-        let (slug, doubt) = (path.slug(), freshness.doubt(path, &summary.meta)?);
-        let message = match doubt {
-            // Confirming it would not bring them back.
-            Doubt::Gone(why) => {
-                format!("{slug} may be stale: {why}; correct its `paths`, or supersede it")
-            }
-            Doubt::Changed(why) => {
-                format!("{slug} may be stale: {why}; check it, then `ctx confirm {slug}`")
-            }
-        };
-        Some(Warning::new("stale_page", message).about([path]))
+    let governing: Vec<_> = catalog.in_force_where(|hints| hints.has_paths).collect();
+    let commits = Arc::default();
+    let mut warnings = threads::in_shares(&governing, |share| {
+        let mut freshness = Freshness { commits: Arc::clone(&commits), ..Freshness::new(project) };
+        let pages = share.iter().filter_map(|entry| entry.page());
+        pages
+            .filter_map(|(path, page)| Some(freshness.doubt(path, &page.meta)?.warning(path)))
+            .collect()
     });
-    let mut warnings: Vec<Warning> = warnings.collect();
     let rest = warnings.split_off(MOST_WARNINGS.min(warnings.len()));
     if !rest.is_empty() {
         let message =
@@ -52,6 +47,22 @@ enum Doubt {
     Changed(String),
 }
 
+impl Doubt {
+    fn warning(self, path: &PagePath) -> Warning {
+        let slug = path.slug();
+        let message = match self {
+            // Confirming it would not bring them back.
+            Self::Gone(why) => {
+                format!("{slug} may be stale: {why}; correct its `paths`, or supersede it")
+            }
+            Self::Changed(why) => {
+                format!("{slug} may be stale: {why}; check it, then `ctx confirm {slug}`")
+            }
+        };
+        Warning::new("stale_page", message).about([path])
+    }
+}
+
 /// A folder's files, listed only as far as some glob needed.
 struct Listing {
     seen: Vec<String>,
@@ -62,7 +73,7 @@ struct Listing {
 pub struct Freshness<'a> {
     project: &'a Project,
     threshold: usize,
-    commits: Option<Commits>,
+    commits: Arc<OnceLock<Commits>>,
     touching: HashMap<String, BTreeSet<usize>>,
     exists: HashMap<String, bool>,
     files_by_folder: HashMap<String, Listing>,
@@ -73,7 +84,7 @@ impl<'a> Freshness<'a> {
         Self {
             project,
             threshold: project.config().unwrap_or_default().stale_after_commits,
-            commits: None,
+            commits: Arc::default(),
             touching: HashMap::new(),
             exists: HashMap::new(),
             files_by_folder: HashMap::new(),
@@ -112,7 +123,7 @@ impl<'a> Freshness<'a> {
         if self.threshold == 0 {
             return None;
         }
-        let commits = self.commits.get_or_insert_with(|| Commits::recent(self.project));
+        let commits = self.commits.get_or_init(|| Commits::recent(self.project));
         let mut touching = BTreeSet::<usize>::new();
         for glob in globs {
             let known = self.touching.entry(glob.as_str().to_owned());

@@ -13,8 +13,6 @@ mod refresh;
 mod snippet;
 mod words;
 
-use std::thread;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,7 +22,7 @@ pub use refresh::{discard, has_many_pages, refresh};
 
 use crate::catalog::Scan;
 use crate::page::{self, Page, Status};
-use crate::{Project, Result};
+use crate::{Project, Result, threads};
 use document::{Class, Document};
 use index::{Index, Term};
 use matches::Matches;
@@ -66,13 +64,11 @@ pub struct Fitting {
 /// Searches the pages and the journal as they are now, best first.
 pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
     // Looking at the files takes longer than the search, and nearly always finds no change.
-    let (scan, early) = thread::scope(|scope| {
-        let early = scope.spawn(|| refresh::read(project, |index| find(index, request)));
-        (Scan::of(project), early.join())
-    });
+    let early = || refresh::read(project, |index| find(index, request));
+    let (scan, early) = threads::both(|| Scan::of(project), early);
     let scan = scan?;
     match early {
-        Ok(Ok((indexed, hits))) if indexed == Fingerprint::now(project, &scan) => Ok(hits),
+        Ok((indexed, hits)) if indexed == Fingerprint::now(project, &scan) => Ok(hits),
         _ => refresh::update_and_read(project, Some(scan), |index| find(index, request)),
     }
 }

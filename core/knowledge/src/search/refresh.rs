@@ -12,7 +12,7 @@ use super::index::{Index, Indexed, Shelf};
 use crate::catalog::{self, Catalog, Scan};
 use crate::journal::{self, Journal};
 use crate::page::{PagePath, PageType, Status};
-use crate::{Code, Project, Result, files, store};
+use crate::{Code, Project, Result, files, store, threads};
 
 const FILE: &str = "search-1.db";
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -223,7 +223,7 @@ fn update(
         return Ok(Updated::TooMuch);
     }
     let pages = due.chunks(PAGES_AT_A_TIME).flat_map(|some| {
-        catalog::in_parallel(some, |(path, status, stamp)| {
+        threads::in_parallel(some, |(path, status, stamp)| {
             Some(Document::of_page(&store::read(project, path).ok()?, *status, stamp.clone()))
         })
     });

@@ -6,13 +6,12 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
 
 use super::ledger::{Base, staged_file, staging_dir};
 use super::session::Session;
 use super::torn;
 use crate::page::{self, PagePath};
-use crate::{IoContext, Project, Result, files, store, system, time};
+use crate::{IoContext, Project, Result, files, store, system, threads, time};
 
 /// Past this many pages the wait for the disk would outweigh all other work, so copies of the
 /// remote's pages are only marked: see [`torn`].
@@ -116,7 +115,7 @@ impl Staging {
     fn move_all(&self) -> Result<()> {
         let _turn = store::lock_pages(&self.project)?;
         let next = AtomicUsize::new(0);
-        let work = || loop {
+        let work = |_| loop {
             let position = next.fetch_add(1, Ordering::Relaxed);
             let Some((path, _, replaces)) = self.pages.get(position) else { return Ok(()) };
             if Found::now(&self.project, path) == *replaces {
@@ -124,13 +123,8 @@ impl Staging {
             }
         };
         let replacements = self.pages.iter().filter(|(.., found)| *found != Found::Nothing).count();
-        thread::scope(|scope| {
-            let helpers = (replacements / PAGES_WORTH_A_THREAD).min(MAX_MOVERS);
-            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
-            helpers.into_iter().fold(work(), |moved, helper| {
-                moved.and(helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            })
-        })
+        let helpers = (replacements / PAGES_WORTH_A_THREAD).min(MAX_MOVERS);
+        threads::with_helpers(helpers, work).into_iter().collect()
     }
 
     fn move_one(&self, position: usize, path: &PagePath, replaces: &Found) -> Result<()> {

@@ -18,6 +18,7 @@ use crate::time::Time;
 use crate::{Error, IoContext, Project, Result, files};
 
 const FORMAT: u32 = 1;
+const SHORTEST_WHOLE_ROW_BYTES: u64 = 180;
 
 /// The version of a page that this machine and the remote last agreed on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,7 +94,9 @@ impl Ledger {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             opened => opened.at(file)?,
         };
-        let ledger = Self::parse(BufReader::with_capacity(64 << 10, opened)).at(file)?;
+        let most_rows = opened.metadata().at(file)?.len() / SHORTEST_WHOLE_ROW_BYTES;
+        let rows = Vec::with_capacity(most_rows.min(1 << 20) as usize);
+        let ledger = Self::parse(BufReader::with_capacity(64 << 10, opened), rows).at(file)?;
         if ledger.notes.format > FORMAT {
             let message = format!("format {} is newer than this ctx", ledger.notes.format);
             return Err(Error::internal(message).within(file.display()).advise("ctx update"));
@@ -109,11 +112,11 @@ impl Ledger {
     }
 
     /// Line by line, since fresh memory for the whole file would cost more than the parsing.
-    fn parse(mut reader: impl BufRead) -> io::Result<Self> {
+    fn parse(mut reader: impl BufRead, mut rows: Vec<(PagePath, Base)>) -> io::Result<Self> {
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line)?;
         let notes: Option<Notes> = serde_json::from_slice(&line).ok();
-        let (mut damaged, mut rows) = (notes.is_none(), Vec::new());
+        let mut damaged = notes.is_none();
         line.clear();
         while reader.read_until(b'\n', &mut line)? > 0 {
             let row = str::from_utf8(line.trim_ascii_end()).ok().and_then(parse_row);
@@ -161,7 +164,9 @@ impl Ledger {
 
 fn parse_row(line: &str) -> Option<(PagePath, Base)> {
     const HASH_LENGTH: usize = "sha256:".len() + 64;
-    let mut columns = line.split('\t');
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\t', line.as_bytes()).chain([line.len()]);
+    let mut columns = ends.map(|end| &line[std::mem::replace(&mut start, end + 1)..end]);
     let (path, sha) = (columns.next()?.parse().ok()?, columns.next()?.parse().ok()?);
     let blob = columns.next().and_then(|blob| blob.parse().ok());
     let hash = columns.next().filter(|hash| hash.len() == HASH_LENGTH).map(str::to_owned);

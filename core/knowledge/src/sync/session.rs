@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::{panic, thread};
 
 use super::ledger::{Base, Ledger, SeenConflict};
 use super::lock::Lock;
@@ -12,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::git::{Patience, Repo, Sha, Transport};
 use crate::history::{self, Timeline, Version};
 use crate::page::{self, PagePath};
-use crate::{Code, Project, Result, text};
+use crate::{Code, Project, Result, text, threads};
 
 const LARGEST_KEPT_BYTES: usize = 16 << 10;
 
@@ -246,10 +245,8 @@ pub(super) fn with_catalog<T: Send>(
     project: &Project,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<(T, Catalog)> {
-    thread::scope(|scope| {
-        let (worker, catalog) = (scope.spawn(work), Catalog::load(project));
-        Ok((worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?, catalog?))
-    })
+    let (catalog, worked) = threads::both(|| Catalog::load(project), work);
+    Ok((worked?, catalog?))
 }
 
 pub(super) fn timeline(

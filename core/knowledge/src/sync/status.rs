@@ -14,7 +14,7 @@ use crate::config::{Config, Mode};
 use crate::git::{self, Transport};
 use crate::recall::freshness;
 use crate::time::Time;
-use crate::{Code, Error, Project, Result, Warning, credentials};
+use crate::{Code, Error, Project, Result, Warning, credentials, threads};
 
 /// `captures` is left empty: it is the distill guard's to fill.
 pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
@@ -35,12 +35,16 @@ pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
     };
     document.pages = Pages { catalog, ledger, remote, commits };
     let Pages { catalog, ledger, .. } = &document.pages;
-    let rows = document.pages.rows();
-    let strays = catalog.strays().iter().map(|_| State::Invalid);
-    document.counts = Counts::of(rows.iter().map(Row::state).chain(strays));
-    document.warnings.extend(survey::warnings(&rows, ledger));
-    document.warnings.extend(freshness::warnings(project, catalog));
-    document.changed = document.pages.changed(&rows);
+    let states = || {
+        let rows = document.pages.rows();
+        let strays = catalog.strays().iter().map(|_| State::Invalid);
+        let counts = Counts::of(rows.iter().map(Row::state).chain(strays));
+        (counts, document.pages.changed(&rows), survey::warnings(&rows, ledger))
+    };
+    let (stale, (counts, changed, warnings)) =
+        threads::both(|| freshness::warnings(project, catalog), states);
+    (document.counts, document.changed) = (counts, changed);
+    document.warnings.extend(warnings.into_iter().chain(stale));
     Ok(document)
 }
 

@@ -11,10 +11,11 @@ use super::ledger::{Base, Ledger};
 use super::status_document::{BaseSide, InvalidInfo, LocalSide, PageStatus, RemoteSide};
 use super::survey::{RemotePages, Row, survey};
 use super::{Note, State};
-use crate::catalog::{Catalog, Stray, in_parallel};
+use crate::catalog::{Catalog, Stray};
 use crate::git::Sha;
 use crate::history::Commit;
 use crate::page::Invalid;
+use crate::threads::in_parallel;
 
 /// So many lines are in memory at once.
 const LINES_AT_A_TIME: usize = 1024;
@@ -71,8 +72,8 @@ impl Serialize for Pages {
         let lines = self.lines(rows.iter());
         let mut list = serializer.serialize_seq(Some(lines.len()))?;
         for some in lines.chunks(LINES_AT_A_TIME) {
-            for json in self.as_json(some) {
-                list.serialize_element(&json.map_err(S::Error::custom)?)?;
+            for json in &self.as_json(some) {
+                list.serialize_element(json.as_ref().map_err(S::Error::custom)?)?;
             }
         }
         list.end()

@@ -37,6 +37,7 @@ pub fn import(
     progress: impl Fn(u64),
 ) -> Result<Imported> {
     let journal = Journal::open(project)?;
+    journal.expect_many_writes()?;
     let mut result = Imported { dry_run, ..Imported::default() };
     let (mut sessions, mut unpaired) = (BTreeSet::new(), Unpaired::default());
     std::thread::scope(|scope| {

@@ -1,12 +1,10 @@
 //! When the guard holds a push, and what lets it through.
 
-use std::{panic, thread};
-
 use ctx_knowledge::page::{Edit, Page, PagePath, PageType, Slug};
 use ctx_knowledge::sync::{
     self, Captures, DistillCheck, Push, PushDoc, PushRequest, Reach, StatusDoc,
 };
-use ctx_knowledge::{Code, Error, Project, Result, Warning, config, store, system, text};
+use ctx_knowledge::{Code, Error, Project, Result, Warning, config, store, system, text, threads};
 
 use super::pending::{self, Pending};
 
@@ -44,11 +42,8 @@ fn holds(check: DistillCheck) -> bool {
 
 /// The state of the pages, and what the guard would say to pushing them.
 pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
-    let (document, pending) = thread::scope(|scope| {
-        let pending = scope.spawn(|| pending::pending(project, None));
-        let document = sync::status(project, reach);
-        (document, pending.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-    });
+    let (document, pending) =
+        threads::both(|| sync::status(project, reach), || pending::pending(project, None));
     let mut document = document?;
     let pending = pending.unwrap_or_else(|error| {
         document.warnings.push(Warning::new("journal_unreadable", error.message));

@@ -1,8 +1,8 @@
 //! Parses each rule once, and joins it with all that a hit has to say.
 
-use ctx_knowledge::catalog::{self, Catalog};
+use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Page, PagePath, Rule};
-use ctx_knowledge::{system, text};
+use ctx_knowledge::{system, text, threads};
 use serde::{Deserialize, Serialize};
 
 use super::command_rule::CommandRule;
@@ -29,7 +29,7 @@ pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
     let own = own.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, false)));
     let rules: Vec<_> =
         shared.chain(own).filter(|(_, rule, _)| pattern(rule).len() <= MAX_RULE_BYTES).collect();
-    catalog::in_parallel(&rules, |&(page, rule, is_page)| {
+    threads::in_parallel(&rules, |&(page, rule, is_page)| {
         let command =
             rule.command.as_ref().and_then(|text| CommandRule::parse(text, home.as_deref()));
         let exempt = rule

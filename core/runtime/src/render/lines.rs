@@ -1,7 +1,8 @@
 //! What a rendered block says: one line for each page that an agent must keep to.
 
-use ctx_knowledge::catalog::{Catalog, Summary, in_parallel};
+use ctx_knowledge::catalog::{Catalog, Summary};
 use ctx_knowledge::page::{Action, Rule};
+use ctx_knowledge::threads::in_parallel;
 use ctx_knowledge::{secrets, text};
 
 const HEADER: &str = include_str!("../../../../templates/rendered.md");
