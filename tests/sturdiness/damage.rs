@@ -82,7 +82,7 @@ fn a_reader_that_meets_damage_says_so_and_the_rest_is_carried_over() {
 }
 
 #[test]
-fn forgetting_reaches_the_journals_that_were_set_aside() {
+fn only_forgetting_everything_deletes_a_journal_that_was_set_aside() {
     let ana = at_work();
     talk(&ana, "the surprise party");
     let holds_it = || support::hooks::private_files(&ana).contains("surprise party");
@@ -91,8 +91,11 @@ fn forgetting_reaches_the_journals_that_were_set_aside() {
     talk(&ana, "next");
 
     journal_after(&ana, "UPDATE sessions SET started_at = started_at + 60");
-    let later = ana.json(&["capture", "forget", "s"]);
-    assert_eq!((&later["sessions"], &later["damaged_journals"]), (&json!(1), &json!([])));
+    assert_eq!(ana.json(&["capture", "forget", "s", "--dry-run"])["warnings"], json!([]));
+    journal_after(&ana, "UPDATE sessions SET started_at = started_at - 120");
+    let one = ana.json(&["capture", "forget", "s"]);
+    assert_eq!((&one["sessions"], &one["damaged_journals"]), (&json!(1), &json!([])));
+    assert_eq!(one["warnings"][0]["code"], "damaged_journal_kept");
     assert!(ana.ctx(&["capture", "forget", "--dry-run"]).ok().contains("1 damaged journal"));
     assert!(holds_it());
     ana.json(&["capture", "forget"]);

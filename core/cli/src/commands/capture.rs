@@ -236,10 +236,11 @@ impl Report for Forgotten {
     const SCHEMA: &'static str = "ctx.capture.forget.v1";
 
     fn human(&self) -> String {
-        if self.dry_run {
+        let outcome = if self.dry_run {
             format!("Would delete {}.", amount(self))
         } else {
             style::done(format!("Deleted {}.", amount(self)))
-        }
+        };
+        format!("{outcome}\n{}", crate::lines::warnings(&self.warnings))
     }
 }

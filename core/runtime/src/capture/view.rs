@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ctx_knowledge::journal::{Journal, Session, SetAside};
 use ctx_knowledge::time::Time;
-use ctx_knowledge::{Code, Error, Project, Result, search};
+use ctx_knowledge::{Code, Error, Project, Result, Warning, search};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,8 +70,10 @@ pub struct Forgotten {
     pub dry_run: bool,
     pub sessions: usize,
     pub turns: u32,
-    /// Journals that were set aside and may hold these turns. They cannot be edited, so they go whole.
+    /// The journals that were set aside, if everything is forgotten. They cannot be edited, so they
+    /// go whole or not at all.
     pub damaged_journals: Vec<PathBuf>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Selection {
@@ -144,9 +146,17 @@ pub fn forget(project: &Project, selection: &Selection, dry_run: bool) -> Result
     let journal = Journal::open_existing(project)?;
     let sessions = selection.sessions(journal.as_ref())?;
     let means_all = *selection == Selection::default();
-    let mut damaged = SetAside::all(project);
-    damaged.retain(|aside| means_all || sessions.iter().any(|session| aside.may_hold(session)));
-    // These go first: once a session is deleted, a second try could not name it.
+    let (damaged, kept): (Vec<_>, _) = SetAside::all(project).into_iter().partition(|_| means_all);
+    let suspects =
+        kept.iter().filter(|aside| sessions.iter().any(|session| aside.may_hold(session)));
+    let warnings = suspects.map(|aside| {
+        let message = format!(
+            "{} may hold these turns too, beside others that exist nowhere else; delete it and its side files to be rid of them",
+            aside.file.display()
+        );
+        Warning::new("damaged_journal_kept", message)
+    });
+    let warnings = warnings.collect();
     if !dry_run {
         damaged.iter().try_for_each(SetAside::delete)?;
     }
@@ -171,5 +181,6 @@ pub fn forget(project: &Project, selection: &Selection, dry_run: bool) -> Result
         damaged_journals: damaged.into_iter().map(|aside| aside.file).collect(),
         sessions: sessions.len(),
         turns: sessions.iter().map(|session| session.turns).sum(),
+        warnings,
     })
 }
