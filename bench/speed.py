@@ -166,6 +166,8 @@ class Bench:
 
         def add_page(run: int) -> object:
             self.dev.sh(f"rm -f {page} && ctx reindex")
+            # The last prompt's look at the pages, which runs in the background, ends meanwhile.
+            time.sleep(self.scale / 2)
             page.write_text(f"# Added {run}\n")
             return row.ours.prepare(run)
 
