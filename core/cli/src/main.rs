@@ -29,7 +29,7 @@ fn main() -> ExitCode {
     let parsed = help::command()
         .try_get_matches_from(&arguments)
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    let wants_envelope = usage::wants_envelope(&arguments);
+    let reader = usage::reader(&arguments);
     let outcome = match parsed {
         Ok((cli, matches)) => {
             let app = App::new(cli.root, cli.json);
@@ -43,7 +43,9 @@ fn main() -> ExitCode {
             }
             outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
         }
-        Err(error) if error.use_stderr() && wants_envelope => Err(usage::as_error(&error)),
+        Err(error) if error.use_stderr() && reader != report::Reader::Person => {
+            Err(usage::as_error(&error))
+        }
         Err(error) => {
             let error = usage::with_hints(error, &arguments);
             let _ = error.print();
@@ -53,7 +55,7 @@ fn main() -> ExitCode {
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => report::failure(&error, wants_envelope),
+        Err(error) => report::failure(&error, reader),
     }
 }
 

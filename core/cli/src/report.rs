@@ -71,12 +71,20 @@ impl Report for Failure {
     }
 }
 
+/// Who will read an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    Person,
+    Program,
+    Either,
+}
+
 /// Prints an error. People get exit status 1; programs get the envelope and its status.
-pub fn failure(error: &Error, as_envelope: bool) -> ExitCode {
+pub fn failure(error: &Error, reader: Reader) -> ExitCode {
     let failure = Failure::from(error);
-    if as_envelope {
-        // The envelope need only be the last line, and `ctx show` gives it to people too.
-        if io::stderr().is_terminal() {
+    if reader != Reader::Person {
+        // The envelope need only be the last line.
+        if reader == Reader::Either && io::stderr().is_terminal() {
             print_to_stderr(&style::strip(&failure.human()));
         }
         let _ = write_document(io::stderr(), &failure);

@@ -8,6 +8,7 @@ use clap::error::{ContextKind, ContextValue};
 use ctx_knowledge::Error;
 
 use crate::help;
+use crate::report::Reader;
 
 /// Commands that other tools have. The nearest spelling among ours would mislead.
 const GUESSES: &[(&[&str], &str)] = &[
@@ -56,7 +57,7 @@ fn called<'a>(root: &'a Command, error: &clap::Error, arguments: &[OsString]) ->
 }
 
 /// Read from the raw arguments, since it must also hold when they do not parse.
-pub fn wants_envelope(arguments: &[OsString]) -> bool {
+pub fn reader(arguments: &[OsString]) -> Reader {
     let options = || arguments.iter().skip(1).take_while(|argument| *argument != "--");
     let mut words = options();
     let mut command = words.next();
@@ -65,8 +66,12 @@ pub fn wants_envelope(arguments: &[OsString]) -> bool {
     {
         command = words.nth(usize::from(root == "--root"));
     }
-    // `show` prints a page's bytes for programs, so it always fails in their form.
-    options().any(|option| option == "--json") || command.is_some_and(|name| name == "show")
+    match command {
+        _ if options().any(|option| option == "--json") => Reader::Program,
+        // It prints a page's bytes for programs, so it always fails in their form.
+        Some(name) if name == "show" => Reader::Either,
+        _ => Reader::Person,
+    }
 }
 
 pub fn as_error(error: &clap::Error) -> Error {
