@@ -44,7 +44,7 @@ fn main() -> ExitCode {
             outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
         }
         Err(error) if error.use_stderr() && reader != report::Reader::Person => {
-            Err(usage::as_error(&error))
+            Err(usage::as_error(&error, &arguments))
         }
         Err(error) => {
             let error = usage::with_hints(error, &arguments);

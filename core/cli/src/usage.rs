@@ -74,12 +74,12 @@ pub fn reader(arguments: &[OsString]) -> Reader {
     }
 }
 
-pub fn as_error(error: &clap::Error) -> Error {
+pub fn as_error(error: &clap::Error, arguments: &[OsString]) -> Error {
     let text = error.render().to_string();
     let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let (root, arguments) = (help::command(), Vec::from_iter(std::env::args_os()));
+    let root = help::command();
     let words: Vec<_> =
-        called(&root, error, &arguments).into_iter().map(Command::get_name).collect();
+        called(&root, error, arguments).into_iter().map(Command::get_name).collect();
     Error::usage(ctx_knowledge::text::one_line(cause, 500))
         .advise(format!("{} --help", words.join(" ")))
 }
