@@ -35,8 +35,18 @@ pub fn in_shares<T: Sync, U: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<U> + 
     if items.len() < 2 * WORTH_A_THREAD {
         return work(items);
     }
-    let shares: Vec<_> = items.chunks(items.len().div_ceil(cores()).max(WORTH_A_THREAD)).collect();
-    let mut done = with_helpers(shares.len() - 1, |number| work(shares[number]));
+    in_chunks(items, items.len().div_ceil(cores()).max(WORTH_A_THREAD), work)
+}
+
+/// A thread for each `size` items, however many cores there are. The results keep their order.
+pub fn in_chunks<T: Sync, U: Send>(
+    items: &[T],
+    size: usize,
+    work: impl Fn(&[T]) -> Vec<U> + Sync,
+) -> Vec<U> {
+    let shares: Vec<_> = items.chunks(size).collect();
+    let Some(helpers) = shares.len().checked_sub(1) else { return Vec::new() };
+    let mut done = with_helpers(helpers, |number| work(shares[number]));
     let mut results = done.remove(0);
     results.extend(done.into_iter().flatten());
     results

@@ -1,11 +1,10 @@
 //! Links the picked drafts to each other, and writes their pages.
 
 use std::collections::{HashMap, HashSet};
-use std::{panic, thread};
 
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Page, PagePath, Status};
-use ctx_knowledge::{Code, Error, Project, Result, files, git, store};
+use ctx_knowledge::{Code, Error, Project, Result, files, git, store, threads};
 
 use super::references::Names;
 use super::{ImportDoc, Item, Selection, Skipped, State};
@@ -94,15 +93,7 @@ fn create_all(project: &Project, pages: &[(&PagePath, Vec<u8>)]) -> Result<Vec<R
             files::write(&file, bytes)
         }
     };
-    Ok(thread::scope(|scope| {
-        let shares = pages.chunks(PAGES_PER_THREAD);
-        let writers =
-            shares.map(|share| scope.spawn(|| share.iter().map(create).collect::<Vec<_>>()));
-        let finished = writers.collect::<Vec<_>>().into_iter().map(|writer| writer.join());
-        finished
-            .flat_map(|created| created.unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            .collect()
-    }))
+    Ok(threads::in_chunks(pages, PAGES_PER_THREAD, |share| share.iter().map(create).collect()))
 }
 
 fn written_meanwhile(path: &PagePath) -> Error {
