@@ -178,26 +178,6 @@ fn secrets_and_our_own_notes_never_reach_the_disk() {
 }
 
 #[test]
-fn an_answer_that_is_written_late_is_still_captured() {
-    let ana = World::new().member("ana");
-    let event = |kind: &str, text: &str| {
-        json!({"type": kind, "id": text, "data": {"content": text}}).to_string() + "\n"
-    };
-    let sent = json!({"sessionId": "s", "prompt": "q"});
-    ana.write("~/events.jsonl", event("user.message", "q"));
-    hook(&ana, "copilot", "userPromptSubmitted", &sent);
-    hook(
-        &ana,
-        "copilot",
-        "agentStop",
-        &json!({"sessionId": "s", "transcriptPath": ana.path("~/events.jsonl")}),
-    );
-    ana.write("~/events.jsonl", event("user.message", "q") + &event("assistant.message", "late"));
-    hook(&ana, "copilot", "sessionEnd", &json!({"sessionId": "s"}));
-    assert_eq!(captured(&ana), ["copilot: q -> late"]);
-}
-
-#[test]
 fn forget_leaves_no_trace_of_the_sessions_it_names() {
     let ana = World::new().member("ana");
     talk(&ana, "alpha-1", "1", "the merger with Initech", "Noted.");

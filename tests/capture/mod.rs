@@ -1,4 +1,5 @@
 //! How turns get into the journal.
 
 mod import;
+mod late;
 mod live;

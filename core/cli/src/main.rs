@@ -16,6 +16,7 @@ use std::process::ExitCode;
 use clap::FromArgMatches;
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::journal::Journal;
+use ctx_runtime::capture;
 
 use app::App;
 use commands::Cli;
@@ -33,6 +34,9 @@ fn main() -> ExitCode {
     let outcome = match parsed {
         Ok((cli, matches)) => {
             let app = App::new(cli.root, cli.json);
+            if let Ok(project) = app.project() {
+                capture::collect_late_answers(ctx_adapters::ALL, &project);
+            }
             let outcome = cli.command.run(&app).map_err(|error| match app.project() {
                 Ok(project) => Journal::mend_after(&project, error),
                 Err(_) => error,

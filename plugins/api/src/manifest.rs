@@ -52,7 +52,8 @@ pub struct Manifest {
 pub struct Transcripts {
     /// The files that `ctx capture import` looks at. `*` stands for any part of one name.
     pub files: Vec<Place>,
-    /// A turn's answer may reach the transcript this long after the turn-end hook has started.
+    /// How long the turn-end hook waits for the transcript to exist and hold the answer. If this is
+    /// set, an answer that comes later still is fetched by the next command or agent start.
     pub delay_ms: u64,
     /// Adapters that can report the very same session, because they share an engine.
     pub shared_with: Vec<String>,

@@ -22,6 +22,7 @@ mod write;
 use std::sync::Arc;
 
 use ctx_knowledge::{Code, Error, Result};
+use ctx_runtime::capture;
 use rmcp::model::*;
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -91,9 +92,12 @@ impl Server {
             project: self.app.project()?,
             client: context.client_info().map(|client| client.name.clone()),
         };
-        tokio::task::spawn_blocking(move || job(&call))
-            .await
-            .map_err(|error| Error::internal(error.to_string()))?
+        tokio::task::spawn_blocking(move || {
+            capture::collect_late_answers(ctx_adapters::ALL, &call.project);
+            job(&call)
+        })
+        .await
+        .map_err(|error| Error::internal(error.to_string()))?
     }
 }
 

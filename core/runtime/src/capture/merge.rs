@@ -18,6 +18,12 @@ pub struct Found {
     pub known: Option<Recorded>,
 }
 
+impl Found {
+    pub fn is_answered(&self) -> bool {
+        !self.working && self.known.as_ref().is_some_and(|turn| !turn.assistant.is_empty())
+    }
+}
+
 /// Where turns were read.
 pub struct Transcript<'a> {
     pub project: &'a Project,

@@ -3,16 +3,19 @@
 
 mod history;
 mod import;
+mod late;
 mod live;
 mod merge;
 mod pairing;
 mod reading;
+mod tail;
 mod view;
 
 use ctx_knowledge::secrets;
 
 pub use history::{Source, chosen_sources, sources};
 pub use import::{Imported, import};
+pub use late::collect_late_answers;
 pub(crate) use live::Live;
 pub use view::*;
 

@@ -21,6 +21,7 @@ use serde_json::Value;
 pub use event::{Action, Answers, Event, Outcome, Verdict};
 pub use reply::Reply;
 
+use crate::capture;
 use crate::registry::{self, Adapter};
 use dispatch::Dispatch;
 
@@ -62,6 +63,10 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
     };
     let answer = locate(call, &adapter, sent, &own_dir, near).map(|(project, cwd)| {
         record::firing(&project, &adapter.id, &native.name);
+        if native.is == Moment::SessionStart {
+            // The handoff repeats the last conversation's answers.
+            capture::collect_late_answers(built_in, &project);
+        }
         let dispatch = Dispatch {
             project: &project,
             cwd: &cwd,
