@@ -24,6 +24,27 @@ fn a_whole_question_finds_its_page_and_shows_the_passage() {
 }
 
 #[test]
+fn a_snippet_has_no_marks_of_markdown_and_keeps_those_of_code() {
+    let ana = shop();
+    let snippet = |body: &str| {
+        ana.save_page("pet", format!("# Pet\n\n{body}"));
+        ana.json(&["search", "quokka"])["hits"][0]["snippet"].take()
+    };
+    assert_eq!(
+        snippet(
+            "## Why\n**Never** feed a `quokka`:\n- [nuts](nuts.md)\n- *bread*\n\n> See [[prices]]."
+        ),
+        "Why: Never feed a quokka: nuts; bread; See prices."
+    );
+    let code = "The quokka has __init__.py, a*b*c, src/**/a and lib/**/b, and Vec<T>.";
+    assert_eq!(snippet(code), code);
+    let script = format!("```sh\n{}# quokka **/*.rs\n```", "make all\n".repeat(50));
+    assert_eq!(snippet(&script), "# quokka **/*.rs");
+    let after_blob = format!("![](data:{})\n\n{}\n\nA quokka.", "a".repeat(9000), "b".repeat(9000));
+    assert_eq!(snippet(&after_blob), "A quokka.");
+}
+
+#[test]
 fn no_text_is_a_syntax_error() {
     let ana = shop();
     for text in

@@ -93,7 +93,7 @@ pub fn fitting(project: &Project, prompt: &str, most: usize) -> Result<Vec<Fitti
                     .iter()
                     .map(|term| question.terms[*term].stem.clone())
                     .collect(),
-                excerpt: snippet::around(&index.text(fit.document)?, fit.focus, EXCERPT_CHARS),
+                excerpt: snippet::as_written(&index.text(fit.document)?, fit.focus, EXCERPT_CHARS),
             })
         };
         fit::fitting(&matches)?.into_iter().take(most).map(describe).collect()
@@ -160,7 +160,7 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
         Ok(Hit {
             card: index.card(ranked.document)?,
             score: (f64::from(ranked.score) * 1e4).round() / 1e4,
-            snippet: snippet::around(&index.text(ranked.document)?, ranked.focus, SNIPPET_CHARS),
+            snippet: snippet::plain(&index.text(ranked.document)?, ranked.focus, SNIPPET_CHARS),
         })
     };
     ranked.into_iter().map(hit).collect()

@@ -1,5 +1,7 @@
 //! Cuts the part of a text that a reader needs to judge it.
 
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
 use super::words;
 use crate::text;
 
@@ -7,17 +9,21 @@ use crate::text;
 const LEAD: usize = 60;
 
 /// About `chars` characters on one line, from the sentence that holds the word at `focus`.
-pub fn around(text: &str, focus: u32, chars: usize) -> String {
+pub fn as_written(text: &str, focus: u32, chars: usize) -> String {
+    around(text, words::offset_of(text, focus), chars)
+}
+
+/// The same, without the marks of Markdown.
+pub fn plain(markdown: &str, focus: u32, chars: usize) -> String {
+    let (text, offset) = without_marks(markdown, words::offset_of(markdown, focus));
+    around(&text, offset, chars)
+}
+
+fn around(text: &str, offset: usize, chars: usize) -> String {
     if text.len() <= chars {
         return text::one_line(text, chars);
     }
-    // No word takes more than this, spaces and markup included, so a long page is not read whole.
-    let reach = text.floor_char_boundary((focus as usize + 1).saturating_mul(200));
-    let mut offset = None;
-    words::scan(&text[..reach], |word| {
-        offset = offset.or((word.position >= focus).then_some(word.offset));
-    });
-    let offset = text.floor_char_boundary(offset.unwrap_or_default());
+    let offset = text.floor_char_boundary(offset);
     let earliest = text.ceil_char_boundary(offset.saturating_sub(LEAD));
     let lead = &text[earliest..offset];
     let ends = [". ", "? ", "! ", "\n", "。"];
@@ -30,6 +36,56 @@ pub fn around(text: &str, focus: u32, chars: usize) -> String {
     format!("{mark}{}", text::one_line(&text[earliest + skip..], chars))
 }
 
+/// The text with a line for each block, and where `offset` has moved to.
+fn without_marks(markdown: &str, offset: usize) -> (String, usize) {
+    let (mut text, mut moved) = (String::new(), 0);
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_WIKILINKS;
+    for (event, range) in Parser::new_ext(markdown, options).into_offset_iter() {
+        // Markdown takes `__init__.py` and `a*b*c` for emphasis, which their writers did not mean.
+        let is_meant = || {
+            let starts_word = |before: char| before.is_whitespace() || "*([|\"".contains(before);
+            markdown[range.start..].starts_with('*')
+                && markdown[..range.start].chars().next_back().is_none_or(starts_word)
+        };
+        match event {
+            Event::Text(words)
+            | Event::Code(words)
+            | Event::Html(words)
+            | Event::InlineHtml(words) => {
+                if range.start <= offset {
+                    moved = text.len() + words.len().min(offset - range.start);
+                }
+                text += &words;
+            }
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if !is_meant() => {
+                text += &markdown[range.start..][..1];
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if !is_meant() => {
+                text += &markdown[range.start..][..2];
+            }
+            Event::SoftBreak | Event::HardBreak => text.push(' '),
+            Event::End(TagEnd::Heading(_)) => end_line(&mut text, ':'),
+            Event::End(TagEnd::TableCell) => end_line(&mut text, ','),
+            Event::Start(Tag::List(_) | Tag::CodeBlock(_))
+            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::CodeBlock) => {
+                end_line(&mut text, ';');
+            }
+            _ => {}
+        }
+    }
+    text.truncate(text.trim_end().trim_end_matches([';', ',', ':']).len());
+    (text, moved)
+}
+
+/// On one line, blocks would run into each other without a mark between them.
+fn end_line(text: &mut String, mark: char) {
+    if text.ends_with(|last: char| !last.is_whitespace() && !".,:;?!…。：？！".contains(last))
+    {
+        text.push(mark);
+    }
+    text.push('\n');
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -37,9 +93,9 @@ mod tests {
     #[test]
     fn a_snippet_starts_with_its_sentence() {
         let text = format!("{}It ended. Then the needle came, and went.", "Some hay. ".repeat(30));
-        assert_eq!(around(&text, 64, 21), "Then the needle came…");
+        assert_eq!(plain(&text, 64, 21), "Then the needle came…");
         let run_on = format!("{}needle", "hay ".repeat(100));
-        assert!(around(&run_on, 100, 80).starts_with("…hay hay"));
-        assert!(around(&run_on, 100, 80).ends_with("needle"));
+        assert!(plain(&run_on, 100, 80).starts_with("…hay hay"));
+        assert!(plain(&run_on, 100, 80).ends_with("needle"));
     }
 }

@@ -54,6 +54,21 @@ pub fn scan(text: &str, visit: impl FnMut(Word)) -> u32 {
     scanner.position
 }
 
+/// Where the word at a position starts, in bytes. A long text is read only that far.
+pub fn offset_of(text: &str, position: u32) -> usize {
+    let (mut start, mut passed, mut found) = (0, 0, None);
+    for line in text.split_inclusive('\n') {
+        passed += scan(line, |word| {
+            found = found.or((passed + word.position >= position).then_some(start + word.offset));
+        });
+        if found.is_some() {
+            break;
+        }
+        start += line.len();
+    }
+    found.unwrap_or_default()
+}
+
 /// The form under which a word is indexed.
 pub fn stem(word: &str) -> String {
     let language = match word.chars().next() {
