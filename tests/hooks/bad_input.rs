@@ -1,7 +1,6 @@
 //! What breaks similar tools: a hook returns 0, says nothing and keeps what can be kept.
 
 use std::io::Write;
-use std::process::Stdio;
 
 use ctx_knowledge::Project;
 use ctx_runtime::capture::MAX_TEXT_BYTES;
@@ -124,10 +123,9 @@ fn a_stdin_that_never_closes_is_not_waited_for() {
     let ana = World::new().member("ana");
     for input in [r#"{"session_id":"s","prompt":"q"}"#, r#"{"session_id":"#] {
         let mut command = ana.ctx_command(&["hooks", "run", "claude", "UserPromptSubmit"]);
-        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-        let mut held_open = child.stdin.take().unwrap();
+        let (stdin, mut held_open) = std::io::pipe().unwrap();
         held_open.write_all(input.as_bytes()).unwrap();
-        assert!(child.wait().unwrap().success());
+        assert!(command.stdin(stdin).status().unwrap().success());
     }
     assert_eq!(captured(&ana), ["claude: q -> "]);
 }

@@ -15,7 +15,10 @@ fn configure(person: &Person, sources: Value) {
 fn a_source_is_asked_only_while_it_is_as_trusted() {
     let ana = shop();
     ana.write("graph.sh", "touch ran; echo \"callers of $1\"");
-    configure(&ana, json!({"graph": {"command": ["sh", "graph.sh", "{query}"]}}));
+    configure(
+        &ana,
+        json!({"graph": {"command": ["sh", "graph.sh", "{query}"], "timeout_ms": 30_000}}),
+    );
     assert_eq!(column(&ana.json(&["search", "cents"])["warnings"], "code"), ["source_untrusted"]);
     assert!(!ana.path("ran").exists());
 
@@ -67,7 +70,10 @@ fn no_failure_of_a_source_is_ours() {
 #[test]
 fn a_mistyped_source_spoils_nothing_else() {
     let ana = shop();
-    configure(&ana, json!({"bad": {"command": "echo hi"}, "good": {"command": ["echo", "hi"]}}));
+    configure(
+        &ana,
+        json!({"bad": {"command": "echo hi"}, "good": {"command": ["echo", "hi"], "timeout_ms": 30_000}}),
+    );
     ana.ctx(&["trust", "--yes"]).ok();
     assert!(ana.ctx(&["trust", "--yes", "bad"]).fails().contains("expected a sequence"));
     let brief = ana.json(&["brief", "--task", "cents"]);

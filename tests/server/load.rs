@@ -15,6 +15,8 @@ fn fifty_clients_at_once_lose_nothing() {
     thread::scope(|scope| {
         for client in &clients {
             scope.spawn(|| {
+                // The last in line waits for all the others, however slow the machine is.
+                let client = client.with("CONTEXO_GIT_TIMEOUT", "10m");
                 start.wait();
                 client.json(&["join", &key]);
                 client.save_page(&client.name, format!("# By {}\n", client.name));

@@ -57,7 +57,7 @@ fn a_backup_of_a_running_server_restores_pages_history_and_people() {
     owner.save_page("later", "# Written after the backup\n");
     owner.json(&["push"]);
 
-    server.process.0.kill().unwrap();
+    server.process.0.kill().and_then(|()| server.process.0.wait()).unwrap();
     fs::remove_dir_all(&server.data).unwrap();
     assert!(
         server.operator.ctx(&["serve", "restore", "elsewhere"]).fails().contains("accounts.db")

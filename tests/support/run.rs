@@ -1,6 +1,6 @@
 //! A finished command, and the assertions that tests make of it.
 
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -22,13 +22,11 @@ impl Run {
     pub fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
         let line =
             format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap_or_else(|error| panic!("{line}: {error}"));
-        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
-        let output = std::thread::scope(|scope| {
-            scope.spawn(move || stdin.write_all(input));
-            child.wait_with_output().unwrap()
-        });
+        // A hook gives up on a silent stdin, so its input must not wait for this process's turn.
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_ref()).and_then(|()| stdin.rewind()).unwrap();
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = command.output().unwrap_or_else(|error| panic!("{line}: {error}"));
         Self {
             command: line,
             code: output.status.code().unwrap_or(-1),
