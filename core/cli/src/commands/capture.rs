@@ -9,6 +9,7 @@ use ctx_runtime::capture::{self, Forgotten, Imported, Selection, Shown, Status};
 
 use super::hook;
 use crate::app::App;
+use crate::lines::warnings;
 use crate::report::Report;
 use crate::style;
 
@@ -214,21 +215,19 @@ impl Report for Imported {
     fn human(&self) -> String {
         let verb = if self.dry_run { "Would import" } else { "Imported" };
         let (turns, sessions) = (count(self.added, "turn"), count(self.sessions, "conversation"));
-        let mut lines: Vec<_> =
-            self.warnings.iter().map(|warning| style::warning(&warning.message)).collect();
-        lines.push(match self.sessions {
+        let mut lines = vec![match self.sessions {
             0 => "Found no conversation of this project.".into(),
             _ => style::done(format!(
                 "{verb} {turns} from {sessions}; {} captured before.",
                 self.known
             )),
-        });
+        }];
         let agents = self.agents.iter().filter(|(_, added)| **added > 0);
         lines
             .extend(agents.map(|(agent, added)| {
                 style::bullet(format!("{agent}: {}", count(*added, "turn")))
             }));
-        lines.join("\n")
+        warnings(&self.warnings) + &lines.join("\n")
     }
 }
 

@@ -39,7 +39,6 @@ pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
         Compiled {
             id: rule_id(page.path.slug(), rule),
             rule: rule.clone(),
-
             exempt: exempt.collect(),
             command,
             page: is_page.then(|| page.path.clone()),

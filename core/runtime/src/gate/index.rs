@@ -186,7 +186,7 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) -> bool {
     let (mut starts, mut needles) = (BTreeSet::new(), BTreeSet::new());
     for (rule, text) in rules() {
         let path = PathRule::new(text);
-        let start = path.fixed_parts().join("/");
+        let start = path.fixed_start().to_owned();
         if path.may_lie_outside() {
             rows.add(Key::Outside, rule);
         } else if start.is_empty() {

@@ -6,7 +6,7 @@ use ctx_knowledge::page::PathGlob;
 use ctx_knowledge::paths::slashed;
 
 use super::paths::{Reach, Target};
-use super::wildcard::{SPECIAL, Wildcard};
+use super::wildcard::Wildcard;
 
 pub struct PathRule<'a> {
     text: &'a str,
@@ -29,8 +29,8 @@ impl<'a> PathRule<'a> {
     }
 
     /// The folders that every path under this rule starts with.
-    pub fn fixed_parts(&self) -> Vec<&str> {
-        self.glob.as_str().split('/').take_while(|part| !part.contains(SPECIAL)).collect()
+    pub fn fixed_start(&self) -> &str {
+        self.glob.fixed_start()
     }
 
     /// Text that every path under this rule holds.
@@ -58,11 +58,14 @@ impl<'a> PathRule<'a> {
 
     /// The write names a folder above what the rule protects, or has wildcards that lead there.
     fn is_swept_by(&self, path: &str, target: &Target) -> bool {
-        let (fixed, parts) = (self.fixed_parts(), path.split('/').collect::<Vec<_>>());
+        let fixed: Vec<_> = self.fixed_start().split_terminator('/').collect();
+        let parts: Vec<_> = path.split('/').collect();
         let is_tree = target.reach == Reach::Tree;
         // The whole project, like a path that starts with a wildcard, is judged by the files that exist.
         if path.is_empty() {
-            return is_tree && !fixed.is_empty() && target.absolute.join(fixed.join("/")).exists();
+            return is_tree
+                && !fixed.is_empty()
+                && target.absolute.join(self.fixed_start()).exists();
         }
         let leads_there =
             |(part, fixed): (&&str, &&str)| *part != "**" && Wildcard::path(part).matches(fixed);
