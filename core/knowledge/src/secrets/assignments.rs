@@ -10,15 +10,31 @@ use super::values::{self, Form};
 
 const SCHEMES: [&str; 3] = ["bearer ", "authorization: basic ", "authorization: token "];
 /// What a password follows, on a line that has the second words before it.
-const LEAD_INS: [(&str, &str); 7] = [
+const LEAD_INS: [(&str, &str); 9] = [
     (" -p", "mysql"),
     (" -p", "mariadb"),
     (" -p ", "sshpass"),
     (" -p ", "docker login"),
     (" -a ", "redis-cli"),
     (" password ", "machine "),
+    (" --body ", "secret set"),
     ("identified by ", ""),
+    ("vault login ", ""),
 ];
+/// "Password" in other languages. The Russian lacks its first letter, which may be a capital.
+const LABELS: [&str; 9] = [
+    "passwort",
+    "kennwort",
+    "contraseña",
+    "senha",
+    "mot de passe",
+    "ароль",
+    "密码",
+    "パスワード",
+    "비밀번호",
+];
+/// After these, only a blank stands between a name and its value.
+const SETTERS: &str = "env set setenv setx -x -gx -ux";
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];
 /// No secret is longer, and the search for its end must stop somewhere.
@@ -40,7 +56,9 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         let mut seen_to = 0;
         for place in places(stem) {
             if place.start >= seen_to {
-                seen_to = named_value(text, name_around(text, place), hits);
+                let name = name_around(text, place);
+                seen_to = named_value(text, name.clone(), hits);
+                hits.extend(generated_nearby(text, name));
             }
         }
     }
@@ -60,6 +78,9 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
             hits.push((range, "password"));
         }
     };
+    for value in LABELS.into_iter().flat_map(places).filter_map(|label| value_after(text, label)) {
+        password(value.range, value.form);
+    }
     for (lead_in, program) in LEAD_INS {
         // `-P` is a port, so a flag's letter case counts.
         let is_exact =
@@ -95,13 +116,33 @@ fn named_value(text: &str, place: Range<usize>, hits: &mut Vec<Hit>) -> usize {
         form != Form::Quoted && values::is_name(value) && (is_argument || is_term)
     };
     match holds.filter(|holds| values::is_secret(name, *holds, value, form) && !is_operand()) {
-        Some(Holds::Password) => hits.push((range.clone(), "password")),
-        Some(_) => hits.push((range.clone(), "secret")),
+        Some(holds) => hits.push((range.clone(), holds.kind())),
         // A short value may hold another assignment. Searching long ones would take quadratic time.
         None if form == Form::Quoted || value.len() < MAX_VALUE_BYTES / 8 => return place.end,
         None => {}
     }
     range.end
+}
+
+/// In a sentence or an unknown syntax, a value that looks generated needs only to stand near a name.
+fn generated_nearby(text: &str, name: Range<usize>) -> Option<Hit> {
+    let behind = at_most(&text[name.end..], 2 * NEARBY_BYTES);
+    // The first piece is the rest of the name's own word.
+    let words = behind.split(char::is_whitespace).skip(1).filter(|word| !word.is_empty());
+    let mut words = words.map(|word| word.trim_matches(|c: char| !c.is_ascii_alphanumeric()));
+    let (distance, word) = (0..4).zip(&mut words).find(|(_, word)| values::is_generated(word))?;
+    let holds = names::holds(&text[name.clone()])?;
+    let is_near = distance == 0 || holds != Holds::Anything;
+    let is_meant = !names::is_harmless(word_before(text, name.start))
+        && !word.split('=').all(values::is_name)
+        && values::is_secret("", Holds::Anything, word, Form::Quoted);
+    let start = word.as_ptr().addr() - text.as_ptr().addr();
+    (is_near && is_meant).then(|| (bare_value(text, start), holds.kind()))
+}
+
+fn word_before(text: &str, end: usize) -> &str {
+    let front = before(text, end).strip_suffix(' ').unwrap_or_default();
+    front.rsplit(|c| !is_in_name(c)).next().unwrap_or_default()
 }
 
 fn before(text: &str, end: usize) -> &str {
@@ -128,7 +169,9 @@ fn value_after(text: &str, place: Range<usize>) -> Option<Value> {
     let quoted = |rest: &str| Some(at(rest, Form::Spaced)).filter(|it| it.form == Form::Quoted);
     let closed = after.trim_start_matches(['\\', '"', '\'', '`', ']', '*']);
     let rest = closed.trim_start_matches(BLANKS);
-    if front.ends_with("/etc/") {
+    let is_in_arn =
+        || before(text, place.start).rsplit(' ').next().is_some_and(|it| it.contains("arn:"));
+    if front.ends_with("/etc/") || front.ends_with(':') && is_in_arn() {
         return None;
     }
     if let Some(content) = after.strip_prefix('>').filter(|_| front.ends_with('<')) {
@@ -155,7 +198,8 @@ fn value_after(text: &str, place: Range<usize>) -> Option<Value> {
         if let Some(argument) = argument {
             return quoted(argument.trim_start_matches(BLANKS));
         }
-        let is_flag = name.starts_with('-') || front.ends_with("ENV ");
+        let is_flag =
+            name.starts_with('-') || names::is_among(SETTERS, word_before(text, place.start));
         let said = rest.strip_prefix("is ").or(rest.strip_prefix("| ")).or(is_flag.then_some(rest));
         return said.filter(|_| closed.starts_with(' ')).map(|said| at(said, Form::Prose));
     };

@@ -9,23 +9,32 @@ pub(super) enum Holds {
     Anything,
 }
 
+impl Holds {
+    pub fn kind(self) -> &'static str {
+        if self == Self::Password { "password" } else { "secret" }
+    }
+}
+
 /// One of these is in every name that [`holds`] knows.
-pub(super) const STEMS: [&str; 9] =
-    ["pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "session"];
+pub(super) const STEMS: [&str; 10] =
+    ["pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "session", "cookie"];
 
 /// Words that may follow the telling one, as in `SECRET_KEY_BASE` or `PASSWORD_PROD`.
 const QUALIFIERS: &str =
     "base base64 data dev live local new old plain prod production staging test value";
 const KEY_OWNERS: &str = "access account api app auth client encryption license master private \
     secret signing storage subscription";
-const PASSWORD_OWNERS: &str =
-    "admin auth database db ftp login mail mysql pg proxy redis root smtp sql ssh sudo user";
+const PASSWORD_OWNERS: &str = "admin auth database db ftp key login mail mysql pg proxy redis root smtp sql ssh store sudo user";
 /// `forgotPassword` is a label, `nextPageToken` a position, and `cache_key` a hash.
-const HARMLESS: &str = "cache continuation forgot foreign idempotency page partition primary \
-    public publishable pull show site sort";
+const HARMLESS: &str = "cache continuation forgot foreign idempotency lock next page partition \
+    primary public publishable pull show site sort starting";
 
 pub(super) fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_harmless(word_before: &str) -> bool {
+    is_among(HARMLESS, word_before)
 }
 
 pub(super) fn holds(name: &str) -> Option<Holds> {
@@ -40,7 +49,7 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
             .is_some_and(|front| is_among(owners, if front.is_empty() { before } else { front }))
     };
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| last.ends_with(ending));
-    if is_among(HARMLESS, before) {
+    if is_harmless(before) {
         None
     } else if ends_with_any(&["password", "passwd", "passphrase"])
         || has_owner("pass", PASSWORD_OWNERS)
@@ -51,7 +60,7 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
     } else if ends_with_any(&["secret", "token", "apikey"]) || has_owner("key", KEY_OWNERS) {
         Some(Holds::Key)
     } else {
-        is_among("auth credential credentials key pass session sessionid sig", last)
+        is_among("auth cookie credential credentials key pass session sessionid sig", last)
             .then_some(Holds::Anything)
     }
 }

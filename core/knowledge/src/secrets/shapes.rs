@@ -33,6 +33,7 @@ pub(super) const TOKEN_SHAPES: &[TokenShape] = &[
     shape("API key", &["gsk_", "xai-", "pplx-", "r8_", "hf_", "lin_api_", "ntn_", "dop_v1_", "sbp_"], 30, ""),
     shape("API key", &["csk-", "dapi", "pul-", "glc_", "ops_eyJ", "ABSK"], 32, "+/="),
     shape("API key", &["nvapi-", "tvly-", "pcsk_", "lsv2_", "sb_secret_", "figd_", "PMAK-", "NRAK-"], 26, "_-"),
+    shape("API key", &["phx_", "nfp_", "vcp_", "vck_", "secret_"], 36, ""),
     shape("access token", &["glsa_", "sntrys_", "sntryu_", "tskey-", "pscale_tkn_", "pscale_pw_", "ATATT"], 30, "_-+/="),
     shape("access token", &["dp.pt.", "dp.st.", "dp.sa.", "sq0atp-", "sq0csp-"], 22, "_-."),
     shape("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 20, "_"),

@@ -68,6 +68,15 @@ fn named_values_are_masked() {
         "https://a.test/?page_token=1&password=§",
         "postgres://app:a/§@db/x",
         "DB_PASSWORD=a;b,§",
+        "here is my key §",
+        "the token for staging: `§`.",
+        "password:\n§",
+        "aws configure set aws_secret_access_key §",
+        "const apiKey = process.env.KEY || \"§\";",
+        "auth=(\"ann\", \"§\")",
+        "Set-Cookie: connect.sid=§; Path=/",
+        "gh secret set DEPLOY --body §",
+        "vault login §",
     ] {
         let masked = mask(&template.replace('§', &random(24))).into_owned();
         assert!(masked.contains(MASK_OPENING) && !masked.contains(&random(4)), "{masked}");
@@ -83,6 +92,12 @@ fn named_values_are_masked() {
         "DB_PASSWORD=my.secret1",
         "DB_PASSWORD=%Zk39dkqp",
         "MYSQL_PASSWORD: CorrectHorseBattery",
+        "setx DB_PASSWORD hunter22",
+        "set -gx DB_PASSWORD hunter22",
+        "keytool -storepass hunter22",
+        "Passwort: hunter22",
+        "Пароль: hunter22",
+        "密码：hunter22",
     ] {
         assert!(mask(text).contains("[masked password]"), "{text}");
     }
@@ -165,6 +180,13 @@ fn look_alikes_pass() {
         "KEY=e25e68145898fbdce342e81ad01d1e46476c939c",
         "session: 0bf330ca-4b44-46d7-8958-64bdff055147",
         "key: AbstractSingletonProxyFactoryBeanConfigurationLoader",
+        "the public key Q7mZ2xK9vB4nT6wLQ7mZ2xK9",
+        "key: ssh-ed25519 Q7mZ2xK9vB4nT6wLQ7mZ2xK9",
+        "on tokens and the token https://a.test/d/Q7mZ2xK9vB4nT6wLQ7mZ2xK9",
+        "set password length to 12",
+        "token = Token(\n    type=PythonTokenTypes.NEWLINE)",
+        "read arn:aws:secretsmanager:us-east-1:123456789012:secret:Orders2-a1b2c3",
+        "\"NextToken\": \"Q7mZ2xK9vB4nT6wL\"",
         "a file that starts with -----BEGIN PRIVATE KEY----- is a key",
     ] {
         assert_eq!(mask(text), text);
