@@ -132,3 +132,26 @@ fn badges_are_not_a_pages_gist() {
     dev.save_page("readme", "# Shop\n\n[![Join the chat](a.svg)](b) ![CI](c.svg)\n\nIt sells.\n");
     assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], "It sells.");
 }
+
+#[test]
+fn a_records_gist_is_its_decision() {
+    let dev = World::new().member("dev");
+    for (body, gist) in [
+        (
+            "Date: 2021-03-04\n\n## Status\n\nAccepted\n\n## Context\n\nSlow.\n\n## Decision\n\nA queue.",
+            "A queue.",
+        ),
+        (
+            "* Status: accepted\n* Deciders: Ana\n\n## Decision Drivers\n\n* Cost\n\n## Decision Outcome\n\nA queue.",
+            "A queue.",
+        ),
+        ("| Status | Accepted |\n|---|---|\n| Date | Today |\n\n## Context\n\nSlow.", "Slow."),
+        (
+            "**Status:** Accepted\n\nNote: cron is gone.\n\n## Decision\n\nA queue.",
+            "Note: cron is gone.",
+        ),
+    ] {
+        dev.save_page("queue", format!("# Jobs\n\n{body}\n"));
+        assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], gist);
+    }
+}

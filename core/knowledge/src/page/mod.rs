@@ -76,7 +76,7 @@ impl Page {
         &self.text[..self.body_start]
     }
 
-    /// The start of the first paragraph, as one line.
+    /// The start of its opening paragraph, or of its decision, as one line.
     pub fn lead(&self) -> String {
         text::one_line(&sections::lead(self.body()), MAX_LEAD_CHARS)
     }

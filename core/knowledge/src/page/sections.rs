@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+/// What a decision record says of itself before it says anything else, as `Date: …` or `## Status`.
+const RECORD_FIELDS: &str = "author|authors|consulted|date|deciders|decision-makers|informed|\
+    status|superseded by|supersedes|tags|technical story";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
@@ -57,13 +61,32 @@ pub(super) fn headings(body: &str) -> impl Iterator<Item = Section> {
     })
 }
 
-/// The first paragraph that is more than pictures, such as a README's badges, without markup.
+/// The paragraph that says most of a page, without markup: its opening, or where it starts with a
+/// section, that of its decision.
 pub(super) fn lead(body: &str) -> String {
-    let starts_prose = |event: &Event| matches!(event, Event::Start(Tag::Paragraph | Tag::Item));
-    let ends_prose = |event: &Event| matches!(event, Event::End(TagEnd::Paragraph | TagEnd::Item));
+    let is_field =
+        |name: &str| RECORD_FIELDS.split('|').any(|field| field.eq_ignore_ascii_case(name.trim()));
+    let mut prose = paragraphs(body).filter(|(heading, text)| {
+        !is_field(heading) && !text.split_once(':').is_some_and(|(name, _)| is_field(name))
+    });
+    let decides = |(heading, _): &(String, String)| {
+        ["decision", "decision outcome"].iter().any(|name| name.eq_ignore_ascii_case(heading))
+    };
+    match prose.next() {
+        Some(first) if first.0.is_empty() || decides(&first) => first.1,
+        first => prose.find(decides).or(first).unwrap_or_default().1,
+    }
+}
+
+/// Each paragraph or list item that is more than pictures, such as a README's badges, after the
+/// `##` heading that it stands under.
+fn paragraphs(body: &str) -> impl Iterator<Item = (String, String)> {
+    let ends_block = |event: &Event| {
+        matches!(event, Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_)))
+    };
     let is_words = |event: &Event| matches!(event, Event::Text(text) | Event::Code(text) if !text.trim().is_empty());
     let mut in_picture = false;
-    let mut events = Parser::new(body).filter(|event| {
+    let mut events = Parser::new_ext(body, Options::ENABLE_TABLES).filter(move |event| {
         match event {
             Event::Start(Tag::Image { .. }) => in_picture = true,
             Event::End(TagEnd::Image) => in_picture = false,
@@ -71,13 +94,25 @@ pub(super) fn lead(body: &str) -> String {
         }
         !in_picture
     });
-    while events.any(|event| starts_prose(&event)) {
-        let paragraph: Vec<_> = events.by_ref().take_while(|event| !ends_prose(event)).collect();
-        if paragraph.iter().any(is_words) {
-            return plain_text(paragraph.into_iter());
+    let mut heading = String::new();
+    std::iter::from_fn(move || {
+        loop {
+            let start = events.next()?;
+            let block = events.by_ref().take_while(|event| !ends_block(event));
+            match start {
+                Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) => {
+                    heading = plain_text(block);
+                }
+                Event::Start(Tag::Paragraph | Tag::Item) => {
+                    let block: Vec<_> = block.collect();
+                    if block.iter().any(is_words) {
+                        return Some((heading.clone(), plain_text(block.into_iter())));
+                    }
+                }
+                _ => {}
+            }
         }
-    }
-    String::new()
+    })
 }
 
 fn plain_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
