@@ -3,6 +3,7 @@
 use ctx_knowledge::page::Status;
 use serde_json::json;
 
+use crate::support::hooks::talk;
 use crate::support::{World, column, token};
 
 const CONSTRAINT: &str = "---\nid: c-1a2b3c4d\ntype: constraint\ntitle: Use pnpm\nscope: [\"**\"]\nstatus: active\nbindings:\n- kind: command\n  path: null\n  pattern: \"npm install\"\n  enforcement: block\ncreated: init\nsupersedes: null\n---\n\nTwo lock files broke the build.\n";
@@ -30,6 +31,7 @@ fn each_agents_files_become_pages_once() {
     assert_eq!(imported.count(), 6, "{first}");
     let api = ana.parsed_page("api");
     assert_eq!((api.title.as_str(), api.body()), ("API: errors", "Return problem+json.\n"));
+    assert_eq!(api.meta.reasoning_summary, None, "a brief would say the title twice");
     assert_eq!(api.meta.paths, ["*.ts", "api/**/*.{js,jsx}"]);
     assert!(api.front_matter().contains("alwaysApply: false"));
     assert_eq!(ana.parsed_page("rules-api").meta.paths, ["web/**/*.tsx"]);
@@ -226,4 +228,28 @@ fn several_paths_are_imported_together_and_a_file_only_once() {
     ana.write("guides/style.md", "# Style\n\nShort.\n");
     let doc = ana.json(&["import", "--yes", "MAINTENANCE.md", "guides", "guides/style.md"]);
     assert_eq!(column(&doc["items"], "file"), ["MAINTENANCE.md", "guides/style.md"]);
+}
+
+#[test]
+fn imported_and_generated_pages_owe_nothing_to_a_conversation() {
+    let ana = World::new().member("ana");
+    ana.write("AGENTS.md", "# Working here\n\nRun make test.\n");
+    ana.write("README.md", "# Shop\n\nIt sells.\n");
+    ana.write("src/jobs.rs", "");
+    ana.commit(
+        "Switch to a queue instead of cron\n\nWe decided so because cron ran each job twice.",
+    );
+    ana.json(&["import", "--yes"]);
+    ana.json(&["generate", "--yes"]);
+    assert!(ana.ctx(&["list"]).ok().contains("[proposed]"));
+    talk(&ana, "s", "1", "Why cents?", "Floats drift.");
+    assert_eq!(ana.json(&["status"])["captures"]["blocks_push"], false);
+
+    ana.json(&["write", "agents", "--body", "Prices are cents."]);
+    let refusal = ana.ctx(&["push", "--json"]).error("distill_required", 9);
+    assert_eq!(refusal["details"]["pages"], json!(["wiki/concepts/agents.md"]));
+    ana.json(&["write", "why", "--type", "source", "--body", "# Why cents"]);
+    ana.mcp().call("ctx_push", json!({"distill_done": true, "source_slug": "why"}));
+    assert_eq!(ana.parsed_page("agents").meta.sources, ["why"]);
+    assert_eq!(ana.parsed_page("readme").meta.sources, [""; 0]);
 }

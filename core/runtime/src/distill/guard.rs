@@ -2,11 +2,12 @@
 
 use ctx_knowledge::page::{Edit, Page, PagePath, PageType, Slug};
 use ctx_knowledge::sync::{
-    self, Captures, DistillCheck, Push, PushDoc, PushRequest, Reach, StatusDoc,
+    self, Captures, DistillCheck, Push, PushDoc, PushRequest, Reach, State, StatusDoc, WriteKind,
 };
 use ctx_knowledge::{Code, Error, Project, Result, Warning, config, store, system, text, threads};
 
 use super::pending::{self, Pending};
+use crate::generate;
 
 const AGENT_PROMPT: &str = include_str!("../../../../templates/distill/agent-prompt.md");
 
@@ -19,19 +20,25 @@ pub enum Distill {
     Done(Slug),
 }
 
-/// Entities and sources state facts; only these two carry reasoning.
-fn carries_reasoning(page_type: PageType) -> bool {
-    matches!(page_type, PageType::Concept | PageType::Analysis)
+/// Whether a page that is to be pushed may have come out of a conversation. Entities and sources
+/// only state facts.
+fn carries_reasoning(project: &Project, path: &PagePath, is_new: bool) -> bool {
+    // An import sets no `updated`, and every later write does.
+    let is_as_made = |page: Page| {
+        (page.meta.imported_from.is_some() && page.meta.updated.is_none())
+            || generate::is_untouched(&page)
+    };
+    matches!(path.page_type(), PageType::Concept | PageType::Analysis)
+        && !(is_new && store::read(project, path).is_ok_and(is_as_made))
 }
 
-fn check(
+fn check<T>(
     pending: &[Pending],
-    mut batch: impl Iterator<Item = PageType>,
+    mut reasoned: impl Iterator<Item = T>,
     skip: bool,
 ) -> DistillCheck {
     DistillCheck {
-        required: pending.iter().any(|pending| pending.session.fresh)
-            && batch.any(carries_reasoning),
+        required: pending.iter().any(|pending| pending.session.fresh) && reasoned.next().is_some(),
         bypassed: skip || system::env_switch("CONTEXO_DISTILL_DISABLE") == Some(true),
     }
 }
@@ -50,7 +57,11 @@ pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
         Vec::new()
     });
     let ahead = document.changed.iter().filter(|page| page.state.is_ahead());
-    let verdict = check(&pending, ahead.filter_map(|page| page.page_type), false);
+    let reasoned = ahead.filter(|page| {
+        let is_new = page.state == State::New;
+        page.path.parse().is_ok_and(|path| carries_reasoning(project, &path, is_new))
+    });
+    let verdict = check(&pending, reasoned, false);
     document.captures = Captures {
         pending: pending.len(),
         fresh: pending.iter().filter(|pending| pending.session.fresh).count(),
@@ -78,16 +89,16 @@ impl GuardedPush {
         request.along.extend(source.clone());
         let mut push = Push::prepare(project, request)?;
         let fresh = pending::fresh(project)?;
-        let batch = push.batch().iter().map(|page| &page.path);
-        let reasoned: Vec<_> =
-            batch.filter(|path| carries_reasoning(path.page_type())).cloned().collect();
-        let check =
-            check(&fresh, reasoned.iter().map(PagePath::page_type), *distill == Distill::Skip);
+        let reasoned = push.batch().iter().filter(|page| {
+            carries_reasoning(project, &page.path, page.kind() == WriteKind::Create)
+        });
+        let reasoned = reasoned.map(|page| page.path.clone());
+        let check = check(&fresh, reasoned.clone(), *distill == Distill::Skip);
         if let Some(source) = &source {
-            reasoned.iter().try_for_each(|path| link(project, path, source.slug()))?;
+            reasoned.into_iter().try_for_each(|path| link(project, &path, source.slug()))?;
             push.refresh()?;
         } else if holds(check) {
-            return Err(refusal(&reasoned, fresh));
+            return Err(refusal(&reasoned.collect::<Vec<_>>(), fresh));
         }
         Ok(Self { push, project: project.clone(), check, source })
     }

@@ -20,6 +20,7 @@ use serde::Serialize;
 use self::drafts::Draft;
 pub use self::headless::Agent;
 use self::headless::Outcome;
+pub(crate) use self::tasks::is_untouched;
 pub use self::tasks::{Task, pending, skip};
 use crate::import::Selection;
 

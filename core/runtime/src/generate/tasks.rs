@@ -37,7 +37,7 @@ pub(super) fn fingerprint(body: &str) -> String {
     text::short_hash(body.trim(), 16)
 }
 
-pub(super) fn is_untouched(page: &Page) -> bool {
+pub(crate) fn is_untouched(page: &Page) -> bool {
     page.meta.generated == Some(fingerprint(page.body()))
 }
 

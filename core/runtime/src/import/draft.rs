@@ -21,6 +21,7 @@ use super::survey::{Detector, Found, stem_of};
 const GLOB_KEYS: [&str; 5] = ["globs", "glob", "paths", "applyto", "filematchpattern"];
 /// ContextVC's types, which are our kinds.
 const KINDS: [&str; 6] = ["codemap", "constraint", "decision", "failure", "howto", "preference"];
+const MAX_TITLE_CHARS: usize = 200;
 
 static WIKI_LINK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[\[([^\]\[|#\n]+)").expect("the pattern is valid"));
@@ -97,6 +98,9 @@ impl Draft {
                 .or_else(|| field(&["author", "authors", "deciders"])),
             created: date.and_then(|date| date.parse::<Time>().ok()),
             reasoning_summary: summary
+                .filter(|summary| {
+                    title.as_ref() != Some(summary) || summary.len() > MAX_TITLE_CHARS
+                })
                 .or_else(|| field(&["summary"]))
                 .map(|summary| text::one_line(&summary, 1000)),
             kind: kind_of(&front, detector, name, &tags),
@@ -120,7 +124,7 @@ impl Draft {
         Some(Self {
             detector,
             page_type: type_of(&front, name),
-            title: text::one_line(title.as_deref().unwrap_or(stem_of(name)), 200),
+            title: text::one_line(title.as_deref().unwrap_or(stem_of(name)), MAX_TITLE_CHARS),
             meta,
             id: front.text(&["id", "slug"]),
             successors,

@@ -39,7 +39,7 @@ impl Source {
         }
         let path = system::canonical(&given).map_err(|error| {
             Error::new(Code::NotFound, format!("cannot import {name}: {error}"))
-                .advise("ctx import --list")
+                .advise("ctx import --dry-run")
         })?;
         if path.starts_with(project.checkout()) {
             return Ok(Self { path, takes_all: true, ..Self::project(project) });
