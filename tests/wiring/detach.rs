@@ -191,3 +191,15 @@ fn a_detach_reaches_each_worktree_that_was_wired() {
         assert_eq!(person.git(&["status", "--short", "--ignored"]), "");
     }
 }
+
+#[test]
+fn someone_who_leaves_is_warned_of_unwiring_the_team() {
+    let ana = World::new().clone_for("ana");
+    ana.write(".mcp.json", "{}\n");
+    ana.commit("Start");
+    init(&ana, "claude");
+    assert!(!ana.ctx(&["detach", "--yes"]).ok().contains("whole team"));
+    init(&ana, "claude");
+    ana.commit("Wire Claude Code");
+    assert!(ana.ctx(&["detach", "--yes"]).ok().contains("whole team"));
+}

@@ -99,6 +99,24 @@ fn a_teammates_agent_is_no_problem_of_mine() {
 }
 
 #[test]
+fn nobody_is_told_to_restart_a_teammates_agent() {
+    let world = World::new();
+    let ana = world.clone_for("ana");
+    init(&ana, "claude");
+    ana.commit("Wire Claude Code");
+    ana.git(&["push", "-q", "origin", "main"]);
+    let ben = world
+        .clone_for("ben")
+        .with("PATH", format!("{}:/usr/bin:/bin", Person::bin_dir().display()));
+    ben.write("~/.cursor/argv.json", "{}");
+    for command in [&["init", "--yes"][..], &["hooks", "install"], &["doctor"]] {
+        let said = ben.ctx(command).ok();
+        assert!(said.contains("Restart Cursor") && !said.contains("Restart Claude"), "{said}");
+    }
+    assert!(init(&ben, "claude").contains("Restart Claude"));
+}
+
+#[test]
 fn hooks_count_as_trusted_only_with_their_current_hash() {
     let ana = World::new().clone_for("ana");
     init(&ana, "codex");

@@ -52,7 +52,7 @@ impl Args {
                 .collect(),
             follow_links: self.writing.follow_links,
         };
-        let mut init = Init::new(site, &registry, request, self.in_repo)?;
+        let mut init = Init::new(site, &registry, request, &self.agents.tools.names, self.in_repo)?;
 
         if self.writing.dry_run {
             let preview = init.preview()?;

@@ -47,8 +47,9 @@ impl<'a> Examiner<'a> {
             file.status.scope == Scope::Project && work_tree::is_tracked(&file.path)
         };
         // Committed wiring of an agent that is not installed here is a teammate's.
-        let is_own =
-            is_asked_for || self.site.has_installed(adapter) || !wired.iter().all(is_committed);
+        let is_own = is_asked_for
+            || self.site.has_installed(adapter)
+            || !(wired.is_empty() || wired.iter().any(is_committed));
         let has_hooks = wired.iter().any(|file| file.status.part == Part::Hooks);
         // A list of servers may be wired for another agent that reads the same file.
         let is_in_use = is_own && (is_asked_for || has_hooks || self.site.detects(adapter));

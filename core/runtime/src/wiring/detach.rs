@@ -72,6 +72,7 @@ impl Detach<'_> {
         let blocks = self.remove_blocks(&project, false)?;
         let mut document = self.unwire(Request::apply)?;
         document.files.extend(blocks);
+        document.next_steps.extend(self.committed_wiring(&document.files));
         let online = Reach::Online { may_prompt: false };
         document.unpushed = endangered(&project, document.knowledge, online)?;
         document.saved_to = sync::save_copies(&project, &document.unpushed)?;
@@ -179,6 +180,16 @@ impl Detach<'_> {
         } else {
             Knowledge::PagesKept
         }
+    }
+
+    /// Someone who only leaves could unwire the whole team with their next commit.
+    fn committed_wiring(&self, files: &[FileChange]) -> Option<NextStep> {
+        let was_committed = |file: &FileChange| {
+            let listing = ["diff", "--name-only", "-Sctx", "HEAD", "--", &file.path];
+            work_tree::ask(&self.site.root, &listing).is_ok_and(|found| !found.is_empty())
+        };
+        let text = "The wiring was committed. Commit its removal only if the whole team leaves:";
+        files.iter().any(was_committed).then(|| NextStep::run(text, "git status"))
     }
 
     fn user_wiring_that_stays(&self) -> Option<NextStep> {

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan::{FileChange, Request};
-use super::select::{NextStep, next_steps};
+use super::select::{NextStep, in_use, next_steps};
 use super::site::{Scope, Site};
-use crate::registry::Registry;
+use crate::registry::{Adapter, Registry};
 use crate::{capture, import, in_repo};
 
 pub struct Init<'a> {
@@ -19,6 +19,7 @@ pub struct Init<'a> {
     pub wiring: Request<'a>,
     pub sharing: Sharing,
     registry: &'a Registry,
+    in_use: Vec<&'a Adapter>,
 }
 
 /// Where pages go.
@@ -62,6 +63,7 @@ impl<'a> Init<'a> {
         site: Site,
         registry: &'a Registry,
         wiring: Request<'a>,
+        tools: &[String],
         in_repo: bool,
     ) -> Result<Self> {
         if site.is_home() && site.scope == Scope::Project {
@@ -70,7 +72,8 @@ impl<'a> Init<'a> {
         }
         foreign_links::refuse_in_project(&site.main_root)?;
         let sharing = if in_repo { Sharing::InRepo } else { Sharing::of(&site)? };
-        Ok(Self { site, wiring, sharing, registry })
+        let in_use = in_use(&wiring.adapters, tools, &site);
+        Ok(Self { site, wiring, sharing, registry, in_use })
     }
 
     /// Whether [`Self::apply`] would change anything that a person should agree to first.
@@ -164,7 +167,7 @@ impl<'a> Init<'a> {
             ),
             (
                 has_history,
-                "Bring in this project's past conversations:".to_owned(),
+                "Look for past conversations of this project:".to_owned(),
                 "ctx capture import",
             ),
         ];
@@ -177,7 +180,7 @@ impl<'a> Init<'a> {
     fn document(&self, files: Vec<FileChange>) -> InitDoc {
         let Self { site, wiring, sharing, .. } = self;
         let root = (!site.is_home()).then(|| site.main_root.clone());
-        let mut steps = next_steps(&wiring.adapters, &wiring.parts, site);
+        let mut steps = next_steps(&self.in_use, &wiring.parts, site);
         if wiring.adapters.is_empty() {
             steps
                 .push(NextStep::run("No agent was found. See how to wire yours:", "ctx mcp guide"));

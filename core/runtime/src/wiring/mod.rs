@@ -29,7 +29,7 @@ pub(crate) use holes::Holes;
 pub use machine::{Machine, System};
 pub use plan::{Action, Direction, FileChange, Request, refusal};
 pub(crate) use select::add_to_path;
-pub use select::{NextStep, next_steps, select};
+pub use select::{NextStep, in_use, next_steps, select};
 pub use site::{Scope, Site};
 pub(crate) use splice::{Document, Step, keys};
 pub use survey::{AgentStatus, FileStatus, State, is_wired, status};

@@ -35,6 +35,14 @@ pub fn select<'a>(
     Ok(chosen)
 }
 
+/// Those of the selected agents that this person uses. The others were found by the files that a
+/// teammate committed.
+pub fn in_use<'a>(selected: &[&'a Adapter], tools: &[String], site: &Site) -> Vec<&'a Adapter> {
+    let installed: Vec<_> =
+        selected.iter().copied().filter(|adapter| site.has_installed(adapter)).collect();
+    if tools.is_empty() && !installed.is_empty() { installed } else { selected.to_vec() }
+}
+
 /// Something that only the user can do.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct NextStep {

@@ -40,8 +40,9 @@ impl Args {
             [] if !is_install => registry.all().iter().collect(),
             names => wiring::select(&registry, names, &site)?,
         };
+        let in_use = wiring::in_use(&adapters, &self.agents.tools.names, &site);
         let next_steps =
-            if is_install { wiring::next_steps(&adapters, &[part], &site) } else { Vec::new() };
+            if is_install { wiring::next_steps(&in_use, &[part], &site) } else { Vec::new() };
         let Writing { dry_run, follow_links } = self.writing;
         let request = Request { direction, adapters, parts: vec![part], follow_links };
         let files = if dry_run { request.preview(&site)? } else { request.apply(&site)? };
