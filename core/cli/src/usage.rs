@@ -23,6 +23,7 @@ const GUESSES: &[(&[&str], &str)] = &[
     (&["ask", "find", "grep", "query"], "`ctx search TEXT` finds pages and conversations"),
     (&["fetch", "share", "sync"], "`ctx pull` gets the team's pages, and `ctx push` shares yours"),
     (&["install", "setup"], "`ctx init` sets up this project and its agents"),
+    (&["rule", "rules"], "a rule stands in a page's `rules`, and `ctx precheck` tries them"),
     (&["uninstall"], "`ctx detach` undoes `ctx init`"),
 ];
 

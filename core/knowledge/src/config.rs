@@ -28,7 +28,7 @@ pub struct Config {
     pub dashboard_url: Option<String>,
     /// The REST service of a project made by Contexo. It is never contacted.
     pub server_url: Option<String>,
-    /// The longest brief, in characters.
+    /// The longest brief, in bytes.
     pub brief_chars: usize,
     /// A page is flagged once its paths saw this many commits since it was confirmed.
     pub stale_after_commits: usize,

@@ -62,10 +62,16 @@ fn is_on_disk(project: &Project, path: &PagePath) -> bool {
     project.page_file(path).symlink_metadata().is_ok()
 }
 
-/// Names the pages that may have been meant by one that was not found.
 pub(crate) fn with_near_slugs(mut error: Error, project: &Project, name: &str) -> Error {
-    let catalog = (error.code == Code::PageNotFound).then(|| Catalog::load(project).ok());
-    let Some(catalog) = catalog.flatten() else { return error };
+    if error.code == Code::PageNotFound {
+        error.message += &did_you_mean(project, name);
+    }
+    error
+}
+
+/// The end of a message about a page that was not found: those that may have been meant, if any.
+pub fn did_you_mean(project: &Project, name: &str) -> String {
+    let Ok(catalog) = Catalog::load(project) else { return String::new() };
     let wanted = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".md").to_lowercase();
     let is_near = |path: &&PagePath| {
         let slug = path.slug().to_lowercase();
@@ -74,10 +80,7 @@ pub(crate) fn with_near_slugs(mut error: Error, project: &Project, name: &str) -
     };
     let paths = catalog.entries().iter().map(|entry| &entry.path);
     let near: Vec<_> = paths.filter(is_near).take(3).map(PagePath::as_str).collect();
-    if !near.is_empty() {
-        error.message += &format!("; did you mean {}?", near.join(" or "));
-    }
-    error
+    if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
 }
 
 /// The page that a slug or a path names, among those that `exists` knows.
@@ -117,9 +120,24 @@ pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Resu
             let name =
                 if name.contains('/') { name } else { name.strip_suffix(".md").unwrap_or(name) };
             let slug_as_given = |path: &PagePath| name.contains('/') || path.slug() == name;
-            choose(name, Some(page_type.unwrap_or_default()), slug_as_given)
+            let path = choose(name, Some(page_type.unwrap_or_default()), slug_as_given)?;
+            refuse_other_case(project, &path).map(|()| path)
         }
         found => found,
+    }
+}
+
+/// Most laptops cannot hold both files, so neither would be synced.
+fn refuse_other_case(project: &Project, new: &PagePath) -> Result<()> {
+    let catalog = Catalog::load(project)?;
+    let mut paths = catalog.entries().iter().map(|entry| &entry.path);
+    match paths.find(|path| *path != new && path.as_str().eq_ignore_ascii_case(new.as_str())) {
+        Some(other) => Err(Error::usage(format!(
+            "`{}` differs from the page `{}` only in letter case; write to that, or choose another slug",
+            new.slug(),
+            other.slug()
+        ))),
+        None => Ok(()),
     }
 }
 

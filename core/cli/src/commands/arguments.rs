@@ -9,6 +9,7 @@ use ctx_knowledge::sync::{self, Reach};
 use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, store};
 
 use crate::app::App;
+use crate::style;
 
 #[derive(clap::Args)]
 pub struct Offline {
@@ -34,6 +35,13 @@ pub fn page_argument(app: &App, project: &Project, argument: &str) -> Result<Pag
         Some(path) => path.parse(),
         None => sync::find_page(project, argument),
     })
+}
+
+/// A file that is yet to be written may be asked about, but more often the path is a slip.
+pub fn note_if_absent(app: &App, project: &Project, path: &str, hint: &str) {
+    if !path.contains(['*', '?', '[', '{']) && !project.checkout().join(path).exists() {
+        app.note(&style::warning(format!("there is no file or folder {path}; {hint}")));
+    }
 }
 
 /// The bytes of a file that holds a page's text, or of stdin for `-`.

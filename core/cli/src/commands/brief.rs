@@ -1,8 +1,10 @@
 //! `ctx brief`.
 
 use ctx_knowledge::Result;
+use ctx_knowledge::recall::place::code_path;
 use ctx_runtime::outside::{self, Briefed};
 
+use super::arguments::note_if_absent;
 use crate::app::App;
 use crate::lines;
 use crate::report::Report;
@@ -30,6 +32,10 @@ impl Args {
         let (project, from) = (app.project()?, app.working_dir()?);
         let focus = [self.paths, self.focus].concat();
         let briefed = outside::brief(&project, &from, &focus, self.task, self.budget)?;
+        for path in &focus {
+            let path = code_path(&project, &from, path)?;
+            note_if_absent(app, &project, &path, "--task takes words");
+        }
         app.note(&lines::warnings(&briefed.outside.warnings));
         app.emit(&briefed)
     }

@@ -3,6 +3,7 @@
 use ctx_knowledge::recall::why::{self, Change, Why};
 use ctx_knowledge::{Result, text};
 
+use super::arguments::note_if_absent;
 use crate::app::App;
 use crate::report::Report;
 use crate::style;
@@ -22,7 +23,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let project = &app.project()?;
-        app.emit(&why::why(project, &app.working_dir()?, &self.place)?)
+        let why = why::why(project, &app.working_dir()?, &self.place)?;
+        note_if_absent(app, project, &why.file, "`ctx search` takes a question");
+        app.emit(&why)
     }
 }
 

@@ -94,10 +94,10 @@ impl Args {
         let body = self.body()?;
         if body.is_none() && !project.page_file(&path).exists() {
             let advice = format!("ctx write {} --body '# Title'", path.slug());
-            return Err(Error::usage(
-                "a new page needs a text: give --body or --file, or pipe it in",
-            )
-            .advise(advice));
+            let near = store::did_you_mean(project, path.slug());
+            let message =
+                format!("a new page needs a text: give --body or --file, or pipe it in{near}");
+            return Err(Error::usage(message).advise(advice));
         }
         let written = store::write(
             project,

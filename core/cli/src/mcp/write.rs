@@ -65,7 +65,8 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
     let path = store::place(&call.project, &args.slug, args.page_type)?;
     let body = given(args.body);
     if body.is_none() && !call.project.page_file(&path).exists() {
-        return Err(Error::usage("a new page needs a body; send its whole text"));
+        let near = store::did_you_mean(&call.project, path.slug());
+        return Err(Error::usage(format!("a new page needs its whole text as `body`{near}")));
     }
     let keys = Edit::default()
         .set_some("title", args.title)

@@ -90,8 +90,8 @@ pub fn folders_stamp(project: &Project) -> u64 {
     }))
 }
 
-/// The `.md` files of the page folders. Those in subfolders are listed too, so that status can
-/// say why they are no pages.
+/// The `.md` files of the page folders. Those in subfolders and elsewhere in `wiki/` are listed
+/// too, so that status can say why they are no pages.
 struct Listing {
     dir: PathBuf,
     open: Vec<(String, ReadDir)>,
@@ -100,9 +100,9 @@ struct Listing {
 impl Listing {
     fn of(project: &Project) -> Result<Self> {
         let mut listing = Self { dir: project.dir(), open: Vec::new() };
-        PageType::ALL
-            .iter()
-            .try_for_each(|page_type| listing.enter(page_type.folder().to_owned()))?;
+        for folder in PageType::ALL.map(PageType::folder).into_iter().chain(["wiki"]) {
+            listing.enter(folder.to_owned())?;
+        }
         Ok(listing)
     }
 
@@ -133,7 +133,9 @@ impl Listing {
             }
             let path = [folder.as_str(), "/", &name].concat();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                self.enter(path)?;
+                if PageType::ALL.iter().all(|page_type| page_type.folder() != path) {
+                    self.enter(path)?;
+                }
             } else if name
                 .rsplit_once('.')
                 .is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))

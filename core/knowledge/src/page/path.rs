@@ -64,7 +64,7 @@ impl FromStr for PageType {
             Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(name.trim()));
         known.ok_or_else(|| {
             Error::usage(format!(
-                "`{name}` is no page type; use concept, entity, analysis or source"
+                "`{name}` is no page type (decision and the like are a `kind`); use concept, entity, analysis or source"
             ))
         })
     }

@@ -1,7 +1,7 @@
 //! What is valid in a page, and would still keep it from the agents that it was written for.
 
 use super::freshness::Freshness;
-use crate::page::{PagePath, PathGlob};
+use crate::page::{Page, PagePath, PageType, PathGlob, yaml};
 use crate::{Project, Warning, store};
 
 /// The kinds that briefs and rendered files tell apart. Any other word is allowed.
@@ -22,7 +22,29 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
             format!("kind: `{kind}` ranks low in briefs; did you mean `{}`?", meant(kind)?);
         Some(Warning::new("unusual_kind", message))
     });
-    unmatched.chain(kind).collect()
+    let unknown = page.meta.supersedes.iter().filter(|slug| !is_page(project, slug)).map(|slug| {
+        let message = format!("supersedes: there is no page `{slug}`, so none is retired");
+        Warning::new("broken_link", message)
+    });
+    unmatched.chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
+}
+
+fn is_page(project: &Project, slug: &str) -> bool {
+    let exists = |page_type| {
+        slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
+    };
+    PageType::ALL.into_iter().any(exists)
+}
+
+/// Any key is allowed, so `rule:` would be kept and do nothing.
+fn singular_keys(page: &Page) -> impl Iterator<Item = Warning> {
+    let text = page.front_matter();
+    let range = yaml::layout(text).ok().and_then(|layout| layout.front_matter);
+    let fields = range.and_then(|range| yaml::fields(text, range).ok()).unwrap_or_default();
+    let keys = fields.into_iter().map(|field| field.key);
+    keys.filter(|key| ["rule", "path", "tag", "supersede"].contains(&key.as_str())).map(|key| {
+        Warning::new("unusual_key", format!("`{key}` has no effect; did you mean `{key}s`?"))
+    })
 }
 
 fn meant(kind: &str) -> Option<&'static str> {

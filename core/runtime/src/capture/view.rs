@@ -93,7 +93,9 @@ impl Selection {
             }
         });
         let error = match sessions.len() {
-            0 => Error::new(Code::NotFound, format!("no captured session is called `{wanted}`")),
+            0 => {
+                Error::new(Code::NotFound, format!("no captured conversation is called `{wanted}`"))
+            }
             several @ 2.. if !is_whole => {
                 Error::usage(format!("{several} sessions start with `{wanted}`"))
             }

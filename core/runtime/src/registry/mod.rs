@@ -69,7 +69,7 @@ impl Registry {
                 return problem.error.clone();
             }
             let ids: Vec<_> = self.adapters.iter().map(|adapter| adapter.id.as_str()).collect();
-            Error::usage(format!("there is no tool `{name}`; choose from {}", ids.join(", ")))
+            Error::usage(format!("there is no agent `{name}`; choose from {}", ids.join(", ")))
                 .advise("ctx adapter list")
         })
     }
