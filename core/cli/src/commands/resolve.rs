@@ -5,7 +5,7 @@ use ctx_knowledge::sync::{self, ResolveDoc, ResolveRequest, State, Strategy};
 
 use super::arguments::page_argument;
 use crate::app::App;
-use crate::lines::backup_line;
+use crate::lines::{backup_line, warnings};
 use crate::report::Report;
 use crate::style;
 
@@ -62,6 +62,6 @@ impl Report for ResolveDoc {
             "{what} {}{next}\n{}",
             self.path,
             backup_line(self.backup_file.as_ref())
-        ))
+        )) + &warnings(&self.warnings)
     }
 }

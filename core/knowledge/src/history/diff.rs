@@ -68,7 +68,8 @@ pub struct SectionDiff {
 
 /// Both texts have LF line endings. An empty one stands for a page that does not exist.
 pub fn diff(old: &str, new: &str) -> PageDiff {
-    let (old, new) = (Outline::of(old), Outline::of(new));
+    let old = Outline::of(old);
+    let new = old.later(new);
     let mut sections = diff_sections(&old.sections, &new.sections);
     let preamble = sections.iter().position(|section| section.heading == PREAMBLE);
     let preamble = preamble.map(|index| sections.remove(index));
@@ -139,16 +140,7 @@ impl SectionDiff {
 
 fn diff_sections(old: &[Part], new: &[Part]) -> Vec<SectionDiff> {
     let mut unpaired: HashMap<_, _> = old.iter().map(|part| (part.key(), part)).collect();
-    let mut pairs: Vec<_> = new.iter().map(|part| (unpaired.remove(&part.key()), part)).collect();
-    // The same text under another heading is a rename.
-    let can_rename = |part: &Part| part.name != PREAMBLE && !part.content().is_empty();
-    let gone = old.iter().filter(|part| can_rename(part) && unpaired.contains_key(&part.key()));
-    let mut by_content: HashMap<_, _> = gone.map(|part| (part.content(), part.key())).collect();
-    for (before, part) in
-        pairs.iter_mut().filter(|(before, part)| before.is_none() && can_rename(part))
-    {
-        *before = by_content.remove(part.content()).and_then(|key| unpaired.remove(&key));
-    }
+    let pairs: Vec<_> = new.iter().map(|part| (unpaired.remove(&part.key()), part)).collect();
     let removed = old.iter().filter(|part| unpaired.contains_key(&part.key()));
     let pairs = pairs.into_iter().map(|(before, part)| (before, Some(part)));
     let pairs = pairs.chain(removed.map(|part| (Some(part), None)));

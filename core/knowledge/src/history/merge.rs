@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use similar::TextMerge;
 
-use super::outline::{LIST_KEYS, Outline, Part, PartKey};
+use super::outline::{FRONT_MATTER, LIST_KEYS, Outline, PREAMBLE, Part, PartKey};
 use crate::page::Edit;
 use crate::time::Time;
 
@@ -20,12 +20,20 @@ const MAX_MERGED_LINES: usize = 20_000;
 #[derive(Debug, PartialEq, Eq)]
 pub struct Clash(pub Vec<String>);
 
+impl Clash {
+    /// For people.
+    pub fn places(&self) -> String {
+        self.0.join(", ").replace(PREAMBLE, "the text outside the `##` sections")
+    }
+}
+
 /// All three texts have LF line endings. `base` is empty where the two share no ancestor.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
     if let Some(whole) = pick(base, ours, theirs) {
         return Ok(whole.to_owned());
     }
-    let (base, ours, theirs) = (Outline::of(base), Outline::of(ours), Outline::of(theirs));
+    let base = Outline::of(base);
+    let (ours, theirs) = (base.later(ours), base.later(theirs));
     let mut clashes = Vec::new();
     let fields =
         merge_parts([&base.fields, &ours.fields, &theirs.fields], join_field, &mut clashes);
@@ -36,9 +44,12 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
         let fence = merge_lines(&base, &ours, &theirs);
         fence.filter(|fence| !fence.is_empty() || fields.is_empty())
     };
-    let fences = fence(|side| side.opening.to_owned()).zip(fence(|side| side.closing.to_owned()));
+    // Two closing fences differ only in the blank lines after them.
+    let either = [ours.closing, theirs.closing].into_iter().find(|closing| !closing.is_empty());
+    let closing = fence(|side| side.closing.to_owned()).or(either.map(str::to_owned));
+    let fences = fence(|side| side.opening.to_owned()).zip(closing);
     let Some((opening, closing)) = fences.filter(|_| clashes.is_empty()) else {
-        return Err(Clash(if clashes.is_empty() { vec!["front matter".into()] } else { clashes }));
+        return Err(Clash(if clashes.is_empty() { vec![FRONT_MATTER.into()] } else { clashes }));
     };
     let mut page = [opening, fields.concat(), closing].concat();
     let tight: HashSet<_> = tight_headings(&ours).chain(tight_headings(&theirs)).collect();
@@ -111,7 +122,7 @@ fn order([base, ours, theirs]: [Vec<PartKey>; 3]) -> Vec<PartKey> {
     }
     let with_guests = |key| before.remove(&key).unwrap_or_default().into_iter().chain([key]);
     let mut keys: Vec<_> = leading.into_iter().flat_map(with_guests).chain(waiting).collect();
-    keys.sort_by_key(|(name, _)| *name != super::outline::PREAMBLE);
+    keys.sort_by_key(|(name, _)| *name != PREAMBLE);
     keys
 }
 
@@ -278,6 +289,48 @@ mod tests {
         let moved = edited(&[("## One\n1\n\n## Two\n2\n", "## Two\n2\n\n## One\n1\n")]);
         let merged = merge(BASE, &edited(&[("\n2\n", "\nmine\n")]), &moved).unwrap();
         assert!(merged.trim_end().ends_with("## Two\nmine\n\n## One\n1"), "{merged}");
+    }
+
+    #[test]
+    fn an_edit_stays_with_its_section_among_twins() {
+        let twin = |number: u8, note: &str| format!("## Example\n{number}\n\nEnd.\n{note}\n");
+        let (one, two, noted) = (twin(1, ""), twin(2, ""), twin(1, "Of the first.\n"));
+        assert_eq!(merge(&one, &format!("{two}{one}"), &noted), Ok(format!("{two}{noted}")));
+        let both = format!("# T\n\n{one}{two}");
+        assert_eq!(
+            merge(&both, &both.replace(&one, ""), &both.replace(&two, "")).unwrap(),
+            "# T\n\n"
+        );
+        let unclear = format!("{two}{}", twin(3, ""));
+        assert!(merge(&one, &unclear, &noted).is_err());
+    }
+
+    #[test]
+    fn a_renamed_section_is_still_one_section() {
+        let page = |name: &str, last: &str| format!("## {name}\n1\n2\n{last}\n\n## Z\nz\n");
+        let (base, renamed) = (page("A", "3"), page("B", "3"));
+        assert_eq!(merge(&base, &renamed, &page("A", "4")), Ok(page("B", "4")));
+        for other in [&page("C", "3"), "## Z\nz\n"] {
+            assert_eq!(merge(&base, &renamed, other).unwrap_err().0, ["## A"]);
+        }
+        let with_new = format!("{base}\n## B\nNew.\n");
+        assert!(merge(&base, &renamed, &with_new).is_ok_and(|page| page.contains("New.")));
+    }
+
+    #[test]
+    fn front_matter_whose_keys_share_a_line_is_one_part() {
+        let page = |tag: &str, kind: &str, body: &str| {
+            format!("---\n{{tags: [{tag}], kind: {kind}, z: 1}}\n---\n{body}\n")
+        };
+        let (base, ours) = (page("a", "x", "1"), page("b", "x", "1"));
+        assert_eq!(merge(&base, &ours, &page("a", "x", "2")), Ok(page("b", "x", "2")));
+        assert_eq!(merge(&base, &ours, &page("a", "y", "1")).unwrap_err().0, [FRONT_MATTER]);
+    }
+
+    #[test]
+    fn front_matter_that_both_sides_began_joins() {
+        let merged = merge("# T\n", "---\na: 1\n---\n\n# T\n", "---\nb: 2\n---\n# T\n");
+        assert_eq!(merged.unwrap(), "---\na: 1\nb: 2\n---\n\n# T\n");
     }
 
     #[test]

@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::ledger::{Base, staged_file, staging_dir};
 use super::session::Session;
 use super::torn;
+use crate::catalog::Catalog;
 use crate::page::{self, PagePath};
-use crate::{IoContext, Project, Result, files, store, system, threads, time};
+use crate::{IoContext, Project, Result, Warning, files, store, system, threads, time};
 
 /// Past this many pages the wait for the disk would outweigh all other work, so copies of the
 /// remote's pages are only marked: see [`torn`].
@@ -145,6 +146,19 @@ impl Staging {
             moved => moved.at(&file),
         }
     }
+}
+
+/// Such a page drops out of briefs, which must not go unsaid.
+pub(super) fn came_invalid<'a>(
+    catalog: &Catalog,
+    written: impl IntoIterator<Item = &'a PagePath>,
+) -> Option<Warning> {
+    let is_invalid =
+        |path: &&PagePath| catalog.get(path).is_some_and(|file| file.invalid.is_some());
+    let message = "the remote's version of these pages is not valid; `ctx status` says why";
+    let warning =
+        Warning::new("invalid_page", message).about(written.into_iter().filter(is_invalid));
+    (!warning.paths.is_empty()).then_some(warning)
 }
 
 /// Copies a page's file to `.sync/backup/<path>.<time>`, durably, and gives that name.

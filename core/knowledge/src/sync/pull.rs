@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::install::{Found, Staging, back_up};
+use super::install::{Found, Staging, back_up, came_invalid};
 use super::ledger::Base;
 use super::resolve::merged_bytes;
 use super::session::Session;
@@ -155,7 +155,11 @@ impl Pull {
         document.merged.retain(|page| written.contains(&page.path));
         if !written.is_empty() {
             match Catalog::load(&session.project) {
-                Ok(_) => document.reindexed = true,
+                Ok(catalog) => {
+                    let paths = document.written.iter().map(|page| &page.path);
+                    document.warnings.extend(came_invalid(&catalog, paths));
+                    document.reindexed = true;
+                }
                 Err(error) => document.warnings.push(Warning::new("reindex_failed", error.message)),
             }
         }

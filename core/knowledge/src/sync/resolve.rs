@@ -1,12 +1,12 @@
 //! Settles one page: by keeping the local text, taking the remote's, or joining the two.
 
-use super::install::{Found, Staging, back_up};
+use super::install::{Found, Staging, back_up, came_invalid};
 use super::session::{Session, base_bytes};
 use super::survey::{Relation, Row, survey};
 use super::{ResolveDoc, State, Strategy};
 use crate::catalog::Catalog;
 use crate::git::Sha;
-use crate::history::{self, Clash, Version};
+use crate::history::{self, Version};
 use crate::page::{self, Page, PagePath};
 use crate::{Code, Error, Project, Result, store, text};
 
@@ -66,7 +66,8 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
             .detail("paths", [path])
             .advise("ctx status"));
     }
-    Catalog::load(project).map(|_| document)
+    document.warnings.extend(came_invalid(&Catalog::load(project)?, [path]));
+    Ok(document)
 }
 
 pub(super) fn not_on_remote(path: &PagePath) -> Error {
@@ -113,6 +114,7 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
         error
             .advise(format!("ctx show {path} --at server"))
             .advise(format!("ctx resolve {path} --ours"))
+            .advise(format!("ctx resolve {path} --theirs"))
     };
     // A base that the remote has lost is no ancestor: its text would look deleted by the teammate.
     let ancestor = row.base.filter(|_| row.is(Relation::Ahead));
@@ -124,9 +126,9 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
     let (ancestor, ours, theirs) = (decode(&ancestor)?, decode(&ours)?, decode(&theirs)?);
     let [base_text, our_text, their_text] =
         [&ancestor, &ours, &theirs].map(|side| text::with_lf(&side.text));
-    let merged = history::merge(&base_text, &our_text, &their_text).map_err(|Clash(parts)| {
-        refuse(&format!("both sides changed {}; merge it by hand", parts.join(", ")))
-            .detail("clashes", parts)
+    let merged = history::merge(&base_text, &our_text, &their_text).map_err(|clash| {
+        refuse(&format!("both sides changed {}; merge it by hand", clash.places()))
+            .detail("clashes", clash.0)
     })?;
     let bytes = ours.encode(&text::with_endings_of(&ours.text, &merged));
     Page::parse(path, &bytes)
