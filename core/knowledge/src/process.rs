@@ -14,8 +14,7 @@ pub struct Limits {
     pub time: Duration,
     /// For stdout and stderr together.
     pub output_bytes: usize,
-    /// Lets the child ask on the terminal. It then shares our process group, so a kill ends only
-    /// the child itself.
+    /// Lets the child ask on the terminal. It then shares our process group.
     pub may_prompt: bool,
 }
 
@@ -48,10 +47,19 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output
         let input = input.to_vec();
         thread::spawn(move || stdin.write_all(&input));
     }
-    collect(&mut child, limits).inspect_err(|_| {
-        system::kill_group(&mut child);
-        let _ = child.wait();
-    })
+    collect(&mut child, limits).inspect_err(|_| end(&mut child))
+}
+
+/// Asks first: killed outright, git leaves lock files in the user's repository.
+fn end(child: &mut Child) {
+    const GRACE: Duration = Duration::from_millis(500);
+    system::ask_to_end(child);
+    let asked = Instant::now();
+    while asked.elapsed() < GRACE && matches!(child.try_wait(), Ok(None)) {
+        thread::sleep(Duration::from_millis(5));
+    }
+    system::kill_group(child);
+    let _ = child.wait();
 }
 
 fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {

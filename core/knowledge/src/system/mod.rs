@@ -102,7 +102,8 @@ pub fn open_in_browser(url: &str) -> bool {
 }
 
 pub use platform::{
-    file_identity, is_executable, kill_group, make_executable, own_group, read_at, read_stdin,
+    ask_to_end, file_identity, is_executable, kill_group, make_executable, own_group, read_at,
+    read_stdin,
 };
 
 /// What tells a file from its earlier self, beside its size and modification time.

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::*;
 
@@ -53,6 +53,22 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
+/// Asks a child, and all that it started, to clean up and end.
+pub fn ask_to_end(child: &Child) {
+    // A child that may prompt shares our group. Its helper, left at a password prompt, would take
+    // the next line that is typed for the password.
+    fn ask_family(parent: Pid) {
+        let listed = Command::new("pgrep").args(["-P", &parent.as_raw_pid().to_string()]).output();
+        let ids = listed.map(|listed| listed.stdout).unwrap_or_default();
+        let ids = String::from_utf8_lossy(&ids);
+        ids.lines().filter_map(|id| Pid::from_raw(id.parse().ok()?)).for_each(ask_family);
+        let _ = kill_process(parent, Signal::TERM);
+    }
+    if kill_process_group(Pid::from_child(child), Signal::TERM).is_err() {
+        ask_family(Pid::from_child(child));
+    }
+}
+
 /// Ends a child, and its group if it leads one.
 pub fn kill_group(child: &mut Child) {
     let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
@@ -64,5 +80,30 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
     FileIdentity {
         number: metadata.ino(),
         changed_at: seconds * 1_000_000_000 + i128::from(metadata.ctime_nsec()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+
+    use super::*;
+
+    #[test]
+    fn what_a_child_started_may_clean_up_too() {
+        let inner =
+            r#"trap "echo cleaned; exit" TERM; echo ready; for _ in $(seq 600); do sleep 1; done"#;
+        for leads_group in [true, false] {
+            let mut command = shell(&format!("sh -c '{inner}' 2>/dev/null; true"));
+            if leads_group {
+                own_group(&mut command);
+            }
+            let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+            let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+            assert_eq!(lines.next().unwrap().unwrap(), "ready");
+            ask_to_end(&child);
+            assert_eq!(lines.next().unwrap().unwrap(), "cleaned");
+            child.wait().unwrap();
+        }
     }
 }

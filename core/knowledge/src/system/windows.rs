@@ -58,6 +58,9 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
 }
 
+/// Windows has no such request for a program without a window.
+pub fn ask_to_end(_child: &Child) {}
+
 /// Ends a child and all that it started.
 pub fn kill_group(child: &mut Child) {
     let id = child.id().to_string();
