@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Person, World};
+use crate::support::{Person, Run, World};
 
 pub const PRICES: &str = "wiki/concepts/prices.md";
 pub const TEXT: &str =
@@ -34,6 +34,8 @@ pub trait Teammate {
     fn share_edit(&self, slug: &str, from: &str, to: &str) -> String;
     fn state(&self, slug: &str) -> String;
     fn remove_page(&self, slug: &str);
+    /// Runs a command that an error advised.
+    fn follow(&self, advice: &Value) -> String;
 }
 
 impl Teammate for Person {
@@ -59,6 +61,11 @@ impl Teammate for Person {
 
     fn remove_page(&self, slug: &str) {
         std::fs::remove_file(self.path(&format!(".contexo/{}", path_of(slug)))).unwrap();
+    }
+
+    #[track_caller]
+    fn follow(&self, advice: &Value) -> String {
+        Run::of(self.command("sh").args(["-c", advice.as_str().unwrap()])).ok()
     }
 }
 

@@ -58,6 +58,19 @@ fn revert_is_a_new_edit_and_saves_an_unshared_one() {
 }
 
 #[test]
+fn a_revert_waits_for_the_change_that_it_would_undo() {
+    let (_world, ann, bob) = pair();
+    ann.share_edit("prices", "Cents", "Floats");
+    let refusal = bob.ctx(&["revert", "prices", "--json"]).error("conflict", 6);
+    bob.follow(&refusal["advice"][0]);
+    bob.json(&["revert", "prices"]);
+    bob.json(&["pull"]);
+    bob.json(&["push"]);
+    ann.json(&["pull"]);
+    assert_eq!(ann.page("prices"), TEXT);
+}
+
+#[test]
 fn a_merge_made_with_plain_git_keeps_each_page_s_own_commit() {
     let (world, ann, bob) = pair();
     let plain = git_user(&world);

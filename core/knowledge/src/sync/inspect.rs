@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::install::back_up;
+use super::ledger::Ledger;
 use super::show::not_in_commit;
 use super::{Archive, Reach};
 use crate::catalog::Catalog;
+use crate::config::Mode;
 use crate::git::Sha;
 use crate::history::{self, Blame, Commit, LogEntry, PageDiff, Revision};
 use crate::page::{self, PagePath, PageType};
@@ -207,6 +209,9 @@ pub fn revert(project: &Project, page: &PageQuery, to: Option<&str>) -> Result<R
     let blob = archive.blob_at(sha, &path)?.ok_or_else(|| not_in_commit(&path, sha))?;
     let earlier = history::read_bytes(&archive.repo.objects, blob)?;
     let newest = page::content_hash(archive.text(revisions[0].after)?.as_bytes());
+    if project.config()?.mode == Mode::Branch {
+        refuse_unpulled(project, &path, &revisions[0], &newest)?;
+    }
     let mut backup_file = None;
     let written = store::update(project, &path, |old| {
         if old.is_some_and(|old| old != earlier && page::content_hash(old) != newest) {
@@ -222,4 +227,25 @@ pub fn revert(project: &Project, page: &PageQuery, to: Option<&str>) -> Result<R
         backup_file,
         warnings: archive.warnings(),
     })
+}
+
+/// A revert is an edit of the newest version. Made on an older one it may be no edit at all, and
+/// the next pull would bring back what it undid.
+fn refuse_unpulled(
+    project: &Project,
+    path: &PagePath,
+    newest: &Revision,
+    hash: &str,
+) -> Result<()> {
+    let base = Ledger::load(project)?.bases.remove(path);
+    if newest.after.is_none() || base.is_some_and(|base| base.hash.as_deref() == Some(hash)) {
+        return Ok(());
+    }
+    let Commit { sha, author, .. } = newest.commit;
+    let message = format!(
+        "{path} was left as it is: you do not have its last version, {} by {author}. Take that first",
+        sha.short()
+    );
+    let error = Error::new(Code::Conflict, message).detail("paths", [path]);
+    Err(error.advise(format!("ctx resolve {path} --theirs")))
 }
