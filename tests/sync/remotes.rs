@@ -7,7 +7,7 @@ use std::thread;
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{Person, Run, column};
+use crate::support::{Person, Run, World, column};
 
 /// Makes `origin` a server on loopback that gives every request this answer.
 fn answer_with(person: &Person, answer: String) {
@@ -112,6 +112,7 @@ fn a_deleted_branch_is_filled_again_and_a_new_remote_gets_the_history() {
     let (world, ann, bob) = pair();
     host(&world).git(&["update-ref", "-d", "refs/heads/contexo-pages"]);
     assert_eq!(bob.json(&["pull"]).get("head"), None);
+    assert_eq!(column(&bob.json(&["log"])["warnings"], "code"), ["remote_stale"]);
     assert_eq!(entry(&bob.json(&["status"]), "prices")["notes"], json!(["missing_on_server"]));
     bob.json(&["push", "-m", "Restore"]);
     assert_eq!(ann.state("prices"), "unchanged");
@@ -169,6 +170,8 @@ fn only_regular_files_at_page_paths_are_written() {
         column(&pull["skipped"], "reason"),
         ["case_collision", "invalid", "too_large", "case_collision"]
     );
+    assert_eq!(pull["warnings"][1]["paths"], json!([path_of("broken")]));
+    assert!(bob.ctx(&["pull"]).ok().contains("the remote's version is not UTF-8"));
     let files = bob.path(".contexo/wiki/concepts").read_dir().unwrap();
     let mut names: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
     names.sort();
@@ -186,4 +189,48 @@ fn only_regular_files_at_page_paths_are_written() {
     carol.json(&["push"]);
     bob.json(&["pull"]);
     assert_eq!(bob.page("broken"), "# Mended\n");
+}
+
+#[test]
+fn pages_go_to_no_mirror() {
+    let (world, ann, bob) = pair();
+    let mirror = ann.at("../mirror.git");
+    mirror.git(&["clone", "-q", "--bare", world.remote.to_str().unwrap(), "."]);
+    let mirrored = mirror.git(&["branch", "-v"]);
+    ann.git(&["remote", "set-url", "--add", "origin", "../mirror.git"]);
+    ann.share_edit("prices", "None", "Some");
+    for url in ["../mirror.git", &format!("file://{}", world.remote.display())] {
+        ann.git(&["remote", "set-url", "--add", "--push", "origin", url]);
+    }
+    ann.share("other", "# Other\n");
+    assert_eq!([bob.state("prices"), bob.state("other")], ["incoming", "incoming_new"]);
+    assert_eq!(mirror.git(&["branch", "-v"]), mirrored);
+}
+
+#[test]
+fn pages_go_to_a_fork_only_once_it_is_chosen() {
+    let world = World::new();
+    let fork = world.newcomer("fork");
+    fork.git(&["init", "-q", "--bare"]);
+    let [team_url, fork_url] = [&world.remote, &fork.dir].map(|dir| dir.to_str().unwrap());
+    let advice_for = |person: &Person| {
+        person.save_page(&person.name, "# Mine\n");
+        person.ctx(&["push", "--json", "--dry-run"]).error("repo_not_configured", 5);
+        let advice =
+            person.ctx(&["push", "--json"]).error("repo_not_configured", 5)["advice"].take();
+        assert_eq!(fork.git(&["branch"]), "");
+        advice
+    };
+
+    let ann = world.member("ann");
+    ann.git(&["remote", "set-url", "--push", "origin", fork_url]);
+    ann.follow(&advice_for(&ann)[0]);
+    assert_eq!(ann.json(&["push"])["server_url"], team_url);
+
+    ann.git(&["config", &format!("url.{fork_url}.pushInsteadOf"), team_url]);
+    let advice = advice_for(&ann);
+    assert!(ann.follow(&advice[0]).contains(".git/config"));
+    ann.follow(&advice[1]);
+    ann.json(&["push"]);
+    assert_eq!(fork.git(&["show", &format!("contexo-pages:{}", path_of("ann"))]), "# Mine");
 }

@@ -5,7 +5,7 @@ use std::env;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Address, Repo, Sha, failure, local_output, program};
+use super::{Address, PushTarget, Repo, Sha, failure, local_output, program};
 use crate::credentials::{self, Login};
 use crate::process::{self, Failure, Limits};
 use crate::{Code, Error, Result, files, system};
@@ -126,7 +126,7 @@ impl Transport {
     }
 
     /// Moves the branch to `commit`, if it still is at `expected`.
-    pub fn push(&self, commit: Sha, expected: Option<Sha>) -> Result<Pushed> {
+    pub fn push(&self, target: &PushTarget, commit: Sha, expected: Option<Sha>) -> Result<Pushed> {
         const RACE_SIGNS: [&str; 5] = [
             "stale info",
             "cannot lock ref",
@@ -140,7 +140,7 @@ impl Transport {
         let refspec = format!("{commit}:{branch}");
         let mut arguments = vec!["push", "--porcelain", "--no-verify", "--no-signed", &lease];
         arguments.extend(["--no-follow-tags", "--recurse-submodules=no"]);
-        arguments.extend(["--", &self.address.target, &refspec]);
+        arguments.extend(["--", &target.0, &refspec]);
         match self.run(&arguments)? {
             Ok(_) => {
                 // If this fails the next fetch mends it, and the push has landed all the same.

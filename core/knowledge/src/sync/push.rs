@@ -8,9 +8,10 @@ use super::survey::{self, Row, survey};
 use super::{ConflictKind, DistillCheck, PushConflict, PushDoc, Skip, State, WriteKind, remote};
 use crate::catalog::Catalog;
 use crate::config::Remote;
+use crate::git::PushTarget;
 use crate::history::{self, PageDiff, Version};
 use crate::page::{self, Page, PagePath, PageType};
-use crate::{Code, Error, Project, Result, secrets, store, text};
+use crate::{Code, Error, Project, Result, Warning, secrets, store, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct PushRequest {
@@ -68,6 +69,7 @@ impl Outgoing {
 /// A push that is ready to be sent. It holds the sync lock.
 pub struct Push {
     pub(super) session: Session,
+    pub(super) target: PushTarget,
     pub(super) request: PushRequest,
     pub(super) batch: Vec<Outgoing>,
     /// The session shows the history of the remote before this one, which this one still lacks.
@@ -80,6 +82,7 @@ impl Push {
         let command = (!request.dry_run).then_some("push");
         let (mut session, catalog) = Session::open(project, command, request.may_prompt)?;
         refuse_code_branch(&session)?;
+        let target = session.transport.push_target()?;
         let former = session.ledger.notes.source.as_ref();
         let former = former.filter(|source| **source != session.transport.address.tracking_ref());
         let former = former.and_then(|source| session.transport.repo.tip(source));
@@ -107,7 +110,8 @@ impl Push {
             distill: DistillCheck::default(),
             warnings: Vec::new(),
         };
-        let mut push = Self { session, request, batch: Vec::new(), moves_history, document };
+        let mut push =
+            Self { session, target, request, batch: Vec::new(), moves_history, document };
         push.gather(&catalog)?;
         Ok(push)
     }
@@ -123,6 +127,11 @@ impl Push {
         let rows = survey(catalog, &session.ledger, &remote);
         (*batch, document.conflicts) = (Vec::new(), Vec::new());
         document.warnings = survey::warnings(&rows, &session.ledger);
+        if !request.is_filtered() && !catalog.strays().is_empty() {
+            let message = "these files are not named as pages, so they stay here; see `ctx status`";
+            let paths = catalog.strays().iter().map(|stray| &stray.path);
+            document.warnings.push(Warning::new("invalid_path", message).about(paths));
+        }
         let is_unknown =
             |path: &&PagePath| rows.binary_search_by(|row| row.path.cmp(path)).is_err();
         document.skipped = request.paths.iter().filter(is_unknown).map(not_found).collect();

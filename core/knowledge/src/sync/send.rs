@@ -49,7 +49,7 @@ impl Push {
         loop {
             let expected = self.session.head().filter(|_| !self.moves_history);
             let Some(commit) = self.commit()? else { return Ok(None) };
-            let outcome = self.session.transport.push(commit, expected)?;
+            let outcome = self.session.transport.push(&self.target, commit, expected)?;
             let pushes = &mut self.session.ledger.notes.pushes;
             let pending = pushes.pop_if(|pending| pending.commit == commit);
             let Pushed::Rejected { error, contended } = outcome else {
