@@ -248,3 +248,18 @@ fn a_page_arrives_as_it_was_saved() {
     bob.json(&["pull"]);
     assert_eq!(std::fs::read(bob.path(".contexo/wiki/concepts/wide.md")).unwrap(), wide);
 }
+
+#[test]
+fn a_push_says_what_it_leaves_behind_and_keeps_its_message() {
+    let (world, ann, _) = pair();
+    ann.save_page("my notes", "# Notes\n");
+    ann.save_page("other", "# Other\n");
+    ann.git(&["config", "i18n.commitEncoding", "latin1"]);
+    let push = ann.json(&["push", "-m", "Café"]);
+    assert_eq!(push["warnings"][0]["paths"], json!([path_of("my notes")]));
+    assert_eq!(ann.json(&["log"])["commits"][0]["message"], "Café");
+
+    host(&world).git(&["update-ref", "refs/heads/contexo-pages", "contexo-pages~"]);
+    ann.remove_page("other");
+    assert!(ann.ctx(&["push"]).ok().contains("deleted here and on the remote"));
+}

@@ -96,10 +96,10 @@ fn a_merge_counts_only_against_the_version_that_was_shown() {
     // As a background pull would, this sees the newer version without showing it to the agent.
     bob.json(&["pull"]);
     mcp.call("ctx_write_page", json!({"slug": "prices", "type": "concept", "body": "# Merged"}));
-    assert!(mcp.call("ctx_push", resolved.clone()).contains("Ann's second"));
+    assert!(mcp.call("ctx_push", resolved).contains("Ann's second"));
     assert_eq!(ann.state("prices"), "unchanged");
     assert!(mcp.call("ctx_pull", json!({"full": true})).contains("<MERGE_REQUIRED>"));
-    assert!(mcp.call("ctx_push", resolved).contains("Pushed 1 page"));
+    assert!(mcp.call("ctx_push", json!({"resolved": ["prices"]})).contains("Pushed 1 page"));
     assert_eq!(ann.state("prices"), "incoming");
 }
 
@@ -108,6 +108,8 @@ fn a_read_says_when_the_page_has_moved_on() {
     let (_world, ann, bob) = pair();
     assert_eq!(bob.mcp().resource("ctx://wiki/prices"), TEXT);
     ann.share_edit("prices", "None", "Some");
+    // A read gives up on a slow remote, and a busy machine can make this one slow.
+    tools::wait_until("a read has fetched", || bob.mcp().resource("ctx://wiki/prices") != TEXT);
     let mut mcp = bob.mcp();
     let read = mcp.resource("ctx://wiki/prices");
     assert!(

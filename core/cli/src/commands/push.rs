@@ -101,7 +101,7 @@ impl Args {
             let (label, summary) = match diff.summary() {
                 _ if is_new => (style::good("[NEW] "), String::new()),
                 summary if summary.is_empty() => {
-                    (style::dim("[SAME]"), "  (layout only)".to_owned())
+                    (style::dim("[SAME]"), "  (only order, comments or layout)".to_owned())
                 }
                 summary => (style::caution("[EDIT]"), format!("  ({summary})")),
             };
@@ -140,9 +140,9 @@ impl Report for PushDoc {
     fn human(&self) -> String {
         let pages = text::count(self.pushed.len(), "page");
         let heading = match self.new_head {
-            _ if self.pushed.is_empty() && self.conflicts.is_empty() => {
-                if self.skipped.is_empty() { "Nothing to push" } else { "Nothing was pushed" }
-                    .into()
+            _ if self.pushed.is_empty() => {
+                let is_idle = self.skipped.is_empty() && self.conflicts.is_empty();
+                if is_idle { "Nothing to push" } else { "Nothing was pushed" }.into()
             }
             _ if self.dry_run => format!("Dry run: {pages} would go to {}", self.server_url),
             Some(head) => {

@@ -1,6 +1,6 @@
 //! The pages that a push or a pull left alone, each with the way out.
 
-use ctx_knowledge::sync::Skip;
+use ctx_knowledge::sync::{Skip, State};
 use ctx_knowledge::text;
 
 use crate::lines::listing;
@@ -13,13 +13,19 @@ pub fn skips(skipped: &[Skip]) -> String {
     format!("Skipped {}:\n{rows}", text::count(skipped.len(), "page"))
 }
 
-fn way_out(Skip { path, reason, .. }: &Skip) -> String {
+fn way_out(Skip { path, reason, state, server_sha }: &Skip) -> String {
     match *reason {
         "conflict" => {
             format!("in conflict with the remote; run ctx resolve {path} --merge|--ours|--theirs")
         }
         "modified" => "has your edits; run ctx push".to_owned(),
+        "invalid" if matches!(state, Some(State::Incoming | State::IncomingNew)) => {
+            format!(
+                "the remote's version is not UTF-8 text; ctx resolve {path} --theirs takes it for you to mend"
+            )
+        }
         "invalid" => "is not a valid page; ctx status says why".to_owned(),
+        "deleted_local" if server_sha.is_none() => "is deleted here and on the remote".to_owned(),
         "deleted_local" => format!(
             "deletes are not synced; ctx resolve {path} --theirs restores it, and `status: superseded` retires it"
         ),

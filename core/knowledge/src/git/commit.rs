@@ -69,7 +69,9 @@ impl Repo {
         if let Some(author) = author.filter(|author| !author.name.trim().is_empty()) {
             command.env("GIT_AUTHOR_NAME", &author.name).env("GIT_AUTHOR_EMAIL", &author.email);
         }
-        command.args(["commit-tree", signing]).arg(tree.to_string());
+        command
+            .args(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing])
+            .arg(tree.to_string());
         if let Some(parent) = parent {
             command.arg("-p").arg(parent.to_string());
         }

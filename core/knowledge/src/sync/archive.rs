@@ -39,13 +39,17 @@ impl Archive {
             committed::open(project).ok_or_else(outside_git)?
         } else {
             let transport = remote::connect(project, &config, reach.patience())?;
-            if reach != Reach::Offline {
-                fetch_error = transport.fetch().err();
-            }
+            let fetched = (reach != Reach::Offline).then(|| transport.fetch());
             let head = transport.last_head();
-            if let Some(error) = fetch_error.take_if(|_| head.is_none()) {
-                return Err(error);
-            }
+            fetch_error = match (fetched, head) {
+                (Some(Err(error)), None) => return Err(error),
+                (Some(Err(error)), Some(_)) => Some(error),
+                (Some(Ok(None)), Some(_)) => Some(Error::new(
+                    Code::ShaNotFound,
+                    format!("the remote no longer has the branch {}", transport.address.branch),
+                )),
+                _ => None,
+            };
             (transport.repo, head, String::new())
         };
         Ok(Self {

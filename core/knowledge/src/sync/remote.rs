@@ -118,7 +118,7 @@ fn branch_of_pages(remote: &Remote) -> Result<Option<String>> {
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
     let repo = Repo::from(git2::Repository::init_bare(scratch.path())?);
     let address = Address::new(remote, &repo)?;
-    let mut transport = Transport::new(repo, address, Patience::GLANCE)?;
+    let mut transport = Transport::new(repo, address, Patience::reading(false))?;
     let Some(branch) = transport.stand_in_branch()? else { return Ok(None) };
     transport.address.branch.clone_from(&branch);
     let names = transport.peek()?;

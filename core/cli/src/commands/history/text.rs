@@ -83,7 +83,7 @@ impl Report for DiffDoc {
     fn human(&self) -> String {
         let from = self.from_sha.map_or("nothing".to_owned(), |sha| sha.short());
         let to = self.to_sha.map_or("your file".to_owned(), |sha| sha.short());
-        let same = if self.diff.summary().is_empty() { "No difference.\n" } else { "" };
+        let same = if self.diff.summary().is_empty() { "No key or section differs.\n" } else { "" };
         let (changes, warnings) = (changes(&self.diff, ""), warnings(&self.warnings));
         format!("{}: {from} -> {to}\n{same}{changes}{warnings}", style::bold(&self.path))
     }

@@ -107,13 +107,15 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
         _ if args.no_distill => Distill::Skip,
         _ => Distill::NotYet,
     };
-    let pages = args.pages.iter().map(|name| sync::find_page(&call.project, name));
+    let find = |names: &[String]| {
+        names.iter().map(|name| sync::find_page(&call.project, name)).collect::<Result<_>>()
+    };
     let request = PushRequest {
-        paths: pages.collect::<Result<_>>()?,
+        paths: find(&args.pages)?,
         dry_run: args.dry_run,
         tags: [args.feature, args.tag].into_iter().filter_map(given).collect(),
         page_type: args.page_type,
-        resolved: args.resolved.iter().map(|path| path.parse()).collect::<Result<_>>()?,
+        resolved: find(&args.resolved)?,
         message: args.message,
         ..PushRequest::default()
     };
