@@ -5,6 +5,7 @@
 mod address;
 mod commit;
 mod failure;
+pub mod log;
 mod program;
 mod push_target;
 mod repo;

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tree::{is_regular_file, page_blobs};
-use crate::git::{self, Sha};
+use crate::git::{self, Sha, log};
 use crate::page::PagePath;
 use crate::time::Time;
 use crate::{Result, files, text};
@@ -94,18 +94,18 @@ impl Timeline {
             self.entries.retain(|entry| !left_behind.contains(&entry.commit.sha.0));
             range = format!("{known}..{head}");
         }
-        // `git log` compares trees several times faster than git2, which hashes each again. The
-        // options overrule every setting that would change its output.
-        let mut arguments = vec!["log", "--format=%x01%H%x00%an%x00%ae%x00%at%x00%s", "-z"];
-        arguments.extend(["--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--date-order"]);
-        arguments.extend(["--no-show-signature", "--no-color", "--no-relative", "--no-follow"]);
-        arguments.extend(["--encoding=UTF-8", &range, "--"]);
+        // `git log` compares trees several times faster than git2, which hashes each again.
+        let format = log::format(&["%H", "%an", "%ae", "%at", "%s"]);
+        let mut arguments = [log::COMMAND, &[&format, "--raw", "-c", "--no-abbrev"]].concat();
+        arguments.extend(["--date-order", "--no-relative", "--no-follow", &range, "--"]);
         let only_folder = format!(":(top,literal){}", self.folder);
         if !self.folder.is_empty() {
             arguments.push(&only_folder);
         }
-        let log = git::local_output(repo, &arguments)?;
-        self.entries.splice(..0, parse_log(&String::from_utf8_lossy(&log), &self.folder));
+        let printed = git::local_output(repo, &arguments)?;
+        let printed = String::from_utf8_lossy(&printed);
+        let entries = log::parse(&printed).filter_map(|it| parse_entry(it, &self.folder));
+        self.entries.splice(..0, entries);
         self.head = Some(head);
         Ok(())
     }
@@ -159,33 +159,17 @@ impl Timeline {
     }
 }
 
-/// Reads `git log --raw -z`: five fields for a commit, then two for each file that it changed.
-fn parse_log(log: &str, folder: &str) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
-    let mut fields = log.split('\0');
-    while let Some(field) = fields.next() {
-        let field = field.trim_start_matches('\n');
-        if let Some(sha) = field.strip_prefix('\u{1}') {
-            let commit = parse_commit(sha, &mut fields);
-            entries.extend(commit.map(|commit| Entry { commit, changes: Vec::new() }));
-        } else if field.starts_with(':') {
-            let path = fields.next().and_then(|path| path.strip_prefix(folder)?.parse().ok());
-            if let Some((entry, path)) = entries.last_mut().zip(path) {
-                entry.changes.extend(parse_change(path, field));
-            }
-        }
-    }
-    entries.retain(|entry| !entry.changes.is_empty());
-    entries
-}
-
-fn parse_commit<'a>(sha: &str, fields: &mut impl Iterator<Item = &'a str>) -> Option<Commit> {
+/// `None` for a commit that changed no page. `--raw` lists each file as a line and then its path.
+fn parse_entry((fields, listed): ([&str; 5], Vec<&str>), folder: &str) -> Option<Entry> {
+    let changes = listed
+        .windows(2)
+        .filter_map(|pair| parse_change(pair[1].strip_prefix(folder)?.parse().ok()?, pair[0]));
+    let changes = Some(changes.collect::<Vec<_>>()).filter(|changes| !changes.is_empty())?;
     // What other people wrote is printed on terminals, so it keeps no control character.
-    let mut next = || fields.next().map(|field| text::one_line(field, 300));
-    let (author, email, seconds, message) = (next()?, next()?, next()?, next()?);
+    let [sha, author, email, seconds, message] = fields.map(|field| text::one_line(field, 300));
     let time = Time::from_seconds(seconds.parse().unwrap_or_default());
     let message = message.replace(git::SKIP_CI, "");
-    Some(Commit { sha: sha.parse().ok()?, author, email, time, message })
+    Some(Entry { commit: Commit { sha: sha.parse().ok()?, author, email, time, message }, changes })
 }
 
 /// A colon for each parent, then the modes and the blobs: those of the parents first.

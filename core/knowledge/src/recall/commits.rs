@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::time::Duration;
 
-use crate::git::{self, work_tree};
+use crate::git::{self, log, work_tree};
 use crate::page::PathGlob;
 use crate::{Project, Result, files, system};
 
 /// How far back freshness looks.
 const RECENT_COMMITS: &str = "--max-count=1000";
-const RECENT_FILE: &str = "recent-commits-1";
+const RECENT_FILE: &str = "recent-commits-2";
 /// An agent's start waits for the recent commits.
 const SHORT_WAIT: Duration = Duration::from_secs(3);
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
@@ -62,7 +62,7 @@ pub fn is_as_it_was(
 pub fn git(project: &Project, arguments: &[&str], time: Duration) -> Result<String> {
     let mut command = work_tree::command(project.checkout());
     command.env("GIT_NO_LAZY_FETCH", "1");
-    command.args(["--literal-pathspecs", "-c", "log.showSignature=false"]).args(arguments);
+    command.arg("--literal-pathspecs").args(arguments);
     Ok(String::from_utf8_lossy(&git::output(&mut command, b"", time)?).into_owned())
 }
 
@@ -86,24 +86,15 @@ impl Commits {
 
     fn parse(log: &str) -> Self {
         let mut commits = Self::default();
-        for record in log.split('\u{1}').skip(1) {
-            let mut fields = record.split('\0');
-            let mut header = fields.next().unwrap_or_default().split_whitespace();
-            let (Some(id), Some(Ok(seconds))) = (header.next(), header.next().map(str::parse))
-            else {
-                continue;
-            };
-            let number = commits.all.len();
-            for file in
-                fields.map(|file| file.trim_start_matches('\n')).filter(|file| !file.is_empty())
-            {
+        for (number, ([id, seconds, parents], files)) in log::parse(log).enumerate() {
+            for file in files {
                 commits.by_file.entry(file.to_owned()).or_default().push(number);
             }
             commits.by_id.insert(id.to_owned(), number);
             commits.all.push(Commit {
                 id: id.to_owned(),
-                seconds,
-                parents: header.map(str::to_owned).collect(),
+                seconds: seconds.parse().unwrap_or_default(),
+                parents: parents.split_whitespace().map(str::to_owned).collect(),
             });
         }
         commits
@@ -144,9 +135,8 @@ impl Commits {
 }
 
 fn log(project: &Project, revisions: &[&str], time: Duration) -> Result<String> {
-    let options =
-        ["log", "--format=%x01%H %ct %P", "--name-only", "--no-renames", "--relative", "-z"];
-    git(project, &[&options, revisions, &["--"]].concat(), time)
+    let options = [&log::format(&["%H", "%ct", "%P"]), "--name-only", "--relative"];
+    git(project, &[log::COMMAND, &options, revisions, &["--"]].concat(), time)
 }
 
 #[cfg(test)]
@@ -155,9 +145,8 @@ mod tests {
 
     #[test]
     fn a_side_branch_is_no_ancestor() {
-        let commits = Commits::parse(
-            "\u{1}m 4 a b\0\u{1}b 3 r\0\nsrc/x.rs\0\u{1}a 2 r\0\nsrc/y.rs\0src2/z.rs\0\u{1}r 1\0\nREADME\0",
-        );
+        let log = "/m|4|a b|/b|3|r|\nsrc/x.rs|/a|2|r|\nsrc/y.rs|src2/z.rs|/r|1||\nREADME|";
+        let commits = Commits::parse(&log.replace('|', "\0"));
         assert_eq!(commits.reached_from(commits.find("a")), [false, false, true, true]);
         assert_eq!(commits.touching(&PathGlob::new("src")), [1, 2].into());
         assert_eq!(commits.touching(&PathGlob::new("src2/*.rs")), [2].into());

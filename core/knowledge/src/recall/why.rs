@@ -12,6 +12,7 @@ use super::governing;
 use super::note::Note;
 use super::place::{Place, code_path};
 use crate::catalog::Catalog;
+use crate::git::log;
 use crate::journal::{Journal, RecalledTurn};
 use crate::time::Time;
 use crate::{Error, Project, Result, files, text};
@@ -19,7 +20,6 @@ use crate::{Error, Project, Result, files, text};
 const MOST_COMMITS: &str = "--max-count=5";
 const MOST_CONVERSATIONS: usize = 5;
 const MAX_QUOTED_CHARS: usize = 240;
-const COMMIT_FORMAT: &str = "--format=%H%x1f%aN%x1f%at%x1f%s";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Why {
@@ -113,17 +113,15 @@ fn blame(project: &Project, file: &str, line: usize) -> Option<Change> {
 
 /// None outside git, and for what git does not know.
 fn changes(project: &Project, arguments: &[&str]) -> Vec<Change> {
-    let log = commits::git(project, &[&["log", COMMIT_FORMAT], arguments].concat(), LONG_WAIT);
-    let change = |line: &str| {
-        let mut fields = line.splitn(4, '\u{1f}');
-        Some(Change {
-            sha: fields.next()?.to_owned(),
-            author: fields.next()?.to_owned(),
-            time: Time::from_seconds(fields.next()?.parse().ok()?),
-            message: text::one_line(fields.next()?, MAX_QUOTED_CHARS),
-        })
+    let format = log::format(&["%H", "%aN", "%at", "%s"]);
+    let printed = commits::git(project, &[log::COMMAND, &[&format], arguments].concat(), LONG_WAIT);
+    let change = |([sha, author, seconds, subject], _): ([&str; 4], _)| Change {
+        sha: sha.to_owned(),
+        author: author.to_owned(),
+        time: Time::from_seconds(seconds.parse().unwrap_or_default()),
+        message: text::one_line(subject, MAX_QUOTED_CHARS),
     };
-    log.unwrap_or_default().lines().filter_map(change).collect()
+    log::parse(&printed.unwrap_or_default()).map(change).collect()
 }
 
 impl From<RecalledTurn> for Conversation {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use ctx_knowledge::git::work_tree;
+use ctx_knowledge::git::{log, work_tree};
 use ctx_knowledge::time::Time;
 use regex::Regex;
 
@@ -71,38 +71,20 @@ impl Commit {
 pub fn recent(checkout: &Path, folder: &str) -> Vec<Commit> {
     let count = format!("--max-count={MAX_COMMITS}");
     let within = format!(":(literal)./{folder}");
-    // Without renames no file is read, which a partial clone would have to fetch.
-    let arguments = [
-        "log",
-        &count,
-        "--no-merges",
-        "--no-renames",
-        "--no-show-signature",
-        "--relative",
-        "--name-only",
-        "-z",
-        "--format=%x1e%H%x1f%at%x1f%s%x1f%b",
-        "--",
-        &within,
-        ":(exclude).contexo",
-    ];
-    let log = work_tree::ask(checkout, &arguments).unwrap_or_default();
-    log.split('\x1e').filter_map(parse).collect()
+    let format = log::format(&["%H", "%at", "%s", "%b"]);
+    let options = [&format, &count, "--no-merges", "--relative", "--name-only"];
+    let arguments = [log::COMMAND, &options, &["--", &within, ":(exclude).contexo"]].concat();
+    log::parse(&work_tree::ask(checkout, &arguments).unwrap_or_default()).map(commit).collect()
 }
 
-fn parse(entry: &str) -> Option<Commit> {
-    let (head, files) = entry.split_once('\0')?;
-    let mut fields = head.splitn(4, '\x1f');
-    Some(Commit {
-        sha: fields
-            .next()
-            .filter(|sha| sha.len() >= 40 && sha.bytes().all(|byte| byte.is_ascii_hexdigit()))?
-            .to_owned(),
-        time: Time::from_seconds(fields.next()?.parse().ok()?),
-        subject: fields.next()?.to_owned(),
-        body: fields.next()?.trim().to_owned(),
-        files: files.trim_start().split_terminator('\0').map(str::to_owned).collect(),
-    })
+fn commit(([sha, seconds, subject, body], files): ([&str; 4], Vec<&str>)) -> Commit {
+    Commit {
+        sha: sha.to_owned(),
+        time: Time::from_seconds(seconds.parse().unwrap_or_default()),
+        subject: subject.to_owned(),
+        body: body.trim().to_owned(),
+        files: files.into_iter().map(str::to_owned).collect(),
+    }
 }
 
 #[cfg(test)]
@@ -110,8 +92,7 @@ mod tests {
     use super::*;
 
     fn score(subject: &str) -> usize {
-        let entry = format!("{}\x1f0\x1f{subject}\x1f\0\nsrc/a.rs\0", "a".repeat(40));
-        parse(&entry).unwrap().decision_score()
+        commit((["a", "0", subject, ""], vec!["src/a.rs"])).decision_score()
     }
 
     #[test]
