@@ -80,6 +80,29 @@ pub fn fields(text: &str, range: Range<usize>) -> Result<Vec<Field>, Invalid> {
     }
 }
 
+/// Plain where every YAML reader takes it for the same text or time, and quoted otherwise.
+pub fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    let is_word = text.starts_with(char::is_alphabetic)
+        && !text.ends_with(' ')
+        && text.chars().all(|c| c.is_alphanumeric() || " ._-/@()+".contains(c))
+        && !KEYWORDS.contains(&text.to_lowercase().as_str());
+    let is_time = || text.parse::<jiff::Timestamp>().is_ok_and(|time| time.to_string() == text);
+    if is_word || is_time() {
+        return text.to_owned();
+    }
+    // JSON's quoting is YAML's, except that YAML also wants these escaped.
+    let needs_escape = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted
+        .chars()
+        .map(|c| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .collect()
+}
+
 struct Source<'a> {
     yaml: &'a str,
     lines_before: usize,

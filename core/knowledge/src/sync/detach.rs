@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Reach, State, status};
 use crate::git::Repo;
-use crate::{IoContext, Project, Result, files, system, time};
+use crate::paths::slashed;
+use crate::{Error, IoContext, Project, Result, files, system, time};
 
 /// What `ctx` makes again, and what is too private to leave lying in another folder.
 const EXPENDABLE: [&str; 9] = [
@@ -33,8 +34,13 @@ pub fn only_here(project: &Project, reach: Reach) -> Result<Vec<String>> {
         .filter(|row| matches!(row.state(), State::Unchanged | State::Incoming))
         .map(|row| row.path.as_str())
         .collect();
-    let mut paths = Vec::new();
-    files_under(&project.dir(), "", &mut paths)?;
+    let (top, mut paths) = (project.dir(), Vec::new());
+    for entry in ignore::WalkBuilder::new(&top).standard_filters(false).build() {
+        let entry = entry.map_err(|error| Error::internal(error.to_string()))?;
+        if entry.file_type().is_some_and(|kind| kind.is_file()) {
+            paths.extend(entry.path().strip_prefix(&top).map(slashed));
+        }
+    }
     paths.retain(|path| {
         let is_in = |places: &[&str]| places.iter().any(|place| Path::new(path).starts_with(place));
         is_in(&NOT_EXPENDABLE) || !(is_in(&EXPENDABLE) || shared.contains(path.as_str()))
@@ -57,21 +63,6 @@ pub fn save_copies(project: &Project, paths: &[String]) -> Result<Option<PathBuf
         files::write_private(&folder.join(path), fs::read(&file).at(&file)?)?;
     }
     Ok(Some(folder))
-}
-
-fn files_under(top: &Path, folder: &str, found: &mut Vec<String>) -> Result<()> {
-    let Ok(entries) = fs::read_dir(top.join(folder)) else { return Ok(()) };
-    for entry in entries {
-        let entry = entry.at(top.join(folder))?;
-        let path = format!("{folder}{}", entry.file_name().to_string_lossy());
-        let kind = entry.file_type().at(entry.path())?;
-        if kind.is_dir() {
-            files_under(top, &format!("{path}/"), found)?;
-        } else if kind.is_file() {
-            found.push(path);
-        }
-    }
-    Ok(())
 }
 
 /// Removes our refs from the project's repository, so that `git gc` can drop the pages' objects.

@@ -4,6 +4,7 @@ use std::iter::Peekable;
 use std::ops::Range;
 use std::vec::IntoIter;
 
+use ctx_knowledge::page::yaml::scalar;
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
@@ -156,7 +157,7 @@ fn render(container: &Value, indent: &str) -> Vec<String> {
     let deeper = format!("{indent}  ");
     let mut lines = Vec::new();
     for (key, value) in container.as_object().into_iter().flatten() {
-        let key = scalar(&key.as_str().into());
+        let key = scalar(key);
         match one_line(value) {
             Some(value) => lines.push(format!("{indent}{key}: {value}")),
             None => {
@@ -179,17 +180,7 @@ fn one_line(value: &Value) -> Option<String> {
             let items: Vec<_> = items.iter().map(one_line).collect::<Option<_>>()?;
             Some(format!("[{}]", items.join(", ")))
         }
-        value => Some(scalar(value)),
+        Value::String(text) => Some(scalar(text)),
+        value => Some(value.to_string()),
     }
-}
-
-fn scalar(value: &Value) -> String {
-    // YAML 1.1, which many agents read, takes these for booleans and null.
-    const RESERVED: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
-    let is_word = |text: &&str| {
-        text.starts_with(|c: char| c.is_ascii_alphabetic())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-            && !RESERVED.contains(&text.to_lowercase().as_str())
-    };
-    value.as_str().filter(is_word).map_or_else(|| value.to_string(), str::to_owned)
 }
