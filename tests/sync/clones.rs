@@ -138,17 +138,11 @@ fn a_page_recommitted_with_other_line_endings_has_not_changed() {
 fn a_failing_pre_push_hook_and_required_signing() {
     let (world, ann, _) = pair();
     ann.write_script(".git/hooks/pre-push", "exit 1");
-    ann.git(&["config", "commit.gpgSign", "true"]);
-    ann.git(&["config", "gpg.program", "false"]);
+    ann.sign_with("exit 1");
     ann.edit("prices", "None", "Some");
     assert_eq!(column(&ann.json(&["push"])["warnings"], "code"), ["unsigned_commit"]);
 
-    let signature = r"printf -- '-----BEGIN PGP SIGNATURE-----\nx\n-----END PGP SIGNATURE-----\n'";
-    ann.write_script(
-        "~/sign",
-        &format!("cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; {signature}"),
-    );
-    ann.git(&["config", "gpg.program", ann.path("~/sign").to_str().unwrap()]);
+    ann.sign_with("true");
     ann.share_edit("prices", "Some", "Signed");
     assert!(host(&world).git(&["cat-file", "commit", "contexo-pages"]).contains("gpgsig"));
 }

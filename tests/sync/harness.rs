@@ -34,6 +34,8 @@ pub trait Teammate {
     fn share_edit(&self, slug: &str, from: &str, to: &str) -> String;
     fn state(&self, slug: &str) -> String;
     fn remove_page(&self, slug: &str);
+    /// Has git sign with a program that first runs this line.
+    fn sign_with(&self, line: &str);
     /// Runs a command that an error advised.
     fn follow(&self, advice: &Value) -> String;
 }
@@ -61,6 +63,13 @@ impl Teammate for Person {
 
     fn remove_page(&self, slug: &str) {
         std::fs::remove_file(self.path(&format!(".contexo/{}", path_of(slug)))).unwrap();
+    }
+
+    fn sign_with(&self, line: &str) {
+        let sign = r"printf '\n[GNUPG:] SIG_CREATED \n' >&2; echo '-----BEGIN PGP SIGNATURE-----'";
+        self.write_script("~/sign", &format!("cat >/dev/null; {line}; {sign}"));
+        self.git(&["config", "commit.gpgSign", "true"]);
+        self.git(&["config", "gpg.program", self.path("~/sign").to_str().unwrap()]);
     }
 
     #[track_caller]

@@ -13,6 +13,8 @@ mod merging;
 mod crashes;
 #[cfg(unix)]
 mod gitea;
+#[cfg(target_os = "linux")]
+mod prompts;
 #[cfg(unix)]
 mod remotes;
 #[cfg(target_os = "linux")]

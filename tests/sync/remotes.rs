@@ -9,8 +9,13 @@ use serde_json::json;
 use super::harness::*;
 use crate::support::{Person, Run, World, column};
 
-/// Makes `origin` a server on loopback that gives every request this answer.
-fn answer_with(person: &Person, answer: String) {
+/// Makes `origin` a server on loopback that gives every request this HTTP status.
+pub fn answer_with(person: &Person, status: u16) {
+    let headers = "WWW-Authenticate: Basic\r\nContent-Length: 0\r\nConnection: close";
+    reply_with(person, format!("HTTP/1.1 {status} No\r\n{headers}\r\n\r\n"));
+}
+
+fn reply_with(person: &Person, answer: String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     person.git(&[
         "remote",
@@ -39,16 +44,11 @@ fn each_failure_has_its_code_and_nothing_asks_for_a_password() {
         (429, "rate_limited", 7),
         (503, "server_error", 7),
     ] {
-        answer_with(
-            &ann,
-            format!(
-                "HTTP/1.1 {http_status} No\r\nWWW-Authenticate: Basic\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
-            ),
-        );
+        answer_with(&ann, http_status);
         ann.ctx(&["push", "--json"]).error(code, exit);
         assert_eq!(ann.json(&["status"])["remote"]["error"]["code"], code);
     }
-    answer_with(&ann, String::new());
+    reply_with(&ann, String::new());
     ann.ctx(&["pull", "--json"]).error("network", 7);
     assert!(!ann.path("~/asked").exists());
     assert_eq!(ann.state("prices"), "modified");

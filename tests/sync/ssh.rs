@@ -4,6 +4,7 @@ use std::fs::File;
 use std::net::TcpStream;
 
 use super::harness::*;
+use super::prompts::answering;
 use crate::support::tools::{self, Background};
 use crate::support::{Person, Run, World};
 
@@ -122,7 +123,12 @@ fn pages_are_pushed_and_pulled() {
 #[ignore = "needs ssh, user namespaces and Debian's packages"]
 fn trouble_with_a_key_is_named_and_never_waited_for() {
     let sshd = Sshd::start();
-    assert_refused(&sshd.member("locked", "only-for-this-test"), "auth_rejected", "ssh-add");
+    let locked = sshd.member("locked", "only-for-this-test");
+    assert_refused(&locked, "auth_rejected", "ssh-add");
+    let (typed, ctrl_c) = (("passphrase", "only-for-this-test\n"), ("passphrase", "\u{3}"));
+    answering(&locked, "push", &[typed, ctrl_c]);
+    assert_eq!(host(&sshd.world).git(&["branch"]), "");
+    assert!(answering(&locked, "push", &[typed, typed]).contains("Pushed 1 page"));
 
     let ann = sshd.member("ann", "");
     ann.write("known_hosts", "");

@@ -3,23 +3,18 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
-use std::time::Duration;
 
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository};
 
-use super::{Repo, Sha, program};
+use super::{Repo, Sha, Transport, program};
 use crate::Result;
+
 /// From this many files on, one pack is cheaper than a file for each. Git draws the same line.
 const PACK_FROM: usize = 100;
 
 /// Ends the first line of every commit, so that hosts do not build a branch that has no code.
 pub const SKIP_CI: &str = " [skip ci]";
-
-pub struct Author {
-    pub name: String,
-    pub email: String,
-}
 
 pub struct NewCommit {
     pub sha: Sha,
@@ -29,44 +24,44 @@ pub struct NewCommit {
     pub unsigned_because: Option<String>,
 }
 
-impl Repo {
-    /// Commits `files` on top of `parent`. No ref moves. Without an `author`, git's own is taken.
+impl Transport {
+    /// Commits `files` on top of `parent`. No ref moves. The author is whoever is signed in to a
+    /// team server, or else git's own.
     pub fn commit(
         &self,
         parent: Option<Sha>,
         files: &[(&str, &[u8])],
         message: &str,
-        author: Option<&Author>,
     ) -> Result<NewCommit> {
         let (tree, blobs) = if files.len() < PACK_FROM {
-            write_tree(&self.objects, parent, files)?
+            write_tree(&self.repo.objects, parent, files)?
         } else {
-            write_tree_as_pack(&self.objects, parent, files)?
+            write_tree_as_pack(&self.repo.objects, parent, files)?
         };
         let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
         let message = format!("{}{SKIP_CI}\n{body}", subject.trim_end());
-        let commit = |signing| self.commit_tree(tree, parent, &message, author, signing);
-        let (sha, unsigned_because) = match self.is_on("commit.gpgsign").then(|| commit("-S")) {
+        let commit = |signing| self.commit_tree(tree, parent, &message, signing);
+        let (sha, unsigned_because) = match self.repo.is_on("commit.gpgsign").then(|| commit("-S"))
+        {
             Some(Ok(sha)) => (sha, None),
             failed => (commit("--no-gpg-sign")?, failed.and_then(Result::err).map(|e| e.message)),
         };
         Ok(NewCommit { sha, blobs, unsigned_because })
     }
 
-    /// The `git` program does this step, since only it can sign.
+    /// The `git` program does this step, since only it can sign. A key may ask for its passphrase.
     fn commit_tree(
         &self,
         tree: Oid,
         parent: Option<Sha>,
         message: &str,
-        author: Option<&Author>,
         signing: &str,
     ) -> Result<Sha> {
-        let mut command = program::command(&self.objects);
-        for (key, value) in self.missing_identity() {
+        let mut command = program::command(&self.repo.objects);
+        for (key, value) in self.repo.missing_identity() {
             command.arg("-c").arg(format!("{key}={value}"));
         }
-        if let Some(author) = author.filter(|author| !author.name.trim().is_empty()) {
+        if let Some(author) = self.login.as_ref().filter(|author| !author.name.trim().is_empty()) {
             command.env("GIT_AUTHOR_NAME", &author.name).env("GIT_AUTHOR_EMAIL", &author.email);
         }
         command
@@ -75,10 +70,13 @@ impl Repo {
         if let Some(parent) = parent {
             command.arg("-p").arg(parent.to_string());
         }
-        let printed = program::output(&mut command, message.as_bytes(), Duration::from_secs(20))?;
+        let limits = self.patience.impose_on(&mut command);
+        let printed = program::output_within(&mut command, message.as_bytes(), limits)?;
         String::from_utf8_lossy(&printed).trim().parse()
     }
+}
 
+impl Repo {
     /// Stand-ins for someone who has never told git who they are.
     fn missing_identity(&self) -> impl Iterator<Item = (&'static str, String)> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());

@@ -14,7 +14,7 @@ mod transport;
 pub mod work_tree;
 
 pub use address::{Address, is_local_path, without_credentials};
-pub use commit::{Author, NewCommit, SKIP_CI};
+pub use commit::{NewCommit, SKIP_CI};
 pub(crate) use program::{local_output, output};
 pub use push_target::PushTarget;
 pub use repo::{Repo, user_name};

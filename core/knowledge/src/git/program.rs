@@ -40,7 +40,14 @@ pub(crate) fn local_output(repo: &Repository, arguments: &[&str]) -> Result<Vec<
 
 /// What a git command printed, or its complaint as an error.
 pub(crate) fn output(command: &mut Command, input: &[u8], time: Duration) -> Result<Vec<u8>> {
-    let limits = Limits { time, output_bytes: 512 << 20, may_prompt: false };
+    output_within(command, input, Limits { time, output_bytes: 512 << 20, may_prompt: false })
+}
+
+pub(super) fn output_within(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+) -> Result<Vec<u8>> {
     let output = process::run(command, input, limits)
         .map_err(|failure| Error::internal(format!("git {failure}")))?;
     if output.status.success() {

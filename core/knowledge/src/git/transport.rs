@@ -35,6 +35,20 @@ impl Patience {
         let usual = Duration::from_secs(if may_prompt { 180 } else { seconds });
         Self { time: system::env_duration("CONTEXO_GIT_TIMEOUT").unwrap_or(usual), may_prompt }
     }
+
+    /// Keeps git from asking where nobody is there, and gives the limits to run it within.
+    pub(super) fn impose_on(self, git: &mut Command) -> Limits {
+        if !self.may_prompt {
+            forbid_prompts(git);
+        }
+        Limits { time: self.time, may_prompt: self.may_prompt, output_bytes: 4 << 20 }
+    }
+}
+
+fn forbid_prompts(git: &mut Command) {
+    git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ASKPASS", "").env("GCM_INTERACTIVE", "never");
+    // ssh would open the terminal itself. Sent to a program that fails, it gives up at once.
+    git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
 }
 
 pub enum Pushed {
@@ -51,7 +65,7 @@ pub struct Transport {
     pub repo: Repo,
     pub address: Address,
     pub login: Option<Login>,
-    patience: Patience,
+    pub(super) patience: Patience,
 }
 
 /// What git printed, as an `Err` if it failed.
@@ -185,10 +199,10 @@ impl Transport {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Said> {
-        let Patience { time, may_prompt } = self.patience;
-        let limits = Limits { time, may_prompt, output_bytes: 4 << 20 };
+        let mut command = self.command();
+        let limits = self.patience.impose_on(&mut command);
         let shown = self.address.shown();
-        let output = match process::run(self.command().args(arguments), b"", limits) {
+        let output = match process::run(command.args(arguments), b"", limits) {
             Ok(output) => output,
             Err(failure @ Failure::NotStarted(_)) => {
                 return Err(Error::internal(format!("git {failure}; is it installed?")));
@@ -216,11 +230,8 @@ impl Transport {
         // Git outlives a ctx that is killed, and would then wait on a silent server for ever.
         let seconds = (self.patience.time.as_secs() + 2).to_string();
         command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env("GIT_HTTP_LOW_SPEED_TIME", seconds);
-        if !self.patience.may_prompt || self.login.is_some() {
-            command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ASKPASS", "");
-            command.env("GCM_INTERACTIVE", "never");
-            // ssh would open the terminal itself. Sent to a program that fails, it gives up at once.
-            command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        if self.login.is_some() {
+            forbid_prompts(&mut command);
         }
         // Variables keep the token out of the process list. Those that the user set stay in force.
         let taken = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::ledger::{Base, PendingPush};
 use super::push::conflict;
 use super::{Push, PushDoc, PushedPage, WriteKind};
-use crate::git::{Author, Pushed, Sha};
+use crate::git::{Pushed, Sha};
 use crate::history::Version;
 use crate::{Code, Error, Result, Warning, secrets, text};
 
@@ -91,11 +91,7 @@ impl Push {
         }
         let files: Vec<_> =
             self.batch.iter().map(|page| (page.path.as_str(), &*page.bytes)).collect();
-        let login = transport.login.as_ref();
-        let author =
-            login.map(|login| Author { name: login.name.clone(), email: login.email.clone() });
-        let made =
-            transport.repo.commit(parent, &files, &self.document.message, author.as_ref())?;
+        let made = transport.commit(parent, &files, &self.document.message)?;
         self.document.warnings.retain(|warning| warning.code != "unsigned_commit");
         self.document.warnings.extend(made.unsigned_because.map(|cause| {
             Warning::new("unsigned_commit", format!("the commit could not be signed: {cause}"))
