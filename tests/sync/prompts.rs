@@ -45,3 +45,13 @@ fn a_signing_key_may_ask_for_its_passphrase() {
     answering(&ann, "push --yes", &[("Passphrase", "open\n")]);
     assert!(host(&world).git(&["cat-file", "commit", "contexo-pages"]).contains("gpgsig"));
 }
+
+#[test]
+fn ctrl_c_at_the_question_sends_nothing_and_gives_the_cursor_back() {
+    const HIDE_CURSOR: &str = "\x1b[?25l";
+    let (_world, ann, _) = pair();
+    ann.edit("prices", "None", "Some");
+    let shown = answering(&ann, "push", &[(HIDE_CURSOR, "\u{3}")]);
+    assert!(shown.contains("\x1b[?25h"), "{shown:?}");
+    assert_eq!(ann.state("prices"), "modified");
+}

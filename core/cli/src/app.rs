@@ -85,6 +85,7 @@ impl App {
             );
             return Err(Error::usage(message).advise(retry));
         }
+        keep_cursor_on_interrupt();
         dialoguer::Confirm::new()
             .with_prompt(question)
             .default(default)
@@ -122,6 +123,20 @@ impl App {
     }
 }
 
-pub fn prompt_failed(error: dialoguer::Error) -> Error {
+/// For a prompt that hides the cursor: Ctrl-C would leave it hidden in the user's shell.
+pub fn keep_cursor_on_interrupt() {
+    let _ = ctrlc::set_handler(|| interrupted());
+}
+
+fn interrupted() -> ! {
+    let _ = dialoguer::console::Term::stderr().show_cursor();
+    eprintln!();
+    std::process::exit(130)
+}
+
+pub fn prompt_failed(dialoguer::Error::IO(error): dialoguer::Error) -> Error {
+    if error.kind() == io::ErrorKind::Interrupted {
+        interrupted();
+    }
     Error::internal(format!("cannot read the answer: {error}"))
 }

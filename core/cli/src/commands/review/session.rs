@@ -5,7 +5,7 @@ use ctx_runtime::review::{self, Proposals, Shown};
 use dialoguer::{Editor, Select};
 
 use super::{Accepted, Rejected, show};
-use crate::app::{App, prompt_failed};
+use crate::app::{App, keep_cursor_on_interrupt, prompt_failed};
 use crate::style;
 
 const CHOICES: [&str; 5] = ["Skip", "Accept", "Edit", "Reject", "Quit"];
@@ -20,6 +20,7 @@ pub fn run(app: &App, project: &Project) -> Result<()> {
         loop {
             let shown = show(project, proposal.path.as_str())?;
             app.emit(&shown)?;
+            keep_cursor_on_interrupt();
             let choice = Select::new()
                 .with_prompt(&prompt)
                 .items(CHOICES)
