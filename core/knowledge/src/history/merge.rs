@@ -136,7 +136,13 @@ fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
 
 fn join_section(base: Option<&Part>, ours: &Part, theirs: &Part) -> Option<String> {
     let lines = |part: &Part| format!("{}\n", part.text.trim_end());
-    let merged = merge_lines(&lines(base?), &lines(ours), &lines(theirs))?;
+    let sides = [base?, ours, theirs].map(lines);
+    // Editors trim the ends of lines on saving, and that is no edit to hold against a real one.
+    let merged = merge_lines(&sides[0], &sides[1], &sides[2]).or_else(|| {
+        let [base, mine, other] = sides.each_ref().map(|side| side.lines().map(str::trim_end));
+        let kept = if base.clone().eq(mine) { 2 } else { base.eq(other).then_some(1)? };
+        Some(sides[kept].clone())
+    })?;
     Some(format!("{}{}", merged.trim_end(), &ours.text[ours.text.trim_end().len()..]))
 }
 
@@ -275,6 +281,14 @@ mod tests {
     fn two_new_last_sections_both_stay() {
         let (ours, theirs) = (format!("{BASE}\n## Mine\nm"), format!("{BASE}\n## Yours\ny\n"));
         assert_eq!(merge(BASE, &ours, &theirs), Ok(format!("{BASE}\n## Mine\nm\n\n## Yours\ny\n")));
+    }
+
+    #[test]
+    fn spaces_at_the_ends_of_lines_give_way_to_an_edit() {
+        let (spaced, mine) = (edited(&[("\n1\n", "\n1 \nx\n")]), edited(&[("\n1\n", "\n3\nx\n")]));
+        let trimmed = spaced.replace(" \n", "\n");
+        assert_eq!(merge(&spaced, &trimmed, &mine).as_ref(), Ok(&mine));
+        assert_eq!(merge(&trimmed, &mine, &spaced).as_ref(), Ok(&mine));
     }
 
     #[test]
