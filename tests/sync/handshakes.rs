@@ -127,7 +127,7 @@ fn a_read_says_when_the_page_has_moved_on() {
         mcp.call("ctx_diff", json!({"slug": "prices", "blame": true}))
             .contains("introduced by ann")
     );
-    assert!(mcp.call("ctx_evolution", json!({"slug": "prices"})).contains("+ Cents."));
+    assert!(mcp.call("ctx_evolution", json!({"slug": "prices", "limit": 0})).contains("+ Cents."));
     mcp.call("ctx_pull", json!({}));
     assert_eq!(mcp.resource("ctx://wiki/prices"), ann.page("prices"));
 }

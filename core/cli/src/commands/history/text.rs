@@ -9,7 +9,7 @@ use crate::lines::{backup_line, diff_line, warnings};
 use crate::report::Report;
 use crate::style;
 
-const NO_HISTORY: &str = "Nothing has been shared yet.\n";
+const NO_HISTORY: &str = "No commit to show.\n";
 
 fn commit_line(commit: &Commit) -> String {
     let Commit { sha, author, time, message, .. } = commit;

@@ -168,7 +168,7 @@ struct HistoryArgs {
 }
 
 fn history(call: &Call, args: HistoryArgs) -> Result<String> {
-    let limit = args.limit.unwrap_or(sync::USUAL_COMMITS);
+    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(sync::USUAL_COMMITS);
     Ok(plain(&sync::history(&call.project, &query(args.slug, args.page_type), limit)?))
 }
 
@@ -201,7 +201,7 @@ struct EvolutionArgs {
 }
 
 fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
-    let limit = args.limit.unwrap_or(sync::USUAL_DIFFS);
+    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(sync::USUAL_DIFFS);
     let document =
         sync::evolution(&call.project, &query(args.slug, args.page_type), limit, args.blame)?;
     let answer = style::strip(&evolution_text(&document));
