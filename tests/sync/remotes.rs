@@ -182,7 +182,12 @@ fn only_regular_files_at_page_paths_are_written() {
             && !bob.ctx(&["log"]).ok().contains('\u{1b}')
     );
 
-    bob.share_edit("prices", "None", "Some");
+    bob.save_page("folder", "# Folder\n");
+    bob.write(".contexo/wiki/entities/ledger.md", "# Ledger\n");
+    bob.edit("prices", "None", "Some");
+    let push = bob.json(&["push"]);
+    assert_eq!(column(&push["pushed"], "path"), [PRICES]);
+    assert_eq!(column(&push["skipped"], "reason"), ["invalid", "path_taken", "path_taken"]);
     let carol = world.member("carol");
     carol.save_page("broken", "# Mended\n");
     carol.json(&["resolve", &path_of("broken"), "--ours"]);

@@ -33,6 +33,9 @@ fn way_out(Skip { path, reason, state, server_sha }: &Skip) -> String {
         "incoming" | "incoming_new" => "the remote is ahead; run ctx pull".to_owned(),
         "changed_during_pull" => "was saved meanwhile; run ctx pull again".to_owned(),
         "case_collision" => "another path differs only in letter case; rename one".to_owned(),
+        "path_taken" => {
+            "the remote has a link or a folder in its way; remove that with git".to_owned()
+        }
         "too_large" => "the remote's version is over the size limit".to_owned(),
         "not_found" => "there is no such page".to_owned(),
         other => other.to_owned(),

@@ -12,4 +12,4 @@ pub use blame::{Blame, blame};
 pub use diff::{Change, FieldChange, FieldsDiff, PageDiff, SectionDiff, diff};
 pub use merge::{Clash, merge};
 pub use timeline::{Commit, LogEntry, Revision, Timeline, Version};
-pub use tree::{page_blob, page_blobs, read_bytes, read_text};
+pub use tree::{obstacles, page_blob, page_blobs, read_bytes, read_text};

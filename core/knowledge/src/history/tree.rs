@@ -1,8 +1,8 @@
 //! The pages of one commit. A commit may hold anything, so only regular files at page paths count.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use git2::Repository;
+use git2::{ObjectType, Repository};
 
 use crate::git::Sha;
 use crate::page::{MAX_PAGE_BYTES, PagePath, PageType};
@@ -15,7 +15,7 @@ pub fn page_blobs(repo: &Repository, commit: Sha, folder: &str) -> Result<Vec<(P
     for page_type in PageType::ALL {
         let entry = root.get_path(Path::new(&format!("{folder}{}", page_type.folder())));
         let Ok(entry) = entry else { continue };
-        if entry.kind() != Some(git2::ObjectType::Tree) {
+        if entry.kind() != Some(ObjectType::Tree) {
             continue;
         }
         let tree = repo.find_tree(entry.id())?;
@@ -26,6 +26,28 @@ pub fn page_blobs(repo: &Repository, commit: Sha, folder: &str) -> Result<Vec<(P
         }));
     }
     Ok(pages)
+}
+
+/// What a commit holds where a page cannot be put in its stead: a folder or submodule among the
+/// pages, or anything but a folder above them.
+pub fn obstacles(repo: &Repository, commit: Sha) -> Result<Vec<PathBuf>> {
+    let root = repo.find_commit(commit.0)?.tree()?;
+    let mut found = Vec::new();
+    for folder in PageType::ALL.map(|page_type| Path::new(page_type.folder())) {
+        let deepest = folder.ancestors().find_map(|path| Some((path, root.get_path(path).ok()?)));
+        match deepest {
+            Some((path, entry)) if entry.kind() != Some(ObjectType::Tree) => {
+                found.push(path.into())
+            }
+            Some((path, entry)) if path == folder => {
+                let tree = repo.find_tree(entry.id())?;
+                let others = tree.iter().filter(|entry| entry.kind() != Some(ObjectType::Blob));
+                found.extend(others.filter_map(|entry| Some(path.join(entry.name().ok()?))));
+            }
+            _ => {}
+        }
+    }
+    Ok(found)
 }
 
 /// One page's blob, if the commit has the page.

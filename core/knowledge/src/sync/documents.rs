@@ -20,7 +20,7 @@ pub struct Skip {
     pub path: PagePath,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
-    /// A state, or changed_during_pull, case_collision, not_found or too_large.
+    /// A state, or changed_during_pull, case_collision, not_found, path_taken or too_large.
     pub reason: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_sha: Option<Sha>,

@@ -1,6 +1,7 @@
 //! Decides what a push sends. The caller may look at the batch, and then sends it or drops it.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::ledger::Base;
 use super::session::Session;
@@ -137,11 +138,19 @@ impl Push {
         document.skipped = request.paths.iter().filter(is_unknown).map(not_found).collect();
         let mut agreed: Vec<(PagePath, Base)> = Vec::new();
         let named: HashSet<_> = request.paths.iter().collect();
+        let objects = &session.transport.repo.objects;
+        let obstacles = session.head().map(|head| history::obstacles(objects, head)).transpose()?;
+        let is_taken = |path: &PagePath| {
+            obstacles.iter().flatten().any(|place| Path::new(path.as_str()).starts_with(place))
+        };
         for row in rows.iter().filter(|row| request.selects(row, named.contains(row.path))) {
             let is_named = named.contains(row.path);
             match (row.state(), row.version()) {
                 (State::New, _) if row.collides => {
                     document.skipped.push(row.skip("case_collision"))
+                }
+                (State::New, _) if is_taken(row.path) => {
+                    document.skipped.push(row.skip("path_taken"))
                 }
                 (State::Modified | State::New, _) => match read(&session.project, row)? {
                     Some(outgoing) => batch.push(outgoing),
