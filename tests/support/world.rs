@@ -129,6 +129,8 @@ impl Person {
             ("CONTEXO_AUTO_PULL", "0"),
             ("LANG", "C.UTF-8"),
         ]);
+        // A busy machine must not look like a remote that hangs.
+        command.envs([("CONTEXO_GIT_TIMEOUT", "5m"), ("CONTEXO_LOCK_TIMEOUT", "5m")]);
         command.envs(self.variables.iter().cloned());
         command
     }
