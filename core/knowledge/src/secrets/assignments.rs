@@ -8,11 +8,12 @@ use super::haystack::Haystack;
 use super::names::{self, Holds};
 use super::values::{self, Form};
 
-const SCHEMES: [&str; 3] = ["bearer ", "authorization: basic ", "authorization: token "];
+const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
 /// What a password follows, on a line that has the second words before it.
-const LEAD_INS: [(&str, &str); 9] = [
+const LEAD_INS: [(&str, &str); 10] = [
     (" -p", "mysql"),
     (" -p", "mariadb"),
+    (" -p ", "mongo"),
     (" -p ", "sshpass"),
     (" -p ", "docker login"),
     (" -a ", "redis-cli"),
@@ -62,7 +63,13 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
             }
         }
     }
-    for scheme in SCHEMES.into_iter().flat_map(places) {
+    // The other two are everyday words.
+    let is_scheme = |scheme: &Range<usize>| {
+        let header =
+            before(&lower, scheme.start).trim_end_matches([' ', ':', '=', ',', '"', '\'', '\\']);
+        lower[scheme.clone()] == *SCHEMES[0] || header.ends_with("authorization")
+    };
+    for scheme in SCHEMES.into_iter().flat_map(places).filter(is_scheme) {
         let range = bare_value(text, scheme.end);
         let token = &text[range.clone()];
         let is_token = values::is_secret("token", Holds::Key, token, Form::Prose);
@@ -71,7 +78,8 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         }
     }
     let line_has = |end: usize, words: &str| {
-        before(&lower, end).rsplit('\n').next().is_some_and(|line| line.contains(words))
+        let joined = before(&lower, end).replace("\\\n", "").replace("\\\r\n", "");
+        joined.rsplit('\n').next().is_some_and(|line| line.contains(words))
     };
     let mut password = |range: Range<usize>, form| {
         if values::is_secret("password", Holds::Password, &text[range.clone()], form) {
@@ -92,11 +100,13 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
             password(value.range, value.form);
         }
     }
-    for flag in [" -u ", " --user "].into_iter().flat_map(places) {
+    for flag in [" -u ", " -u", " --user ", " --user="].into_iter().flat_map(places) {
         if line_has(flag.start, "curl") {
             let login = value_at(text, flag.end, Form::Tight).range;
-            if let Some(colon) = text[login.clone()].find(':') {
-                password(login.start + colon + 1..login.end, Form::Tight);
+            match text[login.clone()].split_once(':') {
+                Some((user, _)) => password(login.start + user.len() + 1..login.end, Form::Tight),
+                None if values::is_generated(&text[login.clone()]) => password(login, Form::Tight),
+                None => {}
             }
         }
     }
@@ -127,15 +137,25 @@ fn named_value(text: &str, place: Range<usize>, hits: &mut Vec<Hit>) -> usize {
 /// In a sentence or an unknown syntax, a value that looks generated needs only to stand near a name.
 fn generated_nearby(text: &str, name: Range<usize>) -> Option<Hit> {
     let behind = at_most(&text[name.end..], 2 * NEARBY_BYTES);
+    // The name is part of a path, or of a mask.
+    if behind.starts_with(['/', '.', ']']) {
+        return None;
+    }
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || "+/=_-.%".contains(c);
     // The first piece is the rest of the name's own word.
-    let words = behind.split(char::is_whitespace).skip(1).filter(|word| !word.is_empty());
-    let mut words = words.map(|word| word.trim_matches(|c: char| !c.is_ascii_alphanumeric()));
-    let (distance, word) = (0..4).zip(&mut words).find(|(_, word)| values::is_generated(word))?;
-    let holds = names::holds(&text[name.clone()])?;
+    let mut pieces = behind.split(char::is_whitespace);
+    let own = pieces.next().map(|piece| (0, piece));
+    let mut pieces = own.into_iter().chain((0..4).zip(pieces.filter(|piece| !piece.is_empty())));
+    let (distance, word) = pieces.find_map(|(distance, piece)| {
+        let mut words = piece.split(|c| !is_in_word(c)).map(|word| word.trim_start_matches('='));
+        let word = words.find(|word| values::is_plainly_generated(word))?;
+        (!piece.contains("://")).then_some((distance, word))
+    })?;
+    let spelled = &text[name.clone()];
+    let holds =
+        names::holds(spelled).or(names::speaks_of_a_secret(spelled).then_some(Holds::Key))?;
     let is_near = distance == 0 || holds != Holds::Anything;
-    let is_meant = !names::is_harmless(word_before(text, name.start))
-        && !word.split('=').all(values::is_name)
-        && values::is_secret("", Holds::Anything, word, Form::Quoted);
+    let is_meant = !names::is_harmless(word_before(text, name.start));
     let start = word.as_ptr().addr() - text.as_ptr().addr();
     (is_near && is_meant).then(|| (bare_value(text, start), holds.kind()))
 }
@@ -181,8 +201,10 @@ fn value_after(text: &str, place: Range<usize>) -> Option<Value> {
         return is_element.then_some(Value { range: start..start + length, form: Form::Quoted });
     }
     // `name: DB_PASSWORD` and then `value: …`, as in a container's environment.
-    if let Some(pair) =
-        ["value:", "value="].iter().find_map(|key| rest.trim_start().strip_prefix(key))
+    let next_key = rest.trim_start_matches(|c: char| c.is_whitespace() || ",\"'\\".contains(c));
+    let pair =
+        next_key.strip_prefix("value").map(|it| it.trim_start_matches(['"', '\'', '\\', ' ']));
+    if let Some(pair) = pair.and_then(|pair| pair.strip_prefix([':', '=']))
         && (names::is_variable(name) || closed.len() < after.len())
     {
         return Some(at(pair.trim_start_matches(BLANKS), Form::Setting));
@@ -234,7 +256,11 @@ fn value_at(text: &str, start: usize, form: Form) -> Value {
     };
     let inside = &unescaped[1..];
     let start = start + rest.len() - inside.len();
-    let content = inside.split([quote, '\n']).next().unwrap_or(inside).trim_end_matches('\\');
+    let opens_escaped = unescaped.len() < rest.len();
+    let mut ends = inside.match_indices([quote, '\n']).map(|(end, mark)| (&inside[..end], mark));
+    let end =
+        ends.find(|(content, mark)| opens_escaped || *mark == "\n" || !content.ends_with('\\'));
+    let content = end.map_or(inside, |(content, _)| content).trim_end_matches('\\');
     // Backticks quote a name as often as a value.
     let is_literal = quote != '`' && (form != Form::Prose || quote == '\'');
     Value {

@@ -65,6 +65,13 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
     }
 }
 
+/// For a name that [`holds`] does not know, such as `API_KEY_OPENAI` or `Authorization`.
+pub(super) fn speaks_of_a_secret(name: &str) -> bool {
+    let name = name.replace(['_', '-'], "").to_ascii_lowercase();
+    ["apikey", "authorization", "password", "secret"].iter().any(|word| name.contains(word))
+        && !["hash", "public"].iter().any(|word| name.contains(word))
+}
+
 /// Whether a name is spelled as an environment variable is.
 pub(super) fn is_variable(name: &str) -> bool {
     !name.contains(char::is_lowercase)

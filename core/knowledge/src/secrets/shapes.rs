@@ -87,10 +87,17 @@ pub(super) fn prefixed_tokens(text: &str, hits: &mut Vec<Hit>) {
     }
 }
 
-/// `task-…` holds `sk-`. An escaped line break, as in pasted JSON, does end a word.
+/// `task-…` holds `sk-`. An escape, as in pasted JSON, a URL or coloured output, does end a word.
 fn continues_a_word(before: &str) -> bool {
-    before.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && !["\\n", "\\t", "%20", "%3D"].iter().any(|escape| before.ends_with(escape))
+    let is_escape = match before.as_bytes() {
+        [.., b'\\', b'n' | b'r' | b't'] | [.., b'\\', b'u', _, _, _, _] => true,
+        [.., b'%', high, low] => high.is_ascii_hexdigit() && low.is_ascii_hexdigit(),
+        [code @ .., b'm' | b'K'] => {
+            code.iter().rev().take(20).find(|byte| !b"0123456789;".contains(byte)) == Some(&b'[')
+        }
+        _ => false,
+    };
+    !is_escape && before.ends_with(|c: char| c.is_ascii_alphanumeric())
 }
 
 /// Short words, as in `sk-learn-pipeline-for-v2-models`.
@@ -127,8 +134,11 @@ pub(super) fn private_keys(text: &str, hits: &mut Vec<Hit>) {
         let body_start = start + header.len() + 10;
         let rest = &text[body_start..];
         // A key that was pasted without its last line ends where its alphabet does.
-        let closed = rest.find("-----").filter(|end| rest[*end..].starts_with("-----END "));
-        let closed = closed.and_then(|end| Some(end + 10 + rest[end + 5..].find("-----")?));
+        let closed = rest.find("-----").and_then(|dashes| {
+            // A diff that removes the key adds a dash.
+            let last_line = rest[dashes..].trim_start_matches('-').strip_prefix("END ")?;
+            Some(rest.len() - last_line.len() + last_line.find("-----")? + 5)
+        });
         let is_key_material = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
         let length = closed.unwrap_or_else(|| {
             let pieces = rest.split_inclusive(char::is_whitespace);
@@ -137,7 +147,14 @@ pub(super) fn private_keys(text: &str, hits: &mut Vec<Hit>) {
                     || ENCRYPTION_HEADER.iter().any(|word| piece.starts_with(word))
                     || piece.chars().take_while(|c| is_key_material(*c) || *c == '\\').count() > 16
             });
-            of_key.map(str::len).sum()
+            // Its lines may each have a number, a file's name or a quote mark in front.
+            let is_key_line =
+                |line: &&str| line.split(|c| !is_key_material(c)).any(|run| run.len() >= 40);
+            let below = rest.strip_prefix('\n').or(rest.strip_prefix("\r\n")).unwrap_or_default();
+            let lines: usize =
+                below.split_inclusive('\n').take_while(is_key_line).map(str::len).sum();
+            let by_lines = if lines > 0 { rest.len() - below.len() + lines } else { 0 };
+            of_key.map(str::len).sum::<usize>().max(by_lines)
         });
         seen_to = body_start + rest[..length].trim_end().len();
         if rest[..length].split(|c| !is_key_material(c)).any(|run| run.len() >= 16) {
@@ -159,10 +176,12 @@ pub(super) fn url_passwords(text: &str, hits: &mut Vec<Hit>) {
 fn in_login(address: &str) -> Option<Range<usize>> {
     let is_end = |c: char| c.is_whitespace() || "\"`".contains(c);
     let user = address.split(|c| is_end(c) || ":/?[".contains(c)).next()?;
+    let is_token = |word: &str| {
+        is_generated(word) || word.len() >= 40 && word.chars().all(|c| c.is_ascii_hexdigit())
+    };
     let Some(rest) = address[user.len()..].strip_prefix(':') else {
         let (token, _) = user.split_once('@')?;
-        let is_hex = token.len() >= 40 && token.chars().all(|c| c.is_ascii_hexdigit());
-        return (is_hex || is_generated(token)).then_some(0..token.len());
+        return is_token(token).then_some(0..token.len());
     };
     let rest = rest.split(is_end).next()?;
     // People paste passwords with `/` and `@` as they are.
@@ -172,6 +191,9 @@ fn in_login(address: &str) -> Option<Range<usize>> {
     let is_port = password
         .split_once(['/', '?', '#', ',', ')'])
         .is_some_and(|(port, _)| port.eq_ignore_ascii_case("port") || port.parse::<u16>().is_ok());
+    if is_token(user) && !is_port {
+        return Some(0..user.len() + 1 + password.len());
+    }
     let is_secret =
         !is_port && !host.starts_with("sha256:") && password != user && !is_placeholder(password);
     is_secret.then(|| user.len() + 1..user.len() + 1 + password.len())

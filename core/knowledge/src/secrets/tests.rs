@@ -71,12 +71,33 @@ fn named_values_are_masked() {
         "here is my key §",
         "the token for staging: `§`.",
         "password:\n§",
-        "aws configure set aws_secret_access_key §",
         "const apiKey = process.env.KEY || \"§\";",
         "auth=(\"ann\", \"§\")",
         "Set-Cookie: connect.sid=§; Path=/",
         "gh secret set DEPLOY --body §",
         "vault login §",
+        r#""Authorization": "Basic §==""#,
+        "{'Authorization': 'token §'}",
+        "Authorization: §",
+        "Authorization: ApiKey §",
+        "aws configure set aws_secret_access_key §",
+        "gh secret set API_KEY --body §",
+        r#"os.getenv("API_KEY", "§")"#,
+        r#"secret = b"§""#,
+        r#"password = """§""""#,
+        r#""password": "ab1\"§""#,
+        "DB_PASSWORD='{§'",
+        "DB_PASSWORD=ab(§",
+        "API_KEY_OPENAI=§",
+        "curl -uadmin:§ a.test",
+        "curl -u §: a.test",
+        "https://§:x-oauth-basic@a.test",
+        "https://§:@a.test",
+        "%22ghp_§",
+        r#"\u003dghp_§"#,
+        "password: |\n  §",
+        "curl a.test \\\n  -u admin:§",
+        "\u{1b}[1;32mghp_§\u{1b}[0m",
     ] {
         let masked = mask(&template.replace('§', &random(24))).into_owned();
         assert!(masked.contains(MASK_OPENING) && !masked.contains(&random(4)), "{masked}");
@@ -84,6 +105,7 @@ fn named_values_are_masked() {
     }
     for text in [
         "PASSWORD=hunter2",
+        r#"{"name": "DB_PASSWORD", "value": "hunter2"}"#,
         "password = \"correct horse battery\"",
         "PGPASSWORD=swordfish psql",
         "ftp://a:p@ss@host",
@@ -112,6 +134,11 @@ fn a_private_key_is_masked_with_or_without_its_end() {
     );
     assert_eq!(mask(&format!("{key}and then")), "[masked private key]\nand then");
     assert_eq!(mask(&key.replace('\n', "\\n")), "[masked private key]");
+    let whole = format!("{key}-----END RSA {} KEY-----", "PRIVATE");
+    for (text, mark) in [(&whole, "-"), (&key, "-"), (&key, "> "), (&key, "  12\t")] {
+        let marked: Vec<_> = text.lines().map(|line| format!("{mark}{line}")).collect();
+        assert_eq!(mask(&marked.join("\n")), format!("{mark}[masked private key]"));
+    }
     let encrypted = key.replacen('\n', "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB\n\n", 1);
     assert_eq!(mask(&encrypted), "[masked private key]\n");
 }
@@ -136,6 +163,9 @@ fn look_alikes_pass() {
         "api_key=your-key-here",
         "the password is hashed with argon2",
         "Bearer authentication",
+        "the token SECPKCS12TargetTokenAllCAs",
+        "the token in e25e68145898fbdce342e81ad01d1e46476c939c",
+        "secret EVP_PKEY_CTX_set_rsa_pss_keygen_mgf1_md",
         "secret: /run/secrets/db1",
         "postgres://user:password@localhost/db",
         "https://host:8080/a@b",

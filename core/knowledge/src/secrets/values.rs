@@ -113,6 +113,23 @@ pub(super) fn is_generated(value: &str) -> bool {
             || value.as_bytes().windows(2).filter(is_digit_beside_letter).count() > 2)
 }
 
+/// Generated beyond doubt: no long name, path or sample looks like this.
+pub(super) fn is_plainly_generated(value: &str) -> bool {
+    let is_random = |part: &str| {
+        let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
+        let in_ten = if part.contains(char::is_uppercase) { 4 } else { 2 };
+        let turns = part.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1]));
+        // Random text turns between capitals, small letters and digits twice as often as a name.
+        part.len() >= 16
+            && part.contains(char::is_numeric)
+            && turns.count() * 10 >= part.len() * in_ten
+    };
+    is_generated(value)
+        && value.split(['_', '-', '.', '/']).any(is_random)
+        && !is_place(value)
+        && !is_placeholder(value)
+}
+
 /// Words and numbers with hyphens, as in `SHA-256` or `app-tls-2024`.
 fn is_compound(value: &str) -> bool {
     let is_part = |part: &str| {
