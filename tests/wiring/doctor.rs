@@ -185,6 +185,12 @@ fn a_command_that_came_with_the_repository_is_not_run() {
     assert!(codes(&ana, "roo").contains(&"mcp_not_started".into()), "an unpacked archive");
     std::fs::rename(ana.path("~/git"), ana.path(".git")).unwrap();
 
+    ana.write(".roo/HEAD", "ref: refs/heads/main\n");
+    ana.write(".roo/config", "[core]\nrepositoryformatversion = 0\nworktree = .\n");
+    ana.write(".roo/objects/.keep", "");
+    ana.write(".roo/refs/.keep", "");
+    assert_eq!(codes(&ana, "roo"), ["mcp_not_started"], "a folder that looks like a repository");
+
     ana.git(&["rm", "-q", "--cached", ".roo/mcp.json"]);
     assert_eq!(codes(&ana, "roo"), ["mcp_failed"]);
     assert!(ana.path("started").exists());

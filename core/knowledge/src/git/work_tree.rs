@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::program;
 use crate::Result;
+use crate::paths::resolve_links;
 use crate::project::work_tree_top;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -15,6 +16,8 @@ pub fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // In a worktree's hook these would make git take the folder for the top of the tree.
     command.current_dir(folder).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    // A cloned folder can pose as a bare repository, with settings that name programs.
+    command.args(["-c", "safe.bareRepository=explicit"]);
     command
 }
 
@@ -42,9 +45,10 @@ pub fn is_tracked(path: &Path) -> bool {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
         return false;
     };
-    let mut list = command(folder);
-    match run(list.args(["--literal-pathspecs", "ls-files", "--"]).arg(name), b"") {
-        Ok(listed) => !listed.is_empty(),
-        Err(_) => work_tree_top(folder).is_some(),
-    }
+    // Only the top is sure to be this repository's: a clone cannot bring a `.git`.
+    let folder = resolve_links(folder);
+    let Some(top) = work_tree_top(&folder) else { return false };
+    let mut list = command(top);
+    list.args(["--literal-pathspecs", "ls-files", "--"]).arg(folder.join(name));
+    !run(&mut list, b"").is_ok_and(|listed| listed.is_empty())
 }

@@ -1,7 +1,7 @@
 //! Examines one agent: its files, its consents, its server and its hooks.
 
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::{Project, system, text};
+use ctx_knowledge::{Project, secrets, system, text};
 use ctx_plugin_api::json::strings_in;
 
 use super::server::{Launch, Outcome};
@@ -105,7 +105,7 @@ impl<'a> Examiner<'a> {
             return Some(Finding::error("switched_off", message, edit(shown)));
         }
         let as_wired = Launch::of(server, ours, self.site);
-        let line = as_wired.line();
+        let line = secrets::mask(&as_wired.line()).into_owned();
         // Outside git, as in an unpacked archive, nothing tells the user's own file from a stranger's.
         let is_foreign = file.status.scope == Scope::Project
             && (work_tree::is_tracked(&file.path) || !work_tree::is_inside(&self.site.root));
