@@ -82,3 +82,25 @@ fn a_block_drifts_when_it_or_a_page_is_edited() {
     ana.ctx(&["render"]).ok();
     ana.ctx(&["check"]).ok();
 }
+
+#[test]
+fn only_the_projects_own_git_ignore_files_hide_its_code() {
+    let world = World::new();
+    let (in_git, outside_git) = (world.member("ana"), world.newcomer("ben"));
+    for person in [in_git.at("~/shop"), outside_git.at("~/shop"), in_git] {
+        if person.name == "ana" {
+            person.git(&["init", "-q"]);
+        } else {
+            person.at("~/").git(&["init", "-q"]);
+        }
+        person.write("~/.gitignore", "*\n");
+        person.write(".ignore", "src\n");
+        person.write(".gitignore", "docs/mine.md\n");
+        for file in ["src/a.rs", "docs/mine.md", "docs/setup.md"] {
+            person.write(file, file);
+        }
+        person.save_page("code", "---\npaths: ['src/*.rs', '*.rs']\n---\n");
+        person.ctx(&["check"]).ok();
+        assert_eq!(column(&person.json(&["import", "--list"])["items"], "file"), ["docs/setup.md"]);
+    }
+}

@@ -253,3 +253,34 @@ fn imported_and_generated_pages_owe_nothing_to_a_conversation() {
     assert_eq!(ana.parsed_page("agents").meta.sources, ["why"]);
     assert_eq!(ana.parsed_page("readme").meta.sources, [""; 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn nothing_personal_is_imported_unless_it_is_named() {
+    let ana = World::new().member("ana");
+    for file in [".claude/rules/me.local.md", "adr/idea.local.md", ".env", "docs/real.md"] {
+        ana.write(file, file);
+    }
+    ana.write(".gitignore", ".env\n");
+    std::os::unix::fs::symlink("../.env", ana.path("docs/setup.md")).unwrap();
+    let found = ana.json(&["import", "--list"]);
+    assert_eq!(column(&found["items"], "file"), ["docs/real.md"]);
+    assert_eq!(column(&found["skipped"], "file"), ["docs/setup.md"]);
+    let named = ana.json(&["import", "--list", "adr/idea.local.md"]);
+    assert_eq!(column(&named["items"], "file"), ["adr/idea.local.md"]);
+}
+
+#[test]
+fn a_status_may_run_over_several_lines() {
+    let ana = World::new().member("ana");
+    ana.write("adr/1-cron.md", "---\nstatus: |\n  superseded by 9\n  ééééééééééé\n---\n# Cron\n");
+    assert_eq!(column(&ana.json(&["import", "--list"])["items"], "status"), ["superseded"]);
+}
+
+#[test]
+fn the_advised_command_imports_only_what_was_listed() {
+    let ana = World::new().member("ana");
+    ana.write("adr/1-cron.md", "# Cron\n");
+    let advice = ana.ctx(&["import", "--detector", "decisions", "--type", "concept"]).fails();
+    assert!(advice.contains("ctx import --yes --detector decisions --type concept\n"), "{advice}");
+}

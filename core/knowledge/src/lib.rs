@@ -26,6 +26,7 @@ pub mod text;
 pub mod threads;
 pub mod time;
 pub mod trust;
+pub mod walk;
 
 pub use error::{Code, Error, IoContext, Result, Warning};
 pub use project::Project;

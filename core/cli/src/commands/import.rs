@@ -68,9 +68,11 @@ impl Args {
             None => {
                 app.note(&listing(found.items.iter()));
                 if !app.is_interactive() {
-                    let words: Vec<_> = names.iter().map(|name| text::shell_word(name)).collect();
-                    let retry = format!("ctx import --yes {}", words.join(" "));
-                    app.confirm(false, "Import these?", true, retry.trim_end())?;
+                    let mut retry = vec!["ctx import --yes".to_owned()];
+                    retry.extend(self.detector.map(|only| format!("--detector {}", only.name())));
+                    retry.extend(self.page_type.map(|only| format!("--type {only}")));
+                    retry.extend(names.iter().map(|name| text::shell_word(name).into_owned()));
+                    app.confirm(false, "Import these?", true, &retry.join(" "))?;
                 }
                 super::pick::ask("Import", last)?
             }

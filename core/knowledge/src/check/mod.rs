@@ -4,7 +4,6 @@ mod content;
 mod links;
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,7 +14,7 @@ use crate::catalog::{Catalog, Entry};
 use crate::page::{PagePath, PathGlob};
 use crate::project::FOLDER;
 use crate::threads::in_parallel;
-use crate::{Code, Error, Project, Result, store, text};
+use crate::{Code, Error, Project, Result, store, text, walk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -137,7 +136,7 @@ pub fn doubled_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Probl
 /// a page that is only proposed or has been superseded.
 fn note_unmatched_paths(project: &Project, catalog: &Catalog, doc: &mut CheckDoc) {
     let root = project.checkout();
-    let files = std::cell::LazyCell::new(|| code_files(root));
+    let files = std::cell::LazyCell::new(|| walk::code_files(root));
     let mut known: HashMap<String, bool> = HashMap::new();
     for (path, page) in catalog.governing() {
         let mirrors_a_file =
@@ -165,21 +164,4 @@ fn note_unmatched_paths(project: &Project, catalog: &Catalog, doc: &mut CheckDoc
             }
         }
     }
-}
-
-/// The files under a folder that git does not ignore, sorted, with `/` in their paths.
-pub fn code_files(root: &Path) -> Vec<String> {
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| ![".git", FOLDER].iter().any(|name| entry.file_name() == *name));
-    let files =
-        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-    let name = |file: ignore::DirEntry| {
-        let parts = file.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
-        Some(parts.collect::<Vec<_>>().join("/"))
-    };
-    let mut files: Vec<String> = files.filter_map(name).collect();
-    files.sort();
-    files
 }

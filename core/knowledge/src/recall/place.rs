@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use super::governing::narrowness;
 use crate::page::{Meta, PathGlob};
 use crate::project::FOLDER;
-use crate::{Error, Project, Result};
+use crate::{Error, Project, Result, walk};
 
 /// A folder is known by this many of its files.
 const MOST_SAMPLED_FILES: usize = 2_000;
@@ -99,9 +99,8 @@ impl Place {
 /// What lies in a folder of the project, at any depth, and is not ignored by git.
 pub(super) fn files_in(project: &Project, folder: &str) -> impl Iterator<Item = String> + use<> {
     let project = project.clone();
-    let mut walk = ignore::WalkBuilder::new(project.checkout().join(folder));
-    let found = walk.hidden(false).filter_entry(|entry| entry.file_name() != ".git").build();
-    found
+    walk::builder(&project.checkout().join(folder))
+        .build()
         .flatten()
         .skip(1)
         .filter_map(move |entry| project.relative(project.checkout(), entry.path()))

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Edit, PagePath, PageType, Status};
 use ctx_knowledge::store::{self, Writer};
-use ctx_knowledge::{Code, Error, Project, Result, check, files};
+use ctx_knowledge::{Code, Error, Project, Result, files, walk};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -66,7 +66,7 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
     let within = within.ok_or_else(|| {
         Error::new(Code::InvalidPath, format!("{} is no folder of this project", folder.display()))
     })?;
-    let all = check::code_files(root);
+    let all = walk::code_files(root);
     let files: Vec<&str> = all
         .iter()
         .map(String::as_str)

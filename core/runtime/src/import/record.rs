@@ -88,7 +88,7 @@ impl Record {
     pub fn with_status(mut self, status: Option<String>) -> Self {
         if let Some(status) = status {
             self.link_lines.append(&mut self.status_lines);
-            self.status_lines.push(status);
+            self.status_lines.extend(status.lines().map(str::to_owned));
         }
         self
     }
@@ -157,7 +157,7 @@ fn successors_in(line: &str) -> Vec<String> {
         "been",
         "note",
     ];
-    let before = line[..line.len() - found[0].len()].to_lowercase();
+    let before = line[..found.get_match().start()].to_lowercase();
     let names_another = before.contains("adr") && !before.contains("this");
     let about_itself = words(&before).all(|word| own.contains(&word)) && !names_another;
     if about_itself { references(&found[1]) } else { Vec::new() }

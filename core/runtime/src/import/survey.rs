@@ -1,12 +1,12 @@
 //! Finds the files worth importing, and tells from its path what each one is.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::{Code, Error, Result, system};
+use ctx_knowledge::{Code, Error, Result, system, walk};
 use ctx_plugin_api::wiring::Instructions;
-use ignore::WalkBuilder;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,8 +80,9 @@ pub fn survey(
     skipped: &mut Vec<Skipped>,
 ) -> Result<Vec<Found>> {
     let is_store = source.path.iter().any(|part| part == FOLDER);
-    let mut walk = WalkBuilder::new(&source.path);
-    walk.hidden(false).git_ignore(!is_store).sort_by_file_name(Ord::cmp);
+    let not_ignored = LazyCell::new(|| walk::code_files(&source.base));
+    let mut walk = walk::builder(&source.path);
+    walk.git_ignore(!is_store).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
     let mut found = Vec::new();
     for entry in walk.build() {
@@ -101,6 +102,10 @@ pub fn survey(
             }
         };
         let relative = source.relative(entry.path());
+        // `*.local.md` is one person's own.
+        if entry.depth() > 0 && stem_of(&relative).to_ascii_lowercase().ends_with(".local") {
+            continue;
+        }
         let telling = source.telling_path(entry.path());
         let below = entry.path().strip_prefix(&source.path).unwrap_or(entry.path());
         let is_hidden = below.iter().any(|part| part.to_string_lossy().starts_with('.'));
@@ -113,13 +118,13 @@ pub fn survey(
         // A link may have come with a clone, and lead to any file of the user's.
         let inside = |target: PathBuf| {
             target.starts_with(&source.base)
-                && target.is_file()
-                && !target.iter().any(|part| part == ".git")
+                && not_ignored.binary_search(&source.relative(&target)).is_ok()
         };
         if entry.path_is_symlink() && !system::canonical(entry.path()).is_ok_and(inside) {
             skipped.push(Skipped {
                 file: relative,
-                reason: "it is a link to something outside the folder".into(),
+                reason: "it is a link to something that git ignores or that is outside the folder"
+                    .into(),
             });
             continue;
         }
@@ -197,11 +202,7 @@ fn is_note(path: &str, takes_all: bool) -> bool {
     };
     let is_store_index = lower.ends_with(".ai/readme.md")
         || [".contexo/index.md", ".contexo/tags.md"].iter().any(|index| lower.ends_with(index));
-    // `*.local.md` is one person's own.
-    let is_unwanted = PAPERWORK.contains(&stem)
-        || stem.ends_with(".local")
-        || is_store_index
-        || is_record_template(&lower);
+    let is_unwanted = PAPERWORK.contains(&stem) || is_store_index || is_record_template(&lower);
     is_markdown(path) && !is_unwanted && (takes_all || in_usual_place)
 }
 
