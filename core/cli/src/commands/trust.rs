@@ -1,5 +1,6 @@
 //! `ctx trust`.
 
+use ctx_knowledge::trust::Trust;
 use ctx_knowledge::{Result, text};
 use ctx_runtime::outside::trust::{self, Runnable};
 use schemars::JsonSchema;
@@ -42,10 +43,14 @@ impl Args {
         let project = &app.project()?;
         let mut items = trust::runnables(project, &self.names)?;
         items.retain(|item| !self.verify || item.kind == "verify");
-        for item in items.iter_mut().filter(|item| !self.list && item.trusted == self.revoke) {
+        for item in items.iter_mut().filter(|item| !self.list && (self.revoke || !item.trusted)) {
             if self.revoke || self.agreed(app, item)? {
                 item.set_trusted(project, !self.revoke)?;
             }
+        }
+        // What is gone from the project for now may come back with a pull.
+        if self.revoke && self.names.is_empty() && !self.verify {
+            Trust::revoke_all(project)?;
         }
         app.emit(&Trusted { items })
     }
@@ -59,7 +64,7 @@ impl Args {
             self.yes,
             &format!("Allow {name} to run this?"),
             false,
-            &format!("ctx trust --yes {name}"),
+            &format!("ctx trust --yes {}", text::shell_word(&name)),
         )
     }
 }
