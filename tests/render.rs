@@ -185,3 +185,31 @@ fn each_real_agent_reads_the_rule_once_and_still_its_own_file() {
         }
     }
 }
+
+#[test]
+fn no_word_of_a_page_becomes_an_include() {
+    let ana = World::new().member("ana");
+    let summary = "See [it](x)@notes.md, or ask ana@example.com";
+    ana.save_page("see", format!("---\nkind: constraint\nreasoning_summary: {summary}\n---\n"));
+    ana.ctx(&["render"]).ok();
+    assert!(ana.read("AGENTS.md").contains("`[it](x)@notes.md,` or ask ana@example.com."));
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let ana = with_rule();
+    ana.write("AGENTS.md", "Mine.\n");
+    let mut permissions = fs::metadata(ana.path("AGENTS.md")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(ana.path("AGENTS.md"), permissions).unwrap();
+    assert!(ana.ctx(&["render"]).fails().contains("AGENTS.md: the file is read-only"));
+    assert_eq!(ana.read("AGENTS.md"), "Mine.\n");
+}
+
+#[test]
+fn a_detach_names_the_block_that_it_cannot_take_out() {
+    let ana = with_rule();
+    ana.ctx(&["render"]).ok();
+    ana.write("AGENTS.md", ana.read("AGENTS.md").replace("<!-- contexo:end -->", ""));
+    assert!(ana.ctx(&["detach", "--yes"]).ok().contains("line 1: this block never ends"));
+}

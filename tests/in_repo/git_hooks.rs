@@ -4,7 +4,7 @@ use std::fs;
 
 use ctx_knowledge::system;
 
-use crate::support::{Person, Run, World, column, token, tools};
+use crate::support::{Person, Run, World, column, files_below, token, tools};
 
 const DECISION: &str = "---\nkind: decision\n---\n# Prices are cents\n";
 
@@ -131,4 +131,20 @@ fn hooks_live_beside_lefthook() {
     assert!(!ana.git(&["ls-files"]).contains("local"));
     ana.ctx(&["git-hooks", "uninstall"]).ok();
     assert_eq!((ana.tree(), ana.read(".git/info/exclude")), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn hooks_are_not_written_through_a_link_of_the_repository() {
+    for (link, target) in [("lefthook-local.yml", "~/own/pre-commit"), (".husky", "~/own")] {
+        let ana = World::new().in_repo_member("ana");
+        ana.write("~/own/pre-commit", "# Mine\n");
+        ana.write("lefthook.yml", "");
+        std::os::unix::fs::symlink(ana.path(target), ana.path(link)).unwrap();
+        ana.commit("Add a link");
+        let run = ana.ctx(&["git-hooks", "install"]);
+        assert!((run.stdout + &run.stderr).contains("this link is part of the repository"));
+        assert_eq!(files_below(&ana.path("~/own")).len(), 1);
+        assert_eq!(ana.read("~/own/pre-commit"), "# Mine\n");
+    }
 }

@@ -1,5 +1,6 @@
 //! Reading within a limit, and writing so that a reader sees the old bytes or the new, never half.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -58,6 +59,15 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut file = AtomicWriteFile::open(&target).at(path)?;
     file.write_all(bytes.as_ref()).at(path)?;
     file.commit().at(path)
+}
+
+/// Replacing a file takes no permission on it, so this one has to be asked.
+pub fn refuse_read_only(path: &Path, shown: impl Display) -> Result<()> {
+    if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+        let advice = format!("chmod u+w {}", text::shell_word(&path.to_string_lossy()));
+        return Err(Error::usage("the file is read-only").within(shown).advise(advice));
+    }
+    Ok(())
 }
 
 /// Replaces a file of our own durably, with mode 0600. A link in its place is not followed.

@@ -119,12 +119,10 @@ fn instruction(
 /// not make an agent load that file.
 fn sentence(words: &str) -> String {
     let line = text::one_line(&secrets::mask(words), 240).replace('`', "'").replace("<!--", "<!-");
-    let inert = |word: &str| match word
-        .trim_start_matches(|c: char| c != '@' && !c.is_alphanumeric())
-        .starts_with('@')
-    {
-        true => format!("`{word}`"),
-        false => word.to_owned(),
+    let inert = |word: &str| {
+        let mut signs = word.match_indices('@');
+        let is_address = signs.all(|(at, _)| word[..at].ends_with(char::is_alphanumeric));
+        if is_address { word.to_owned() } else { format!("`{word}`") }
     };
     let line = line.split(' ').map(inert).collect::<Vec<_>>().join(" ");
     if line.ends_with(['.', '!', '?', '…', '。']) { line } else { line + "." }

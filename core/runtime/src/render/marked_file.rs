@@ -93,6 +93,7 @@ impl MarkedFile {
 
     fn save(&self, edited: &str) -> Result<()> {
         let saved = text::decode(self.saved.as_deref().unwrap_or_default());
+        files::refuse_read_only(&self.path, self.path.display())?;
         files::write(&self.path, saved.encode(edited))
     }
 }

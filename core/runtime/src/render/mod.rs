@@ -237,8 +237,9 @@ impl RenderDoc {
     }
 
     fn warn_of_unusable(&mut self, targets: &Targets) {
-        let warnings =
-            targets.unusable().map(|(_, error)| Warning::new("file_left_alone", &error.message));
+        let warnings = targets
+            .unusable()
+            .map(|(name, error)| Warning::new("file_left_alone", &error.message).about([name]));
         self.warnings.extend(warnings);
     }
 

@@ -16,7 +16,7 @@ use super::site::{Scope, Site};
 use super::survey;
 use crate::in_repo::git_hooks::{self, HookFile};
 use crate::registry::Registry;
-use crate::render;
+use crate::render::{self, RenderDoc};
 
 /// What a project whose pages are committed keeps for itself.
 const PRIVATE: [&str; 3] = [".local", "index.md", "tags.md"];
@@ -94,10 +94,18 @@ impl Detach<'_> {
         let mut changes = Vec::new();
         for site in self.work_trees()? {
             let Some(project) = site.project() else { continue };
-            let rendered = render::remove(&project, self.registry, dry_run)?.files.into_iter();
-            let rendered =
-                rendered.map(|file| block_removed(file.path, file.goes_whole, file.read_by));
-            changes.extend(rendered.map(|change| self.seen_from_here(&site, change)));
+            let RenderDoc { files, warnings, .. } =
+                render::remove(&project, self.registry, dry_run)?;
+            let removed = files
+                .into_iter()
+                .map(|file| block_removed(file.path, file.goes_whole, file.read_by));
+            let left_alone = warnings.into_iter().map(|warning| FileChange {
+                action: Action::Unchanged,
+                note: Some(warning.message),
+                ..block_removed(warning.paths.concat(), false, Vec::new())
+            });
+            changes
+                .extend(removed.chain(left_alone).map(|change| self.seen_from_here(&site, change)));
         }
         let hooks = match dry_run {
             true => git_hooks::status(project).map(|hooks| hooks.files).unwrap_or_default(),

@@ -24,16 +24,6 @@ pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
     Ok(bytes)
 }
 
-pub fn refuse_read_only(path: &Path, shown: &str) -> Result<()> {
-    if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
-        let error = Error::usage(format!("{shown}: the file is read-only"));
-        return Err(
-            error.advise(format!("chmod u+w {}", text::shell_word(&path.to_string_lossy())))
-        );
-    }
-    Ok(())
-}
-
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let real = destination(path);
     let is_new_script = bytes.starts_with(b"#!") && !real.exists();

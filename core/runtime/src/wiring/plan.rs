@@ -191,7 +191,7 @@ impl Request<'_> {
                 foreign_links::refuse(&site.root, &target.path)
                     .map_err(|error| Error { message: format!("{error}; {advice}"), ..error })?;
             }
-            disk::refuse_read_only(&target.path, &shown)?;
+            files::refuse_read_only(&target.path, &shown)?;
         }
         Ok(Planned { before, after, note, receipt })
     }

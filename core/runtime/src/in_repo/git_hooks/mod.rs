@@ -6,7 +6,7 @@ mod site;
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::{IoContext, Project, Result, Warning, system, text};
+use ctx_knowledge::{IoContext, Project, Result, Warning, foreign_links, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -154,6 +154,7 @@ fn installed(site: &Site) -> impl Iterator<Item = MarkedFile> {
 }
 
 fn read(site: &Site, path: PathBuf, header: &str) -> Result<MarkedFile> {
+    foreign_links::refuse(&site.top, &path)?;
     let markers = Markers::comment(&site.label(&path));
     MarkedFile::read(path, markers, header)
 }
