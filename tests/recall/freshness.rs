@@ -128,7 +128,9 @@ fn verify_runs_only_the_exact_text_that_was_trusted() {
     failed.error("check_failed", 9);
     assert!(failed.stdout.contains("4\\nbroken") && !ana.page("proof").contains("verified"));
 
+    prove("echo another");
     ana.ctx(&["trust", "--revoke"]).ok();
+    prove("echo broken && exit 4");
     ana.ctx(&["verify", "--json"]).error("untrusted", 9);
 }
 
