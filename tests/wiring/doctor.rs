@@ -114,6 +114,8 @@ fn nobody_is_told_to_restart_a_teammates_agent() {
         assert!(said.contains("Restart Cursor") && !said.contains("Restart Claude"), "{said}");
     }
     assert!(init(&ben, "claude").contains("Restart Claude"));
+    init(&ben, "copilot");
+    assert!(ben.ctx(&["doctor"]).stdout.contains("copilot: "), "it only shares a committed server");
 }
 
 #[test]

@@ -46,10 +46,11 @@ impl<'a> Examiner<'a> {
         let is_committed = |file: &&Surveyed| {
             file.status.scope == Scope::Project && work_tree::is_tracked(&file.path)
         };
-        // Committed wiring of an agent that is not installed here is a teammate's.
-        let is_own = is_asked_for
-            || self.site.has_installed(adapter)
-            || !(wired.is_empty() || wired.iter().any(is_committed));
+        // Committed wiring of an agent that is not installed here is a teammate's. Beside committed
+        // hooks, init may have written a private copy.
+        let is_teammates = wired.iter().all(is_committed)
+            || wired.iter().any(|file| file.status.part == Part::Hooks && is_committed(file));
+        let is_own = is_asked_for || self.site.has_installed(adapter) || !is_teammates;
         let has_hooks = wired.iter().any(|file| file.status.part == Part::Hooks);
         // A list of servers may be wired for another agent that reads the same file.
         let is_in_use = is_own && (is_asked_for || has_hooks || self.site.detects(adapter));
