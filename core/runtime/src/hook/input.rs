@@ -18,7 +18,9 @@ pub fn read() -> Result<Value> {
     let started = Instant::now();
     let (mut bytes, mut is_tried) = (Vec::new(), true);
     while started.elapsed() < LONGEST {
-        match system::read_stdin(if is_tried { SILENCE } else { PAUSE }) {
+        let first = bytes.iter().take(SHORT_BYTES).find(|byte| u8::is_ascii_graphic(byte));
+        let may_become_whole = first.is_none_or(|first| *first == b'{');
+        match system::read_stdin(if is_tried && may_become_whole { SILENCE } else { PAUSE }) {
             Some(chunk) if !chunk.is_empty() => {
                 bytes.extend(chunk);
                 is_tried = bytes.len() < SHORT_BYTES;
