@@ -86,8 +86,16 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
             hits.push((range, "password"));
         }
     };
-    for value in LABELS.into_iter().flat_map(places).filter_map(|label| value_after(text, label)) {
-        password(value.range, value.form);
+    for label in LABELS {
+        let mut seen_to = 0;
+        for place in places(label) {
+            if place.start >= seen_to
+                && let Some(Value { range, form }) = value_after(text, place)
+            {
+                seen_to = range.end;
+                password(range, form);
+            }
+        }
     }
     for (lead_in, program) in LEAD_INS {
         // `-P` is a port, so a flag's letter case counts.
