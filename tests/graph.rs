@@ -201,3 +201,12 @@ fn no_walk_leads_through_a_page_that_is_gone() {
     assert_eq!(graph(&dev, walk), "No nodes.");
     assert!(run(&dev, "path Session:1 Session:5 --via MENTIONS").fails().contains("no path"));
 }
+
+#[test]
+fn a_link_to_an_issue_is_not_the_node_with_its_number() {
+    let dev = World::new().member("dev");
+    assert_eq!(graph(&dev, "add Artifact name=Roadmap kind=doc"), "Artifact:1");
+    dev.save_page("prices", "---\nlinks: [{type: fixes, to: '#1'}]\n---\n");
+    assert_eq!(graph(&dev, "edges Artifact:1"), "No edges.");
+    assert!(graph(&dev, "edges 'Artifact:#1'").starts_with("Page:prices"));
+}

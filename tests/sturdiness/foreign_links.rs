@@ -69,3 +69,11 @@ fn a_cache_that_is_a_link_is_replaced() {
     assert_eq!(ana.json(&["search", "even"]), found);
     assert_eq!(fs::metadata(ana.path("~/empty.db")).unwrap().len(), 0);
 }
+
+#[test]
+fn settings_that_are_a_link_to_a_device_are_not_read() {
+    let ana = World::new().member("ana");
+    link(&ana, "config.json", "/dev/null");
+    let refusal = ana.ctx(&["status", "--offline"]).fails();
+    assert!(refusal.contains("config.json: not a regular file"), "{refusal}");
+}

@@ -172,3 +172,12 @@ fn a_receipt_from_a_clone_cannot_reach_outside_the_project() {
     detach(&ana);
     assert!(ana.path("~/notes").exists());
 }
+
+#[test]
+fn a_new_file_in_the_home_folder_is_private() {
+    let ana = World::new().newcomer("ana");
+    ana.json(&["init", "--yes", "--user", "--tool", "claude", "cline"]);
+    let mode = |file| fs::metadata(ana.path(file)).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode("~/.claude.json"), 0o600);
+    assert_eq!(mode("~/Documents/Cline/Hooks/TaskStart"), 0o700);
+}

@@ -14,8 +14,20 @@ use crate::{Code, Error, IoContext, Result, system, text};
 /// The size limit of our own JSON files and of people's config files.
 pub const MAX_CONFIG_BYTES: u64 = 64 << 20;
 
-/// A file's bytes, or `None` if it does not exist.
+/// A file's bytes, or `None` if it does not exist. A link that came with a clone may lead to stdin
+/// or a terminal, where a read would wait for ever.
 pub fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(found) if !found.is_file() => {
+            Err(Error::usage("not a regular file").within(path.display()))
+        }
+        _ => read_any(path, max_bytes),
+    }
+}
+
+/// Like [`read`], for a path that the user named, which may be a pipe.
+pub fn read_any(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
     let file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         opened => opened.at(path)?,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Error, IoContext, Result, files, system};
+use ctx_knowledge::paths::resolve_links;
+use ctx_knowledge::{Error, IoContext, Result, files};
 use git2::{ErrorCode, Oid, Repository, RepositoryInitOptions};
 
 use crate::accounts::Accounts;
@@ -112,11 +113,8 @@ impl DataDir {
 
     /// Whether a server that starts would delete this path.
     pub fn is_scratch(&self, path: &Path) -> bool {
-        let existing = std::path::absolute(path)
-            .ok()
-            .and_then(|path| path.ancestors().find_map(|folder| system::canonical(folder).ok()));
-        let scratch = system::canonical(&self.scratch_dir()).ok();
-        existing.zip(scratch).is_some_and(|(path, scratch)| path.starts_with(scratch))
+        let scratch = resolve_links(&self.scratch_dir());
+        std::path::absolute(path).is_ok_and(|path| resolve_links(&path).starts_with(scratch))
     }
 
     /// Builds a bare repository aside and moves it into place, so that a crash leaves no half.

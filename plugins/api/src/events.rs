@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::json;
 use crate::payload::{self, ToolKind};
 
 /// The points of a conversation at which ctx acts.
@@ -113,15 +114,11 @@ impl Replies {
 }
 
 fn fill(template: &Value, event: &str, text: &str) -> Value {
-    match template {
-        Value::String(hole) if hole == "{text}" => text.into(),
-        Value::String(hole) if hole == "{event}" => event.into(),
-        Value::Array(items) => items.iter().map(|item| fill(item, event, text)).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(key, value)| (key.clone(), fill(value, event, text))).collect()
-        }
-        plain => plain.clone(),
-    }
+    json::map_strings(template, &|string| match string {
+        "{text}" => text.to_owned(),
+        "{event}" => event.to_owned(),
+        plain => plain.to_owned(),
+    })
 }
 
 /// Says that this agent also runs another one's hooks, and how to tell that it is the caller.

@@ -48,7 +48,7 @@ pub fn note_if_absent(app: &App, project: &Project, path: &str, hint: &str) {
 pub fn read_page_file(file: &Path) -> Result<Vec<u8>> {
     if file != Path::new("-") {
         let missing = || Error::new(Code::NotFound, "no such file").within(file.display());
-        return files::read(file, MAX_PAGE_BYTES)?.ok_or_else(missing);
+        return files::read_any(file, MAX_PAGE_BYTES)?.ok_or_else(missing);
     }
     let mut bytes = Vec::new();
     io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("stdin")?;

@@ -153,9 +153,7 @@ impl<'a> Targets<'a> {
 
 fn without_fragment(target: &str) -> String {
     let path = target.split(['#', '?']).next().unwrap_or_default();
-    // `+` and `&` are plain characters in a path, and the decoder is one for forms.
-    let escaped = path.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    url::form_urlencoded::parse(escaped.as_bytes()).map(|(decoded, _)| decoded).collect()
+    percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned()
 }
 
 fn name_of(path: &str) -> &str {

@@ -18,7 +18,11 @@ impl Identity {
         let key = match kind {
             // Tags are the same in any letter case.
             schema::TOPIC => key.to_lowercase(),
-            schema::ARTIFACT => key.trim_start_matches("./").to_owned(),
+            schema::ARTIFACT => match key.trim_start_matches("./") {
+                // The issue `#2` must not be taken for the second node, which has no path.
+                path if path.starts_with('#') => format!("./{path}"),
+                path => path.to_owned(),
+            },
             _ => key.to_owned(),
         };
         Self { kind, key }

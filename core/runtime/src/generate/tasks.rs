@@ -25,7 +25,7 @@ impl Task {
             _ if slug == OVERVIEW => OVERVIEW_GOAL,
             _ => AREA_GOAL,
         };
-        let draft = text::cut_middle(self.page.body().trim(), 6000).replace("</DRAFT>", "");
+        let draft = text::cut_middle(self.page.body().trim(), 6000).replace("</DRAFT", "</ DRAFT");
         text::fill(
             TASK,
             &[("slug", slug), ("goal", goal.trim()), ("draft", &draft), ("ending", ending.trim())],

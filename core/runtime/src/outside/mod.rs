@@ -6,13 +6,13 @@ pub(crate) mod mcp;
 pub mod trust;
 
 use std::process::Command;
-use std::thread;
 use std::time::Duration;
 
 use ctx_knowledge::config::Source;
 use ctx_knowledge::process::{self, Limits};
 use ctx_knowledge::trust::Trust;
-use ctx_knowledge::{Project, Warning, files, secrets, system, text};
+use ctx_knowledge::{Project, Warning, files, secrets, system, text, threads};
+use ctx_plugin_api::json::map_strings;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -100,7 +100,7 @@ fn ask(project: &Project, query: &str) -> Outside {
             Err(warning) => outside.warnings.push(warning),
         }
     }
-    let ask_one = |name: &String, source: &Source| {
+    let ask_one = |(name, source): &(&String, Source)| {
         let said = run(project, source, &query).map_err(|problem| {
             Warning::new(
                 "source_failed",
@@ -108,19 +108,16 @@ fn ask(project: &Project, query: &str) -> Outside {
             )
         })?;
         let text = secrets::mask_and_cut(said.trim(), MAX_ANSWER_BYTES);
-        Ok(Answer { source: name.clone(), text })
+        Ok(Answer { source: name.to_string(), text })
     };
-    thread::scope(|scope| {
-        let asked: Vec<_> =
-            trusted.iter().map(|(name, source)| scope.spawn(|| ask_one(name, source))).collect();
-        for outcome in asked.into_iter().filter_map(|asked| asked.join().ok()) {
-            match outcome {
-                Ok(answer) if answer.text.is_empty() => {}
-                Ok(answer) => outside.answers.push(answer),
-                Err(warning) => outside.warnings.push(warning),
-            }
+    let ask_share = |share: &[_]| share.iter().map(ask_one).collect();
+    for outcome in threads::in_chunks(&trusted, 1, ask_share) {
+        match outcome {
+            Ok(answer) if answer.text.is_empty() => {}
+            Ok(answer) => outside.answers.push(answer),
+            Err(warning) => outside.warnings.push(warning),
         }
-    });
+    }
     outside
 }
 
@@ -146,8 +143,8 @@ fn run(project: &Project, source: &Source, query: &str) -> Result<String, String
     let time =
         Duration::from_millis(source.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS));
     if let Some(tool) = &source.tool {
-        let mut arguments = source.arguments.clone().unwrap_or_else(|| json!({"query": HOLE}));
-        fill(&mut arguments, query);
+        let arguments = source.arguments.clone().unwrap_or_else(|| json!({"query": HOLE}));
+        let arguments = map_strings(&arguments, &|text| text.replace(HOLE, query));
         return mcp::call(&mut command, tool, &arguments, time);
     }
     let has_hole = arguments.iter().any(|word| word.contains(HOLE));
@@ -164,13 +161,4 @@ fn run(project: &Project, source: &Source, query: &str) -> Result<String, String
         ));
     }
     Ok(text::decode(&output.stdout).text.into_owned())
-}
-
-fn fill(value: &mut Value, query: &str) {
-    match value {
-        Value::String(text) => *text = text.replace(HOLE, query),
-        Value::Array(items) => items.iter_mut().for_each(|item| fill(item, query)),
-        Value::Object(keys) => keys.values_mut().for_each(|item| fill(item, query)),
-        _ => {}
-    }
 }

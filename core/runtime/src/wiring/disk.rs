@@ -6,13 +6,10 @@ use std::path::{Path, PathBuf};
 use ctx_knowledge::paths::destination;
 use ctx_knowledge::{Error, IoContext, Result, files, system, text};
 
-use super::site::Site;
+use super::site::{Scope, Site};
 
 /// A file's bytes, if they are text that can be written back unchanged.
 pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(Error::usage(format!("{shown}: not a regular file")));
-    }
     if let Some(file) = path.ancestors().skip(1).find(|folder| folder.is_file()) {
         return Err(Error::usage(format!(
             "{shown}: {} is a file, where a folder must be",
@@ -24,11 +21,20 @@ pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
     Ok(bytes)
 }
 
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+/// A new file of the user's own is private, since their agent may keep credentials in it later.
+pub fn write(scope: Scope, path: &Path, bytes: &[u8]) -> Result<()> {
     let real = destination(path);
-    let is_new_script = bytes.starts_with(b"#!") && !real.exists();
-    files::write(&real, bytes)?;
-    if is_new_script { system::make_executable(&real).at(path) } else { Ok(()) }
+    let is_new = !real.exists();
+    if is_new && scope == Scope::User {
+        files::write_private(&real, bytes)?;
+    } else {
+        files::write(&real, bytes)?;
+    }
+    if is_new && bytes.starts_with(b"#!") {
+        system::make_executable(&real).at(path)
+    } else {
+        Ok(())
+    }
 }
 
 /// The folder that a new file would make its way into, if that is empty.

@@ -217,7 +217,7 @@ impl Request<'_> {
         }
         match &planned.after {
             after if *after == planned.before => {}
-            Some(bytes) => disk::write(&target.path, bytes)?,
+            Some(bytes) => disk::write(site.scope, &target.path, bytes)?,
             None => {
                 files::remove(&destination(&target.path))?;
                 disk::remove_empty_folders(site, &target.path, &next.empty_folders);
@@ -234,12 +234,7 @@ impl Request<'_> {
 
 /// A file that never names us needs no undo, so it may be as broken as it likes.
 fn mentions_us(target: &Target) -> bool {
-    let bytes = target
-        .path
-        .is_file()
-        .then(|| files::read(&target.path, files::MAX_CONFIG_BYTES).ok())
-        .flatten()
-        .flatten();
+    let bytes = files::read(&target.path, files::MAX_CONFIG_BYTES).ok().flatten();
     bytes.is_some_and(|bytes| {
         let text = text::decode(&bytes).text;
         text.contains(SERVER_NAME) || text.contains("ctx")

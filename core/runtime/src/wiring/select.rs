@@ -1,6 +1,6 @@
 //! Which agents a command is about, and what their users must still do.
 
-use ctx_knowledge::Result;
+use ctx_knowledge::{Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -111,9 +111,9 @@ fn wire_elsewhere(
 /// The command that puts this program's folder first on the PATH.
 pub(crate) fn add_to_path() -> String {
     let program = std::env::current_exe().unwrap_or_default();
-    let folder = program.parent().unwrap_or(&program).display();
+    let folder = program.parent().unwrap_or(&program).to_string_lossy();
     match super::System::current() {
         super::System::Windows => format!("$env:Path = \"{folder};$env:Path\""),
-        _ => format!("export PATH=\"{folder}:$PATH\""),
+        _ => format!("export PATH={}:\"$PATH\"", text::shell_word(&folder)),
     }
 }
