@@ -173,12 +173,7 @@ fn evidence(failures: &[Failure]) -> String {
 
 /// Without colour codes, which could also hide a secret from the mask.
 fn printable(output: &str) -> String {
-    let mut pieces = output.split("\u{1b}[");
-    let start = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|piece| {
-        piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text)
-    });
-    let plain: String = [start].into_iter().chain(rest).collect();
+    let plain = anstream::adapter::strip_str(output).to_string();
     text::with_lf(&plain).replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
 }
 
