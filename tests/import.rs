@@ -284,3 +284,12 @@ fn the_advised_command_imports_only_what_was_listed() {
     let advice = ana.ctx(&["import", "--detector", "decisions", "--type", "concept"]).fails();
     assert!(advice.contains("ctx import --yes --detector decisions --type concept\n"), "{advice}");
 }
+
+#[test]
+fn a_rule_governs_a_folder_with_brackets_in_its_name() {
+    let ana = World::new().member("ana");
+    ana.write("app/[id]/edit/page.tsx", "");
+    ana.write(".cursor/rules/routes.mdc", "---\nglobs: app/[id]/**/*.tsx\n---\nLoad first.\n");
+    ana.ctx(&["import", "--yes"]).ok();
+    assert_eq!(column(&ana.json(&["why", "app/[id]/edit/page.tsx"])["pages"], "slug"), ["routes"]);
+}

@@ -213,3 +213,12 @@ fn a_detach_names_the_block_that_it_cannot_take_out() {
     ana.write("AGENTS.md", ana.read("AGENTS.md").replace("<!-- contexo:end -->", ""));
     assert!(ana.ctx(&["detach", "--yes"]).ok().contains("line 1: this block never ends"));
 }
+
+#[test]
+fn utf16_without_its_mark_is_not_taken_for_text() {
+    let ana = with_rule();
+    ana.write("AGENTS.md", "H\0i\0\n\0");
+    assert_eq!(column(&ana.json(&["import", "--list"])["skipped"], "file"), ["AGENTS.md"]);
+    assert!(column(&ana.json(&["render"])["warnings"], "code").contains(&"file_left_alone"));
+    assert_eq!(ana.read("AGENTS.md"), "H\0i\0\n\0");
+}

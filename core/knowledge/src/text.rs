@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub struct Decoded<'a> {
     /// Without the byte order mark. Line endings are as saved.
     pub text: Cow<'a, str>,
-    /// The line of the first bytes that are not text, which `text` shows as U+FFFD.
+    /// The line of the first bytes that are not text, which `text` shows as U+FFFD or NUL.
     pub malformed_line: Option<usize>,
     marked_as: Option<&'static Encoding>,
 }
@@ -23,6 +23,8 @@ pub struct Decoded<'a> {
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (text, _, malformed) = UTF_8.decode(bytes);
     let first_bad = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+    // UTF-16 without its mark passes for UTF-8, but is full of NULs.
+    let first_bad = first_bad.or_else(|| memchr::memchr(0, text.as_bytes()));
     Decoded {
         malformed_line: first_bad.map(|offset| line_of(&text, offset)),
         marked_as: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),

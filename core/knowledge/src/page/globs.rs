@@ -9,7 +9,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 pub struct PathGlob {
     pattern: String,
     /// Built on first use: a hook checks many globs, and few get past their literal parts.
-    matcher: std::sync::OnceLock<Option<GlobMatcher>>,
+    matchers: std::sync::OnceLock<Vec<GlobMatcher>>,
 }
 
 const MAX_GLOB_BYTES: usize = 2000;
@@ -25,7 +25,7 @@ impl PathGlob {
             _ if floats => format!("**/{plain}"),
             _ => plain.to_owned(),
         };
-        Self { pattern, matcher: Default::default() }
+        Self { pattern, matchers: Default::default() }
     }
 
     /// The pattern in its plain form.
@@ -62,12 +62,14 @@ impl PathGlob {
             folder.rsplit(WILDCARDS).next().unwrap_or_default().trim_start_matches('/');
         let mut candidates =
             folders_down_to(path).skip(1).filter(|candidate| candidate.ends_with(literal_suffix));
+        let build = || {
+            // Brackets may be part of a name beside other wildcards too: `app/[id]/*.tsx`.
+            let as_names = folder.contains('[').then(|| folder.replace('[', "[[]"));
+            let readings = [Some(folder), as_names.as_deref()].into_iter().flatten();
+            readings.filter_map(|it| Some(parse_glob(it, true)?.compile_matcher())).collect()
+        };
         candidates.any(|candidate| {
-            let build = || Some(parse_glob(folder, true)?.compile_matcher());
-            self.matcher
-                .get_or_init(build)
-                .as_ref()
-                .is_some_and(|matcher| matcher.is_match(candidate))
+            self.matchers.get_or_init(build).iter().any(|matcher| matcher.is_match(candidate))
         })
     }
 }
@@ -100,6 +102,9 @@ mod tests {
             ("**/gen/**", "gen/a.rs", true),
             ("src/**/*.{ts,tsx}", "src/a.tsx", true),
             ("app/[id]/page.tsx", "app/[id]/page.tsx", true),
+            ("app/[id]/**/*.tsx", "app/[id]/edit/page.tsx", true),
+            ("app/*/[[...user-id]]/*", "app/shop/[[...user-id]]/page.tsx", true),
+            ("logs/[0-9]/*", "logs/7/a", true),
             ("Makefile", "sub/Makefile", false),
             ("**", "a/b", true),
             (&"*a".repeat(400_000), "a", false),

@@ -102,9 +102,7 @@ pub fn decode(bytes: &[u8]) -> Result<text::Decoded<'_>, Invalid> {
         return Err(too_large());
     }
     let decoded = text::decode(bytes);
-    // UTF-16 without its mark passes for UTF-8, but is full of NULs.
-    let nul_line = || decoded.text.find('\0').map(|offset| text::line_of(&decoded.text, offset));
-    match decoded.malformed_line.or_else(nul_line) {
+    match decoded.malformed_line {
         Some(line) => {
             Err(Invalid::new(Stage::Parse, line, "this is not UTF-8 text; save the file as UTF-8"))
         }
