@@ -3,11 +3,16 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::system;
+use crate::system::{self, Pipe};
+
+/// How often a silent child is looked at.
+const QUIET: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -63,15 +68,14 @@ fn end(child: &mut Child) {
 }
 
 fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
-    const QUIET: Duration = Duration::from_millis(100);
     let started = Instant::now();
     let (sender, chunks) = mpsc::sync_channel(16);
-    forward(child.stdout.take(), 0, sender.clone());
-    forward(child.stderr.take(), 1, sender);
+    let exited = Arc::new(AtomicBool::new(false));
+    forward(child.stdout.take(), 0, sender.clone(), Arc::clone(&exited));
+    forward(child.stderr.take(), 1, sender, Arc::clone(&exited));
     let mut streams = [Vec::new(), Vec::new()];
-    let mut exited = None;
     while started.elapsed() < limits.time {
-        let pipes_closed = match chunks.recv_timeout(QUIET) {
+        let all_read = match chunks.recv_timeout(QUIET) {
             Ok((stream, chunk)) => {
                 streams[stream].extend(chunk);
                 if streams[0].len() + streams[1].len() > limits.output_bytes {
@@ -81,31 +85,39 @@ fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
             }
             Err(silence) => silence == RecvTimeoutError::Disconnected,
         };
-        // A helper that lives on, such as ssh's connection master, can hold the pipes open. So a
-        // whole quiet spell after the exit counts as their end.
         let status = child.try_wait().map_err(Failure::NotStarted)?;
-        if let Some(status) = status.filter(|_| pipes_closed || exited.is_some()) {
+        if let Some(status) = status.filter(|_| all_read) {
             let [stdout, stderr] = streams;
             return Ok(Output { status, stdout, stderr });
         }
-        exited = status;
-        if pipes_closed {
+        exited.store(status.is_some(), Ordering::SeqCst);
+        if all_read {
             thread::sleep((started.elapsed() / 50).min(QUIET));
         }
     }
     Err(Failure::TimedOut(limits.time))
 }
 
+/// A helper that lives on, such as ssh's connection master, can hold a pipe open. So a pipe also
+/// ends once it is empty after the child's exit. Only its reader can tell that: on a busy machine
+/// a silence may just mean that the reader has not had its turn.
 fn forward(
-    pipe: Option<impl Read + Send + 'static>,
+    pipe: Option<impl Read + Pipe + Send + 'static>,
     stream: usize,
     to: SyncSender<(usize, Vec<u8>)>,
+    exited: Arc<AtomicBool>,
 ) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
-        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-            if to.send((stream, buffer[..length].to_vec())).is_err() {
+        loop {
+            let is_last_look = exited.load(Ordering::SeqCst);
+            if system::is_readable(&pipe, QUIET) {
+                let Ok(length @ 1..) = pipe.read(&mut buffer) else { break };
+                if to.send((stream, buffer[..length].to_vec())).is_err() {
+                    break;
+                }
+            } else if is_last_look {
                 break;
             }
         }
@@ -126,6 +138,13 @@ mod tests {
         let output = run_line("cat; echo problem >&2; exit 3", 60_000).unwrap();
         assert_eq!((&*output.stdout, &*output.stderr), (&b"in"[..], &b"problem\n"[..]));
         assert_eq!(output.status.code(), Some(3));
+    }
+
+    #[test]
+    fn a_helper_that_lives_on_is_not_waited_for() {
+        let output = run_line("sleep 600 & echo $!", 60_000).unwrap();
+        let helper = String::from_utf8(output.stdout).unwrap();
+        assert!(system::shell(&format!("kill {helper}")).status().unwrap().success());
     }
 
     #[test]

@@ -102,8 +102,8 @@ pub fn open_in_browser(url: &str) -> bool {
 }
 
 pub use platform::{
-    ask_to_end, file_identity, is_executable, kill_group, make_executable, own_group, read_at,
-    read_stdin,
+    Pipe, ask_to_end, file_identity, is_executable, is_readable, kill_group, make_executable,
+    own_group, read_at, read_stdin,
 };
 
 /// What tells a file from its earlier self, beside its size and modification time.

@@ -1,5 +1,6 @@
 //! Linux and macOS.
 
+pub use std::os::fd::AsFd as Pipe;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 
@@ -9,11 +10,16 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::*;
 
+/// Waits a while for a pipe to have bytes or to end, and says whether it did.
+pub fn is_readable(pipe: &impl Pipe, patience: Duration) -> bool {
+    let patience = Timespec::try_from(patience).ok();
+    let wait = || poll(&mut [PollFd::new(pipe, PollFlags::IN)], patience.as_ref());
+    rustix::io::retry_on_intr(wait).is_ok_and(|ready| ready > 0)
+}
+
 /// The next bytes of stdin, which are none at its end, or `None` if it stays silent that long.
 pub fn read_stdin(patience: Duration) -> Option<Vec<u8>> {
-    let (stdin, patience) = (io::stdin(), Timespec::try_from(patience).ok()?);
-    let wait = || poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience));
-    rustix::io::retry_on_intr(wait).ok().filter(|ready| *ready > 0)?;
+    let stdin = Some(io::stdin()).filter(|stdin| is_readable(stdin, patience))?;
     let mut chunk = Vec::with_capacity(64 << 10);
     let _ = rustix::io::read(&stdin, rustix::buffer::spare_capacity(&mut chunk));
     Some(chunk)

@@ -1,6 +1,7 @@
 //! Windows.
 
 use std::os::windows::fs::{FileExt, MetadataExt};
+pub use std::os::windows::io::AsHandle as Pipe;
 use std::os::windows::process::CommandExt;
 
 use super::*;
@@ -56,6 +57,11 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
+}
+
+/// A pipe cannot be polled here, so it is read to its end.
+pub fn is_readable(_pipe: &impl Pipe, _patience: Duration) -> bool {
+    true
 }
 
 /// Windows has no such request for a program without a window.
