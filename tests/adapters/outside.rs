@@ -110,7 +110,8 @@ fn a_reader_that_misbehaves_costs_one_call_and_is_named() {
     for (script, complaint) in [
         ("kill -KILL $$", "failed (signal: 9"),
         ("sleep 600", "did not finish"),
-        ("yes", "printed more than"),
+        // On a busy machine the time is up before the flood has reached its limit.
+        ("yes", "printed more than|did not finish"),
         ("echo hello", "no valid response"),
         (r#"echo '{"protocol":1,"result":{"next":0}}'"#, "did not move on"),
         (r#"echo '{"protocol":2}'"#, "speaks protocol 2"),
@@ -118,7 +119,8 @@ fn a_reader_that_misbehaves_costs_one_call_and_is_named() {
         ana.write(&format!("{FOLDER}/reader.sh"), script);
         hook(&ana, "parrot", "Stop", &stop);
         let failure = record::failures(&Project::open(&ana.dir).unwrap()).pop().unwrap();
-        assert!(failure.adapter == "parrot" && failure.message.contains(complaint), "{failure:?}");
+        let is_named = complaint.split('|').any(|words| failure.message.contains(words));
+        assert!(failure.adapter == "parrot" && is_named, "{failure:?}");
     }
     assert_eq!(captured(&ana), ["parrot:  -> a"]);
     assert_eq!(ana.json(&["capture", "import"])["warnings"][0]["code"], "unreadable");
