@@ -213,6 +213,19 @@ fn pages_go_to_no_mirror() {
 }
 
 #[test]
+#[cfg(unix)]
+fn pages_go_through_an_ssh_alias_of_their_remote() {
+    let (world, ann, bob) = pair();
+    // Runs here what ssh would run on the host.
+    ann.git(&["config", "core.sshCommand", r#"sh -c 'eval "$2"' ssh"#]);
+    ann.git(&["config", "ssh.variant", "simple"]);
+    let aliased = format!("work:{}", world.remote.display());
+    ann.git(&["remote", "set-url", "--push", "origin", &aliased]);
+    ann.share_edit("prices", "None", "Some");
+    assert_eq!(bob.state("prices"), "incoming");
+}
+
+#[test]
 fn pages_go_to_a_fork_only_once_it_is_chosen() {
     let world = World::new();
     let fork = world.newcomer("fork");

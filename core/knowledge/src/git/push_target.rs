@@ -24,9 +24,14 @@ impl Transport {
         let (mut read_from, pushed_to) = (urls(" (fetch)"), urls(" (push)"));
         read_from.push(&address.url);
         let is_chosen = |url: &&&str| read_from.iter().any(|chosen| place(chosen) == place(url));
-        match pushed_to.iter().find(is_chosen) {
+        // Alone, the same path on another host is an ssh alias or a host's name for ssh.
+        if let [only] = pushed_to[..]
+            && read_from.iter().any(|chosen| place(chosen).1 == place(only).1)
+        {
             // By its name, the remote's other settings apply.
-            Some(_) if pushed_to.len() == 1 => Ok(PushTarget(address.target.clone())),
+            return Ok(PushTarget(address.target.clone()));
+        }
+        match pushed_to.iter().find(is_chosen) {
             Some(url) => Ok(PushTarget((*url).to_owned())),
             None => Err(self.pushes_elsewhere(pushed_to.first().unwrap_or(&name))),
         }
