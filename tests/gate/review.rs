@@ -57,7 +57,7 @@ fn every_way_of_removing_a_rule_waits_too() {
         ),
         ("use-pnpm", json!({"status": "superseded"})),
         ("use-pnpm", json!({"status": "proposed"})),
-        ("use-pnpm", json!({"body": "---\ntags: [x]\n---\n# No rules here"})),
+        ("use-pnpm", json!({"body": "---\nrules: []\n---\n# No rules here"})),
         ("use-npm", json!({"supersedes": ["use-pnpm"]})),
         ("use-npm", json!({"body": "---\nSupersedes: '[[use-pnpm]]'\n---\n# Back to npm"})),
     ] {

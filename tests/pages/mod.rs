@@ -1,6 +1,7 @@
 //! Pages through the CLI and MCP.
 
 mod as_saved;
+mod as_sent;
 
 use serde_json::json;
 

@@ -7,6 +7,7 @@ macro_rules! template {
     };
 }
 
+mod arguments;
 mod generate;
 mod graph;
 mod migrate;

@@ -6,9 +6,10 @@ use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Request};
 use ctx_knowledge::{Error, Result, store};
 use ctx_runtime::outside::{self, Outside};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use url::Url;
 
+use super::arguments::one_or_many;
 use super::{Access, Call, Tool, given};
 use crate::commands::confirm::Challenged;
 use crate::report::{Report, plain};
@@ -49,7 +50,7 @@ pub fn tools() -> Vec<Tool> {
 #[derive(Deserialize, JsonSchema)]
 struct BriefArgs {
     /// Files or folders
-    #[serde(default, alias = "paths", deserialize_with = "one_or_many")]
+    #[serde(default, alias = "paths", alias = "path", deserialize_with = "one_or_many")]
     focus: Vec<String>,
     task: Option<String>,
     budget: Option<usize>,
@@ -57,7 +58,8 @@ struct BriefArgs {
 
 #[derive(Deserialize, JsonSchema)]
 struct SearchArgs {
-    #[serde(alias = "text", alias = "q")]
+    #[serde(default, alias = "text", alias = "q")]
+    #[schemars(!default)]
     query: String,
     /// concept, entity, analysis, source or turn
     #[serde(rename = "type")]
@@ -79,13 +81,6 @@ struct ConfirmArgs {
     slug: String,
     /// Only if it does not hold: why not
     challenge: Option<String>,
-}
-
-fn one_or_many<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<String>, D::Error> {
-    match serde_json::Value::deserialize(given)? {
-        serde_json::Value::String(one) => Ok(vec![one]),
-        many => serde_json::from_value(many).map_err(serde::de::Error::custom),
-    }
 }
 
 fn with_warnings(report: &impl Report, outside: &Outside) -> String {

@@ -1,7 +1,7 @@
 //! The read-only `ctx://` resources.
 
 use ctx_knowledge::catalog::{Catalog, listing};
-use ctx_knowledge::page::PageType;
+use ctx_knowledge::page::{PagePath, PageType};
 use ctx_knowledge::{Code, Error, Result, store};
 use rmcp::model::{Resource, ResourceTemplate};
 use url::Url;
@@ -38,13 +38,18 @@ pub fn read(call: &Call, uri: &str) -> Result<String> {
     };
     let url = Url::parse(uri).ok().filter(|url| url.scheme() == "ctx").ok_or_else(unknown)?;
     let name = url.path().trim_start_matches('/');
-    match url.host_str().unwrap_or_default() {
+    let host = url.host_str().unwrap_or_default();
+    // The index links to pages by their paths.
+    if let Ok(path) = format!("{host}/{name}").parse::<PagePath>() {
+        return read::page(call, path.as_str(), None);
+    }
+    match host {
         "index" => Ok(listing::index(&Catalog::load(&call.project)?)),
         "tags" => Ok(listing::tags(&Catalog::load(&call.project)?)),
         "search" => recall::search_resource(call, &url),
         "raw" => read::page(call, name, Some(PageType::Source)),
         "wiki" => {
-            let in_wiki = |path: &ctx_knowledge::page::PagePath| {
+            let in_wiki = |path: &PagePath| {
                 path.page_type() != PageType::Source && call.project.page_file(path).exists()
             };
             read::page(call, store::choose(name, None, in_wiki)?.as_str(), None)

@@ -54,9 +54,7 @@ impl Tool {
             Access::Reads => ToolAnnotations::new().read_only(true),
             Access::Writes => ToolAnnotations::new().destructive(false),
         };
-        let handler = move |call: &Call, mut arguments: JsonObject| {
-            // Models often send null for what they mean to leave out.
-            arguments.retain(|_, value| !value.is_null());
+        let handler = move |call: &Call, arguments: JsonObject| {
             let Given { known, unknown } = serde_json::from_value(arguments.into())
                 .map_err(|error| Error::usage(format!("bad arguments for {name}: {error}")))?;
             let names: Vec<_> = unknown.keys().map(String::as_str).collect();
@@ -76,6 +74,7 @@ impl Tool {
 
     /// The answer, and perhaps a note on the arguments.
     pub fn call(&self, call: &Call, arguments: JsonObject) -> Result<Vec<String>> {
+        let arguments = super::arguments::as_meant(arguments, &self.listing.input_schema);
         (self.handler)(call, arguments).map_err(|error| Journal::mend_after(&call.project, error))
     }
 }

@@ -70,6 +70,23 @@ impl Edit {
     }
 }
 
+/// `new`, with the lines of each key that only `old` has. Both have LF line endings. `None` unless
+/// both have front matter that can be read, with each key at the start of a line.
+pub fn with_keys_of(old: &str, new: &str) -> Option<String> {
+    let keys = |page: &str| {
+        let range = yaml::layout(page).ok()?.front_matter?;
+        let fields = yaml::fields(page, range.clone()).ok()?;
+        let is_plain = !page[range.clone()].starts_with([' ', '{']);
+        (is_plain && fields.is_sorted_by(|a, b| a.line < b.line)).then_some((fields, range.end))
+    };
+    let ((old_fields, old_end), (new_fields, new_end)) = (keys(old)?, keys(new)?);
+    let lines: Vec<&str> = old[..old_end].split_inclusive('\n').collect();
+    let kept = (0..old_fields.len())
+        .filter(|at| new_fields.iter().all(|field| field.key != old_fields[*at].key))
+        .map(|at| lines[lines_of(&old_fields[at..], &lines, "")].concat());
+    Some([&new[..new_end], &kept.collect::<String>(), &new[new_end..]].concat())
+}
+
 fn set_key(page: &str, key: &str, value: &Value) -> Result<String, Invalid> {
     let removes = is_nothing(value);
     let Some(front_matter) = yaml::layout(page)?.front_matter else {

@@ -10,7 +10,7 @@ mod sections;
 mod superseded;
 pub mod yaml;
 
-pub use edit::Edit;
+pub use edit::{Edit, with_keys_of};
 pub use front_matter::split_list;
 pub use globs::{PathGlob, folders_down_to, parse_glob};
 pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verified};

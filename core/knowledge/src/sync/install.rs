@@ -162,7 +162,7 @@ pub(super) fn came_invalid<'a>(
 }
 
 /// Copies a page's file to `.sync/backup/<path>.<time>`, durably, and gives that name.
-pub(super) fn back_up(project: &Project, path: &PagePath) -> Result<String> {
+pub fn back_up(project: &Project, path: &PagePath) -> Result<String> {
     let file = project.page_file(path);
     let bytes = fs::read(&file).at(&file)?;
     let is_taken = |name: &String| project.dir().join(name).exists();

@@ -35,6 +35,7 @@ pub use conflicts::{
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
 pub use inspect::*;
+pub use install::back_up;
 pub use pull::{PullRequest, pull};
 pub use push::{Outgoing, Push, PushRequest};
 pub use remote::{

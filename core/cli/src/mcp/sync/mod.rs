@@ -14,6 +14,7 @@ use serde::Deserialize;
 pub use notices::drift_notice;
 use notices::merge_required;
 
+use super::arguments::one_or_many;
 use super::{Access, Call, Tool, given};
 use crate::commands::history::evolution_text;
 use crate::report::plain;
@@ -82,7 +83,9 @@ struct PushArgs {
     #[serde(rename = "type")]
     page_type: Option<PageType>,
     /// Only these slugs
-    #[serde(alias = "paths", alias = "slugs")]
+    // Were one of these names ignored, every page would be pushed.
+    #[serde(alias = "paths", alias = "slugs", alias = "page", alias = "path", alias = "slug")]
+    #[serde(deserialize_with = "one_or_many")]
     pages: Vec<String>,
     dry_run: bool,
     message: Option<String>,
@@ -98,7 +101,9 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
     let distill = match (args.distill_done, given(args.source_slug)) {
         // Naming the source page would link it, and count the turns as distilled.
         (true, _) if args.dry_run => Distill::Skip,
-        (true, Some(slug)) => Distill::Done(slug.parse()?),
+        (true, Some(slug)) => {
+            Distill::Done(slug.parse::<PagePath>().as_ref().map_or(&*slug, PagePath::slug).parse()?)
+        }
         (true, None) => {
             return Err(Error::usage(
                 "distill_done needs source_slug, the slug of the source page",
