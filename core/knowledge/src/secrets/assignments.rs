@@ -10,7 +10,7 @@ use super::values::{self, Form};
 
 const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
 /// What a password follows, on a line that has the second words before it.
-const LEAD_INS: [(&str, &str); 10] = [
+const LEAD_INS: [(&str, &str); 11] = [
     (" -p", "mysql"),
     (" -p", "mariadb"),
     (" -p ", "mongo"),
@@ -20,6 +20,7 @@ const LEAD_INS: [(&str, &str); 10] = [
     (" password ", "machine "),
     (" --body ", "secret set"),
     ("identified by ", ""),
+    ("requirepass ", ""),
     ("vault login ", ""),
 ];
 /// "Password" in other languages. The Russian lacks its first letter, which may be a capital.

@@ -16,8 +16,8 @@ impl Holds {
 }
 
 /// One of these is in every name that [`holds`] knows.
-pub(super) const STEMS: [&str; 10] =
-    ["pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "session", "cookie"];
+pub(super) const STEMS: [&str; 11] =
+    ["pass", "pwd", "_pw", "secret", "token", "key", "auth", "credential", "sig", "sess", "cookie"];
 
 /// Words that may follow the telling one, as in `SECRET_KEY_BASE` or `PASSWORD_PROD`.
 const QUALIFIERS: &str =
@@ -53,6 +53,7 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         None
     } else if ends_with_any(&["password", "passwd", "passphrase"])
         || has_owner("pass", PASSWORD_OWNERS)
+        || has_owner("pw", PASSWORD_OWNERS)
         || last == "pwd"
         || (last == "pass" && is_variable(name))
     {
@@ -60,15 +61,18 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
     } else if ends_with_any(&["secret", "token", "apikey"]) || has_owner("key", KEY_OWNERS) {
         Some(Holds::Key)
     } else {
-        is_among("auth cookie credential credentials key pass session sessionid sig", last)
-            .then_some(Holds::Anything)
+        let is_vague = is_among("auth cookie credential credentials key pass session sig", last);
+        (is_vague || ends_with_any(&["sessid", "sessionid"])).then_some(Holds::Anything)
     }
 }
 
 /// For a name that [`holds`] does not know, such as `API_KEY_OPENAI` or `Authorization`.
 pub(super) fn speaks_of_a_secret(name: &str) -> bool {
+    let is_token_of = name.starts_with("TOKEN_");
     let name = name.replace(['_', '-'], "").to_ascii_lowercase();
-    ["apikey", "authorization", "password", "secret"].iter().any(|word| name.contains(word))
+    let is_telling =
+        ["apikey", "authorization", "password", "secret"].map(|word| name.contains(word));
+    (is_token_of || is_telling.contains(&true))
         && !["hash", "public"].iter().any(|word| name.contains(word))
 }
 

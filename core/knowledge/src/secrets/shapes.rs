@@ -165,7 +165,14 @@ pub(super) fn private_keys(text: &str, hits: &mut Vec<Hit>) {
 
 pub(super) fn url_passwords(text: &str, hits: &mut Vec<Hit>) {
     const MAX_LOGIN_BYTES: usize = 512;
-    for start in memmem::find_iter(text.as_bytes(), "://").map(|scheme_end| scheme_end + 3) {
+    let after_schemes = memmem::find_iter(text.as_bytes(), "://").map(|scheme_end| scheme_end + 3);
+    // Go's MySQL driver takes `user:password@tcp(host)`, without a scheme.
+    let before_tcp = memmem::find_iter(text.as_bytes(), "@tcp(").map(|at| {
+        let front = &text[text.ceil_char_boundary(at.saturating_sub(MAX_LOGIN_BYTES))..at];
+        let login = front.rsplit(|c: char| c.is_whitespace() || "\"'`/".contains(c)).next();
+        at - login.unwrap_or(front).len()
+    });
+    for start in after_schemes.chain(before_tcp) {
         let rest = &text[start..];
         let secret = in_login(&rest[..rest.floor_char_boundary(MAX_LOGIN_BYTES)]);
         hits.extend(secret.map(|range| (start + range.start..start + range.end, "password")));
