@@ -24,6 +24,15 @@ fn a_whole_question_finds_its_page_and_shows_the_passage() {
 }
 
 #[test]
+fn an_abbreviation_is_found_by_its_plural_and_back() {
+    let ana = shop();
+    ana.save_page("edge", "# Edge\n\nThe CDN checks JWTs over HTTPS.");
+    for question in ["jwt", "CDNs"] {
+        assert!(slugs(&ana, &[question]).contains(&"edge".to_owned()), "{question}");
+    }
+}
+
+#[test]
 fn a_snippet_has_no_marks_of_markdown_and_keeps_those_of_code() {
     let ana = shop();
     let snippet = |body: &str| {

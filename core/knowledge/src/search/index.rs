@@ -15,7 +15,7 @@ use crate::{Error, Result, files};
 
 /// Raise it when words are cut or stored in another way. The file's name stays, or the words of
 /// forgotten turns would live on in the old one.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const SCHEMA: &str = "
     CREATE TABLE state(name TEXT PRIMARY KEY, value NOT NULL);
     CREATE TABLE terms(id INTEGER PRIMARY KEY, term TEXT UNIQUE, end INTEGER, list BLOB);

@@ -71,6 +71,13 @@ pub fn offset_of(text: &str, position: u32) -> usize {
 
 /// The form under which a word is indexed.
 pub fn stem(word: &str) -> String {
+    // The stemmer keeps the `s` of a word without a vowel, such as `JWTs` or `PRs`.
+    if let Some(one) = word.strip_suffix('s').filter(|one| one.len() > 1 && *one != "http")
+        && one.chars().all(|c| c.is_ascii_lowercase() && !"aeiouy".contains(c))
+        && !one.ends_with('s')
+    {
+        return one.to_owned();
+    }
     let language = match word.chars().next() {
         Some('a'..='z') => Algorithm::English,
         Some('α'..='ω') => Algorithm::Greek,
