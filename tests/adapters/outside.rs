@@ -160,6 +160,20 @@ fn a_cloned_adapter_runs_only_while_it_is_as_trusted() {
 }
 
 #[test]
+fn a_check_vouches_only_for_what_it_has_tried() {
+    let ana = World::new().member("ana");
+    ana.json(&["adapter", "new", "parrot"]);
+    let manifest = |run: &str| {
+        let hooks = format!("[[wiring.hooks]]\nproject = 'p.json'\nentry = {{ run = '{run}' }}");
+        let rest = "[[events]]\nname = 'start'\nis = 'session_start'\n[payload]\nsession = 'id'";
+        ana.write(&format!("{FOLDER}/adapter.toml"), format!("name = 'P'\n{hooks}\n{rest}"));
+        ana.ctx(&["adapter", "check", "parrot"])
+    };
+    assert!(manifest("{cmd}").fails().contains("runs nothing"));
+    assert!(!manifest("{command}").ok().contains("sample payloads"));
+}
+
+#[test]
 fn a_manifest_that_breaks_a_law_is_not_wired() {
     let ana = World::new().member("ana");
     ana.json(&["adapter", "new", "parrot"]);

@@ -172,7 +172,8 @@ pub fn check(
     let mut breaches = String::new();
     for Verdict { id, laws } in &adapters {
         for Law { law, breaches: found } in laws {
-            breaches.extend(found.iter().map(|breach| format!("\n  {id}: {law}: {breach}")));
+            breaches
+                .extend(found.iter().map(|breach| format!("\n  {id} breaks \"{law}\": {breach}")));
         }
     }
     if breaches.is_empty() {

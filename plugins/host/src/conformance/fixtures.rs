@@ -33,6 +33,9 @@ struct Expected {
 pub fn payloads(subject: &Subject<'_>) -> Option<Vec<String>> {
     let samples = fs::read_to_string(subject.fixtures?.join("hooks.jsonl")).ok()?;
     let lines = (1..).zip(samples.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let is_used = |sample: Sample| subject.manifest.event(&sample.event).is_some();
+    // The skeleton's samples prove nothing about an adapter with other events.
+    lines.clone().find(|(_, line)| json::parse(line.as_bytes()).map_or(true, is_used))?;
     let breaches = lines.filter_map(|(number, line)| {
         let breach = match json::parse(line.as_bytes()) {
             Ok(sample) => format!("found no {}", missing(subject.manifest, &sample)?),

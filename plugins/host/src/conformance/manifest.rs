@@ -49,6 +49,12 @@ pub fn wiring(subject: &Subject<'_>) -> Vec<String> {
         breaches.extend(
             unknown.map(|name| format!("`wiring.hooks` lists `{name}`, which is no event")),
         );
+        let entry = file.entry.to_string();
+        let runs_ctx = ["{command}", "{posix}", "{powershell}", "{plain}", "ctx"];
+        if file.script.is_none() && !runs_ctx.iter().any(|words| entry.contains(words)) {
+            breaches
+                .push("the `entry` of `wiring.hooks` runs nothing: it needs \"{command}\"".into());
+        }
         if let Some(script) =
             file.script.as_deref().filter(|script| (subject.file)(script).is_none())
         {
