@@ -27,6 +27,8 @@ struct Request {
     request_id: Option<String>,
     timestamp: Option<i64>,
     message: Value,
+    /// The editor wrote the message, as when a terminal command has ended.
+    is_system_initiated: bool,
     response: Vec<Part>,
 }
 
@@ -66,6 +68,7 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let mut turns = Turns::default();
     for request in chat.requests {
         let typed = request.message["text"].as_str().or(request.message.as_str());
+        let typed = typed.filter(|_| !request.is_system_initiated);
         let at = request.timestamp.map(|milliseconds| milliseconds / 1000);
         turns.prompt(request.request_id, at, typed.unwrap_or_default().to_owned());
         note_response(&request.response, &mut turns);

@@ -16,13 +16,33 @@ pub struct Wording {
     /// The element that holds the typed words, in a prompt that has it.
     pub prompt_tag: Option<String>,
     /// The heading that the typed words follow, in a prompt that has it.
-    pub prompt_after: Option<String>,
+    pub prompt_after: Option<Headings>,
     /// A prompt that starts with one of these was not typed.
     pub notices: Vec<String>,
     /// Texts that stand in an answer for something that is missing.
     pub placeholders: Vec<String>,
     /// The agent may put quotes around a prompt that has spaces.
     pub quoted: bool,
+}
+
+/// One heading, or those of several versions of the agent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a heading, or a list of headings")]
+pub enum Headings {
+    One(String),
+    AnyOf(Vec<String>),
+}
+
+impl Headings {
+    /// With nothing after the heading, what stands before it is the request, such as review comments.
+    fn text_after<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let headings = match self {
+            Self::One(heading) => std::slice::from_ref(heading),
+            Self::AnyOf(headings) => headings,
+        };
+        let (_, after) = headings.iter().find_map(|heading| text.split_once(heading))?;
+        Some(after).filter(|after| !after.trim().is_empty())
+    }
 }
 
 impl Wording {
@@ -39,8 +59,8 @@ impl Wording {
         for tag in &self.added_tags {
             text = without_element(text, tag, Where::Apart);
         }
-        let after = self.prompt_after.as_ref().and_then(|heading| text.split_once(heading));
-        let typed = after.map_or(&*text, |(_, typed)| typed).trim();
+        let after = self.prompt_after.as_ref().and_then(|headings| headings.text_after(&text));
+        let typed = after.unwrap_or(&text).trim();
         if self.notices.iter().any(|notice| typed.starts_with(notice)) {
             return String::new();
         }
