@@ -111,6 +111,8 @@ fn a_bad_login_saves_nothing_and_never_waits() {
     let server = Server::start();
     let person = server.world.newcomer("dev");
     person.ctx(&["login", "--json"]).error("server_unresolved", 5);
+    let advice = person.ctx(&["login", "--server", &server.url, "--repo", "shop"]).fails();
+    assert!(advice.contains("--repo shop --browser"), "{advice}");
     let login = |more: &[&str]| {
         person.ctx(&[&["auth", "login", "--json", "--server", &server.url], more].concat())
     };

@@ -171,7 +171,8 @@ impl LoginArgs {
                 waiting.wait_for_token()
             }
             None => {
-                let start = format!("ctx login --server {}", destination.server);
+                let repo = self.repo.iter().map(|id| format!(" --repo {id}")).collect::<String>();
+                let start = format!("ctx login --server {}{repo}", destination.server);
                 Err(Error::usage("no terminal, so no browser is opened unless you ask for one")
                     .advise(format!("{start} --browser"))
                     .advise(format!("{start} --token - < token.txt")))
