@@ -1,10 +1,14 @@
 //! For agents that keep all their conversations in one SQLite file. A position is a session's row.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ctx_plugin_api::transcript::{Batch, Reading, Turns};
 use rusqlite::{Connection, OpenFlags};
+
+pub fn open(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+}
 
 /// Reads the next wanted session. `sessions` selects the row, id and folder of those from row `?1`
 /// on, in order, and `talk` reads one of them.
@@ -14,8 +18,7 @@ pub fn next_session(
     talk: fn(&Connection, &str, &mut Turns) -> rusqlite::Result<()>,
 ) -> io::Result<Batch> {
     let read = || -> rusqlite::Result<Batch> {
-        let database =
-            Connection::open_with_flags(&reading.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let database = open(&reading.path)?;
         let mut statement = database.prepare(sessions)?;
         let mut rows = statement.query([reading.position.cast_signed()])?;
         while let Some(row) = rows.next()? {

@@ -5,13 +5,14 @@ import { spawnSync } from "node:child_process";
 /** @typedef {{ context?: string, deny?: string }} Reply */
 /** @typedef {(input: any, output: any) => Promise<void>} Handler */
 
-const TOOLS = new Set(["bash", "write", "edit", "multiedit", "patch", "apply_patch"]);
+const TOOLS = new Set(["bash", "shell", "write", "edit", "multiedit", "patch", "apply_patch"]);
 
 /**
+ * The handlers of OpenCode 1.
  * @param {{ directory: string }} project
  * @returns {Promise<Record<string, Handler>>}
  */
-export const Contexo = async ({ directory }) => {
+const server = async ({ directory }) => {
   /** @type {Map<string, string | undefined>} */
   const startContext = new Map();
   /** @type {Map<string, string>} */
@@ -99,3 +100,82 @@ export const Contexo = async ({ directory }) => {
     },
   };
 };
+
+/**
+ * OpenCode 2 has other hooks, which are handed to the same handlers.
+ * @param {any} api
+ */
+const setup = async (api) => {
+  // OpenCode 1 may call this too, with none of these hooks.
+  if (!api.tool?.hook) return;
+  const on = await server(api.location);
+  /** @type {(type: string, properties: object) => Promise<void>} */
+  const tell = (type, properties) => on.event({ event: { type, properties } }, {});
+  /** @type {Set<string>} */
+  const sessions = new Set();
+  /** @type {Map<string, string>} */
+  const promptContext = new Map();
+  /** @type {(text: string) => { type: string, text: string }} */
+  const part = (text) => ({ type: "text", text });
+
+  /**
+   * A session may be created before its project's plugins have loaded.
+   * @param {string} sessionID
+   */
+  const meet = async (sessionID) => {
+    if (sessions.has(sessionID)) return;
+    sessions.add(sessionID);
+    const info = await api.session.get({ sessionID }).catch(() => undefined);
+    if (info && (info.parentID || !info.time.idle)) await tell("session.created", { info });
+  };
+
+  await api.session.hook("prompt", async (/** @type {any} */ { sessionID, messageID, prompt }) => {
+    await meet(sessionID);
+    const parts = [part(prompt.text)];
+    await on["chat.message"]({ sessionID }, { message: { id: messageID }, parts });
+    if (parts[1]) promptContext.set(messageID, parts[1].text);
+  });
+  await api.session.hook("context", async (/** @type {any} */ request) => {
+    /** @type {string[]} */
+    const system = [];
+    await on["experimental.chat.system.transform"](request, { system });
+    request.system.push(...system.map(part));
+    request.messages = request.messages.map((/** @type {any} */ message) => {
+      const text = promptContext.get(message.id);
+      return text ? { ...message, content: [...message.content, part(text)] } : message;
+    });
+  });
+  await api.tool.hook("execute.before", async (/** @type {any} */ call) => {
+    const { tool, sessionID, id: callID, input: args } = call;
+    await meet(sessionID);
+    await on["tool.execute.before"]({ tool, sessionID, callID }, { args });
+  });
+  await api.tool.hook("execute.after", async (/** @type {any} */ call) => {
+    const { tool, sessionID, id: callID, input: args, result } = call;
+    if (!Array.isArray(result?.content)) return;
+    const printed = result.output?.output ?? "";
+    const after = { output: printed, metadata: result.metadata };
+    await on["tool.execute.after"]({ tool, sessionID, callID, args }, after);
+    if (after.output === printed) return;
+    call.result = { ...result, content: [...result.content, part(after.output.slice(printed.length))] };
+  });
+
+  const stop = new globalThis.AbortController();
+  const listen = async () => {
+    for await (const { type, data } of api.event.subscribe({ signal: stop.signal })) {
+      // One server holds the sessions of every project.
+      if (!sessions.has(data?.sessionID)) continue;
+      if (type === "session.text.ended") {
+        await on["experimental.text.complete"](data, data);
+      } else if (type === "session.compaction.ended") {
+        await tell("session.compacted", data);
+      } else if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) {
+        await tell("session.idle", data);
+      }
+    }
+  };
+  listen().catch(() => {});
+  return () => stop.abort();
+};
+
+export default { id: "contexo", server, setup };

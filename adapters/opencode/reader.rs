@@ -1,5 +1,6 @@
 //! OpenCode keeps sessions, messages and their parts: in SQLite, and before that as one JSON file
-//! each under `storage/`. `opencode export` gives a session as one document.
+//! each under `storage/`. `opencode export` gives a session as one document. OpenCode 2 has tables
+//! of its own, beside those that OpenCode 1 may have left.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -28,10 +29,17 @@ struct Session {
     messages: Vec<Message>,
 }
 
-#[derive(Deserialize)]
+/// OpenCode 1 has `info` and `parts`, and OpenCode 2 the rest.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Message {
-    info: Info,
+    info: Option<Info>,
+    #[serde(alias = "content")]
     parts: Vec<Part>,
+    id: String,
+    r#type: String,
+    time: Value,
+    text: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,6 +59,7 @@ struct Part {
     text: String,
     synthetic: bool,
     ignored: bool,
+    #[serde(alias = "name")]
     tool: String,
     state: State,
 }
@@ -62,9 +71,8 @@ struct State {
 
 pub fn read(reading: &Reading) -> io::Result<Batch> {
     if has_ending(&reading.path, "db") {
-        let sessions = "SELECT rowid, id, directory FROM session
-                        WHERE rowid >= ?1 AND parent_id IS NULL ORDER BY rowid";
-        return database::next_session(reading, sessions, read_rows);
+        let sessions = database::open(&reading.path).and_then(|opened| sessions_query(&opened));
+        return database::next_session(reading, &sessions.map_err(io::Error::other)?, read_rows);
     }
     let mut file: Session = reading.document()?;
     let exported = std::mem::take(&mut file.messages);
@@ -75,14 +83,34 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
         if let (Some(storage), Some(id)) = (reading.path.ancestors().nth(3), &session.id) {
             for info in files_in::<Info>(&storage.join("message").join(id)) {
                 let parts = files_in(&storage.join("part").join(&info.id)).collect();
-                note(Message { info, parts }, &mut turns);
+                note(Message { info: Some(info), parts, ..Message::default() }, &mut turns);
             }
         }
     }
     Ok(turns.into_batch(session.id, session.directory))
 }
 
+/// A position is a row of either table: even for OpenCode 1, and odd for OpenCode 2.
+fn sessions_query(database: &Connection) -> rusqlite::Result<String> {
+    let first = "SELECT 2 * rowid AS place, id, directory, parent_id FROM session";
+    let second = "SELECT 2 * rowid + 1 AS place, id, directory, parent_id FROM session_v2";
+    let has = |table| database.table_exists(None, table);
+    let rows = match (has("session")?, has("session_v2")?) {
+        (true, true) => {
+            format!("{second} UNION ALL {first} WHERE id NOT IN (SELECT id FROM session_v2)")
+        }
+        (false, true) => second.to_owned(),
+        _ => first.to_owned(),
+    };
+    Ok(format!("SELECT * FROM ({rows}) WHERE place >= ?1 AND parent_id IS NULL ORDER BY place"))
+}
+
 fn read_rows(database: &Connection, session: &str, turns: &mut Turns) -> rusqlite::Result<()> {
+    if database.table_exists(None, "session_v2")?
+        && database.prepare("SELECT 1 FROM session_v2 WHERE id = ?1")?.exists([session])?
+    {
+        return read_entries(database, session, turns);
+    }
     let mut messages = database
         .prepare("SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id")?;
     let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ?1 ORDER BY id")?;
@@ -90,7 +118,17 @@ fn read_rows(database: &Connection, session: &str, turns: &mut Turns) -> rusqlit
     while let Some(row) = rows.next()? {
         let info = Info { id: row.get(0)?, ..column(row, 1)? };
         let parts = parts.query_map([&info.id], |row| column(row, 0))?.collect::<Result<_, _>>()?;
-        note(Message { info, parts }, turns);
+        note(Message { info: Some(info), parts, ..Message::default() }, turns);
+    }
+    Ok(())
+}
+
+fn read_entries(database: &Connection, session: &str, turns: &mut Turns) -> rusqlite::Result<()> {
+    let mut entries = database
+        .prepare("SELECT id, type, data FROM session_message WHERE session_id = ?1 ORDER BY seq")?;
+    let mut rows = entries.query([session])?;
+    while let Some(row) = rows.next()? {
+        note(Message { id: row.get(0)?, r#type: row.get(1)?, ..column(row, 2)? }, turns);
     }
     Ok(())
 }
@@ -110,7 +148,9 @@ fn files_in<T: DeserializeOwned>(folder: &Path) -> impl Iterator<Item = T> + use
     paths.into_iter().filter_map(|path| json::parse(&fs::read(path).ok()?).ok())
 }
 
-fn note(Message { info, parts }: Message, turns: &mut Turns) {
+fn note(Message { info, mut parts, id, r#type, time, text }: Message, turns: &mut Turns) {
+    let info = info.unwrap_or(Info { id, role: r#type, time, summary: Value::Null });
+    parts.extend(text.map(|text| Part { r#type: "text".into(), text, ..Part::default() }));
     let spoken =
         parts.iter().filter(|part| part.r#type == "text" && !part.synthetic && !part.ignored);
     let text = spoken.map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");

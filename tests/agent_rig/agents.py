@@ -202,6 +202,8 @@ class Copilot(Agent):
 
 
 class OpenCode(Agent):
+    program = "opencode-linux-*/bin/opencode"
+
     def launch(self, url: str) -> Launch:
         provider = {
             "npm": "@ai-sdk/openai-compatible",
@@ -209,7 +211,7 @@ class OpenCode(Agent):
             "models": {"scripted": {}},
         }
         config = {"provider": {"rig": provider}, "model": "rig/scripted", "share": "disabled"}
-        argv = [self.binary("opencode-linux-*/bin/opencode"), "run", self.prompt]
+        argv = [self.binary(self.program), "run", self.prompt]
         return argv + ["--continue"] * self.resume, {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
@@ -229,10 +231,24 @@ class OpenCode(Agent):
         return Call(f"{server}_{tool}", args)
 
 
+class OpenCode2(OpenCode):
+    program = "@opencode/cli-linux-*/bin/opencode"
+
+    def shell(self, command: str) -> Call:
+        return Call("shell", {"command": command})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("write", {"path": path, "content": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call("execute", {"code": f"return await tools.{server}.{tool}({json.dumps(args)})"})
+
+
 AGENTS: dict[str, type[Agent]] = {
     "claude": Claude,
     "codex": Codex,
     "gemini": Gemini,
     "copilot": Copilot,
     "opencode": OpenCode,
+    "opencode2": OpenCode2,
 }

@@ -172,3 +172,31 @@ fn the_wrong_file_is_named() {
     ana.write("~/.gemini/tmp/x/chats/session-1.json", "{broken");
     assert_eq!(ana.json(&["capture", "import"])["warnings"][0]["code"], "unreadable");
 }
+
+#[test]
+fn a_database_that_was_upgraded_gives_each_conversation_once() {
+    let ana = World::new().member("ana");
+    let store = "~/.local/share/opencode/opencode.db";
+    ana.write(store, "");
+    let rows = r#"
+        CREATE TABLE session (id, directory, parent_id);
+        INSERT INTO session VALUES ('left', 'HERE', NULL), ('moved', 'HERE', NULL);
+        CREATE TABLE message (id, session_id, time_created, data);
+        INSERT INTO message VALUES ('1', 'left', 1, '{"role":"user"}'), ('2', 'moved', 1, '{"role":"user"}');
+        CREATE TABLE part (id, message_id, data);
+        INSERT INTO part VALUES ('a', '1', '{"type":"text","text":"Old"}'), ('b', '2', '{"type":"text","text":"Stale"}');
+        CREATE TABLE session_v2 (id, directory, parent_id);
+        INSERT INTO session_v2 VALUES ('moved', 'HERE', NULL), ('child', 'HERE', 'moved');
+        CREATE TABLE session_message (id, session_id, type, seq, data);
+        INSERT INTO session_message VALUES
+            ('3', 'moved', 'user', 1, '{"text":"New"}'),
+            ('4', 'moved', 'synthetic', 2, '{"text":"A notice"}'),
+            ('5', 'moved', 'assistant', 3, '{"content":[{"type":"reasoning","text":"Hm"},{"type":"text","text":"Done"}]}'),
+            ('6', 'child', 'user', 1, '{"text":"A subagent"}')"#;
+    let database = rusqlite::Connection::open(ana.path(store)).unwrap();
+    database.execute_batch(&rows.replace("HERE", ana.dir.to_str().unwrap())).unwrap();
+    ana.json(&["capture", "import"]);
+    let mut turns = captured(&ana);
+    turns.sort();
+    assert_eq!(turns, ["opencode: New -> Done", "opencode: Old -> "]);
+}

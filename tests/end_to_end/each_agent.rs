@@ -35,7 +35,8 @@ fn whole_job(agent: &str, init: &[&str], flags: &[&str]) {
         !ana.path(&format!("{start}denied")).exists() && turn.results().concat().contains("prices")
     );
 
-    let expected = [format!("{agent}: Write a note. -> I wrote the note. [{start}note.txt]")];
+    let adapter = agent.trim_end_matches(char::is_numeric);
+    let expected = [format!("{adapter}: Write a note. -> I wrote the note. [{start}note.txt]")];
     assert_eq!(captured(&ana), expected);
     let imported = ana.json(&["capture", "import"]);
     assert_eq!((&imported["added"], &imported["known"]), (&json!(0), &json!(1)), "{imported}");
@@ -101,4 +102,10 @@ fn copilot_cli_through_claudes_hooks_alone() {
 #[ignore = "needs the real agents"]
 fn opencode_from_a_subfolder() {
     whole_job("opencode", &["opencode"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn opencode_2_from_a_subfolder() {
+    whole_job("opencode2", &["opencode"], &["--cwd=sub"]);
 }
