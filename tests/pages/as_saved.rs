@@ -57,6 +57,12 @@ fn what_cannot_be_read_without_guessing_says_why() {
         (b"---\ntags: [a]\nTags: [b]\n---\n", "line 3: tags: this key is given twice"),
         (b"---\ntype: entity\n---\n", "move the file to wiki/entities/odd.md"),
         (b"---\nrules: [{command: x, action: stop}]\n---\n", "line 2: rules: a rule's action is"),
+        (b"---\ntags: [a]\ntags: [b]\n---\n", "line 3: tags: this key is given twice; keep one"),
+        (b"---\npaths: **/*.ts\n---\n", "put a value that starts with `*` in quotes"),
+        (b"---\nrules:\n  - {path: *.sql, action: ask}\n---\n", "starts with `*` in quotes"),
+        (b"---\ntags: [#a, #b]\n---\n", "put a value that starts with `#` in quotes"),
+        (b"---\nverify: \"C:\\Users\"\n---\n", "put a value that holds `\\` in single quotes"),
+        (b"---\n<<<<<<< HEAD\nkind: a\n=======\nkind: b\n>>>>>>> x\n---\n", "conflict markers"),
         (b"# Title\ncaf\xe9\n", "line 2: this is not UTF-8"),
     ] {
         dev.save_page("odd", text);
@@ -67,6 +73,50 @@ fn what_cannot_be_read_without_guessing_says_why() {
     assert!(
         status_of(&dev, "My Notes")["invalid"]["message"].as_str().unwrap().contains("my-notes")
     );
+}
+
+#[test]
+fn a_rule_holds_however_its_front_matter_is_fenced() {
+    let dev = World::new().member("dev");
+    let rule = "rules: [{command: npm install, action: block}]";
+    for (opening, indent, closing) in [
+        (" ---", "", "---"),
+        ("  ---", "  ", "  ---"),
+        ("----", "", "----"),
+        ("---", "", "-----"),
+        ("---yaml", "", "---"),
+        ("\u{feff}\u{feff}---", "", "---"),
+        ("\u{200b}---", "", "---"),
+        ("<!-- SPDX-License-Identifier: MIT\n-->\n\n---", "", "---"),
+    ] {
+        let (head, tail) = (format!("{opening}\n{indent}{rule}\n"), format!("{closing}\n# Pnpm\n"));
+        dev.save_page("pnpm", format!("{head}{tail}"));
+        assert_eq!(status_of(&dev, "pnpm")["title"], "Pnpm", "{head}");
+        dev.json(&["write", "pnpm", "--kind", "constraint"]);
+        let edited = dev.page("pnpm");
+        assert!(edited.starts_with(&head) && edited.ends_with(&tail), "{edited}");
+        assert_eq!(dev.json(&["precheck", "--command", "npm install"])["verdict"], "block");
+    }
+    for prose in ["-----\nStatus: done\n-----\n", "<!-- x -->\n---\n\n# T\n", " ---\nnote: a\n"] {
+        dev.save_page("pnpm", prose);
+        assert_eq!(dev.parsed_page("pnpm").body(), prose);
+    }
+}
+
+#[test]
+fn hashtags_are_tags_and_comments_are_not() {
+    let dev = World::new().member("dev");
+    for (lines, tags) in [
+        ("tags: #billing #money", json!(["billing", "money"])),
+        ("tags:\n  - #billing\n  - #money\nkind: x", json!(["billing", "money"])),
+        ("tags: # none yet", json!([])),
+        ("tags: #fill these in", json!([])),
+        ("tags: [billing] #money", json!(["billing"])),
+    ] {
+        dev.save_page("prices", format!("---\n{lines}\n---\n# Prices <!-- omit in toc -->\n"));
+        let page = status_of(&dev, "prices");
+        assert_eq!((&page["tags"], &page["title"]), (&tags, &json!("Prices")), "{lines}");
+    }
 }
 
 #[test]

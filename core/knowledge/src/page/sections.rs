@@ -119,6 +119,7 @@ fn plain_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let mut plain = String::new();
     for event in events {
         match event {
+            Event::InlineHtml(html) if html.starts_with("<!--") => {}
             Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) => {
                 plain.push_str(&text)
             }

@@ -20,23 +20,57 @@ pub struct Layout {
 }
 
 pub fn layout(text: &str) -> Result<Layout, Invalid> {
-    let mut offset = 0;
-    let mut lines = text.split_inclusive('\n').map(|line| {
+    const ALL_BODY: Layout = Layout { front_matter: None, body_start: 0 };
+    let (before, rest) = text.split_at(text.len() - from_first_seen(text).len());
+    let indent = before.rsplit('\n').next().unwrap_or_default();
+    let mut offset = before.len();
+    let mut lines = rest.split_inclusive('\n').map(|line| {
         offset += line.len();
-        (line.trim_end(), offset - line.len()..offset)
+        (line.strip_prefix(indent).unwrap_or(line).trim_end(), offset - line.len()..offset)
     });
-    let Some(("---", opening)) = lines.find(|(line, _)| !line.is_empty()) else {
-        return Ok(Layout { front_matter: None, body_start: 0 });
+    let is_rule = |line: &str| line.len() >= 3 && line.bytes().all(|byte| byte == b'-');
+    let Some((fence, opening)) =
+        lines.next().filter(|(line, _)| is_rule(line.trim_end_matches("yaml")))
+    else {
+        return Ok(ALL_BODY);
     };
-    let (_, closing) = lines.find(|(line, _)| matches!(*line, "---" | "...")).ok_or_else(|| {
-        let line = crate::text::line_of(text, opening.start);
-        Invalid::new(
+    // Any other opening may be a horizontal rule, so it counts only if closed, and above a key.
+    let is_standard = fence == "---" && indent.is_empty() && before.trim().is_empty();
+    if !is_standard && !starts_with_key(&text[opening.end..]) {
+        return Ok(ALL_BODY);
+    }
+    match lines.find(|(line, _)| is_rule(line) || *line == "...") {
+        Some((_, closing)) => {
+            Ok(Layout { front_matter: Some(opening.end..closing.start), body_start: closing.end })
+        }
+        None if is_standard => Err(Invalid::new(
             Stage::Parse,
-            line,
+            crate::text::line_of(text, opening.start),
             "the front matter is never closed; end it with a line `---`",
-        )
-    })?;
-    Ok(Layout { front_matter: Some(opening.end..closing.start), body_start: closing.end })
+        )),
+        None => Ok(ALL_BODY),
+    }
+}
+
+/// A text without the spaces, invisible marks and HTML comments that it starts with.
+fn from_first_seen(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start_matches(|c: char| {
+            c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+        });
+        match text.strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
+            Some((_, after)) => text = after,
+            None => return text,
+        }
+    }
+}
+
+/// Only lower case counts, since `Note: …` is prose.
+fn starts_with_key(text: &str) -> bool {
+    let after_name = text
+        .trim_start_matches(' ')
+        .trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_');
+    after_name.starts_with(": ") || after_name.starts_with(":\n")
 }
 
 #[derive(Debug)]
@@ -71,7 +105,13 @@ pub fn fields(text: &str, range: Range<usize>) -> Result<Vec<Field>, Invalid> {
         .map_err(|error| source.explain(&error))?;
     match root {
         Raw::Empty => Ok(Vec::new()),
-        Raw::Map(entries) => Ok(source.fields(entries)),
+        Raw::Map(entries) => {
+            let mut fields = source.fields(entries);
+            if let Some(tags) = fields.iter_mut().find(|field| field.key == "tags") {
+                source.restore_hashtags(tags);
+            }
+            Ok(fields)
+        }
         _ => Err(Invalid::new(
             Stage::Parse,
             source.lines_before + 1,
@@ -118,6 +158,29 @@ impl Source<'_> {
         entries.into_iter().map(field).collect()
     }
 
+    /// `tags: #a #b` and `- #a` are comments to YAML, which would leave the page without its tags.
+    fn restore_hashtags(&self, tags: &mut Field) {
+        let is_empty = |node: &Node| matches!(node, Node::Empty);
+        let mut lines = self.yaml.lines().skip(tags.line - self.lines_before - 1);
+        let beside = lines.next().and_then(|line| line.split_once(':')).map(|(_, value)| value);
+        let values: Vec<&str> = match &tags.value {
+            Node::Empty => beside.into_iter().collect(),
+            Node::List(items) if items.iter().all(is_empty) => {
+                lines.map_while(|line| line.trim_start().strip_prefix('-')).collect()
+            }
+            _ => return,
+        };
+        let words = values.iter().flat_map(|value| value.split([' ', ',']));
+        let names = words.filter(|word| !word.is_empty()).map(|word| {
+            let name =
+                word.strip_prefix('#').filter(|name| name.starts_with(char::is_alphanumeric));
+            name.map(|name| Node::Text(name.to_owned()))
+        });
+        if let Some(names) = names.collect::<Option<Vec<_>>>().filter(|names| !names.is_empty()) {
+            tags.value = Node::List(names);
+        }
+    }
+
     fn node(&self, raw: Spanned<Raw>) -> Node {
         match raw.value {
             Raw::Empty => Node::Empty,
@@ -142,18 +205,34 @@ impl Source<'_> {
             .clamp(1, self.yaml.lines().count().max(1));
         let rendered = error.to_string();
         let what = rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(what, _)| what);
-        let has_second_colon =
-            self.yaml.lines().nth(line - 1).is_some_and(|text| text.matches(": ").count() > 1);
         let cause = if error.budget_breach().is_some() {
             format!(
                 "the front matter is past the limit of {MAX_DEPTH} levels or {MAX_NODES} values"
             )
-        } else if has_second_colon {
-            format!("the front matter is not YAML: {what}; put a value that holds `: ` in quotes")
+        } else if self.yaml.lines().any(|line| line.starts_with("<<<<<<<")) {
+            "the front matter holds a merge's conflict markers; keep one side".to_owned()
+        } else if let Some((key, _)) =
+            what.strip_prefix("duplicate mapping key: ").and_then(|rest| rest.rsplit_once(", set "))
+        {
+            format!("{key}: this key is given twice; keep one")
         } else {
-            format!("the front matter is not YAML: {what}")
+            let hint = hint_for(self.yaml.lines().nth(line - 1).unwrap_or_default());
+            format!("the front matter is not YAML: {what}{}", hint.unwrap_or_default())
         };
         Invalid::new(Stage::Parse, self.lines_before + line, cause)
+    }
+}
+
+/// What mends a line that YAML refused, for the usual slips.
+fn hint_for(line: &str) -> Option<String> {
+    let mut values = line.split([':', ',']).map(|value| value.trim_start_matches([' ', '-', '[']));
+    let reserved = values.find_map(|value| value.chars().next().filter(|c| "*@`%#".contains(*c)));
+    if line.matches(": ").count() > 1 && reserved.is_none() {
+        Some("; put a value that holds `: ` in quotes".to_owned())
+    } else if line.contains('\\') {
+        Some("; put a value that holds `\\` in single quotes".to_owned())
+    } else {
+        reserved.map(|c| format!("; put a value that starts with `{c}` in quotes"))
     }
 }
 
