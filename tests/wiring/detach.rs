@@ -193,6 +193,27 @@ fn a_detach_reaches_each_worktree_that_was_wired() {
 }
 
 #[test]
+fn a_personal_file_stays_ignored_until_the_last_worktree_is_unwired() {
+    for main_goes_first in [true, false] {
+        let ana = World::new().clone_for("ana");
+        ana.write("README.md", "Shop\n");
+        ana.commit("Start");
+        ana.write(".git/info/exclude", "*.log\n");
+        ana.git(&["worktree", "add", "-q", "--detach", "../feature"]);
+        let feature = ana.at("../feature");
+        init(&ana, "claude");
+        init(&feature, "claude");
+
+        let (first, last) = if main_goes_first { (&ana, &feature) } else { (&feature, &ana) };
+        first.json(&["hooks", "uninstall"]);
+        assert!(last.path(".claude/settings.local.json").exists());
+        assert!(!last.git(&["status", "--short", "-uall"]).contains("settings.local.json"));
+        last.json(&["hooks", "uninstall"]);
+        assert_eq!(ana.read(".git/info/exclude"), "*.log\n");
+    }
+}
+
+#[test]
 fn someone_who_leaves_is_warned_of_unwiring_the_team() {
     let ana = World::new().clone_for("ana");
     ana.write(".mcp.json", "{}\n");

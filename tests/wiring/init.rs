@@ -188,3 +188,29 @@ fn init_advises_a_commit_only_for_files_that_git_would_take() {
     std::fs::remove_file(ana.path(".claude/settings.local.json")).unwrap();
     assert!(!advises());
 }
+
+#[test]
+fn an_empty_tool_is_the_default() {
+    let ana = World::new().member("ana");
+    assert_eq!(
+        ana.json(&["mcp", "install", "--dry-run", "--tool="]),
+        ana.json(&["mcp", "install", "--dry-run"])
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_that_is_not_text_is_refused_and_can_still_be_detached() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let ana = World::new().member("ana");
+    let folder = ana.path("..").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::rename(ana.path(""), &folder).unwrap();
+    std::fs::create_dir(ana.path("")).unwrap();
+    let moved = ana.at(&folder);
+    for command in [&["init", "--yes", "--json"][..], &["git-hooks", "install", "--json"]] {
+        let error = moved.ctx(command).error("usage", 3);
+        assert!(error.to_string().contains("not UTF-8; rename the folder"), "{error}");
+    }
+    assert_eq!(moved.json(&["detach", "--yes"])["knowledge"], "deleted");
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::system;
+use crate::{Error, Result, system};
 
 /// The most links that one path may lead through.
 const MAX_LINKS: usize = 40;
@@ -19,6 +19,13 @@ pub fn resolve_links(path: &Path) -> PathBuf {
         Some(resolved)
     });
     resolved.unwrap_or_else(|| path.to_owned())
+}
+
+/// For a folder whose name has to pass as text, into a config file or back from git.
+pub fn refuse_malformed(folder: &Path) -> Result<()> {
+    let refusal =
+        || Error::usage("this path is not UTF-8; rename the folder").within(folder.display());
+    folder.to_str().map(drop).ok_or_else(refusal)
 }
 
 /// Resolves `.` and `..` without looking at the disk.

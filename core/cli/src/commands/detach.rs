@@ -63,7 +63,7 @@ impl Report for DetachDoc {
 }
 
 fn summary(detach: &DetachDoc) -> String {
-    let root = detach.root.display();
+    let root = &detach.root;
     let heading = match detach.dry_run {
         _ if is_idle(detach) => format!("Nothing to detach in {root}"),
         true => style::bold(format!("Plan for {root}")),

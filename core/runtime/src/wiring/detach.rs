@@ -43,7 +43,7 @@ pub enum Knowledge {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DetachDoc {
     pub dry_run: bool,
-    pub root: PathBuf,
+    pub root: String,
     pub files: Vec<FileChange>,
     pub knowledge: Knowledge,
     /// Unpushed pages, proposals and other files that exist only here. They are saved before they
@@ -168,7 +168,7 @@ impl Detach<'_> {
         let is_stuck = files.iter().any(|change| change.action == Action::Refused);
         Ok(DetachDoc {
             dry_run: false,
-            root: self.site.main_root.clone(),
+            root: self.site.main_root.display().to_string(),
             knowledge: self
                 .site
                 .project()

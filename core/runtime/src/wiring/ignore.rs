@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_knowledge::git::work_tree;
 use ctx_knowledge::paths::slashed;
+use ctx_knowledge::project::work_tree_top;
 use ctx_knowledge::text::with_lf;
 
 use super::splice::lines;
@@ -24,6 +25,11 @@ pub fn list_and_pattern(root: &Path, file: &Path) -> Option<(PathBuf, String)> {
         pattern.push(c);
     }
     Some((root.join(list), pattern))
+}
+
+/// The file that a pattern stands for in the work tree around `root`.
+pub fn file_of(root: &Path, pattern: &str) -> Option<PathBuf> {
+    Some(work_tree_top(root)?.join(pattern.trim_start_matches('/').replace('\\', "")))
 }
 
 pub fn add(list: &str, pattern: &str) -> String {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ctx_knowledge::config::{Mode, Remote};
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::{Error, Project, Result, Warning, foreign_links, sync, text};
+use ctx_knowledge::{Error, Project, Result, Warning, foreign_links, paths, sync, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,6 +70,7 @@ impl<'a> Init<'a> {
             let message = "this is your home folder, whose agent files apply to every project; go to a project, or pass --user";
             return Err(Error::usage(message).advise("ctx init --user"));
         }
+        paths::refuse_malformed(&site.root).and(paths::refuse_malformed(&site.main_root))?;
         foreign_links::refuse_in_project(&site.main_root)?;
         let sharing = if in_repo { Sharing::InRepo } else { Sharing::of(&site)? };
         let in_use = in_use(&wiring.adapters, tools, &site);

@@ -1,7 +1,7 @@
 //! Plans, previews and applies a change to the wiring. A file that is refused stops no other.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ctx_knowledge::paths::destination;
 use ctx_knowledge::{Error, Result, files, foreign_links, secrets, text};
@@ -10,11 +10,11 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::edit::{self, Edited};
-use super::entry::{Entry, Part};
+use super::entry::{Content, Entry, Part};
 use super::receipt::{Origin, Receipt, Receipts};
 use super::site::{Scope, Site};
 use super::target::{Reach, Target, format_of, targets};
-use super::{SERVER_NAME, disk};
+use super::{SERVER_NAME, disk, ignore};
 use crate::registry::Adapter;
 
 /// The longest diff that is shown for one file.
@@ -156,7 +156,24 @@ impl Request<'_> {
             entries:
                 receipt.entries.iter().filter(|entry| self.takes_out(entry)).cloned().collect(),
         }));
+        for target in &mut all {
+            target.entries.retain(|entry| !self.stays_for_another_tree(site, entry));
+        }
         Ok(Target::merge(all))
+    }
+
+    /// All work trees share one ignore list, so a line stays while another's file is wired.
+    fn stays_for_another_tree(&self, site: &Site, entry: &Entry) -> bool {
+        let Content::Ignore(pattern) = &entry.content else { return false };
+        let is_wired = |root: &PathBuf| {
+            ignore::file_of(root, pattern).is_some_and(|file| mentions(&file, &["ctx hooks run"]))
+        };
+        site.project().is_some_and(|project| match self.direction {
+            Direction::Install => false,
+            // That detach goes on to unwire the others.
+            Direction::UninstallAll if project.root() == project.main_root() => false,
+            _ => project.checkouts().iter().filter(|root| **root != site.root).any(is_wired),
+        })
     }
 
     fn plan(&self, site: &Site, target: &Target, receipts: &Receipts) -> Result<Planned> {
@@ -167,7 +184,8 @@ impl Request<'_> {
             .cloned()
             .unwrap_or_else(|| Receipt { path: target.path.clone(), ..Receipt::default() });
         receipt.entries.retain(|entry| !self.takes_out(entry));
-        if self.direction != Direction::Install && !mentions_us(target) {
+        // A file that never names us needs no undo, so it may be as broken as it likes.
+        if self.direction != Direction::Install && !mentions(&target.path, &[SERVER_NAME, "ctx"]) {
             return Ok(Planned { before: None, after: None, note: None, receipt });
         }
         if receipt.origin == Origin::Unknown && target.path.is_symlink() {
@@ -232,12 +250,11 @@ impl Request<'_> {
     }
 }
 
-/// A file that never names us needs no undo, so it may be as broken as it likes.
-fn mentions_us(target: &Target) -> bool {
-    let bytes = files::read(&target.path, files::MAX_CONFIG_BYTES).ok().flatten();
+fn mentions(file: &Path, any_of: &[&str]) -> bool {
+    let bytes = files::read(file, files::MAX_CONFIG_BYTES).ok().flatten();
     bytes.is_some_and(|bytes| {
         let text = text::decode(&bytes).text;
-        text.contains(SERVER_NAME) || text.contains("ctx")
+        any_of.iter().any(|words| text.contains(words))
     })
 }
 

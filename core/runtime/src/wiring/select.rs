@@ -17,14 +17,15 @@ pub fn select<'a>(
 ) -> Result<Vec<&'a Adapter>> {
     let every = || registry.all().iter();
     let mut chosen: Vec<&Adapter> = Vec::new();
-    for tool in tools {
+    // Contexo takes `--tool=` for its default.
+    for tool in tools.iter().filter(|tool| !tool.is_empty()) {
         if tool.eq_ignore_ascii_case("all") {
             chosen.extend(every());
         } else {
             chosen.push(registry.get(tool)?);
         }
     }
-    if tools.is_empty() {
+    if chosen.is_empty() {
         chosen.extend(every().filter(|adapter| site.detects(adapter)));
     }
     if chosen.is_empty() && site.scope == Scope::Project {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::paths::resolve_links;
+use ctx_knowledge::paths::{refuse_malformed, resolve_links};
 use ctx_knowledge::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -31,6 +31,7 @@ pub struct Site {
 
 impl Site {
     pub fn of(project: &Project) -> Result<Self> {
+        refuse_malformed(project.checkout()).and(refuse_malformed(project.main_root()))?;
         let questions = [
             "rev-parse",
             "--show-toplevel",
