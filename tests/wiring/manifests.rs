@@ -236,6 +236,34 @@ fn a_manifest_alone_captures_a_turn() {
 }
 
 #[test]
+fn rules_hold_for_lists_of_commands_and_for_patches() {
+    let ana = World::new().member("ana");
+    let rules = "[{command: mkfifo, action: block}, {path: db/*.sql, action: block}]";
+    ana.save_page("hands-off", format!("---\nrules: {rules}\n---\n# Hands off"));
+    let denies = |agent: &str, payload: Value| {
+        let hook = ["hooks", "run", agent, "PreToolUse"];
+        ana.ctx_with_input(&hook, payload.to_string()).ok().contains("hands-off")
+    };
+    let patch = json!({"input": "*** Begin Patch\n*** Add File: db/1.sql\n+x\n*** End Patch"});
+    let lines = |lines: &[&str]| json!({"commands": json!(lines).to_string()});
+    for (tool, parameters, denied) in [
+        ("run_commands", lines(&["mkfifo a"]), true),
+        ("run_commands", lines(&["ls # first", "mkfifo a"]), true),
+        ("run_commands", lines(&["cd /", "touch db/1.sql"]), true),
+        ("run_commands", lines(&["echo", "ls mkfifo"]), false),
+        ("editor", json!({"path": "db/1.sql"}), true),
+        ("apply_patch", patch.clone(), true),
+    ] {
+        let call = json!({"toolName": tool, "parameters": parameters});
+        assert_eq!(denies("cline", json!({"taskId": "t", "preToolUse": call})), denied, "{call}");
+    }
+    assert!(denies(
+        "droid",
+        json!({"session_id": "s", "tool_name": "ApplyPatch", "tool_input": patch})
+    ));
+}
+
+#[test]
 fn the_guide_shows_the_entry_in_the_agents_own_syntax() {
     let ana = World::new().newcomer("ana");
     assert!(

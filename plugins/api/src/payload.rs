@@ -59,6 +59,8 @@ pub struct Fields {
     pub call: Field,
     /// A shell tool's command line, or the list of its words.
     pub command: Field,
+    /// For a shell tool that takes several command lines at once, and runs each by itself.
+    pub commands: Field,
     /// The folder that a shell tool runs in, where it is not `cwd`.
     pub workdir: Field,
     /// The files that an edit tool writes.
@@ -153,6 +155,14 @@ fn command_line(mut words: Vec<String>) -> Option<String> {
     Some(quoted.collect::<Vec<_>>().join(" "))
 }
 
+/// Each line gets a subshell, so that a `cd` does not reach the next.
+fn script(mut lines: Vec<String>) -> Option<String> {
+    if lines.len() < 2 {
+        return lines.pop();
+    }
+    Some(lines.iter().map(|line| format!("( {line}\n)\n")).collect())
+}
+
 /// The values other than `null` that a path leads to.
 pub fn find<'a>(value: &'a Value, path: &str) -> Vec<Cow<'a, Value>> {
     if path.is_empty() {
@@ -184,7 +194,10 @@ impl Fields {
         };
         match event.tool.or_else(by_name)? {
             ToolKind::Shell => {
-                Some(ToolCall::Shell { command: command_line(self.command.all(sent))? })
+                let command = command_line(self.command.all(sent));
+                Some(ToolCall::Shell {
+                    command: command.or_else(|| script(self.commands.all(sent)))?,
+                })
             }
             ToolKind::Edit => {
                 let mut paths = self.paths.all(sent);

@@ -17,7 +17,7 @@ pub struct Wording {
     pub prompt_tag: Option<String>,
     /// The heading that the typed words follow, in a prompt that has it.
     pub prompt_after: Option<Headings>,
-    /// A prompt that starts with one of these was not typed.
+    /// A prompt that starts with one of these was not typed. One `*` stands for any text in the line.
     pub notices: Vec<String>,
     /// Texts that stand in an answer for something that is missing.
     pub placeholders: Vec<String>,
@@ -53,18 +53,26 @@ impl Wording {
             let (_, rest) = text.split_once(&format!("<{tag}>"))?;
             Some(rest.rsplit_once(&format!("</{tag}>"))?.0)
         });
-        if let Some(typed) = inner {
-            return typed.trim().to_owned();
+        if let Some(typed) = inner.map(str::trim) {
+            return if self.is_notice(typed) { String::new() } else { typed.to_owned() };
         }
         for tag in &self.added_tags {
             text = without_element(text, tag, Where::Apart);
         }
         let after = self.prompt_after.as_ref().and_then(|headings| headings.text_after(&text));
         let typed = after.unwrap_or(&text).trim();
-        if self.notices.iter().any(|notice| typed.starts_with(notice)) {
+        if self.is_notice(typed) {
             return String::new();
         }
         self.quoted.then(|| unquoted(typed)).flatten().unwrap_or_else(|| typed.to_owned())
+    }
+
+    fn is_notice(&self, prompt: &str) -> bool {
+        self.notices.iter().any(|notice| {
+            let (start, later) = notice.split_once('*').unwrap_or((notice, ""));
+            let rest = prompt.strip_prefix(start);
+            rest.is_some_and(|rest| rest.lines().next().unwrap_or_default().contains(later))
+        })
     }
 
     /// The words that the agent answered.

@@ -85,7 +85,11 @@ pub fn fields(subject: &Subject<'_>) -> Vec<String> {
                 "`payload.answer`, or `payload.transcript` and a reader",
             ),
             (by_name, payload.tool.is_mapped() && (shell || edit), "`payload.tool` and `[tools]`"),
-            (shell, payload.command.is_mapped(), "`payload.command`"),
+            (
+                shell,
+                payload.command.is_mapped() || payload.commands.is_mapped(),
+                "`payload.command`",
+            ),
             (edit, payload.paths.is_mapped() || payload.patch.is_mapped(), "`payload.paths`"),
             (event.deny_exit.is_some(), event.deny, "`deny = true` beside `deny_exit`"),
             (
