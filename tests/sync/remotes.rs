@@ -38,14 +38,20 @@ fn each_failure_has_its_code_and_nothing_asks_for_a_password() {
     ann.write_script("~/ask", "touch \"$HOME/asked\"");
     let ann = ann.with("GIT_ASKPASS", ann.path("~/ask"));
     for (http_status, code, exit) in [
+        (400, "server_error", 7),
         (401, "not_authenticated", 4),
+        (402, "quota_exceeded", 11),
         (403, "forbidden", 4),
         (404, "repo_not_found", 8),
         (429, "rate_limited", 7),
         (503, "server_error", 7),
     ] {
         answer_with(&ann, http_status);
-        ann.ctx(&["push", "--json"]).error(code, exit);
+        let error = ann.ctx(&["push", "--json"]).error(code, exit);
+        // For these two, git prints words of its own.
+        if !matches!(http_status, 401 | 404) {
+            assert_eq!(error["http_status"], http_status);
+        }
         assert_eq!(ann.json(&["status"])["remote"]["error"]["code"], code);
     }
     reply_with(&ann, String::new());

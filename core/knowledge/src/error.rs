@@ -43,6 +43,7 @@ pub enum Code {
     TooLarge,
     CheckFailed,
     ServerUnsupported,
+    QuotaExceeded,
     Busy,
 }
 
@@ -61,6 +62,7 @@ impl Code {
             DistillRequired | NotResolvable | SecretFound | ReviewRequired | Untrusted
             | TooLarge | CheckFailed => 9,
             ServerUnsupported => 10,
+            QuotaExceeded => 11,
             Busy => 12,
         }
     }

@@ -6,35 +6,37 @@ use crate::{Code, Error, credentials, secrets, text};
 const UNVERIFIED_HOST: &str = "host key verification failed";
 
 /// Phrases of git, ssh and common hosts, in lower case. The first that is found decides.
-const SIGNS: &[(&str, Code, Option<u16>)] = &[
-    ("returned error: 401", Code::AuthRejected, Some(401)),
-    ("returned error: 403", Code::Forbidden, Some(403)),
-    ("http 403", Code::Forbidden, Some(403)),
-    ("returned error: 404", Code::RepoNotFound, Some(404)),
-    ("returned error: 413", Code::TooLarge, Some(413)),
-    ("returned error: 429", Code::RateLimited, Some(429)),
-    ("returned error: 5", Code::ServerError, None),
-    (UNVERIFIED_HOST, Code::NotAuthenticated, None),
-    ("authentication failed", Code::AuthRejected, None),
-    ("permission denied (", Code::AuthRejected, None),
-    ("permission denied, please", Code::AuthRejected, None),
-    ("could not read username", Code::NotAuthenticated, None),
-    ("could not read password", Code::NotAuthenticated, None),
-    ("unable to get password", Code::NotAuthenticated, None),
-    ("unpacker error", Code::ServerError, None),
-    ("[remote rejected]", Code::Forbidden, None),
-    ("no space left", Code::Internal, None),
-    ("out of diskspace", Code::Internal, None),
-    ("file too large", Code::Internal, None),
-    ("unable to create", Code::Internal, None),
-    ("unable to write", Code::Internal, None),
-    ("cannot lock ref", Code::Internal, None),
-    ("cannot update ref", Code::Internal, None),
-    ("permission to ", Code::Forbidden, None),
-    ("not allowed to", Code::Forbidden, None),
-    ("does not appear to be a git repository", Code::RepoNotFound, None),
-    ("repository not found", Code::RepoNotFound, None),
-    ("' not found", Code::RepoNotFound, None),
+const SIGNS: &[(&str, Code)] = &[
+    ("returned error: 401", Code::AuthRejected),
+    ("returned error: 402", Code::QuotaExceeded),
+    ("returned error: 403", Code::Forbidden),
+    ("http 403", Code::Forbidden),
+    ("returned error: 404", Code::RepoNotFound),
+    ("returned error: 413", Code::TooLarge),
+    ("returned error: 429", Code::RateLimited),
+    ("returned error: 5", Code::ServerError),
+    (UNVERIFIED_HOST, Code::NotAuthenticated),
+    ("authentication failed", Code::AuthRejected),
+    ("permission denied (", Code::AuthRejected),
+    ("permission denied, please", Code::AuthRejected),
+    ("could not read username", Code::NotAuthenticated),
+    ("could not read password", Code::NotAuthenticated),
+    ("unable to get password", Code::NotAuthenticated),
+    ("unpacker error", Code::ServerError),
+    ("[remote rejected]", Code::Forbidden),
+    ("no space left", Code::Internal),
+    ("out of diskspace", Code::Internal),
+    ("file too large", Code::Internal),
+    ("unable to create", Code::Internal),
+    ("unable to write", Code::Internal),
+    ("cannot lock ref", Code::Internal),
+    ("cannot update ref", Code::Internal),
+    ("permission to ", Code::Forbidden),
+    ("not allowed to", Code::Forbidden),
+    ("does not appear to be a git repository", Code::RepoNotFound),
+    ("repository not found", Code::RepoNotFound),
+    ("' not found", Code::RepoNotFound),
+    ("returned error: ", Code::ServerError),
 ];
 
 /// `signed_in` says that a token of ours went with the request.
@@ -54,7 +56,7 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
         }
         Code::NotAuthenticated => "needs a login",
         Code::AuthRejected => "rejected the login",
-        Code::Forbidden | Code::TooLarge => "refused",
+        Code::Forbidden | Code::TooLarge | Code::QuotaExceeded => "refused",
         Code::RepoNotFound => "is not a repository that you can see",
         Code::Network => "could not be reached",
         _ => "could not be used",
@@ -82,11 +84,13 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
 
 fn classify(said: &str, signed_in: bool) -> (Code, Option<u16>) {
     let said = said.to_lowercase();
-    match SIGNS.iter().find(|(sign, ..)| said.contains(sign)) {
+    let after = ["returned error: ", "http "].into_iter().find_map(|lead| said.split_once(lead));
+    let status = after.and_then(|(_, after)| after.get(..3)?.parse().ok());
+    match SIGNS.iter().find(|(sign, _)| said.contains(sign)) {
         // Git asks for a password after a 401, even when a token was sent.
-        Some((_, Code::NotAuthenticated, _)) if signed_in => (Code::AuthRejected, Some(401)),
-        Some(&(_, code, status)) => (code, status),
-        None => (Code::Network, None),
+        Some((_, Code::NotAuthenticated)) if signed_in => (Code::AuthRejected, Some(401)),
+        Some(&(_, code)) => (code, status),
+        None => (Code::Network, status),
     }
 }
 
