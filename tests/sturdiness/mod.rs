@@ -1,4 +1,4 @@
-//! Bad disks, damaged files, mangled input, and projects that earlier versions wrote.
+//! Bad disks, damaged files, mangled or awkward input, and projects that earlier versions wrote.
 
 mod damage;
 #[cfg(target_os = "linux")]
@@ -7,6 +7,7 @@ mod earlier_versions;
 #[cfg(unix)]
 mod foreign_links;
 mod fuzz;
+mod shapes;
 
 use serde_json::json;
 

@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use super::{Kind, Problem};
 use crate::catalog::Catalog;
 use crate::page::{Meta, PagePath, Slug, Status, yaml};
+use crate::system::LONGEST_PATH;
 use crate::{Project, text};
 
 /// More broken links than this are not listed for one key, or for one page's text.
@@ -139,8 +140,8 @@ impl<'a> Targets<'a> {
         let path = path.split(':').next().unwrap_or_default().trim_start_matches('/');
         let root = self.project.checkout();
         let folder_of = |file: PathBuf| file.parent().map(Path::to_owned);
-        let origin =
-            page.meta.imported_from.as_ref().and_then(|origin| folder_of(root.join(origin)));
+        let origin = page.meta.imported_from.as_ref().filter(|origin| origin.len() <= LONGEST_PATH);
+        let origin = origin.and_then(|origin| folder_of(root.join(origin)));
         let starts = [
             folder_of(self.project.page_file(page.path)),
             Some(self.project.dir()),

@@ -1,7 +1,7 @@
 //! The difference between two versions of a page, by front-matter key and by section.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,6 +10,9 @@ use similar::{ChangeTag, TextDiff};
 
 use super::Commit;
 use super::outline::{Outline, PREAMBLE, Part};
+
+/// For all sections together. After it, a diff is still right, but may not be the shortest.
+const MAX_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct PageDiff {
@@ -116,7 +119,7 @@ impl SectionDiff {
         self.heading.strip_prefix("## ").unwrap_or("preamble")
     }
 
-    fn between(old: Option<&Part>, new: Option<&Part>) -> Option<Self> {
+    fn between(old: Option<&Part>, new: Option<&Part>, deadline: Instant) -> Option<Self> {
         let (from, to) = (old.map(Part::content), new.map(Part::content));
         let status = match (old, new) {
             (None, _) => Change::Added,
@@ -132,7 +135,8 @@ impl SectionDiff {
             old_heading: old.filter(|_| status == Change::Renamed).map(|old| old.name.clone()),
             from: shown(from),
             to: shown(to),
-            line_diff: (from != to).then(|| line_diff(from.unwrap_or(""), to.unwrap_or(""))),
+            line_diff: (from != to)
+                .then(|| line_diff(from.unwrap_or(""), to.unwrap_or(""), deadline)),
             introduced_by: None,
         })
     }
@@ -144,12 +148,13 @@ fn diff_sections(old: &[Part], new: &[Part]) -> Vec<SectionDiff> {
     let removed = old.iter().filter(|part| unpaired.contains_key(&part.key()));
     let pairs = pairs.into_iter().map(|(before, part)| (before, Some(part)));
     let pairs = pairs.chain(removed.map(|part| (Some(part), None)));
-    pairs.filter_map(|(old, new)| SectionDiff::between(old, new)).collect()
+    let deadline = Instant::now() + MAX_TIME;
+    pairs.filter_map(|(old, new)| SectionDiff::between(old, new, deadline)).collect()
 }
 
-fn line_diff(old: &str, new: &str) -> String {
+fn line_diff(old: &str, new: &str, deadline: Instant) -> String {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
+    let diff = TextDiff::configure().deadline(deadline).diff_slices(&old, &new);
     let lines = diff.iter_all_changes().map(|change| match change.tag() {
         ChangeTag::Equal => format!("  {}", change.value()),
         ChangeTag::Delete => format!("- {}", change.value()),

@@ -13,7 +13,7 @@ use crate::time::Time;
 /// Keys that every write stamps anew, so that two edits always differ in them.
 const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
 
-/// A merge by lines takes no time limit, and past this it can run for minutes.
+/// A merge by lines takes no time limit, and past this many in a page it can run for minutes.
 const MAX_MERGED_LINES: usize = 20_000;
 
 /// The keys and sections that the two sides changed in ways that do not fit together.
@@ -80,7 +80,12 @@ type Join = fn(Option<&Part>, &Part, &Part) -> Option<String>;
 fn merge_parts(sides: [&[Part]; 3], join: Join, clashes: &mut Vec<String>) -> Vec<String> {
     let by_key =
         sides.map(|side| side.iter().map(|part| (part.key(), part)).collect::<HashMap<_, _>>());
-    let mut merged = Vec::new();
+    let (mut merged, mut joined_lines) = (Vec::new(), 0);
+    let mut join = |base: Option<&Part>, ours: &Part, theirs: &Part| {
+        let sides = base.into_iter().chain([ours, theirs]);
+        joined_lines += sides.map(|part| part.text.trim_end().lines().count()).max()?;
+        (joined_lines <= MAX_MERGED_LINES).then(|| join(base, ours, theirs))?
+    };
     for key in order(sides.map(|side| side.iter().map(Part::key).collect())) {
         let [base, ours, theirs] = by_key.each_ref().map(|side| side.get(&key).copied());
         let [before, mine, other] = [base, ours, theirs].map(|part| Some(part?.text.trim_end()));

@@ -1,6 +1,8 @@
 //! Changes single keys of a page, or its body. Other keys, comments, the encoding and the line
 //! endings stay as they were.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::Value;
 use yaml_edit::SyntaxKind;
@@ -81,8 +83,9 @@ pub fn with_keys_of(old: &str, new: &str) -> Option<String> {
     };
     let ((old_fields, old_end), (new_fields, new_end)) = (keys(old)?, keys(new)?);
     let lines: Vec<&str> = old[..old_end].split_inclusive('\n').collect();
+    let given: HashSet<_> = new_fields.iter().map(|field| &field.key).collect();
     let kept = (0..old_fields.len())
-        .filter(|at| new_fields.iter().all(|field| field.key != old_fields[*at].key))
+        .filter(|at| !given.contains(&old_fields[*at].key))
         .map(|at| lines[lines_of(&old_fields[at..], &lines, "")].concat());
     Some([&new[..new_end], &kept.collect::<String>(), &new[new_end..]].concat())
 }

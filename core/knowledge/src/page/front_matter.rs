@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::yaml::{Field, Node};
+use super::yaml::{Field, MAX_NODES, Node};
 use super::{
     Action, Invalid, Link, Meta, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Verified,
 };
 use crate::time::Time;
+
+/// Each target of a link holds a copy of its type.
+const MAX_LINK_TYPE_BYTES: usize = 100;
 
 pub fn read(path: &PagePath, fields: &[Field]) -> Result<Meta, Invalid> {
     let mut meta = Meta::default();
@@ -16,6 +19,11 @@ pub fn read(path: &PagePath, fields: &[Field]) -> Result<Meta, Invalid> {
             |cause| Invalid::new(Stage::Validate, field.line, format!("{}: {cause}", field.key));
         if assign(&mut meta, field).map_err(invalid)? && !seen.insert(&field.key) {
             return Err(invalid("this key is given twice; keep one".to_owned()));
+        }
+        // To YAML, a list written as `a, b` is one value.
+        let lists = [&meta.tags, &meta.paths, &meta.related, &meta.sources, &meta.supersedes];
+        if lists.map(Vec::len).iter().sum::<usize>() + meta.links.len() > MAX_NODES {
+            return Err(invalid(format!("the lists are past the limit of {MAX_NODES} values")));
         }
     }
     check_place(path, fields)?;
@@ -193,6 +201,7 @@ fn verified(node: &Node) -> Result<Option<Verified>, String> {
 fn links(node: &Node) -> Result<Vec<Link>, String> {
     const UNTYPED: &str = "relates_to";
     let to_each = |kind: &str, targets: &Node| {
+        let kind = &kind[..kind.floor_char_boundary(MAX_LINK_TYPE_BYTES)];
         let link = |to| Link { kind: kind.to_owned(), to };
         slugs(targets).map(|targets| targets.into_iter().map(link).collect::<Vec<_>>())
     };

@@ -2,12 +2,16 @@
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
+use crate::system::LONGEST_PATH;
+
 /// A glob over paths relative to the project. `*` stays within one folder and `**` crosses them.
 /// What names a folder covers all that is in it. A pattern such as `*.sql`, with a wildcard and
 /// no `/`, applies at any depth.
 #[derive(Clone, Debug)]
 pub struct PathGlob {
     pattern: String,
+    /// Text that every covered path holds, which rules most files of a large project out.
+    needle: String,
     /// Built on first use: a hook checks many globs, and few get past their literal parts.
     matchers: std::sync::OnceLock<Vec<GlobMatcher>>,
 }
@@ -25,7 +29,7 @@ impl PathGlob {
             _ if floats => format!("**/{plain}"),
             _ => plain.to_owned(),
         };
-        Self { pattern, matchers: Default::default() }
+        Self { needle: needle(&pattern).to_owned(), pattern, matchers: Default::default() }
     }
 
     /// The pattern in its plain form.
@@ -47,6 +51,9 @@ impl PathGlob {
     }
 
     pub fn covers(&self, path: &str) -> bool {
+        if !path.contains(&self.needle) {
+            return false;
+        }
         let is_inside = |folder: &str| {
             path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
@@ -74,6 +81,14 @@ impl PathGlob {
     }
 }
 
+/// The longest plain text after a wildcard, outside any braces and brackets.
+fn needle(pattern: &str) -> &str {
+    let mut parts = pattern.split(['{', '}', '[', ']']);
+    let outside = [parts.next(), parts.next_back()].into_iter().flatten();
+    let plain = outside.flat_map(|part| part.split(WILDCARDS)).skip(1);
+    plain.map(|text| text.trim_matches('/')).max_by_key(|text| text.len()).unwrap_or_default()
+}
+
 /// `None` for a pattern that is not valid, or so long that globset would panic on its regex.
 pub fn parse_glob(pattern: &str, star_stops_at_slash: bool) -> Option<Glob> {
     let builder = (pattern.len() <= MAX_GLOB_BYTES).then(|| GlobBuilder::new(pattern));
@@ -83,6 +98,7 @@ pub fn parse_glob(pattern: &str, star_stops_at_slash: bool) -> Option<Glob> {
 /// For `a/b`: the empty path, `a` and `a/b`.
 pub fn folders_down_to(path: &str) -> impl Iterator<Item = &str> {
     let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    let folders = folders.take_while(|folder| folder.len() <= LONGEST_PATH);
     [""].into_iter().chain(folders).chain([path])
 }
 
@@ -105,6 +121,8 @@ mod tests {
             ("app/[id]/**/*.tsx", "app/[id]/edit/page.tsx", true),
             ("app/*/[[...user-id]]/*", "app/shop/[[...user-id]]/page.tsx", true),
             ("logs/[0-9]/*", "logs/7/a", true),
+            ("**/a/**/{long-name,b}*x", "a/b.x", true),
+            ("**/*Controller*", "src/UserControl.ts", false),
             ("Makefile", "sub/Makefile", false),
             ("**", "a/b", true),
             (&"*a".repeat(400_000), "a", false),

@@ -13,6 +13,9 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// No system opens a longer path, and trying each part of one would take quadratic time.
+pub const LONGEST_PATH: usize = 4096;
+
 pub fn home_dir() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::internal("there is no home folder: set HOME"))
 }

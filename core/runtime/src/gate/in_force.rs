@@ -1,6 +1,6 @@
 //! Which rules hold. In doubt a rule stays: a page that is broken or in conflict keeps the rules of every version.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ctx_knowledge::catalog::{Catalog, Entry, Summary};
 use ctx_knowledge::page::{self, Page, PagePath, Rule};
@@ -69,8 +69,9 @@ fn merged(
             page = other;
             continue;
         }
+        let known: HashSet<_> = page.meta.rules.iter().collect();
         let more: Vec<_> =
-            other.meta.rules.into_iter().filter(|rule| !page.meta.rules.contains(rule)).collect();
+            other.meta.rules.into_iter().filter(|rule| !known.contains(rule)).collect();
         page.meta.rules.extend(more);
     }
     Some(page)

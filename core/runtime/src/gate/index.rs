@@ -31,7 +31,7 @@ enum Key<'a> {
     Command(&'a str, &'a str),
     /// The path rules that start with just these folders.
     Start(&'a str),
-    /// The starts that lie below a folder.
+    /// The starts that lie below one of the [`upper_folders`].
     StartsBelow(&'a str),
     /// The path rules with no fixed start, whose paths all hold this text.
     Needle(&'a str),
@@ -112,7 +112,8 @@ impl<'a> Index<'a> {
     /// The path rules that one of `targets` may hit.
     pub fn for_targets(&self, targets: &[Target]) -> Result<Vec<Compiled>> {
         let paths = || targets.iter().filter_map(|target| target.relative.as_deref());
-        let swept = targets.iter().filter_map(swept_folder).map(Key::StartsBelow);
+        let swept = targets.iter().filter_map(|target| upper_folders(swept_folder(target)?).last());
+        let swept = swept.map(Key::StartsBelow);
         let starts_below: Vec<String> = self.get(swept.collect::<BTreeSet<_>>())?;
         let needles: Vec<String> = self.get([Key::Needles])?;
         let starts =
@@ -145,6 +146,11 @@ fn swept_folder(target: &Target) -> Option<&str> {
         Some(wildcard) => Some(path[..wildcard].rsplit_once('/').unwrap_or_default().0),
         None => (target.reach == Reach::Tree).then_some(path),
     }
+}
+
+/// A start filed under every folder above it would take room by the square of its depth.
+fn upper_folders(path: &str) -> impl Iterator<Item = &str> {
+    folders_down_to(path).take(5)
 }
 
 fn build(project: &Project, catalog: &Catalog) -> Rows {
@@ -198,7 +204,7 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) -> bool {
         }
     }
     for start in &starts {
-        for folder in folders_down_to(start).filter(|folder| folder != start) {
+        for folder in upper_folders(start).filter(|folder| folder != start) {
             rows.add(Key::StartsBelow(folder), start);
         }
     }

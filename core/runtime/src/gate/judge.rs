@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::Instant;
 
 use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::{Project, Result, Warning, system, text};
@@ -26,7 +27,7 @@ pub fn hits(
     subjects: &[Subject],
 ) -> Result<(Vec<Hit>, Vec<Warning>)> {
     let home = system::home_dir().ok();
-    let (mut hits, mut warnings, mut writes) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut hits, mut writes, mut incomplete) = (Vec::new(), Vec::new(), false);
     for subject in subjects {
         match subject {
             Subject::Paths(paths) => {
@@ -50,13 +51,13 @@ pub fn hits(
                         .filter_map(|rule| command_hit(rule, &effects.runs)),
                 );
                 writes.extend(effects.writes);
-                warnings.extend(effects.incomplete.then(too_large));
+                incomplete |= effects.incomplete;
             }
             Subject::Command(_) => {}
         }
     }
     if !writes.is_empty() && index.has_path_rules()? {
-        let targets = targets(project, writes);
+        let targets = targets(project, writes, &mut incomplete);
         let home = home.map(|home| resolve_links(&home));
         hits.extend(
             index
@@ -68,13 +69,20 @@ pub fn hits(
     hits.sort_by_key(|hit| (Reverse(hit.action), hit.id.clone()));
     let mut seen = HashSet::new();
     hits.retain(|hit| seen.insert(hit.id.clone()));
-    Ok((hits, warnings))
+    Ok((hits, incomplete.then(too_large).into_iter().collect()))
 }
 
-fn targets(project: &Project, writes: Vec<Write>) -> Vec<Target> {
+fn targets(project: &Project, writes: Vec<Write>, incomplete: &mut bool) -> Vec<Target> {
+    let deadline = Instant::now() + shell::MAX_TIME;
     let (mut seen, mut searches) = (HashSet::new(), 0);
     let distinct = writes.into_iter().filter(|write| seen.insert(write.clone()));
-    let bounded = distinct.map(|write| {
+    let checked = distinct.filter(|write| {
+        let is_within =
+            write.path.as_os_str().len() <= system::LONGEST_PATH && Instant::now() < deadline;
+        *incomplete |= !is_within;
+        is_within
+    });
+    let bounded = checked.map(|write| {
         searches += usize::from(write.needs_search());
         Write { wildcards: write.wildcards && searches <= MAX_SEARCHES, ..write }
     });

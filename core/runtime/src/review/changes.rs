@@ -1,5 +1,8 @@
 //! The keys of a page that act by themselves, and what a change to them comes to.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use ctx_knowledge::page::{Edit, Meta, Rule, Status};
 use serde::{Deserialize, Serialize};
 
@@ -47,9 +50,9 @@ pub fn taken_from(meta: &Meta, keys: &[Key]) -> Edit {
 
 /// The `current` rules, with what a proposal added to `base` and without what it took from it.
 pub fn rebased(base: &[Rule], proposed: &[Rule], current: &[Rule]) -> Vec<Rule> {
-    let kept = current.iter().filter(|rule| proposed.contains(rule) || !base.contains(rule));
-    let added = missing(proposed, base).filter(|rule| !current.contains(rule));
-    kept.chain(added).cloned().collect()
+    let [removed, added]: [Vec<_>; 2] =
+        [missing(base, proposed), missing(proposed, base)].map(|rules| rules.cloned().collect());
+    missing(current, &removed).chain(missing(&added, current)).cloned().collect()
 }
 
 /// One line for each change that a person should know of before accepting.
@@ -78,10 +81,11 @@ pub fn between(before: &Meta, after: &Meta) -> Vec<String> {
     lines
 }
 
-fn missing<'a, T: PartialEq>(items: &'a [T], from: &'a [T]) -> impl Iterator<Item = &'a T> {
-    items.iter().filter(|item| !from.contains(item))
+fn missing<'a, T: Eq + Hash>(items: &'a [T], from: &'a [T]) -> impl Iterator<Item = &'a T> {
+    let from: HashSet<_> = from.iter().collect();
+    items.iter().filter(move |item| !from.contains(item))
 }
 
-fn differences<'a, T: PartialEq>(one: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
+fn differences<'a, T: Eq + Hash>(one: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
     missing(one, other).chain(missing(other, one))
 }

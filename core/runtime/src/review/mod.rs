@@ -11,6 +11,7 @@ mod held;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Edit, Meta, Page, PagePath, Status};
@@ -25,6 +26,9 @@ use drafts::Draft;
 pub use failures::{Attempt, forget_runs, note_attempt};
 pub(crate) use held::may_be_held;
 pub use held::{AgentWrite, write_for_agent};
+
+/// After it, a diff is still right, but may not be the shortest.
+const MAX_DIFF_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -125,7 +129,9 @@ pub fn show(project: &Project, proposal: Proposal) -> Result<Shown> {
     let current = store::read_bytes(project, &proposal.path)?;
     let text = text::plain(&outcome(project, &proposal, current.as_deref())?);
     let before = text::plain(&current.unwrap_or_default());
-    let diff = similar::TextDiff::from_lines(&before, &text)
+    let diff = similar::TextDiff::configure()
+        .timeout(MAX_DIFF_TIME)
+        .diff_lines(&before, &text)
         .unified_diff()
         .header("page", "proposal")
         .to_string();

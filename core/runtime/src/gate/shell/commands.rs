@@ -31,6 +31,7 @@ impl Shell<'_> {
             call.run.piped = streams.piped;
             call.run.output_file = streams.output_file.clone();
             call.run.interpreter = interprets_file(&call);
+            shell.count_copies(call.run.env.iter().chain(argv).chain(&call.run.output_file));
             shell.effects.runs.push(call.run.clone());
             match shell.builtin(&call, streams) {
                 Some(output) => output,
@@ -73,7 +74,7 @@ impl Shell<'_> {
     }
 
     fn change_folder(&mut self, folder: &str) {
-        self.scope.cwd = self.locate(folder).map(|folder| without_dots(&folder));
+        self.scope.cwd = self.locate_within_limit(folder).map(|folder| without_dots(&folder));
     }
 
     fn program(&mut self, call: &Call, streams: &Streams) -> String {

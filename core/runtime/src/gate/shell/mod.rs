@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ctx_knowledge::paths::without_dots;
+use ctx_knowledge::system::LONGEST_PATH;
 use ctx_knowledge::text;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,7 @@ pub const UNKNOWN: &str = "\u{fffd}";
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 50_000;
-const MAX_TIME: Duration = Duration::from_secs(2);
+pub const MAX_TIME: Duration = Duration::from_secs(2);
 
 /// Where a command starts. What is left out is treated as unknown.
 #[derive(Debug, Default, Clone)]
@@ -188,7 +189,7 @@ impl Shell<'_> {
     /// Every recursion passes through here, so that no input can exhaust the stack or the clock.
     fn nested(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
         self.steps += 1;
-        if self.depth < MAX_DEPTH && self.steps < MAX_STEPS && Instant::now() < self.deadline {
+        if self.depth < MAX_DEPTH && !self.is_spent() {
             self.depth += 1;
             let text = work(self);
             self.depth -= 1;
@@ -200,6 +201,24 @@ impl Shell<'_> {
         }
         self.effects.incomplete = true;
         UNKNOWN.into()
+    }
+
+    fn is_spent(&self) -> bool {
+        self.steps >= MAX_STEPS || Instant::now() >= self.deadline
+    }
+
+    /// Counts the memory of texts that may be copies of one another.
+    fn count_copies<'t>(&mut self, texts: impl IntoIterator<Item = &'t String>) {
+        let bytes = texts.into_iter().map(|text| size_of::<String>() + text.len());
+        self.steps += bytes.sum::<usize>() >> 10;
+    }
+
+    /// For a path that is kept, or that others will start from.
+    fn locate_within_limit(&mut self, path: &str) -> Option<PathBuf> {
+        let path = self.locate(path)?;
+        let is_within = path.as_os_str().len() <= LONGEST_PATH;
+        self.effects.incomplete |= !is_within;
+        is_within.then_some(path)
     }
 
     fn locate(&self, path: &str) -> Option<PathBuf> {

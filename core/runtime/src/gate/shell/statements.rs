@@ -80,6 +80,9 @@ impl Shell<'_> {
             if output.len() <= MAX_BYTES {
                 output.push_str(&printed);
             }
+            if self.effects.incomplete && self.is_spent() {
+                break;
+            }
         }
         output
     }
@@ -148,10 +151,10 @@ impl Shell<'_> {
         if values.is_empty() {
             values.push(UNKNOWN.into());
         }
-        let mut output = String::new();
+        let (mut output, body) = (String::new(), field(node, "body"));
         for value in values {
             self.scope.variables.insert(name.into(), vec![value]);
-            output += &self.sequence(script, &field(node, "body"), &[], streams);
+            output += &self.sequence(script, &body, &[], streams);
         }
         output
     }

@@ -16,7 +16,10 @@ impl Shell<'_> {
     pub(super) fn fields(&mut self, script: &Script, node: Node) -> Vec<String> {
         let spelled = self.spell(script, node, false);
         let words = expand_braces(spelled);
-        words.iter().flat_map(|word| split(word)).map(|word| self.finish(word)).collect()
+        let fields =
+            words.iter().flat_map(|word| split(word)).map(|word| self.finish(word)).collect();
+        self.count_copies(&fields);
+        fields
     }
 
     /// The value of an assignment or the target of a redirection, which the shell does not split.

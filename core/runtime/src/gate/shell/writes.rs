@@ -10,7 +10,7 @@ use crate::gate::paths::{Reach, Write};
 
 impl Shell<'_> {
     pub(super) fn write(&mut self, path: &str, reach: Reach) {
-        if let Some(path) = self.locate(path) {
+        if let Some(path) = self.locate_within_limit(path) {
             self.effects.writes.push(Write { path, reach, wildcards: true });
         }
     }
