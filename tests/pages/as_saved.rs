@@ -104,11 +104,16 @@ fn a_rule_holds_however_its_front_matter_is_fenced() {
 }
 
 #[test]
-fn hashtags_are_tags_and_comments_are_not() {
+fn tags_read_the_same_in_each_spelling_and_comments_are_none() {
     let dev = World::new().member("dev");
     for (lines, tags) in [
         ("tags: #billing #money", json!(["billing", "money"])),
         ("tags:\n  - #billing\n  - #money\nkind: x", json!(["billing", "money"])),
+        ("tags: '#billing #money'", json!(["billing", "money"])),
+        ("tags: '[billing, money]'", json!(["billing", "money"])),
+        ("tags: [“billing”, “money”]", json!(["billing", "money"])),
+        ("tags: billing，money", json!(["billing", "money"])),
+        ("tags: [C#, '#F#', 'int[]', '[old] api']", json!(["C#", "F#", "int[]", "[old] api"])),
         ("tags: # none yet", json!([])),
         ("tags: #fill these in", json!([])),
         ("tags: [billing] #money", json!(["billing"])),

@@ -48,10 +48,7 @@ fn assign(meta: &mut Meta, Field { key, value, .. }: &Field) -> Result<bool, Str
         "sources" => meta.sources = slugs(value)?,
         "related" => meta.related = slugs(value)?,
         "supersedes" => meta.supersedes = slugs(value)?,
-        "tags" => {
-            meta.tags =
-                list(value)?.iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect()
-        }
+        "tags" => meta.tags = list(value)?.iter().flat_map(|item| tags(item)).collect(),
         "reasoning_summary" => meta.reasoning_summary = text(value)?,
         "kind" => meta.kind = text(value)?.map(|kind| kind.to_lowercase()),
         "paths" => meta.paths = list(value)?,
@@ -153,6 +150,15 @@ pub fn split_list(text: &str) -> Vec<String> {
         depth == 0 && matches!(c, ',' | ';' | '\n')
     });
     parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+/// The tags in one item, which may be `#a #b`, a piece of a quoted `"[a, b]"`, or in curly quotes.
+fn tags(item: &str) -> impl Iterator<Item = String> {
+    let bare = item.trim_start_matches(['[', '“']).trim_end_matches([']', '”']);
+    let item = if bare.contains(['[', ']', '“', '”']) { item } else { bare };
+    let most = if item.starts_with('#') { usize::MAX } else { 1 };
+    let names = item.splitn(most, " #").flat_map(|name| name.split('，'));
+    names.map(|name| name.trim().trim_start_matches('#').to_owned()).filter(|name| !name.is_empty())
 }
 
 fn slugs(node: &Node) -> Result<Vec<String>, String> {
