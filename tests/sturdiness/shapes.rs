@@ -84,3 +84,23 @@ fn the_limit_of_merged_lines_holds_for_a_page_as_a_whole() {
     let message = pull["warnings"][0]["message"].as_str().unwrap();
     assert!(message.contains("## Two") && !message.contains("## One"), "{message}");
 }
+
+#[test]
+fn drift_compares_each_file_of_a_large_folder_and_of_the_top() {
+    let ana = World::new().member("ana");
+    ana.write("README.md", "");
+    ana.commit("Start");
+    ana.git(&["switch", "-qc", "feature"]);
+    for number in 0..5000 {
+        ana.write(&format!("icons/{number}.svg"), "");
+    }
+    ana.write("top.svg", "");
+    ana.write("other.svg", "");
+    ana.commit("Add icons");
+    ana.save_page("icons", "---\npaths: ['*.svg']\n---\n# Icons\n");
+    ana.json(&["confirm", "icons"]);
+    ana.write("icons/7.svg", "new");
+    ana.write("top.svg", "new");
+    ana.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    assert_eq!(ana.json(&["drift"])["pages"][0]["files"], json!(["icons/7.svg", "top.svg"]));
+}

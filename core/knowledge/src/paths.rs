@@ -10,9 +10,8 @@ const MAX_LINKS: usize = 40;
 
 /// Resolves the links in as much of a path as exists.
 pub fn resolve_links(path: &Path) -> PathBuf {
-    // No system opens a longer path, and trying each part of one would take quadratic time.
-    const LONGEST_PATH: usize = 4096;
-    let mut openable = path.ancestors().filter(|folder| folder.as_os_str().len() <= LONGEST_PATH);
+    let mut openable =
+        path.ancestors().filter(|folder| folder.as_os_str().len() <= system::LONGEST_PATH);
     let resolved = openable.find_map(|existing| {
         let mut resolved = system::canonical(existing).ok()?;
         resolved.extend(path.strip_prefix(existing).ok()?);

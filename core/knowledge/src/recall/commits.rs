@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::git::{self, log, work_tree};
 use crate::page::PathGlob;
+use crate::paths::slashed;
 use crate::{Project, Result, files, system};
 
 /// How far back freshness looks.
@@ -39,23 +40,27 @@ pub fn head(project: &Project) -> Option<String> {
     Some(repository(project)?.head().ok()?.target()?.to_string())
 }
 
-/// Whether a file of the project is now committed just as it was in another commit.
-pub fn is_as_it_was(
-    project: &Project,
-    repository: &git2::Repository,
-    commit: &str,
-    file: &str,
-) -> bool {
-    let compare = || {
-        let top = system::canonical(repository.workdir()?).ok()?;
-        let path = project.checkout().strip_prefix(top).ok()?.join(file);
-        let version = |commit: git2::Commit| {
-            Some(commit.tree().ok()?.get_path(&path).ok().map(|entry| entry.id()))
-        };
-        let then = version(repository.find_commit_by_prefix(commit).ok()?)?;
-        Some(then == version(repository.head().ok()?.peel_to_commit().ok()?)?)
+/// Tells whether a file of the project is now committed just as it was in another commit.
+pub fn comparer<'a>(
+    project: &'a Project,
+    repository: &'a git2::Repository,
+    head: &'a str,
+) -> impl FnMut(&str, &str) -> bool {
+    let top = repository.workdir().and_then(|top| system::canonical(top).ok());
+    // libgit2 would unpack a large folder again for each of its files.
+    let mut folders = HashMap::new();
+    let mut version = move |commit: &str, file: &str| {
+        let path = project.checkout().strip_prefix(top.as_ref()?).ok()?.join(file);
+        let commit = repository.find_commit_by_prefix(commit).ok()?;
+        let folder = slashed(path.parent()?);
+        let folder =
+            folders.entry(format!("{}:{folder}", commit.id())).or_insert_with_key(|name| {
+                repository.revparse_single(name).ok().and_then(|found| found.into_tree().ok())
+            });
+        let name = path.file_name()?.to_str()?;
+        Some(folder.as_ref().and_then(|folder| Some(folder.get_name(name)?.id())))
     };
-    compare() == Some(true)
+    move |commit, file| version(commit, file).is_some_and(|then| Some(then) == version(head, file))
 }
 
 /// What git prints when it is run in the project. It never fetches.

@@ -43,7 +43,7 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
         Some(base) => vec![base.to_owned()],
         None => trunks(project.branch().as_deref(), |name| resolve(name).is_some())?,
     };
-    let mut revisions = vec![head];
+    let mut revisions = vec![head.clone()];
     for base in &bases {
         let unknown =
             || Error::new(Code::ShaNotFound, format!("there is no branch or commit `{base}`"));
@@ -55,11 +55,10 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
     let commits =
         Commits::within(project, &revisions.iter().map(String::as_str).collect::<Vec<_>>())?;
     let catalog = Catalog::load(project)?;
-    let is_as_it_was =
-        |commit: &str, file: &str| commits::is_as_it_was(project, &repository, commit, file);
+    let mut is_as_it_was = commits::comparer(project, &repository, &head);
     let pages = catalog
         .governing()
-        .filter_map(|(path, summary)| drifted(path, &summary, &commits, is_as_it_was));
+        .filter_map(|(path, summary)| drifted(path, &summary, &commits, &mut is_as_it_was));
     Ok(Drift { bases, pages: pages.collect() })
 }
 
@@ -82,7 +81,7 @@ fn drifted(
     path: &PagePath,
     summary: &Summary,
     commits: &Commits,
-    is_as_it_was: impl Fn(&str, &str) -> bool,
+    mut is_as_it_was: impl FnMut(&str, &str) -> bool,
 ) -> Option<Drifted> {
     let globs: Vec<PathGlob> = summary.meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
     let mut changes: Vec<_> = globs.iter().flat_map(|glob| commits.changes(glob)).collect();
