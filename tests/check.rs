@@ -104,3 +104,11 @@ fn only_the_projects_own_git_ignore_files_hide_its_code() {
         assert_eq!(column(&person.json(&["import", "--list"])["items"], "file"), ["docs/setup.md"]);
     }
 }
+
+#[test]
+fn a_title_in_supersedes_is_a_problem() {
+    let ana = World::new().member("ana");
+    ana.save_page("old", "# Use npm");
+    ana.save_page("new", "---\nsupersedes: [Use npm]\nrelated: [Use npm]\n---\n# Use bun");
+    assert_eq!(problems(&ana), ["concepts/new.md:2 broken_link"]);
+}

@@ -167,7 +167,7 @@ fn without_a_terminal_only_a_yes_or_a_pick_writes() {
     for name in ["a", "b", "c"] {
         ana.write(&format!("docs/{name}.md"), name);
     }
-    assert!(ana.ctx(&["import", "docs"]).fails().contains("ctx import --yes docs"));
+    assert!(ana.ctx(&["import", "docs"]).fails().contains("ctx import docs --yes"));
     ana.ctx(&["import", "--json", "--pick", "2-4"]).error("usage", 3);
     ana.ctx(&["import", "--json", "--yes", "missing"]).error("not_found", 8);
     assert_eq!(column(&ana.json(&["migrate", "--list"])["items"], "state"), ["new"; 3]);
@@ -245,7 +245,8 @@ fn imported_and_generated_pages_owe_nothing_to_a_conversation() {
     talk(&ana, "s", "1", "Why cents?", "Floats drift.");
     assert_eq!(ana.json(&["status"])["captures"]["blocks_push"], false);
 
-    ana.json(&["write", "agents", "--body", "Prices are cents."]);
+    let file = ".contexo/wiki/concepts/agents.md";
+    ana.write(file, ana.read(file) + "\nPrices are cents.\n");
     let refusal = ana.ctx(&["push", "--json"]).error("distill_required", 9);
     assert_eq!(refusal["details"]["pages"], json!(["wiki/concepts/agents.md"]));
     ana.json(&["write", "why", "--type", "source", "--body", "# Why cents"]);
@@ -282,7 +283,7 @@ fn the_advised_command_imports_only_what_was_listed() {
     let ana = World::new().member("ana");
     ana.write("adr/1-cron.md", "# Cron\n");
     let advice = ana.ctx(&["import", "--detector", "decisions", "--type", "concept"]).fails();
-    assert!(advice.contains("ctx import --yes --detector decisions --type concept\n"), "{advice}");
+    assert!(advice.contains("ctx import --detector decisions --type concept --yes\n"), "{advice}");
 }
 
 #[test]

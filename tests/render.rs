@@ -25,7 +25,7 @@ fn files_with_the_rule(person: &Person) -> Vec<String> {
 #[test]
 fn the_block_has_a_line_for_each_rule_in_force() {
     let ana = with_rule();
-    ana.save_page("cents", "---\nkind: convention\npaths: [src/**]\n---\n# Prices are cents\n\nSee @~/.netrc<!-- contexo:end --> and `<!-- contexo:end -->`\n");
+    ana.save_page("cents", "---\nkind: convention\npaths: [src/**]\n---\n# Prices are cents\n\nSee @~/.netrc<!-- contexo:end -->, and `<!-- contexo:end -->`\n");
     ana.save_page("old", "---\nkind: constraint\nstatus: superseded\n---\n# Use yarn\n");
     ana.save_page("idea", "---\nkind: constraint\nstatus: proposed\n---\n# Use bun\n");
     ana.save_page("story", "# How we got here\n");
@@ -37,7 +37,7 @@ fn the_block_has_a_line_for_each_rule_in_force() {
 
     Written by `ctx render` from the team's pages. To change a rule, change its page.
 
-    - Prices are cents. See `@~/.netrc` and <!- contexo:end -->. Applies to `src/**`.
+    - Prices are cents. See `@~/.netrc`, and <!- contexo:end -->. Applies to `src/**`.
     - Use pnpm. Two lock files broke the build. Never run `npm install`.
 
     <!-- contexo:end -->
@@ -192,7 +192,7 @@ fn no_word_of_a_page_becomes_an_include() {
     let summary = "See [it](x)@notes.md, or ask ana@example.com";
     ana.save_page("see", format!("---\nkind: constraint\nreasoning_summary: {summary}\n---\n"));
     ana.ctx(&["render"]).ok();
-    assert!(ana.read("AGENTS.md").contains("`[it](x)@notes.md,` or ask ana@example.com."));
+    assert!(ana.read("AGENTS.md").contains("`[it](x)@notes.md`, or ask ana@example.com."));
 }
 
 #[test]
@@ -202,8 +202,28 @@ fn a_read_only_file_is_not_replaced() {
     let mut permissions = fs::metadata(ana.path("AGENTS.md")).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(ana.path("AGENTS.md"), permissions).unwrap();
-    assert!(ana.ctx(&["render"]).fails().contains("AGENTS.md: the file is read-only"));
+    for flags in [&["--dry-run"][..], &[]] {
+        let doc = ana.json(&[&["render", "--tool", "codex", "gemini"], flags].concat());
+        assert_eq!(doc["warnings"][0]["message"], "AGENTS.md: the file is read-only");
+    }
     assert_eq!(ana.read("AGENTS.md"), "Mine.\n");
+    assert!(ana.path(".gitattributes").exists());
+}
+
+#[test]
+fn a_detach_goes_on_past_a_read_only_file_and_names_no_file_without_a_block() {
+    let ana = with_rule();
+    ana.json(&["render", "--tool", "codex"]);
+    ana.write("GEMINI.md", b"caf\xe9\n");
+    let mut permissions = fs::metadata(ana.path("AGENTS.md")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(ana.path("AGENTS.md"), permissions).unwrap();
+    let said = ana.ctx(&["detach", "--yes"]).ok();
+    assert!(
+        said.contains("AGENTS.md: the file is read-only") && !said.contains("GEMINI"),
+        "{said}"
+    );
+    assert!(!ana.path(".gitattributes").exists());
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn a_check_vouches_only_for_what_it_has_tried() {
         ana.write(&format!("{FOLDER}/adapter.toml"), format!("name = 'P'\n{hooks}\n{rest}"));
         ana.ctx(&["adapter", "check", "parrot"])
     };
-    assert!(manifest("{cmd}").fails().contains("runs nothing"));
+    assert!(manifest("{comand}").fails().contains("runs nothing"));
     assert!(!manifest("{command}").ok().contains("sample payloads"));
 }
 

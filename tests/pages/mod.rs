@@ -156,3 +156,27 @@ fn a_records_gist_is_its_decision() {
         assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], gist);
     }
 }
+
+#[test]
+fn a_proposal_that_is_turned_down_retires_no_page() {
+    let dev = World::new().member("dev");
+    dev.save_page("old", "# Use npm");
+    dev.save_page("by-hand", "---\nstatus: rejected\nsupersedes: [old]\n---\n# Use yarn");
+    dev.save_page("idea", "---\nstatus: proposed\nsupersedes: [old]\n---\n# Use bun");
+    dev.json(&["write", "idea", "--status", "superseded"]);
+    assert!(dev.ctx(&["brief"]).ok().contains("Use npm"));
+}
+
+#[test]
+fn a_loop_s_own_input_does_not_replace_a_page() {
+    let dev = World::new().member("dev");
+    dev.save_page("prices", "# Cents\n");
+    let write = |flags: &[&str]| {
+        dev.ctx_with_input(&[&["write", "prices", "--tags", "money"], flags].concat(), "taxes\n")
+    };
+    assert!(write(&[]).fails().contains("< /dev/null"));
+    assert_eq!(dev.page("prices"), "# Cents\n");
+    write(&["--file", "-"]).ok();
+    let file = dev.path(".contexo/wiki/concepts/prices.md");
+    assert!(dev.ctx(&["read", file.to_str().unwrap()]).ok().ends_with("taxes\n"));
+}

@@ -143,3 +143,21 @@ fn confirming_before_the_commit_is_pointed_out() {
     let told = ana.ctx(&["confirm", "prices"]).ok();
     assert!(told.contains("src/billing/round.ts has changes that are not committed"), "{told}");
 }
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_ends_a_verify_command_and_challenges_nothing() {
+    use crate::support::tools;
+    let ana = shop();
+    let command = "trap 'touch ended' TERM; touch begun; sleep 60";
+    ana.save_page("proof", format!("---\nverify: {command}\n---\n# Proof\n"));
+    ana.json(&["trust", "--yes"]);
+    let mut verify = tools::Background::start(&mut ana.ctx_command(&["verify"]));
+    tools::wait_until("the command runs", || ana.path("begun").exists());
+    crate::support::Run::of(
+        ana.command("sh").args(["-c", &format!("kill -INT {}", verify.0.id())]),
+    )
+    .ok();
+    assert_eq!(verify.0.wait().unwrap().code(), Some(130));
+    assert!(ana.path("ended").exists() && !ana.page("proof").contains("challenge"));
+}

@@ -212,6 +212,26 @@ fn an_edit_brings_its_pages_once_in_a_conversation_and_again_after_compaction() 
 }
 
 #[test]
+fn a_subagent_gets_the_pages_that_its_parent_has_had() {
+    let ana = shop();
+    let talk = claude(&ana, "s");
+    assert!(talk.edit("src/billing/round.ts").contains("(prices, "));
+    let mut edit = talk.writing("src/billing/round.ts");
+    edit["agent_id"] = "helper".into();
+    assert!(talk.send("PreToolUse", edit.clone()).contains("(prices, "));
+    assert_eq!(talk.send("PreToolUse", edit), "");
+}
+
+#[test]
+fn the_pages_of_an_edit_that_was_asked_about_come_after_it() {
+    let ana = shop();
+    ana.save_page("care", "---\nrules: [{path: src/billing/**, action: ask}]\n---\n# Take care");
+    let talk = claude(&ana, "s");
+    assert_eq!(talk.edit("src/billing/round.ts"), "");
+    assert!(talk.send("PostToolUse", talk.writing("src/billing/round.ts")).contains("(prices, "));
+}
+
+#[test]
 fn where_compaction_takes_no_text_the_next_prompt_carries_the_brief() {
     let ana = shop();
     let talk = Talk { person: &ana, agent: "codex", session: "s" };

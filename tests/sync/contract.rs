@@ -109,7 +109,8 @@ fn push_picks_by_path_tag_and_type_and_previews_by_section() {
     );
 
     let asked = ann.ctx(&["push", "--show-diff"]);
-    assert!(asked.fails().contains("ctx push --yes"));
+    assert!(asked.fails().contains("ctx push --show-diff --yes"));
+    assert!(ann.ctx(&["push", "--", PRICES]).fails().contains(&format!("push --yes -- {PRICES}")));
     for line in ["[EDIT]  wiki/concepts/prices.md  (~ Decision)", "+ Integer cents.", "[NEW]"] {
         assert!(asked.stdout.contains(line), "{asked:?}");
     }

@@ -173,3 +173,18 @@ fn an_agent_can_push_one_page_or_only_try() {
     mcp.call("ctx_push", json!({"pages": ["prices"], "no_distill": true}));
     assert_eq!([ann.state("prices"), ann.state("draft")], ["unchanged", "new"]);
 }
+
+#[test]
+fn an_agent_that_merges_only_the_text_keeps_the_teammate_s_keys() {
+    let (_world, ann, bob) = pair();
+    ann.json(&["write", "prices", "--tags", "money", "--body", "# Ann's"]);
+    ann.json(&["push"]);
+    bob.json(&["write", "prices", "--kind", "decision", "--body", "# Bob's"]);
+    let mut mcp = bob.mcp();
+    assert!(mcp.call("ctx_pull", json!({})).contains("<MERGE_REQUIRED>"));
+    mcp.call("ctx_write_page", json!({"slug": "prices", "body": "# Merged"}));
+    mcp.call("ctx_push", json!({"resolved": [PRICES]}));
+    ann.json(&["pull"]);
+    let page = ann.page("prices");
+    assert!(["money", "decision", "# Merged"].iter().all(|part| page.contains(part)), "{page}");
+}

@@ -11,7 +11,7 @@ fn without_a_terminal_it_shows_the_plan_and_changes_nothing() {
     let ana = world.clone_for("ana");
     let untouched = snapshot(&ana);
     let said = ana.ctx(&["init", "--tool", "claude"]).fails();
-    for part in [".mcp.json", "contexo-pages", world.remote.to_str().unwrap(), "ctx init --yes"] {
+    for part in [".mcp.json", "contexo-pages", world.remote.to_str().unwrap(), "claude --yes"] {
         assert!(said.contains(part), "{said}");
     }
     assert_eq!(snapshot(&ana), untouched);

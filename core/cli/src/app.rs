@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ctx_knowledge::{Error, IoContext, Project, Result};
+use ctx_knowledge::{Error, IoContext, Project, Result, process, text};
 use ctx_runtime::registry::Registry;
 use ctx_runtime::wiring::{Scope, Site};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -27,12 +27,15 @@ impl App {
     pub fn project(&self) -> Result<Project> {
         match &self.root {
             Some(root) => Project::open(root),
-            // Some editors start a user-wide MCP server in HOME, and name the open folder this way.
-            None => match std::env::var_os("CTX_PROJECT").map(PathBuf::from) {
-                Some(folder) if folder.is_dir() => Project::discover(&folder),
-                _ => Project::discover(&self.working_dir()?),
-            },
+            None => Project::discover(&self.start()?),
         }
+    }
+
+    /// Where the search for the project starts.
+    fn start(&self) -> Result<PathBuf> {
+        // Some editors start a user-wide MCP server in HOME, and name the open folder this way.
+        let named = std::env::var_os("CTX_PROJECT").map(PathBuf::from);
+        named.filter(|folder| folder.is_dir()).map_or_else(|| self.working_dir(), Ok)
     }
 
     /// Every adapter that may be used here. It needs no project.
@@ -45,7 +48,7 @@ impl App {
         let scope = if user { Scope::User } else { Scope::Project };
         let site = match &self.root {
             Some(root) => Site::at(root, scope)?,
-            None => Site::around(&self.working_dir()?, scope)?,
+            None => Site::around(&self.start()?, scope)?,
         };
         let registry = Registry::load(ctx_adapters::ALL, site.project().as_ref());
         Ok((site, registry))
@@ -74,8 +77,8 @@ impl App {
         !self.json && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    /// Asks unless `--yes` was given. Without a terminal it fails at once, and advises `retry`.
-    pub fn confirm(&self, yes: bool, question: &str, default: bool, retry: &str) -> Result<bool> {
+    /// Asks unless `--yes` was given. Without a terminal it fails at once.
+    pub fn confirm(&self, yes: bool, question: &str, default: bool) -> Result<bool> {
         if yes {
             return Ok(true);
         }
@@ -83,9 +86,9 @@ impl App {
             let message = format!(
                 "no terminal to ask \"{question}\", so nothing was changed; pass --yes to confirm"
             );
-            return Err(Error::usage(message).advise(retry));
+            return Err(Error::usage(message).advise(again_with("--yes")));
         }
-        keep_cursor_on_interrupt();
+        tidy_up_on_interrupt();
         dialoguer::Confirm::new()
             .with_prompt(question)
             .default(default)
@@ -123,14 +126,25 @@ impl App {
     }
 }
 
-/// For a prompt that hides the cursor: Ctrl-C would leave it hidden in the user's shell.
-pub fn keep_cursor_on_interrupt() {
+/// The command as it was typed, with one more flag. Without its arguments it might do more than was meant.
+pub fn again_with(flag: &str) -> String {
+    let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words: Vec<_> = typed.map(|word| text::shell_word(&word).into_owned()).collect();
+    words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), flag.into());
+    format!("ctx {}", words.join(" "))
+}
+
+/// Ctrl-C would leave a prompt's cursor hidden in the user's shell, and a long command running.
+pub fn tidy_up_on_interrupt() {
     let _ = ctrlc::set_handler(|| interrupted());
 }
 
 fn interrupted() -> ! {
-    let _ = dialoguer::console::Term::stderr().show_cursor();
-    eprintln!();
+    process::interrupt();
+    if io::stderr().is_terminal() {
+        let _ = dialoguer::console::Term::stderr().show_cursor();
+        eprintln!();
+    }
     std::process::exit(130)
 }
 

@@ -92,13 +92,22 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
     rows.iter().map(line).collect()
 }
 
+/// For what a person is asked to allow: every character is shown, so that none can hide the others.
+pub fn spelled_out(line: &str) -> String {
+    let visible =
+        |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
+    line.chars().map(visible).collect()
+}
+
 /// The text with a last newline, and no control character but our own colours: a pulled page
-/// must not be able to move the terminal's caret, retitle it or write to the clipboard.
+/// must not be able to hide words, move the terminal's caret, retitle it or write to the clipboard.
 pub fn as_safe_lines(text: &str) -> String {
     let starts_colour = |rest: &str| {
         let parameters = rest.strip_prefix("\u{1b}[");
+        let is_ours = |code: &str| matches!(code.parse(), Ok(0..=2 | 31..=36 | 91..=96_u8));
         parameters.is_some_and(|rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m')
+            let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+            after.starts_with('m') && is_ours(&rest[..rest.len() - after.len()])
         })
     };
     let is_safe = |(offset, c): &(usize, char)| {
@@ -109,4 +118,18 @@ pub fn as_safe_lines(text: &str) -> String {
         safe.push('\n');
     }
     safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_colours_pass() {
+        let ours = [bold("a"), dim("a"), accent("a"), good("a"), caution("a"), bad("a")].concat();
+        assert_eq!(as_safe_lines(&ours), ours + "\n");
+        for hiding in ["\u{1b}[8m", "\u{1b}[30m", "\u{1b}[1;8m", "\u{1b}[2K"] {
+            assert!(!as_safe_lines(hiding).contains('\u{1b}'));
+        }
+    }
 }

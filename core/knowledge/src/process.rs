@@ -3,9 +3,9 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Output, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,10 @@ use crate::system::{self, Pipe};
 
 /// How often a silent child is looked at.
 const QUIET: Duration = Duration::from_millis(100);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Shared by the calls that have a child.
+static RUNNING: RwLock<()> = RwLock::new(());
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -47,12 +51,25 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output
     }
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let running = RUNNING.read();
     let mut child = command.spawn().map_err(Failure::NotStarted)?;
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_vec();
         thread::spawn(move || stdin.write_all(&input));
     }
-    collect(&mut child, limits).inspect_err(|_| end(&mut child))
+    let output = collect(&mut child, limits).inspect_err(|_| end(&mut child));
+    drop(running);
+    // The caller must not take an interruption for the program's own failure.
+    while INTERRUPTED.load(Ordering::SeqCst) {
+        thread::park();
+    }
+    output
+}
+
+/// Ends the children, for a process that exits next. Ctrl-C does not reach a group of their own.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::SeqCst);
+    drop(RUNNING.write());
 }
 
 /// Asks first: killed outright, git leaves lock files in the user's repository.
@@ -74,7 +91,7 @@ fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
     forward(child.stdout.take(), 0, sender.clone(), Arc::clone(&exited));
     forward(child.stderr.take(), 1, sender, Arc::clone(&exited));
     let mut streams = [Vec::new(), Vec::new()];
-    while started.elapsed() < limits.time {
+    while started.elapsed() < limits.time && !INTERRUPTED.load(Ordering::SeqCst) {
         let all_read = match chunks.recv_timeout(QUIET) {
             Ok((stream, chunk)) => {
                 streams[stream].extend(chunk);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::Catalog;
-use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, yaml};
+use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, Status, yaml};
 use crate::time::Time;
 use crate::{Code, Error, Project, Result, files, foreign_links, git, text};
 
@@ -90,7 +90,7 @@ pub fn choose(
     exists: impl Fn(&PagePath) -> bool,
 ) -> Result<PagePath> {
     let mut candidates = if name.contains('/') {
-        vec![name.strip_prefix(".contexo/").unwrap_or(name).parse()?]
+        vec![name.rsplit_once(".contexo/").map_or(name, |(_, path)| path).parse()?]
     } else {
         let slugs = [Some(name), name.strip_suffix(".md")].into_iter().flatten().map(str::parse);
         let slugs: Vec<Slug> = slugs.collect::<Result<_>>()?;
@@ -198,11 +198,19 @@ pub fn compose(
         .author
         .clone()
         .or_else(|| meta.author.is_none().then(|| git::user_name(project)).flatten());
-    let stamps = Edit::default()
+    let mut stamps = Edit::default()
         .set_some("author", author)
         .set_some("agent", writer.agent.as_ref())
         .set_some("created", meta.created.is_none().then(Time::now))
         .set("updated", Time::now());
+    // A proposal that is turned down replaces nothing.
+    let was_proposed = || {
+        let before = old.and_then(|old| Page::parse(path, old).ok());
+        before.is_some_and(|before| before.meta.status == Status::Proposed)
+    };
+    if meta.status == Status::Superseded && was_proposed() {
+        stamps = stamps.set("supersedes", None::<&str>);
+    }
     let stamped = stamps.apply(&edited).map_err(invalid)?;
     Page::parse(path, &stamped).map_err(invalid)?;
     Ok(stamped)

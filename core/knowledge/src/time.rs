@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
+use jiff::{Span, SpanRelativeTo, Timestamp};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,12 @@ impl Time {
     pub fn compact(self) -> String {
         self.0.strftime("%Y%m%dT%H%M%SZ").to_string()
     }
+}
+
+/// Takes `30m`, `2h`, `1d`, `1h 30m` and the like.
+pub fn seconds_in(span: &str) -> Option<i64> {
+    let duration = span.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours());
+    duration.ok().map(|duration| duration.as_secs())
 }
 
 /// A name with the present time in it, or the first later time whose name is not taken.

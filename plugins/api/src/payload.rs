@@ -51,7 +51,8 @@ pub struct Fields {
     pub prompt: Field,
     /// What the agent answered.
     pub answer: Field,
-    /// Present only in the events of a subagent, whose turns are not captured.
+    /// Present only in the events of a subagent. Its turns are not captured, and it is given the
+    /// pages that govern its edits even if its parent has had them.
     pub subagent: Field,
     /// The name of the tool.
     pub tool: Field,

@@ -117,7 +117,7 @@ impl Command {
                 let question = format!("Delete {}?", amount(&planned));
                 let is_nothing = planned.sessions == 0 && planned.damaged_journals.is_empty();
                 let sure = yes || dry_run || is_nothing || !app.is_interactive();
-                let agreed = app.confirm(sure, &question, false, "ctx capture forget --yes")?;
+                let agreed = app.confirm(sure, &question, false)?;
                 app.emit(&if agreed && !dry_run {
                     capture::forget(&project, &selection, false)?
                 } else {

@@ -38,7 +38,7 @@ impl Args {
             let preview = detach.preview()?;
             if !is_idle(&preview) {
                 app.note(&summary(&preview));
-                if !app.confirm(false, "Detach?", false, "ctx detach --yes")? {
+                if !app.confirm(false, "Detach?", false)? {
                     app.note("Nothing was changed.");
                     return Ok(());
                 }

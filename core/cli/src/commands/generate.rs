@@ -7,7 +7,7 @@ use ctx_knowledge::{Result, text};
 use ctx_runtime::generate::{self, Agent, GenerateDoc, Request};
 use ctx_runtime::import::Selection;
 
-use crate::app::App;
+use crate::app::{App, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -65,6 +65,7 @@ impl Args {
             let tell = |number, total, title: &str| {
                 app.note(&style::bullet(format!("{number}/{total} {title}")))
             };
+            tidy_up_on_interrupt();
             generate::deepen(&project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc, tell)?;
         }
         app.emit(&doc)

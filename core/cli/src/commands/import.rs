@@ -68,11 +68,7 @@ impl Args {
             None => {
                 app.note(&listing(found.items.iter()));
                 if !app.is_interactive() {
-                    let mut retry = vec!["ctx import --yes".to_owned()];
-                    retry.extend(self.detector.map(|only| format!("--detector {}", only.name())));
-                    retry.extend(self.page_type.map(|only| format!("--type {only}")));
-                    retry.extend(names.iter().map(|name| text::shell_word(name).into_owned()));
-                    app.confirm(false, "Import these?", true, &retry.join(" "))?;
+                    app.confirm(false, "Import these?", true)?;
                 }
                 super::pick::ask("Import", last)?
             }

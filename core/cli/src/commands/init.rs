@@ -75,7 +75,7 @@ fn agrees(app: &App, init: &mut Init) -> Result<bool> {
         return Ok(true);
     }
     app.note(&summary(&preview));
-    let ask = |question| app.confirm(false, question, true, "ctx init --yes");
+    let ask = |question| app.confirm(false, question, true);
     if !ask("Go ahead?")? {
         return Ok(false);
     }

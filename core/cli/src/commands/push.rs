@@ -9,7 +9,7 @@ use ctx_runtime::distill::{Distill, GuardedPush};
 use super::arguments::page_argument;
 use super::history::changes;
 use super::skips::skips;
-use crate::app::App;
+use crate::app::{App, again_with};
 use crate::lines::{MAX_LISTED, and_more, listing, warnings};
 use crate::report::{self, Report};
 use crate::style;
@@ -67,10 +67,7 @@ impl Args {
         if !app.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
             report::print_text(&self.preview(&guarded.push))?;
             let alters = batch.iter().any(|page| page.kind() == WriteKind::Update);
-            if alters
-                && !self.dry_run
-                && !app.confirm(self.yes, "Proceed?", false, "ctx push --yes")?
-            {
+            if alters && !self.dry_run && !app.confirm(self.yes, "Proceed?", false)? {
                 return report::print_text("Nothing was pushed.");
             }
         }
@@ -129,7 +126,7 @@ fn with_agent_prompt(mut error: Error) -> Error {
             "{}. Paste this:\n\n  {prompt}\n\nOr share them without their reasoning:",
             error.message
         );
-        error.advice.push("ctx push --no-distill".to_owned());
+        error.advice.push(again_with("--no-distill"));
     }
     error
 }

@@ -6,7 +6,7 @@ use ctx_knowledge::sync::{self, RemoteDoc};
 use ctx_knowledge::{Error, Project, Result, text};
 use ctx_server::client::remote as team;
 
-use crate::app::{App, keep_cursor_on_interrupt, prompt_failed};
+use crate::app::{App, prompt_failed, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -74,7 +74,7 @@ fn pick_repo(app: &App, project: &Project) -> Result<String> {
     }
     let choices =
         repos.iter().map(|repo| text::one_line(&format!("{} ({})", repo.id, repo.role), 120));
-    keep_cursor_on_interrupt();
+    tidy_up_on_interrupt();
     let picker = dialoguer::Select::new().with_prompt("Repository").items(choices).default(0);
     Ok(repos.swap_remove(picker.interact().map_err(prompt_failed)?).id)
 }

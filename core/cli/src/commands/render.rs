@@ -2,7 +2,7 @@
 
 use ctx_knowledge::{Result, text};
 use ctx_runtime::render::{self, Change, RenderDoc};
-use ctx_runtime::wiring::Action;
+use ctx_runtime::wiring::{self, Action};
 
 use super::wiring::changes;
 use crate::app::App;
@@ -33,10 +33,7 @@ impl Args {
         if self.remove {
             return app.emit(&render::remove(&project, &registry, self.dry_run)?);
         }
-        let named = match self.tool.iter().any(|name| name == "all") {
-            true => registry.all().iter().collect(),
-            false => self.tool.iter().map(|name| registry.get(name)).collect::<Result<Vec<_>>>()?,
-        };
+        let named = wiring::named(&registry, &self.tool)?;
         app.emit(&render::render(&project, &registry, &named, self.dry_run)?)
     }
 }

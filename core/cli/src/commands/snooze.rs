@@ -28,9 +28,7 @@ impl Args {
         app.emit(&match (self.clear, self.ids.is_empty()) {
             (true, _) => snooze::clear(&project, &self.ids)?,
             (false, true) => snooze::list(&project)?,
-            (false, false) => {
-                snooze::start(&project, &self.ids, snooze::parse_duration(&self.duration)?)?
-            }
+            (false, false) => snooze::start(&project, &self.ids, &self.duration)?,
         })
     }
 }

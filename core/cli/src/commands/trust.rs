@@ -60,23 +60,18 @@ impl Args {
             app.note(&describe(item));
         }
         let name = text::one_line(&item.name, 200);
-        app.confirm(
-            self.yes,
-            &format!("Allow {name} to run this?"),
-            false,
-            &format!("ctx trust --yes {}", text::shell_word(&name)),
-        )
+        // The advice names only what has been shown.
+        let only_this = format!("ctx trust --yes {}", text::shell_word(&name));
+        let answer = app.confirm(self.yes, &format!("Allow {name} to run this?"), false);
+        answer.map_err(|mut error| {
+            error.advice = vec![only_this];
+            error
+        })
     }
 }
 
-/// Every character is shown, so that none can hide the others.
 fn describe(item: &Runnable) -> String {
-    let visible =
-        |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    let lines = item
-        .runs
-        .split('\n')
-        .map(|line| format!("\n    {}", line.chars().map(visible).collect::<String>()));
+    let lines = item.runs.split('\n').map(|line| format!("\n    {}", style::spelled_out(line)));
     format!(
         "{} {}{}",
         item.kind,

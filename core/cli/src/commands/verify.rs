@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::find_all;
-use crate::app::App;
+use crate::app::{App, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -36,6 +36,7 @@ impl Args {
         let project = &app.project()?;
         let proofs = verify::proofs_of(&Catalog::load(project)?, &find_all(project, &self.pages)?)?;
         let (trust, time) = (Trust::load(project)?, Duration::from_secs(self.timeout));
+        tidy_up_on_interrupt();
         let check = |proof: verify::Proof| {
             let _spinner = app.progress(&format!("Verifying {}", proof.path.slug()), None);
             proof.check(project, &trust, time)

@@ -92,6 +92,19 @@ impl Args {
             .set_some("supersedes", list(&self.supersedes))
             .set_some("reasoning_summary", self.summary.as_ref());
         let body = self.body()?;
+        // In `while read slug; do ctx write $slug --tags x; done`, stdin is the loop's own list.
+        let is_stray = |piped: &str| {
+            let has_heading = |text: &str| page::sections(text).iter().any(|part| part.level > 0);
+            !has_heading(piped)
+                && store::read(project, &path).is_ok_and(|page| has_heading(page.body()))
+        };
+        let is_implied = self.body.is_none() && self.file.is_none() && keys.has_keys();
+        if is_implied && body.as_deref().is_some_and(is_stray) {
+            let message = "nothing was written: stdin holds a text without a heading, which may \
+                not be meant for the page. Add `< /dev/null` to keep the page's text, or `--file -` \
+                to replace it";
+            return Err(Error::usage(message).within(&path));
+        }
         if body.is_none() && !project.page_file(&path).exists() {
             let advice = format!("ctx write {} --body '# Title'", path.slug());
             let near = store::did_you_mean(project, path.slug());

@@ -93,6 +93,7 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
         author: given(args.author),
         agent: given(args.agent).or_else(|| call.client.clone()),
     };
+    sync::take_their_keys(&call.project, &path)?;
     let mut backup = None;
     let compose = |old: Option<&[u8]>| {
         let before = old.and_then(|old| Page::parse(&path, old).ok());

@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use super::{Kind, Problem};
 use crate::catalog::Catalog;
 use crate::page::{Meta, PagePath, Slug, Status, yaml};
+use crate::recall::slips;
 use crate::system::LONGEST_PATH;
 use crate::{Project, text};
 
@@ -61,13 +62,18 @@ impl<'a> Targets<'a> {
             ("links", &typed),
         ];
         for (key, names) in keys {
-            let missing =
-                names.iter().filter(|name| !self.is_page(name) && !self.is_file_or_url(page, name));
+            let missing = names.iter().filter(|name| match key {
+                // Only its exact slug retires a page.
+                "supersedes" if self.is_page(name) => !slips::is_page(self.project, name),
+                _ => !self.is_page(name) && !self.is_file_or_url(page, name),
+            });
             for name in missing.take(MAX_LISTED) {
                 let offset = front_matter.find(&format!("\n{key}:")).map(|newline| newline + 1);
-                broken
-                    .own
-                    .push(problem(offset, format!("{key}: there is no page or file `{name}`")));
+                let message = match self.is_page(name) {
+                    true => format!("{key}: `{name}` retires nothing; give the page's slug"),
+                    false => format!("{key}: there is no page or file `{name}`"),
+                };
+                broken.own.push(problem(offset, message));
             }
         }
         // A superseded page is history, and so may be the code that it links to.

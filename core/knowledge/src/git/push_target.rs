@@ -24,9 +24,13 @@ impl Transport {
         let (mut read_from, pushed_to) = (urls(" (fetch)"), urls(" (push)"));
         read_from.push(&address.url);
         let is_chosen = |url: &&&str| read_from.iter().any(|chosen| place(chosen) == place(url));
-        // Alone, the same path on another host is an ssh alias or a host's name for ssh.
+        // Alone and over ssh, the same path on another host is an alias or a host's name for ssh.
+        let is_alias = |url: &str| {
+            let is_ssh = url.starts_with("ssh://") || !url.contains("://") && !is_local_path(url);
+            is_ssh && read_from.iter().any(|chosen| place(chosen).1 == place(url).1)
+        };
         if let [only] = pushed_to[..]
-            && read_from.iter().any(|chosen| place(chosen).1 == place(only).1)
+            && (is_chosen(&&only) || is_alias(only))
         {
             // By its name, the remote's other settings apply.
             return Ok(PushTarget(address.target.clone()));

@@ -7,7 +7,7 @@ use super::node::{Direction, Identity, Link};
 use super::schema::{self, ARTIFACT, BRANCH, MODEL, PAGE, PROJECT, Properties, SESSION, TOPIC};
 use crate::catalog::{Catalog, Summary};
 use crate::journal::Journal;
-use crate::page::{PagePath, PathGlob};
+use crate::page::{PagePath, PageType, PathGlob};
 use crate::{Project, Result, text};
 
 #[derive(Default)]
@@ -100,8 +100,11 @@ impl Derived {
     fn add_pages(&mut self, catalog: &Catalog) {
         let touched = self.nodes.keys().filter(|node| node.kind == ARTIFACT);
         let touched: Vec<String> = touched.map(|file| file.key.clone()).collect();
-        let pages: Vec<_> = catalog
-            .pages()
+        // A slug means the wiki's page before the source of the same name.
+        let mut pages: Vec<_> = catalog.pages().collect();
+        pages.sort_by_key(|(path, _)| path.page_type() == PageType::Source);
+        let pages: Vec<_> = pages
+            .into_iter()
             .map(|(path, summary)| (self.add_page(path, &summary), summary.meta))
             .collect();
         for (page, meta) in pages {

@@ -72,7 +72,7 @@ pub struct SectionDiff {
 /// Both texts have LF line endings. An empty one stands for a page that does not exist.
 pub fn diff(old: &str, new: &str) -> PageDiff {
     let old = Outline::of(old);
-    let new = old.later(new);
+    let new = old.later(new, |text| !text.is_empty());
     let mut sections = diff_sections(&old.sections, &new.sections);
     let preamble = sections.iter().position(|section| section.heading == PREAMBLE);
     let preamble = preamble.map(|index| sections.remove(index));

@@ -3,15 +3,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
 use similar::TextMerge;
 
-use super::outline::{FRONT_MATTER, LIST_KEYS, Outline, PREAMBLE, Part, PartKey};
-use crate::page::Edit;
-use crate::time::Time;
-
-/// Keys that every write stamps anew, so that two edits always differ in them.
-const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
+use super::merge_key::join_field;
+use super::outline::{FRONT_MATTER, Outline, PREAMBLE, Part, PartKey};
 
 /// A merge by lines takes no time limit, and past this many in a page it can run for minutes.
 const MAX_MERGED_LINES: usize = 20_000;
@@ -33,7 +28,9 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
         return Ok(whole.to_owned());
     }
     let base = Outline::of(base);
-    let (ours, theirs) = (base.later(ours), base.later(theirs));
+    // Any two sections may say "To be written", and an edit must not land in the wrong one.
+    let shows_rename = |text: &str| text.contains('\n') || text.len() > 20;
+    let [ours, theirs] = [ours, theirs].map(|side| base.later(side, shows_rename));
     let mut clashes = Vec::new();
     let fields =
         merge_parts([&base.fields, &ours.fields, &theirs.fields], join_field, &mut clashes);
@@ -64,6 +61,20 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
     Ok(page)
 }
 
+/// Our page, with those of their changes to its keys that clash with none of ours.
+pub fn merge_keys(base: &str, ours: &str, theirs: &str) -> String {
+    let [base, mine, theirs] = [base, ours, theirs].map(Outline::of);
+    let sides = [&base.fields[..], &mine.fields, &theirs.fields];
+    let fields = merge_parts(sides, join_field, &mut Vec::new()).concat();
+    let (opening, closing) = match mine.opening {
+        "" if fields.is_empty() => return ours.to_owned(),
+        "" => ("---\n", "---\n"),
+        opening => (opening, mine.closing),
+    };
+    let body: String = mine.sections.iter().map(|section| section.text).collect();
+    [opening, &fields, closing, &body].concat()
+}
+
 /// The headings that stand straight under a line of text, as some people write.
 fn tight_headings<'a>(side: &Outline<'a>) -> impl Iterator<Item = Option<&'a str>> {
     let pairs = side.sections.windows(2).filter(|pair| !pair[0].text.ends_with("\n\n"));
@@ -71,12 +82,13 @@ fn tight_headings<'a>(side: &Outline<'a>) -> impl Iterator<Item = Option<&'a str
 }
 
 /// The side that changed, or `None` if both did and differ.
-fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+pub(super) fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if theirs == base || theirs == ours { Some(ours) } else { (ours == base).then_some(theirs) }
 }
 
 type Join = fn(Option<&Part>, &Part, &Part) -> Option<String>;
 
+/// A part that clashes stays as we have it.
 fn merge_parts(sides: [&[Part]; 3], join: Join, clashes: &mut Vec<String>) -> Vec<String> {
     let by_key =
         sides.map(|side| side.iter().map(|part| (part.key(), part)).collect::<HashMap<_, _>>());
@@ -100,7 +112,10 @@ fn merge_parts(sides: [&[Part]; 3], join: Join, clashes: &mut Vec<String>) -> Ve
         };
         match text {
             Some(text) => merged.push(text),
-            None => clashes.push(key.0.to_owned()),
+            None => {
+                clashes.push(key.0.to_owned());
+                merged.extend(ours.map(|part| part.text.to_owned()));
+            }
         }
     }
     merged
@@ -131,7 +146,7 @@ fn order([base, ours, theirs]: [Vec<PartKey>; 3]) -> Vec<PartKey> {
     keys
 }
 
-fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
+pub(super) fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
     if [base, ours, theirs].iter().any(|text| text.lines().nth(MAX_MERGED_LINES).is_some()) {
         return pick(base, ours, theirs).map(str::to_owned);
     }
@@ -149,84 +164,6 @@ fn join_section(base: Option<&Part>, ours: &Part, theirs: &Part) -> Option<Strin
         Some(sides[kept].clone())
     })?;
     Some(format!("{}{}", merged.trim_end(), &ours.text[ours.text.trim_end().len()..]))
-}
-
-fn join_field(base: Option<&Part>, ours: &Part, theirs: &Part) -> Option<String> {
-    let time = |part: &Part| part.value.as_ref()?.as_str()?.parse::<Time>().ok();
-    let before = base.and_then(|base| base.value.as_ref());
-    let value = match (ours.name.as_str(), &ours.value, &theirs.value) {
-        ("updated", ..) => {
-            if time(theirs) > time(ours) { &theirs.value } else { &ours.value }.clone()
-        }
-        ("created", ..) => {
-            if time(theirs) < time(ours) { &theirs.value } else { &ours.value }.clone()
-        }
-        (key, ..) if STAMPS.contains(&key) => ours.value.clone(),
-        (_, Some(Value::Array(_)), Some(Value::Array(_)) | None)
-        | (_, None, Some(Value::Array(_))) => {
-            let [before, mine, other] = [before, ours.value.as_ref(), theirs.value.as_ref()]
-                .map(|value| value.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
-            let items = join_lists(before, mine, other)?;
-            let stays_empty = items.is_empty() && (ours.value.is_none() || theirs.value.is_none());
-            (!stays_empty).then(|| items.into())
-        }
-        (_, mine, other) => pick(before, mine.as_ref(), other.as_ref())?.cloned(),
-    };
-    // The lines that are kept must hold every comment that either side wrote.
-    let keeps_comments_of = |kept: &Part, other: &Part| {
-        comments(other).all(|comment| {
-            kept.text.contains(comment) || base.is_some_and(|base| base.text.contains(comment))
-        })
-    };
-    let sides = if value == theirs.value {
-        [(theirs, ours), (ours, theirs)]
-    } else {
-        [(ours, theirs), (theirs, ours)]
-    };
-    let mut sides = sides.into_iter().filter(|(kept, _)| !kept.text.is_empty() || value.is_none());
-    let (kept, _) = sides.find(|(kept, other)| keeps_comments_of(kept, other))?;
-    if kept.value == value {
-        return Some(kept.text.to_owned());
-    }
-    if !can_be_written_anew(kept, value.as_ref()) {
-        return merge_lines(base?.text, ours.text, theirs.text);
-    }
-    let alone = format!("---\n{}---\n", kept.text);
-    let edited = Edit::default().set(&kept.name, value).apply(alone.as_bytes()).ok()?;
-    Some(str::from_utf8(&edited).ok()?.strip_prefix("---\n")?.strip_suffix("---\n")?.to_owned())
-}
-
-/// Reading folds the case of keys and takes numbers as texts. That means nothing to our own keys,
-/// but another tool's would come out changed.
-fn can_be_written_anew(field: &Part, value: Option<&Value>) -> bool {
-    let name = field.name.as_str();
-    let is_word = |item: &Value| {
-        item.as_str().is_some_and(|text| serde_json::from_str::<Value>(text).is_err())
-    };
-    let is_words = value.and_then(Value::as_array).is_some_and(|items| items.iter().all(is_word));
-    LIST_KEYS.contains(&name)
-        || matches!(name, "rules" | "links")
-        || (is_words && field.text.starts_with(name))
-}
-
-fn comments<'a>(field: &Part<'a>) -> impl Iterator<Item = &'a str> {
-    let tokens = yaml_edit::lex(field.text).into_iter();
-    tokens.filter(|(kind, _)| *kind == yaml_edit::SyntaxKind::COMMENT).map(|(_, text)| text)
-}
-
-/// As sets: what either side removed goes, and what either added stays.
-fn join_lists(base: &[Value], ours: &[Value], theirs: &[Value]) -> Option<Vec<Value>> {
-    let [in_base, in_ours, in_theirs] = [base, ours, theirs].map(HashSet::<&Value>::from_iter);
-    // A record, such as a rule, that both sides replaced was edited twice.
-    let both_replaced = |item: &Value| !in_ours.contains(item) && !in_theirs.contains(item);
-    let adds = |side: &[Value]| side.iter().any(|item| !in_base.contains(item));
-    let differ = in_ours != in_theirs && (adds(ours) || adds(theirs));
-    if differ && base.iter().any(|item| item.is_object() && both_replaced(item)) {
-        return None;
-    }
-    let kept = ours.iter().filter(|item| in_theirs.contains(item) || !in_base.contains(item));
-    let added = theirs.iter().filter(|item| !in_base.contains(item) && !in_ours.contains(item));
-    Some(kept.chain(added).cloned().collect())
 }
 
 #[cfg(test)]
@@ -334,6 +271,20 @@ mod tests {
         }
         let with_new = format!("{base}\n## B\nNew.\n");
         assert!(merge(&base, &renamed, &with_new).is_ok_and(|page| page.contains("New.")));
+    }
+
+    #[test]
+    fn a_stub_s_text_does_not_show_that_a_section_was_renamed() {
+        let [base, other, filled] = ["## A\nTBD\n", "## B\nTBD\n", "## A\nOf A.\n"];
+        assert_eq!(merge(base, other, filled).unwrap_err().0, ["## A"]);
+    }
+
+    #[test]
+    fn keys_join_alone_and_ours_stands_where_they_clash() {
+        let ours = edited(&[("tags", "kind: mine\ntags"), ("\n1\n", "\nmine\n")]);
+        let theirs = edited(&[("tags: [a, b]", "kind: x\ntags: [a]"), ("\n2\n", "\nyours\n")]);
+        assert_eq!(merge_keys(BASE, &ours, &theirs), ours.replace("[a, b]", "[a]"));
+        assert_eq!(merge_keys("", "# A\n", "---\nk: v\n---\n# B\n"), "---\nk: v\n---\n# A\n");
     }
 
     #[test]

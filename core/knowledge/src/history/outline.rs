@@ -61,7 +61,7 @@ impl<'a> Outline<'a> {
 
     /// A later version of this page. Each of its sections has the key of the one that it was: the
     /// one with its text, else with its heading, else with its text under another heading.
-    pub fn later<'b>(&self, text: &'b str) -> Outline<'b> {
+    pub fn later<'b>(&self, text: &'b str, shows_rename: fn(&str) -> bool) -> Outline<'b> {
         let mut later = Outline::of(text);
         let mut old: Vec<_> = self.sections.iter().collect();
         let mut new: Vec<_> = later.sections.iter_mut().collect();
@@ -72,7 +72,8 @@ impl<'a> Outline<'a> {
         new.iter().for_each(|part| *surplus.entry(part.name.clone()).or_insert(0) += 1);
         pair(&mut old, &mut new, |part| (surplus[&part.name] == 0).then(|| part.name.clone()));
         pair(&mut old, &mut new, |part| {
-            (part.name != PREAMBLE && !part.content().is_empty()).then(|| part.content().to_owned())
+            let is_telling = part.name != PREAMBLE && shows_rename(part.content());
+            is_telling.then(|| part.content().to_owned())
         });
         new.into_iter().for_each(|added| added.identity.1 += self.sections.len());
         later

@@ -35,6 +35,10 @@ impl Edit {
         }
     }
 
+    pub fn has_keys(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
     /// Replaces all that follows the front matter.
     #[must_use]
     pub fn body(mut self, body: &str) -> Self {

@@ -27,6 +27,11 @@ pub fn read(path: &PagePath, fields: &[Field]) -> Result<Meta, Invalid> {
         }
     }
     check_place(path, fields)?;
+    // Unlike a page that held once, one that was turned down never replaced anything.
+    let word = text_at(fields, &["status"]).unwrap_or_default();
+    if word.is_some_and(|word| word.eq_ignore_ascii_case("rejected")) {
+        meta.supersedes.clear();
+    }
     Ok(meta)
 }
 
@@ -62,6 +67,7 @@ fn assign(meta: &mut Meta, Field { key, value, .. }: &Field) -> Result<bool, Str
         "challenge" => meta.challenge = text(value)?,
         "imported_from" => meta.imported_from = text(value)?,
         "imported_hash" => meta.imported_hash = text(value)?,
+        "imported_text" => meta.imported_text = text(value)?,
         "generated" => meta.generated = text(value).unwrap_or_default(),
         _ => return Ok(false),
     }

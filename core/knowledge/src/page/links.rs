@@ -36,7 +36,7 @@ impl Page {
 }
 
 /// A file beside the page or in another page folder; any other `.md` belongs to the code.
-fn page_named_by(target: &str) -> Option<&str> {
+pub fn page_named_by(target: &str) -> Option<&str> {
     let stem = target.strip_suffix(".md").filter(|stem| !stem.contains(':'))?;
     let (folder, name) = stem.rsplit_once('/').unwrap_or((".", stem));
     let folder = folder.trim_start_matches("../");

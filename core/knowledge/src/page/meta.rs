@@ -49,6 +49,8 @@ pub struct Meta {
     pub imported_from: Option<String>,
     /// That file's hash at the time.
     pub imported_hash: Option<String>,
+    /// The hash of the text that the import wrote, which tells whether anyone edited it.
+    pub imported_text: Option<String>,
     /// The hash of the text that `ctx generate` wrote, which tells whether anyone edited it.
     pub generated: Option<String>,
 }

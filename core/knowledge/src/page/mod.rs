@@ -13,6 +13,7 @@ pub mod yaml;
 pub use edit::{Edit, with_keys_of};
 pub use front_matter::split_list;
 pub use globs::{PathGlob, folders_down_to, parse_glob};
+pub use links::page_named_by;
 pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verified};
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};
@@ -23,6 +24,11 @@ use crate::text;
 pub const MAX_PAGE_BYTES: u64 = 4 << 20;
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_LEAD_CHARS: usize = 240;
+
+/// Kept in the front matter of a page that a command made, to tell later whether it was edited.
+pub fn body_hash(body: &str) -> String {
+    text::short_hash(body.trim(), 16)
+}
 
 #[derive(Clone, Debug)]
 pub struct Page {

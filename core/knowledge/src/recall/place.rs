@@ -13,11 +13,22 @@ const MOST_SAMPLED_FILES: usize = 2_000;
 /// A path that someone gave from the folder `from`, as pages name it. One that is not there, but
 /// is at the project's root, is taken to be from the root, as it would be in a page.
 pub fn code_path(project: &Project, from: &Path, given: &str) -> Result<String> {
+    let given = if from.join(given).exists() { given } else { split_line(given).0 };
     let is_from_root = !from.join(given).exists() && project.checkout().join(given).exists();
     let from = if is_from_root { project.checkout() } else { from };
     project.relative(from, Path::new(given)).ok_or_else(|| {
         Error::usage(format!("{given} is outside the project at {}", project.checkout().display()))
     })
+}
+
+/// Splits `PATH[:LINE[:COLUMN]]`, as compilers print it, and `PATH#L40`, as links have it. Of a
+/// range of lines it takes the first.
+pub(super) fn split_line(place: &str) -> (&str, Option<usize>) {
+    fn numbered(place: &str) -> Option<(&str, Option<usize>)> {
+        let (path, lines) = place.rsplit_once("#L").or_else(|| place.rsplit_once(':'))?;
+        Some((path, Some(lines.split('-').next()?.parse().ok()?)))
+    }
+    numbered(place).map_or((place, None), |once| numbered(once.0).unwrap_or(once))
 }
 
 /// A glob for a page's `paths`. It starts at the project's top, unless it can only be meant from

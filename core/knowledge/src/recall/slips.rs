@@ -29,7 +29,7 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
     unmatched.chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
 }
 
-fn is_page(project: &Project, slug: &str) -> bool {
+pub(crate) fn is_page(project: &Project, slug: &str) -> bool {
     let exists = |page_type| {
         slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
     };
@@ -50,7 +50,7 @@ fn singular_keys(page: &Page) -> impl Iterator<Item = Warning> {
 fn meant(kind: &str) -> Option<&'static str> {
     let kind = kind.to_lowercase();
     let near = match kind.as_str() {
-        "pitfall" | "gotcha" => Some("failure"),
+        "gotcha" => Some("failure"),
         _ => KINDS
             .into_iter()
             .find(|known| !similar::get_close_matches(&*kind, &[known], 1, 0.8).is_empty()),

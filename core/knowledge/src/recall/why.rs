@@ -10,7 +10,7 @@ use super::commits::{self, LONG_WAIT};
 use super::freshness::Freshness;
 use super::governing;
 use super::note::Note;
-use super::place::{Place, code_path};
+use super::place::{Place, code_path, split_line};
 use crate::catalog::Catalog;
 use crate::git::log;
 use crate::journal::{Journal, RecalledTurn};
@@ -53,16 +53,6 @@ pub struct Conversation {
     pub time: Time,
     pub user: String,
     pub assistant: String,
-}
-
-/// Splits `PATH[:LINE[:COLUMN]]`, as compilers print it, and `PATH#L40`, as links have it. Of a
-/// range of lines it takes the first.
-fn split_line(place: &str) -> (&str, Option<usize>) {
-    fn numbered(place: &str) -> Option<(&str, Option<usize>)> {
-        let (path, lines) = place.rsplit_once("#L").or_else(|| place.rsplit_once(':'))?;
-        Some((path, Some(lines.split('-').next()?.parse().ok()?)))
-    }
-    numbered(place).map_or((place, None), |once| numbered(once.0).unwrap_or(once))
 }
 
 /// `place` is a path from the folder `from`, perhaps with a line. It need not exist or be in git.

@@ -60,9 +60,12 @@ impl Question {
         let only_stop_words = asked.iter().all(|word| word.is_stop_word);
         let mut question = Self { only_stop_words, ..Self::default() };
         let mut previous: Option<(usize, u32)> = None;
-        for word in
-            asked.iter().filter(|word| only_stop_words || !word.is_stop_word).take(MAX_WORDS)
-        {
+        let mut telling: Vec<_> =
+            asked.iter().filter(|word| only_stop_words || !word.is_stop_word).collect();
+        if telling.len() > MAX_WORDS {
+            telling.drain(MAX_WORDS / 2..telling.len() - MAX_WORDS / 2);
+        }
+        for word in telling {
             let second = question.add(&word.text, word.form, false);
             if word.form == Form::Identifier {
                 continue;
@@ -111,6 +114,12 @@ mod tests {
         assert_eq!(terms("Why don't we \"retry\" the (webhooks)?"), ["retri", "webhook"]);
         assert_eq!(terms("to be or not"), ["to", "be", "or", "not"]);
         assert!(terms("*** -- \"").is_empty());
+    }
+
+    #[test]
+    fn a_question_after_a_pasted_log_is_read() {
+        let asked = terms(&format!("cents {} webhook", "noise ".repeat(300)));
+        assert_eq!(asked, ["cent", "nois", "webhook"]);
     }
 
     #[test]

@@ -105,7 +105,26 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         for place in places(lead_in).filter(is_exact).filter(|place| line_has(place.start, program))
         {
             let form = if lead_in.contains('-') { Form::Tight } else { Form::Prose };
-            let value = value_at(text, place.end, form);
+            let Value { range, form } = value_at(text, place.end, form);
+            let is_ports = text[range.clone()]
+                .rsplit_once(':')
+                .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+            // Outside SQL, which quotes it, much else is "identified by" something.
+            let is_sentence = lead_in == "identified by "
+                && form == Form::Prose
+                && !["create user ", "alter user ", "grant "]
+                    .iter()
+                    .any(|statement| line_has(place.start, statement));
+            if !is_ports && !is_sentence {
+                password(range, form);
+            }
+        }
+    }
+    for pipe in places("--password-stdin") {
+        let line = before(text, pipe.start).rsplit('\n').next().unwrap_or_default();
+        if let Some((_, echoed)) = line.rsplit_once("echo ") {
+            let value =
+                value_at(text, pipe.start - echoed.trim_start_matches("-n ").len(), Form::Tight);
             password(value.range, value.form);
         }
     }

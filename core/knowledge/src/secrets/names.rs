@@ -20,10 +20,10 @@ pub(super) const STEMS: [&str; 11] =
     ["pass", "pwd", "_pw", "secret", "token", "key", "auth", "credential", "sig", "sess", "cookie"];
 
 /// Words that may follow the telling one, as in `SECRET_KEY_BASE` or `PASSWORD_PROD`.
-const QUALIFIERS: &str =
-    "base base64 data dev live local new old plain prod production staging test value";
-const KEY_OWNERS: &str = "access account api app auth client encryption license master private \
-    secret signing storage subscription";
+const QUALIFIERS: &str = "base base64 data db dev live local new old plain prod production readonly ro rw staging test \
+    value";
+const KEY_OWNERS: &str = "access account api app auth client encryption jwt license master \
+    private secret signing storage subscription";
 const PASSWORD_OWNERS: &str = "admin auth database db ftp key login mail mysql pg proxy redis root smtp sql ssh store sudo user";
 /// `forgotPassword` is a label, `nextPageToken` a position, and `cache_key` a hash.
 const HARMLESS: &str = "cache continuation forgot foreign idempotency lock next page partition \

@@ -69,7 +69,9 @@ pub(super) fn is_placeholder(value: &str) -> bool {
 }
 
 fn is_password(value: &str, form: Form, is_variable: bool) -> bool {
-    let is_mixed = value.chars().any(|c| c.is_ascii_digit() || "!@#%^&*+$".contains(c));
+    // "The password is rotated!" ends a sentence.
+    let telling = if form == Form::Prose { value.trim_end_matches('!') } else { value };
+    let is_mixed = telling.chars().any(|c| c.is_ascii_digit() || "!@#%^&*+$".contains(c));
     let is_label = value.starts_with(char::is_uppercase) && value.contains(' ')
         || !value.contains(|c: char| c.is_ascii_alphanumeric());
     let is_word = value.len() >= 6 && value.chars().all(|c| c.is_ascii_lowercase());

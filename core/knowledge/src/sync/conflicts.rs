@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::State;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, SeenConflict};
 use super::lock::Lock;
 use super::remote;
 use super::session::{Session, base_bytes};
@@ -11,8 +11,8 @@ use super::survey::{Relation, survey};
 use crate::catalog::Catalog;
 use crate::git::{Patience, Repo, Sha};
 use crate::history::{self, Commit, PageDiff};
-use crate::page::PagePath;
-use crate::{Project, Result, store, text};
+use crate::page::{self, Page, PagePath};
+use crate::{Project, Result, files, store, text};
 
 /// The remote's bytes of every page that is known to be in conflict. It starts no program.
 pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> {
@@ -46,6 +46,27 @@ pub struct ConflictTexts {
     pub their_commit: Sha,
 }
 
+impl ConflictTexts {
+    fn read(
+        project: &Project,
+        repo: &Repo,
+        ledger: &Ledger,
+        path: &PagePath,
+        seen: &SeenConflict,
+    ) -> Result<Self> {
+        let base = ledger.bases.get(path).filter(|_| !seen.diverged);
+        let ancestor = base.and_then(|base| base_bytes(project, repo, path, base));
+        Ok(Self {
+            path: path.clone(),
+            ancestor: ancestor.as_deref().map(text::plain),
+            ours: text::plain(&store::read_bytes(project, path)?.unwrap_or_default()),
+            theirs: history::read_text(&repo.objects, seen.remote.blob)
+                .unwrap_or_else(|error| format!("({error})")),
+            their_commit: seen.remote.sha,
+        })
+    }
+}
+
 /// The sides of known conflicts. From now on a push may name these pages as resolved, for as long
 /// as the remote keeps the versions that are given here.
 pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<ConflictTexts>> {
@@ -53,23 +74,35 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
     let (mut ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
     let mut shown = Vec::new();
     for path in paths {
+        let Some(seen) = ledger.notes.conflicts.get(path) else { continue };
+        shown.push(ConflictTexts::read(project, &repo, &ledger, path, seen)?);
         let Some(seen) = ledger.notes.conflicts.get_mut(path) else { continue };
-        let base = ledger.bases.get(path).filter(|_| !seen.diverged);
-        shown.push(ConflictTexts {
-            path: path.clone(),
-            ancestor: base
-                .and_then(|base| base_bytes(project, &repo, path, base))
-                .as_deref()
-                .map(text::plain),
-            ours: text::plain(&store::read_bytes(project, path)?.unwrap_or_default()),
-            theirs: history::read_text(&repo.objects, seen.remote.blob)
-                .unwrap_or_else(|error| format!("({error})")),
-            their_commit: seen.remote.sha,
-        });
         seen.shown = Some(seen.remote.sha);
     }
     ledger.save(project)?;
     Ok(shown)
+}
+
+/// Brings a teammate's changes to the keys into a page whose conflict was shown. Whoever merges it
+/// may well send only the text, and its push would then undo those changes.
+pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
+    let notes = Ledger::notes(project);
+    let shown = notes.conflicts.get(path).filter(|seen| seen.shown == Some(seen.remote.sha));
+    let Some(seen) = shown else { return Ok(()) };
+    let (ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
+    let _turn = store::lock_pages(project)?;
+    let ConflictTexts { ancestor, ours, theirs, .. } =
+        ConflictTexts::read(project, &repo, &ledger, path, seen)?;
+    let joined = history::merge_keys(&ancestor.unwrap_or_default(), &ours, &theirs);
+    let is_page = |text: &str| Page::parse(path, text.as_bytes()).is_ok();
+    let saved = store::read_bytes(project, path)?.unwrap_or_default();
+    match page::decode(&saved) {
+        Ok(saved) if joined != ours && is_page(&theirs) && is_page(&joined) => {
+            let bytes = saved.encode(&text::with_endings_of(&saved.text, &joined));
+            files::write(&project.page_file(path), &bytes)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What the remote has done to a page since it was last synced.

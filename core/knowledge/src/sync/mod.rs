@@ -31,6 +31,7 @@ pub use archive::{Archive, Reach};
 pub use background::{pull_in_background, pull_unattended};
 pub use conflicts::{
     ConflictTexts, Drift, conflict_versions, conflicts_stamp, drift, show_conflicts,
+    take_their_keys,
 };
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;

@@ -73,7 +73,7 @@ impl Transcript<'_> {
 }
 
 fn digest(text: &str) -> String {
-    text::sha256(text).split_off("sha256:".len() + 40)
+    text::short_hash(text, 24)
 }
 
 /// Finds each turn's own version in the journal: by its mark, or else among `candidates`, which

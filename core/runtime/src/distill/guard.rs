@@ -1,13 +1,12 @@
 //! When the guard holds a push, and what lets it through.
 
-use ctx_knowledge::page::{Edit, Page, PagePath, PageType, Slug};
+use ctx_knowledge::page::{self, Edit, Page, PagePath, PageType, Slug};
 use ctx_knowledge::sync::{
     self, Captures, DistillCheck, Push, PushDoc, PushRequest, Reach, State, StatusDoc, WriteKind,
 };
 use ctx_knowledge::{Code, Error, Project, Result, Warning, config, store, system, text, threads};
 
 use super::pending::{self, Pending};
-use crate::generate;
 
 const AGENT_PROMPT: &str = include_str!("../../../../templates/distill/agent-prompt.md");
 
@@ -23,10 +22,9 @@ pub enum Distill {
 /// Whether a page that is to be pushed may have come out of a conversation. Entities and sources
 /// only state facts.
 fn carries_reasoning(project: &Project, path: &PagePath, is_new: bool) -> bool {
-    // An import sets no `updated`, and every later write does.
     let is_as_made = |page: Page| {
-        (page.meta.imported_from.is_some() && page.meta.updated.is_none())
-            || generate::is_untouched(&page)
+        let hash = Some(page::body_hash(page.body()));
+        page.meta.imported_text == hash || page.meta.generated == hash
     };
     matches!(path.page_type(), PageType::Concept | PageType::Analysis)
         && !(is_new && store::read(project, path).is_ok_and(is_as_made))

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::time::Time;
+use ctx_knowledge::time::{self, Time};
 use ctx_knowledge::{Code, Error, Project, Result, files};
-use jiff::{SignedDuration, Span, SpanRelativeTo};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Hit, compile, describe, rule_id, rules_in_force};
 
-const LONGEST: SignedDuration = SignedDuration::from_hours(30 * 24);
+const MAX_SECONDS: i64 = 30 * 24 * 3600;
 
 /// When each rule applies again, by its id.
 type Ends = BTreeMap<String, Time>;
@@ -30,21 +29,14 @@ pub struct Snooze {
     pub until: Time,
 }
 
-/// Takes `30m`, `2h`, `1d`, `1h 30m` and the like.
-pub fn parse_duration(text: &str) -> Result<SignedDuration> {
-    let duration =
-        text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    duration.ok().filter(|duration| duration.as_secs() > 0 && *duration <= LONGEST).ok_or_else(
-        || {
-            Error::usage(format!(
-                "`{text}` is not a time between 1s and 30d; write it as 30m, 2h or 1d"
-            ))
-        },
-    )
-}
-
 /// A name is a hit's id, or a slug for all the rules of that page.
-pub fn start(project: &Project, names: &[String], duration: SignedDuration) -> Result<Snoozes> {
+pub fn start(project: &Project, names: &[String], span: &str) -> Result<Snoozes> {
+    let seconds = time::seconds_in(span).filter(|seconds| (1..=MAX_SECONDS).contains(seconds));
+    let seconds = seconds.ok_or_else(|| {
+        Error::usage(format!(
+            "`{span}` is not a time between 1s and 30d; write it as 30m, 2h or 1d"
+        ))
+    })?;
     let mut ids: Vec<_> = rules(project)?.into_keys().collect();
     ids.retain(|id| names.iter().any(|name| is_named(id, name)));
     if let Some(name) = names.iter().find(|name| !ids.iter().any(|id| is_named(id, name))) {
@@ -52,7 +44,7 @@ pub fn start(project: &Project, names: &[String], duration: SignedDuration) -> R
             format!("no rule in force has the id or the page `{name}`; a hit shows its id");
         return Err(Error::new(Code::NotFound, message).advise("ctx precheck --command '…'"));
     }
-    let until = Time::from_seconds(Time::now().seconds() + duration.as_secs());
+    let until = Time::from_seconds(Time::now().seconds() + seconds);
     change(project, |ends| ends.extend(ids.into_iter().map(|id| (id, until))))
 }
 
@@ -91,9 +83,7 @@ fn rules(project: &Project) -> Result<BTreeMap<String, String>> {
 
 /// A file that cannot be read silences nothing.
 fn running(project: &Project) -> Ends {
-    let saved =
-        std::fs::read(file(project)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut ends: Ends = saved.unwrap_or_default();
+    let mut ends: Ends = files::read_json(&file(project)).unwrap_or_default();
     ends.retain(|_, until| *until > Time::now());
     ends
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{Edit, PagePath, PageType, Status};
+use ctx_knowledge::page::{self, Edit, PagePath, PageType, Status};
 use ctx_knowledge::store::{self, Writer};
 use ctx_knowledge::{Code, Error, Project, Result, files, walk};
 use schemars::JsonSchema;
@@ -20,7 +20,6 @@ use serde::Serialize;
 use self::drafts::Draft;
 pub use self::headless::Agent;
 use self::headless::Outcome;
-pub(crate) use self::tasks::is_untouched;
 pub use self::tasks::{Task, pending, skip};
 use crate::import::Selection;
 
@@ -107,7 +106,7 @@ pub fn write(project: &Project, mut doc: GenerateDoc, pick: &Selection) -> Resul
             .set("kind", draft.kind)
             .set_some("status", Some(draft.status).filter(|status| *status != Status::Active))
             .set("paths", &draft.paths)
-            .set("generated", tasks::fingerprint(&body));
+            .set("generated", page::body_hash(&body));
         let new_page =
             || store::compose(project, path, None, Some(&body), &keys, &Writer::default());
         store::update(project, path, |old| old.map_or_else(new_page, |old| Ok(old.to_vec())))?;

@@ -2,7 +2,7 @@
 //! machine can go on where another stopped.
 
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::Page;
+use ctx_knowledge::page::{self, Page};
 use ctx_knowledge::{Code, Error, Project, Result, files, store, text};
 
 use super::drafts::OVERVIEW;
@@ -33,12 +33,8 @@ impl Task {
     }
 }
 
-pub(super) fn fingerprint(body: &str) -> String {
-    text::short_hash(body.trim(), 16)
-}
-
-pub(crate) fn is_untouched(page: &Page) -> bool {
-    page.meta.generated == Some(fingerprint(page.body()))
+pub(super) fn is_untouched(page: &Page) -> bool {
+    page.meta.generated == Some(page::body_hash(page.body()))
 }
 
 /// The overview, then the areas, then the decisions, which are easier to judge by then.

@@ -27,7 +27,9 @@ pub fn at_prompt(event: &Event<'_>, prompt: &str) -> Result<Option<String>> {
 
 /// `paths` start at the project's root.
 pub fn before_edit(event: &Event<'_>, paths: &[String]) -> Result<Option<String>> {
-    inject::before_edit(&audience(event), paths)
+    let own = event.subagent.map(|subagent| format!("{}/{subagent}", event.session));
+    let session = own.as_deref().unwrap_or(event.session);
+    inject::before_edit(&audience(&Event { session, ..*event }), paths)
 }
 
 pub fn after_compaction(event: &Event<'_>) -> Result<()> {

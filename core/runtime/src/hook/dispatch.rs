@@ -33,16 +33,15 @@ impl Dispatch<'_> {
         let fields = &self.adapter.manifest.payload;
         let session = self.call.session.clone().or_else(|| self.id(&fields.session));
         let session = session.unwrap_or_else(|| format!("unknown-{}", Time::now().date()));
-        let call = self.id(&fields.call);
+        let subagent = self.id(&fields.subagent);
         let cwd = self.cwd.join(as_path(&fields.workdir.text(self.sent).unwrap_or_default()));
         let events::Event { context, deny, ask, .. } = *self.native;
         let event = Event {
             project: self.project,
             agent: &self.adapter.id,
             session: &session,
-            call: call.as_deref(),
+            subagent: subagent.as_deref(),
             cwd: cwd.components().as_path(),
-            checkout: self.project.checkout(),
             can: Answers { context: reply::room(context), deny, ask },
         };
         let notes = match self.native.is {
@@ -134,13 +133,15 @@ impl Dispatch<'_> {
             outcome::read(&manifest.payload, self.native, self.sent, self.transcript().as_deref());
         let written = written(event, &action);
         if !outcome.failed && !written.is_empty() {
-            self.capture(event, |live| live.wrote(&written));
+            // What a subagent writes belongs to the turn that started it.
+            self.in_journal(event, |live| live.wrote(&written));
         }
         let notes = self.logged(tools::after(event, &action, &outcome)).flatten();
         let had_its_chance =
             manifest.events_at(Moment::BeforeTool).any(|before| before.context > 0);
         if had_its_chance || event.can.context == 0 {
-            return notes;
+            // An answer that asks the user has no room for pages, so they may still be owed.
+            return self.with_pages(event, &action, notes);
         }
         let warning = match self.logged(tools::before(event, &action)) {
             Some(Verdict::Warn(warning)) => Some(warning),
@@ -176,11 +177,16 @@ impl Dispatch<'_> {
     }
 
     fn capture(&self, event: &Event<'_>, record: impl Fn(&Live<'_>) -> Result<()>) {
-        let manifest = &self.adapter.manifest;
-        let is_off = system::env_switch("CONTEXO_CAPTURE_DISABLE") == Some(true);
-        if is_off || manifest.payload.subagent.text(self.sent).is_some() {
+        if event.subagent.is_none() {
+            self.in_journal(event, record);
+        }
+    }
+
+    fn in_journal(&self, event: &Event<'_>, record: impl Fn(&Live<'_>) -> Result<()>) {
+        if system::env_switch("CONTEXO_CAPTURE_DISABLE") == Some(true) {
             return;
         }
+        let manifest = &self.adapter.manifest;
         let attempt = || {
             let conversation = Conversation {
                 agent: event.agent,

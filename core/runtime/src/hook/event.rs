@@ -10,12 +10,10 @@ pub struct Event<'a> {
     /// The id of the caller's adapter.
     pub agent: &'a str,
     pub session: &'a str,
-    /// The agent's id of the tool call.
-    pub call: Option<&'a str>,
+    /// Set where a subagent acts, which has a context of its own.
+    pub subagent: Option<&'a str>,
     /// Where relative paths start. For a tool, that is the folder which it runs in.
     pub cwd: &'a Path,
-    /// The project's root in the work tree that holds `cwd`.
-    pub checkout: &'a Path,
     pub can: Answers,
 }
 

@@ -156,6 +156,7 @@ impl Draft {
             .set("created", meta.created.unwrap_or_else(Time::now))
             .set("imported_from", &meta.imported_from)
             .set("imported_hash", &meta.imported_hash)
+            .set("imported_text", page::body_hash(&self.body))
             .set_some(
                 "imported_front_matter",
                 Some(&self.front_matter).filter(|raw| !raw.is_empty()),

@@ -92,6 +92,7 @@ pub fn before_edit(audience: &Audience, files: &[String]) -> Result<Option<Strin
         let text = audience.fit(&(preface + &list));
         let reasons = governing
             .iter()
+            .take(MOST_FOR_EDIT)
             .map(|found| InjectionReason { path: found.page.to_string(), why: governs(found) });
         audience.record(&journal, Kind::Edit, reasons.collect(), &text)?;
         Ok(Some(text))

@@ -80,6 +80,6 @@ pub fn owed_since_compaction(audience: &Audience) -> Result<Option<String>> {
 
 /// A file, so that a prompt need not open the journal to learn that nothing is owed.
 fn debt_file(audience: &Audience) -> PathBuf {
-    let name = text::sha256(audience.session).replace(':', "-");
+    let name = text::short_hash(audience.session, 32);
     audience.project.local_dir().join("compacted").join(name)
 }

@@ -122,7 +122,12 @@ fn sentence(words: &str) -> String {
     let inert = |word: &str| {
         let mut signs = word.match_indices('@');
         let is_address = signs.all(|(at, _)| word[..at].ends_with(char::is_alphanumeric));
-        if is_address { word.to_owned() } else { format!("`{word}`") }
+        if is_address {
+            return word.to_owned();
+        }
+        let (name, after) =
+            word.split_at(word.trim_end_matches([',', ';', ':', '.', '!', '?']).len());
+        format!("`{}`{after}", name.trim_matches('\''))
     };
     let line = line.split(' ').map(inert).collect::<Vec<_>>().join(" ");
     if line.ends_with(['.', '!', '?', '…', '。']) { line } else { line + "." }

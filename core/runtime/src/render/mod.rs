@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::check::{Kind, Problem};
-use ctx_knowledge::{Code, Project, Result, Warning};
+use ctx_knowledge::{Code, Error, Project, Result, Warning, files};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -84,18 +84,11 @@ pub fn render(
             );
             doc.warnings.push(Warning::new("file_too_long", message));
         }
-        let change = file.put(&body, file.text.len(), dry_run)?;
-        let read_by = readers.iter().map(|reader| reader.name.to_owned()).collect();
-        doc.files.push(RenderedFile {
-            path: name.clone(),
-            change,
-            read_by,
-            goes_whole: file.goes_whole(),
-        });
+        doc.put(name, file, &body, readers.iter().map(|reader| reader.name.to_owned()).collect())?;
     }
     doc.take_out(project, targets.with_block().filter(|(name, _)| !placement.contains_key(*name)))?;
     doc.merge_by_union(project, &placement)?;
-    doc.warn_of_unusable(&targets);
+    targets.unusable().for_each(|(name, error)| doc.leave_alone(name, error));
     doc.warn_of_readers(&situation, &placement);
     for entry in catalog.entries().iter().filter(|entry| entry.invalid.is_some()) {
         let message =
@@ -116,7 +109,11 @@ pub fn remove(project: &Project, registry: &Registry, dry_run: bool) -> Result<R
     let mut doc = RenderDoc { dry_run, ..Default::default() };
     doc.take_out(project, targets.with_block())?;
     doc.merge_by_union(project, &Placement::new())?;
-    doc.warn_of_unusable(&targets);
+    let may_hold_a_block =
+        |name: &str| wiring::mentions(&project.checkout().join(name), &["contexo:"]) != Some(false);
+    for (name, error) in targets.unusable().filter(|(name, _)| may_hold_a_block(name)) {
+        doc.leave_alone(name, error);
+    }
     Ok(doc)
 }
 
@@ -194,12 +191,40 @@ fn pointers(situation: &Situation, placement: &Placement, name: &str) -> String 
 }
 
 impl RenderDoc {
+    fn put(
+        &mut self,
+        name: &str,
+        file: &MarkedFile,
+        body: &str,
+        read_by: Vec<String>,
+    ) -> Result<()> {
+        let put = |dry_run| file.put(body, file.text.len(), dry_run);
+        if put(true)? == Change::Unchanged || self.may_write(name, file) {
+            let (change, goes_whole) = (put(self.dry_run)?, file.goes_whole());
+            self.files.push(RenderedFile { path: name.to_owned(), change, read_by, goes_whole });
+        }
+        Ok(())
+    }
+
+    /// A read-only file stops no other, and a preview names it too.
+    fn may_write(&mut self, name: &str, file: &MarkedFile) -> bool {
+        let refusal = files::refuse_read_only(&file.path, name);
+        refusal.inspect_err(|error| self.leave_alone(name, error)).is_ok()
+    }
+
+    fn leave_alone(&mut self, name: &str, cause: &Error) {
+        self.warnings.push(Warning::new("file_left_alone", &cause.message).about([name]));
+    }
+
     fn take_out<'a>(
         &mut self,
         project: &Project,
         files: impl Iterator<Item = (&'a String, &'a MarkedFile)>,
     ) -> Result<()> {
         for (name, file) in files {
+            if !self.may_write(name, file) {
+                continue;
+            }
             if !self.dry_run {
                 file.remove(project.checkout())?;
             }
@@ -226,21 +251,7 @@ impl RenderDoc {
             let name = ATTRIBUTES.to_owned();
             return self.take_out(project, file.block.iter().map(|_| (&name, &file)));
         }
-        let change = file.put(&body, file.text.len(), self.dry_run)?;
-        self.files.push(RenderedFile {
-            path: ATTRIBUTES.to_owned(),
-            change,
-            read_by: Vec::new(),
-            goes_whole: file.goes_whole(),
-        });
-        Ok(())
-    }
-
-    fn warn_of_unusable(&mut self, targets: &Targets) {
-        let warnings = targets
-            .unusable()
-            .map(|(name, error)| Warning::new("file_left_alone", &error.message).about([name]));
-        self.warnings.extend(warnings);
+        self.put(ATTRIBUTES, &file, &body, Vec::new())
     }
 
     fn warn_of_readers(&mut self, situation: &Situation, placement: &Placement) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use ctx_knowledge::page::yaml;
 use ctx_knowledge::paths::resolve_links;
 use ctx_knowledge::{Error, Project, Result};
 use ctx_plugin_api::wiring::{Instructions, RuleFiles};
@@ -136,10 +137,7 @@ fn open(root: &Path, name: &str, header: &str) -> Result<MarkedFile> {
 
 /// The front matter that makes a rule file apply always.
 fn header(rules: &RuleFiles) -> String {
-    let plain = |value: &serde_json::Value| match value.as_str() {
-        Some(word) if word.chars().all(|c| c.is_alphanumeric() || c == '_') => word.to_owned(),
-        _ => value.to_string(),
-    };
+    let plain = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), yaml::scalar);
     let keys: String =
         rules.always.iter().map(|(key, value)| format!("{key}: {}\n", plain(value))).collect();
     if keys.is_empty() { keys } else { format!("---\n{keys}---\n") }

@@ -193,7 +193,8 @@ impl Detach<'_> {
     /// Someone who only leaves could unwire the whole team with their next commit.
     fn committed_wiring(&self, files: &[FileChange]) -> Option<NextStep> {
         let was_committed = |file: &FileChange| {
-            let listing = ["diff", "--name-only", "-Sctx", "HEAD", "--", &file.path];
+            let listing =
+                ["diff", "--name-only", "-Gctx hooks run|contexo", "HEAD", "--", &file.path];
             work_tree::ask(&self.site.root, &listing).is_ok_and(|found| !found.is_empty())
         };
         let text = "The wiring was committed. Commit its removal only if the whole team leaves:";

@@ -21,6 +21,13 @@ pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
     Ok(bytes)
 }
 
+/// Whether a file holds one of these texts. `None` if it is there and cannot be read.
+pub fn mentions(file: &Path, any_of: &[&str]) -> Option<bool> {
+    let bytes = files::read(file, files::MAX_CONFIG_BYTES).ok()?.unwrap_or_default();
+    let text = text::decode(&bytes).text;
+    Some(any_of.iter().any(|words| text.contains(words)))
+}
+
 /// A new file of the user's own is private, since their agent may keep credentials in it later.
 pub fn write(scope: Scope, path: &Path, bytes: &[u8]) -> Result<()> {
     let real = destination(path);

@@ -23,13 +23,14 @@ mod survey;
 mod target;
 
 pub(crate) use command::{is_hook_line, is_our_program, is_portable};
+pub(crate) use disk::mentions;
 pub use entry::Part;
 pub(crate) use entry::{Content, server_command};
 pub(crate) use holes::Holes;
 pub use machine::{Machine, System};
 pub use plan::{Action, Direction, FileChange, Request, refusal};
 pub(crate) use select::add_to_path;
-pub use select::{NextStep, in_use, next_steps, select};
+pub use select::{NextStep, in_use, named, next_steps, select};
 pub use site::{Scope, Site};
 pub(crate) use splice::{Document, Step, keys};
 pub use survey::{AgentStatus, FileStatus, State, is_wired, status};

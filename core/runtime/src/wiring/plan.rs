@@ -1,7 +1,7 @@
 //! Plans, previews and applies a change to the wiring. A file that is refused stops no other.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ctx_knowledge::paths::destination;
 use ctx_knowledge::{Error, Result, files, foreign_links, secrets, text};
@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::TextDiff;
 
+use super::command::SCRIPT_MARK;
 use super::edit::{self, Edited};
 use super::entry::{Content, Entry, Part};
 use super::receipt::{Origin, Receipt, Receipts};
@@ -166,7 +167,8 @@ impl Request<'_> {
     fn stays_for_another_tree(&self, site: &Site, entry: &Entry) -> bool {
         let Content::Ignore(pattern) = &entry.content else { return false };
         let is_wired = |root: &PathBuf| {
-            ignore::file_of(root, pattern).is_some_and(|file| mentions(&file, &["ctx hooks run"]))
+            ignore::file_of(root, pattern)
+                .is_some_and(|file| disk::mentions(&file, &[SCRIPT_MARK]) == Some(true))
         };
         site.project().is_some_and(|project| match self.direction {
             Direction::Install => false,
@@ -185,7 +187,9 @@ impl Request<'_> {
             .unwrap_or_else(|| Receipt { path: target.path.clone(), ..Receipt::default() });
         receipt.entries.retain(|entry| !self.takes_out(entry));
         // A file that never names us needs no undo, so it may be as broken as it likes.
-        if self.direction != Direction::Install && !mentions(&target.path, &[SERVER_NAME, "ctx"]) {
+        let names_us =
+            || disk::mentions(&target.path, &[SERVER_NAME, "ctx"]).unwrap_or(known.is_some());
+        if self.direction != Direction::Install && !names_us() {
             return Ok(Planned { before: None, after: None, note: None, receipt });
         }
         if receipt.origin == Origin::Unknown && target.path.is_symlink() {
@@ -248,14 +252,6 @@ impl Request<'_> {
         *receipts = next;
         Ok(())
     }
-}
-
-fn mentions(file: &Path, any_of: &[&str]) -> bool {
-    let bytes = files::read(file, files::MAX_CONFIG_BYTES).ok().flatten();
-    bytes.is_some_and(|bytes| {
-        let text = text::decode(&bytes).text;
-        any_of.iter().any(|words| text.contains(words))
-    })
 }
 
 fn describe(site: &Site, target: &Target, planned: Result<&Planned, &Error>) -> FileChange {

@@ -16,15 +16,7 @@ pub fn select<'a>(
     site: &Site,
 ) -> Result<Vec<&'a Adapter>> {
     let every = || registry.all().iter();
-    let mut chosen: Vec<&Adapter> = Vec::new();
-    // Contexo takes `--tool=` for its default.
-    for tool in tools.iter().filter(|tool| !tool.is_empty()) {
-        if tool.eq_ignore_ascii_case("all") {
-            chosen.extend(every());
-        } else {
-            chosen.push(registry.get(tool)?);
-        }
-    }
+    let mut chosen = named(registry, tools)?;
     if chosen.is_empty() {
         chosen.extend(every().filter(|adapter| site.detects(adapter)));
     }
@@ -36,12 +28,24 @@ pub fn select<'a>(
     Ok(chosen)
 }
 
+/// The agents that `--tool` names. An empty name is none, as in Contexo.
+pub fn named<'a>(registry: &'a Registry, tools: &[String]) -> Result<Vec<&'a Adapter>> {
+    if tools.iter().any(|tool| tool.eq_ignore_ascii_case("all")) {
+        return Ok(registry.all().iter().collect());
+    }
+    tools.iter().filter(|tool| !tool.is_empty()).map(|tool| registry.get(tool)).collect()
+}
+
 /// Those of the selected agents that this person uses. The others were found by the files that a
 /// teammate committed.
 pub fn in_use<'a>(selected: &[&'a Adapter], tools: &[String], site: &Site) -> Vec<&'a Adapter> {
     let installed: Vec<_> =
         selected.iter().copied().filter(|adapter| site.has_installed(adapter)).collect();
-    if tools.is_empty() && !installed.is_empty() { installed } else { selected.to_vec() }
+    if tools.iter().all(String::is_empty) && !installed.is_empty() {
+        installed
+    } else {
+        selected.to_vec()
+    }
 }
 
 /// Something that only the user can do.

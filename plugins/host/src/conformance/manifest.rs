@@ -50,7 +50,7 @@ pub fn wiring(subject: &Subject<'_>) -> Vec<String> {
             unknown.map(|name| format!("`wiring.hooks` lists `{name}`, which is no event")),
         );
         let entry = file.entry.to_string();
-        let runs_ctx = ["{command}", "{posix}", "{powershell}", "{plain}", "ctx"];
+        let runs_ctx = ["{command}", "{posix}", "{powershell}", "{cmd}", "{plain}", "ctx"];
         if file.script.is_none() && !runs_ctx.iter().any(|words| entry.contains(words)) {
             breaches
                 .push("the `entry` of `wiring.hooks` runs nothing: it needs \"{command}\"".into());

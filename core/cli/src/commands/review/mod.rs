@@ -121,15 +121,7 @@ impl Chosen {
             review::find(project, &self.ids)?
         };
         let question = format!("Really {verb} {}?", text::count(proposals.len(), "proposal"));
-        if self.all
-            && !proposals.is_empty()
-            && !app.confirm(
-                self.yes,
-                &question,
-                false,
-                &format!("ctx review {verb} --all --yes"),
-            )?
-        {
+        if self.all && !proposals.is_empty() && !app.confirm(self.yes, &question, false)? {
             proposals.clear();
         }
         proposals.iter().try_for_each(act)?;
@@ -147,15 +139,11 @@ fn summary(proposal: &Proposal) -> String {
         Origin::Agent => "written by an agent",
         Origin::Page => "a proposed page",
     };
-    // Written out, so that no control character can hide a part of what is being accepted.
-    let visible = |change: &String| -> String {
-        change
-            .chars()
-            .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
-            .collect()
-    };
-    let changes: String =
-        proposal.changes.iter().map(|change| format!("\n  {}", visible(change))).collect();
+    let changes: String = proposal
+        .changes
+        .iter()
+        .map(|change| format!("\n  {}", style::spelled_out(change)))
+        .collect();
     let heading = format!(
         "{}  {} {}",
         style::accent(&proposal.id),

@@ -1,11 +1,11 @@
 //! `ctx review` at a terminal: one proposal after another.
 
-use ctx_knowledge::{Project, Result};
+use ctx_knowledge::{Error, Project, Result};
 use ctx_runtime::review::{self, Proposals, Shown};
 use dialoguer::{Editor, Select};
 
 use super::{Accepted, Rejected, show};
-use crate::app::{App, keep_cursor_on_interrupt, prompt_failed};
+use crate::app::{App, prompt_failed, tidy_up_on_interrupt};
 use crate::style;
 
 const CHOICES: [&str; 5] = ["Skip", "Accept", "Edit", "Reject", "Quit"];
@@ -20,7 +20,7 @@ pub fn run(app: &App, project: &Project) -> Result<()> {
         loop {
             let shown = show(project, proposal.path.as_str())?;
             app.emit(&shown)?;
-            keep_cursor_on_interrupt();
+            tidy_up_on_interrupt();
             let choice = Select::new()
                 .with_prompt(&prompt)
                 .items(CHOICES)
@@ -61,15 +61,21 @@ pub fn edit(app: &App, project: &Project, shown: &Shown) -> Result<()> {
     loop {
         let edited =
             Editor::default().extension(".md").trim_newlines(false).require_save(false).edit(&text);
-        text = edited.map_err(prompt_failed)?.unwrap_or(text);
+        let edited = edited.map_err(|dialoguer::Error::IO(error)| {
+            Error::usage(format!("cannot start the editor: {error}; set VISUAL or EDITOR"))
+        });
+        text = edited?.unwrap_or(text);
         if text == shown.text {
             return Ok(());
         }
         let Err(error) = review::edit(project, &shown.proposal, text.as_bytes()) else {
             return Ok(());
         };
+        if !app.is_interactive() {
+            return Err(error);
+        }
         app.note(&style::failed(&error.message));
-        if !app.confirm(false, "Edit it again?", true, "ctx review")? {
+        if !app.confirm(false, "Edit it again?", true)? {
             return Ok(());
         }
     }

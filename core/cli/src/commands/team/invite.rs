@@ -4,7 +4,6 @@ use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::{Error, Result};
 use ctx_server::api::{INVITE_PREFIX, Invite, InviteRequest, MintedInvite, Role};
 use ctx_server::client::{Client, remote};
-use jiff::{Span, SpanRelativeTo};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,9 +69,7 @@ struct Joined {
 }
 
 fn seconds(text: &str) -> Result<i64, &'static str> {
-    let duration =
-        text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    duration.map(|duration| duration.as_secs()).map_err(|_| "write it like 90m, 12h or 30d")
+    ctx_knowledge::time::seconds_in(text).ok_or("write it like 90m, 12h or 30d")
 }
 
 impl Command {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ctx_knowledge::{files, text};
+
 use super::arguments::Call;
 use super::words::decode_escapes;
 use super::{MAX_BYTES, Shell, Streams, UNKNOWN};
@@ -56,9 +58,8 @@ impl Shell<'_> {
     }
 
     pub(super) fn saved_text(&self, file: &str) -> Option<String> {
-        let path = self.locate(file)?;
-        path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_BYTES as u64)?;
-        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into())
+        let bytes = files::read(&self.locate(file)?, MAX_BYTES as u64).ok()??;
+        Some(text::decode(&bytes).text.into_owned())
     }
 }
 

@@ -21,6 +21,9 @@ use serde_json::Value;
 use outline::{Node, Shape};
 pub use outline::{Step, keys};
 
+/// Each value takes some hundred bytes of memory, however short it is.
+const MAX_VALUES: usize = 500_000;
+
 /// Why a text cannot be read or edited.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -58,6 +61,12 @@ pub struct Document {
 
 impl Document {
     pub fn parse(format: Format, text: String) -> Result<Self, Problem> {
+        let marks = memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).nth(MAX_VALUES);
+        let lines = || memchr::memchr_iter(b'\n', text.as_bytes()).nth(MAX_VALUES);
+        if let Some(offset) = marks.or_else(lines) {
+            let message = format!("it is past the limit of {MAX_VALUES} values or lines");
+            return Err(Problem::at(&text, offset, message));
+        }
         let (value, root) = match format {
             Format::Json | Format::Json5 => json::parse(&text, format == Format::Json5)?,
             Format::Toml => toml::parse(&text)?,
