@@ -12,6 +12,7 @@ use super::{Screen, Site, Tab, parts};
 use crate::web::Incoming;
 
 const MAX_TAGS: usize = 30;
+const MAX_INVALID: usize = 5;
 const MAX_HITS: usize = 50;
 const MAX_QUERY_CHARS: usize = 300;
 
@@ -30,8 +31,13 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
     let title = page_type.map_or("Pages", plural).to_owned()
         + &if tag.is_empty() { String::new() } else { format!(" tagged {tag}") };
     let body = html! {
-        @for (path, reason) in site.library.invalid.iter().take(5) {
+        @for (path, reason) in site.library.invalid.iter().take(MAX_INVALID) {
             p.notice.warn { code { (path) } " is not shown: " (reason) }
+        }
+        @if site.library.invalid.len() > MAX_INVALID {
+            p.notice.warn {
+                (site.library.invalid.len()) " files are not shown. " code { "ctx status" } " names them."
+            }
         }
         @if all.is_empty() {
             section.empty {
@@ -134,7 +140,11 @@ pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
                     }
                 }
             } @else {
-                p.lead { (text::count(hits.len(), "page")) ", the best first" }
+                p.lead {
+                    @if hits.len() == MAX_HITS { "The best " (MAX_HITS) " pages" } @else {
+                        (text::count(hits.len(), "page")) ", the best first"
+                    }
+                }
             }
             ul.results {
                 @for hit in &hits {

@@ -10,6 +10,9 @@ use serde_json::Value;
 use super::{Screen, Site, Tab, parts};
 use crate::web::Incoming;
 
+const MAX_BLAMED: usize = 100;
+const MAX_SECTIONS_PER_COMMIT: usize = 12;
+
 pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
     let path: PagePath = request.param("path").parse()?;
     let revisions = site.library.timeline.revisions(&path);
@@ -40,7 +43,7 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
             aside.facts aria-label="Blame" {
                 @if !revisions.is_empty() { h2 { "Who brought each section" } }
                 ul.blame {
-                    @for section in latest.changed_sections() {
+                    @for section in latest.changed_sections().take(MAX_BLAMED) {
                         @if let Some(commit) = &section.introduced_by {
                             li {
                                 a href=(site.diff_url(&path, commit)) { (name(section)) }
@@ -48,6 +51,7 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
                             }
                         }
                     }
+                    (parts::and_more(latest.changed_sections().count(), MAX_BLAMED))
                 }
             }
         }
@@ -72,9 +76,10 @@ fn event(site: &Site, path: &PagePath, revision: &Revision) -> Result<Markup> {
                         @if diff.frontmatter.all().next().is_some() {
                             li { (badge(Change::Modified)) "Front matter" }
                         }
-                        @for section in diff.changed_sections().take(12) {
+                        @for section in diff.changed_sections().take(MAX_SECTIONS_PER_COMMIT) {
                             li { (badge(section.status)) (name(section)) }
                         }
+                        (parts::and_more(diff.changed_sections().count(), MAX_SECTIONS_PER_COMMIT))
                     } @else {
                         li { (badge(change_of(revision))) "The whole page" }
                     }

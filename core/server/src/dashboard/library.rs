@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use ctx_knowledge::Result;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
-use ctx_knowledge::page::{Page, PagePath, Status, superseded};
+use ctx_knowledge::page::{Page, PagePath, Slug, Status, superseded};
 use ctx_knowledge::search::{Hit, PageSet};
 use ctx_knowledge::time::Time;
 
@@ -22,6 +22,7 @@ pub struct Library {
     pub invalid: Vec<(PagePath, String)>,
     pub timeline: Timeline,
     by_slug: HashMap<String, Vec<usize>>,
+    by_title: HashMap<Slug, Vec<usize>>,
     /// Built by the first search.
     index: Mutex<Option<PageSet>>,
 }
@@ -71,10 +72,13 @@ impl Library {
         // A page without a date has not been pushed yet, so it is among the newest.
         entries.sort_by_key(|entry| entry.changed.map(Reverse));
         let mut by_slug: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_title: HashMap<_, Vec<_>> = HashMap::new();
         for (number, entry) in entries.iter().enumerate() {
+            by_title.entry(Slug::from_title(&entry.page.title)).or_default().push(number);
             by_slug.entry(entry.page.path.slug().to_lowercase()).or_default().push(number);
         }
-        let mut library = Self { entries, invalid, timeline, by_slug, index: Mutex::default() };
+        let mut library =
+            Self { entries, invalid, timeline, by_slug, by_title, index: Mutex::default() };
         library.link();
         library
     }
@@ -91,11 +95,14 @@ impl Library {
         }
     }
 
-    /// The page that a link means, whether it gives a slug, a file's name or a path.
+    /// The page that a link means, whether it gives a slug, a file's name, a path or a title.
     pub fn number_of(&self, name: &str) -> Option<usize> {
         let slug = name.rsplit('/').next()?.trim().trim_end_matches(".md");
-        let namesakes = self.by_slug.get(&slug.to_lowercase())?.iter().copied();
-        namesakes.min_by_key(|&number| {
+        let namesakes = self.by_slug.get(&slug.to_lowercase()).or_else(|| {
+            let spelled = Slug::from_title(slug);
+            self.by_slug.get(spelled.as_str()).or(self.by_title.get(&spelled))
+        });
+        namesakes?.iter().copied().min_by_key(|&number| {
             let path = &self.entries[number].page.path;
             (
                 !name.ends_with(path.as_str().trim_start_matches("wiki/")),

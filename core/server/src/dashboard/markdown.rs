@@ -1,15 +1,24 @@
 //! Markdown that others wrote, as HTML. Its own HTML shows as text, no image is fetched, and a link
 //! leads only to the web, a mailbox or another page.
 
-use ctx_knowledge::page::Slug;
+use std::collections::HashMap;
+
+use ctx_knowledge::page::{Slug, page_named_by};
 use maud::{Markup, PreEscaped};
 use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, html,
+    Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
 };
 
+pub struct Rendered {
+    pub html: Markup,
+    /// The id and the words of each `##` heading.
+    pub outline: Vec<(String, String)>,
+}
+
 /// `page_url` gives the address of the page that a name means.
-pub fn render(markdown: &str, page_url: impl Fn(&str) -> Option<String>) -> Markup {
+pub fn render(markdown: &str, page_url: impl Fn(&str) -> Option<String>) -> Rendered {
     let options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_WIKILINKS;
@@ -22,6 +31,12 @@ pub fn render(markdown: &str, page_url: impl Fn(&str) -> Option<String>) -> Mark
                 Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)))
             }
             Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::CodeBlock)),
+            Event::FootnoteReference(label) => {
+                Some(Event::FootnoteReference(id("n", &label).into()))
+            }
+            Event::Start(Tag::FootnoteDefinition(label)) => {
+                Some(Event::Start(Tag::FootnoteDefinition(id("n", &label).into())))
+            }
             // Alignment is written as an inline style, which the content policy forbids.
             Event::Start(Tag::Table(columns)) => {
                 Some(Event::Start(Tag::Table(vec![Alignment::None; columns.len()])))
@@ -45,15 +60,15 @@ pub fn render(markdown: &str, page_url: impl Fn(&str) -> Option<String>) -> Mark
             harmless => Some(harmless),
         })
         .collect();
-    name_headings(&mut events);
+    let outline = name_headings(&mut events);
     let mut rendered = String::new();
     html::push_html(&mut rendered, events.into_iter());
-    PreEscaped(rendered)
+    Rendered { html: PreEscaped(rendered), outline }
 }
 
-/// The id of a heading. The prefix keeps it apart from the dashboard's own ids.
-pub fn anchor(heading: &str) -> String {
-    format!("s-{}", Slug::from_title(heading).as_str())
+/// The prefix keeps a heading's or a footnote's id apart from the dashboard's own.
+fn id(prefix: &str, words: &str) -> String {
+    format!("{prefix}-{}", Slug::from_title(&words.to_lowercase()).as_str())
 }
 
 fn safe_target(
@@ -62,30 +77,45 @@ fn safe_target(
     page_url: impl Fn(&str) -> Option<String>,
 ) -> Option<String> {
     let scheme = target.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
-    let (name, section) = target.split_once('#').unwrap_or((target, ""));
-    let section = if section.is_empty() { String::new() } else { format!("#{}", anchor(section)) };
+    let decoded = percent_encoding::percent_decode_str(target).decode_utf8_lossy();
+    let (name, section) = decoded.split_once('#').unwrap_or((&decoded, ""));
+    let section = if section.is_empty() { String::new() } else { format!("#{}", id("s", section)) };
     match (kind, scheme.as_deref()) {
         (LinkType::Email, _) => Some(format!("mailto:{target}")),
         (_, Some("http" | "https" | "mailto")) => Some(target.to_owned()),
         _ if name.is_empty() => Some(section),
         (LinkType::WikiLink { .. }, _) => Some(page_url(name)? + &section),
-        _ if name.ends_with(".md") => Some(page_url(name)? + &section),
+        _ if page_named_by(name).is_some() => Some(page_url(name)? + &section),
         _ => None,
     }
 }
 
-fn name_headings(events: &mut [Event]) {
-    let mut words = String::new();
-    for event in events.iter_mut().rev() {
-        match event {
-            Event::End(TagEnd::Heading(_)) => words.clear(),
-            Event::Text(text) | Event::Code(text) if words.len() < 1000 => {
-                words.insert_str(0, text)
-            }
-            Event::Start(Tag::Heading { id, .. }) => *id = Some(anchor(&words).into()),
-            _ => {}
+/// A heading that repeats gets a number, as on GitHub.
+fn name_headings(events: &mut [Event]) -> Vec<(String, String)> {
+    let (mut outline, mut seen) = (Vec::new(), HashMap::new());
+    for start in 0..events.len() {
+        let [Event::Start(Tag::Heading { level, id: own, .. }), rest @ ..] = &mut events[start..]
+        else {
+            continue;
+        };
+        let inner =
+            rest.iter().take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
+        let texts = inner.filter_map(|event| match event {
+            Event::Text(text) | Event::Code(text) => Some(&**text),
+            _ => None,
+        });
+        let words: String = texts.collect();
+        let plain = id("s", &words);
+        let name = match *seen.entry(plain.clone()).and_modify(|count| *count += 1).or_insert(0) {
+            0 => plain,
+            number => format!("{plain}-{number}"),
+        };
+        *own = Some(name.clone().into());
+        if *level == HeadingLevel::H2 {
+            outline.push((name, words));
         }
     }
+    outline
 }
 
 #[cfg(test)]
@@ -93,7 +123,9 @@ mod tests {
     use super::*;
 
     fn rendered(markdown: &str) -> String {
-        render(markdown, |name| name.contains("prices").then(|| "/prices".to_owned())).into_string()
+        render(markdown, |name| name.contains("prices").then(|| "/prices".to_owned()))
+            .html
+            .into_string()
     }
 
     #[test]
@@ -108,10 +140,23 @@ mod tests {
             "[a][b]\n\n[b]: data:text/html,x",
             "![a](//example.com/a.png)",
             "[a](/logout)",
+            "[a](../../../docs/prices.md)",
         ] {
             let html = rendered(markdown);
             assert!(!["<script", "<img", "href"].iter().any(|sign| html.contains(sign)), "{html}");
         }
+    }
+
+    #[test]
+    fn each_heading_and_footnote_has_an_id_of_its_own() {
+        let html = rendered(
+            "## Why\n## Why\n## Цены\n[a](#%D1%86%D0%B5%D0%BD%D1%8B)[^main]\n\n[^main]: b",
+        );
+        let prices = id("s", "цены");
+        for id in ["s-why-1", &prices, "n-main"] {
+            assert!(html.contains(&format!("id=\"{id}\"")), "{html}");
+        }
+        assert!(html.contains(&format!("#{prices}")) && html.contains("#n-main"), "{html}");
     }
 
     #[test]

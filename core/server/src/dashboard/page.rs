@@ -1,6 +1,6 @@
 //! One page, with what it governs, what it links to and what links to it.
 
-use ctx_knowledge::page::{self, Action, Meta, Status};
+use ctx_knowledge::page::{Action, Meta, Status};
 use ctx_knowledge::{Code, Error, Result, search, text};
 use maud::{Markup, html};
 
@@ -13,11 +13,10 @@ const MAX_LINKS: usize = 100;
 pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     let entry = find(site, request.param("path"))?;
     let (page, meta) = (&entry.page, &entry.page.meta);
-    let sections = page::sections(page.body());
-    let outline: Vec<_> =
-        sections.iter().filter(|section| section.level == 2).take(MAX_LINKS).collect();
     let page_url =
         |name: &str| site.library.named(name).map(|other| site.page_url(&other.page.path));
+    let markdown::Rendered { html: prose, outline } =
+        markdown::render(search::without_title(page), page_url);
     let changes = site.library.timeline.revisions(&page.path).len();
     let body = html! {
         div.reading {
@@ -27,19 +26,16 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
                 @if let Some(summary) = &meta.reasoning_summary {
                     p.reasoning.(page.path.page_type()) { (summary) }
                 }
-                div.prose { (markdown::render(search::without_title(page), page_url)) }
+                div.prose { (prose) }
             }
             aside.facts aria-label="About this page" {
                 @if outline.len() > 1 {
                     h2 { "On this page" }
                     ul.outline {
-                        @for section in outline {
-                            li {
-                                a href={ "#" (markdown::anchor(&section.heading)) } {
-                                    (section.heading)
-                                }
-                            }
+                        @for (id, words) in outline.iter().take(MAX_LINKS) {
+                            li { a href={ "#" (id) } { (words) } }
                         }
+                        (parts::and_more(outline.len(), MAX_LINKS))
                     }
                 }
                 (effects(meta))
@@ -159,7 +155,7 @@ fn links(site: &Site, heading: &str, numbers: &[usize]) -> Markup {
                         }
                     }
                 }
-                @if numbers.len() > MAX_LINKS { li.hint { "and " (numbers.len() - MAX_LINKS) " more" } }
+                (parts::and_more(numbers.len(), MAX_LINKS))
             }
         }
     }

@@ -29,6 +29,11 @@ pub fn status(status: Status) -> Markup {
     html! { @if status != Status::Active { span.badge.warn { (status.name()) } } }
 }
 
+/// The last item of a list that was cut.
+pub fn and_more(all: usize, shown: usize) -> Markup {
+    html! { @if all > shown { li.hint { "and " (all - shown) " more" } } }
+}
+
 /// An error's message as a sentence.
 pub fn sentence(message: &str) -> String {
     let mut letters = message.chars();

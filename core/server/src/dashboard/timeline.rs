@@ -53,9 +53,7 @@ fn event(site: &Site, changes: &[(&PagePath, Revision)]) -> Result<Markup> {
                             }
                         }
                     }
-                    @if changes.len() > MAX_PAGES_PER_COMMIT {
-                        li.hint { "and " (changes.len() - MAX_PAGES_PER_COMMIT) " more" }
-                    }
+                    (parts::and_more(changes.len(), MAX_PAGES_PER_COMMIT))
                 }
             }
         }

@@ -54,7 +54,7 @@ pub fn conversation(project: &Project, _: &RepoId, request: &Incoming) -> Result
                         (parts::ago(turn.at)) @if turn.distilled { span.badge.good { "distilled" } }
                     }
                     p.prompt { (turn.user) }
-                    div.prose { (markdown::render(&turn.assistant, |_| None)) }
+                    div.prose { (markdown::render(&turn.assistant, |_| None).html) }
                     p.meta { @for file in &turn.files { code { (file) } } }
                 }
             }
