@@ -242,7 +242,7 @@ LIMITS = [
     Limit("search: bytes", 4000, 4001, typed(lambda n: f"ctx search '{'rule'.center(n, '.')}'"),
           "Rule", "Nothing"),
     Limit("search: words", 127, 128,
-          typed(lambda n: f"ctx search '{' '.join(str(1000 + i) for i in range(n))} rule'"),
+          typed(lambda n: f"ctx search '{'zinc ' * 64}rule{' zinc' * (n - 64)}'"),
           "Rule", "Nothing"),
     Limit("source: time", 1, 3, source(lambda n: f"sleep {n}; echo found"), "found", "within"),
     Limit("source: answer", 2000, 2001, source(lambda n: f"echo {'z' * n}"), "zzz", "bytes cut"),
