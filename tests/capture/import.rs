@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+#[cfg(target_os = "linux")]
+use crate::support::Person;
+use crate::support::World;
 use crate::support::hooks::{captured, claude_line, fixture, recorded_turns, talk};
-use crate::support::{Person, World};
 
 const ANSWERED: &str = "Why does the build fail? -> A feature flag is missing.";
 

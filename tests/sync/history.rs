@@ -39,6 +39,9 @@ fn a_page_s_story_is_told_by_section_even_offline() {
     let local = bob.json(&["diff", "prices", "--local"]);
     assert_eq!(local["frontmatter"]["added"], json!([{"field": "tags", "to": "money"}]));
     bob.ctx(&["history", "nope", "--json"]).error("page_not_found", 8);
+    bob.write("main.rs", "");
+    let code = bob.commit("Code");
+    bob.ctx(&["diff", "prices", "--from", &code, "--json"]).error("sha_not_found", 8);
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn amount(forgotten: &Forgotten) -> String {
     )
 }
 
-const NOTHING_CAPTURED: &str = "No turn is captured. `ctx capture import` brings in past conversations, and `ctx doctor` checks the hooks.";
+const NOTHING_CAPTURED: &str = "No captured turn was found. `ctx capture import` brings in past conversations, and `ctx doctor` checks the hooks.";
 
 impl Report for Status {
     const SCHEMA: &'static str = "ctx.capture.status.v1";

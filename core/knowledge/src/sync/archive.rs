@@ -84,8 +84,15 @@ impl Archive {
         Sha::check_prefix(digits)?;
         let found =
             self.repo.objects.find_commit_by_prefix(digits).ok().map(|commit| Sha(commit.id()));
-        found.ok_or_else(|| {
-            Error::new(Code::ShaNotFound, format!("{digits} names no single commit here"))
+        // The code's commits are in the same store. One that a rewind has dropped still has pages.
+        let is_of_pages = |sha: &Sha| {
+            !self.folder.is_empty()
+                || self.timeline.commits().any(|commit| commit.sha == *sha)
+                || history::page_blobs(&self.repo.objects, *sha, "")
+                    .is_ok_and(|all| !all.is_empty())
+        };
+        found.filter(is_of_pages).ok_or_else(|| {
+            Error::new(Code::ShaNotFound, format!("{digits} names no single commit of the pages"))
                 .advise("ctx log")
         })
     }
