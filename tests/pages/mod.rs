@@ -180,3 +180,15 @@ fn a_loop_s_own_input_does_not_replace_a_page() {
     let file = dev.path(".contexo/wiki/concepts/prices.md");
     assert!(dev.ctx(&["read", file.to_str().unwrap()]).ok().ends_with("taxes\n"));
 }
+
+#[test]
+fn a_path_into_another_project_names_no_page_of_this_one() {
+    let world = World::new();
+    let (dev, other) = (world.member("dev"), world.member("other"));
+    dev.save_page("prices", "# Cents\n");
+    dev.write("src/a.rs", "");
+    let file = ".contexo/wiki/concepts/prices.md";
+    assert_eq!(dev.at("src").ctx(&["read", &format!("../{file}")]).ok(), "# Cents\n");
+    dev.ctx(&["write", other.path(file).to_str().unwrap(), "--body", "# Floats"]).fails();
+    assert_eq!(dev.page("prices"), "# Cents\n");
+}

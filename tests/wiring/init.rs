@@ -11,7 +11,12 @@ fn without_a_terminal_it_shows_the_plan_and_changes_nothing() {
     let ana = world.clone_for("ana");
     let untouched = snapshot(&ana);
     let said = ana.ctx(&["init", "--tool", "claude"]).fails();
-    for part in [".mcp.json", "contexo-pages", world.remote.to_str().unwrap(), "claude --yes"] {
+    for part in [
+        ".mcp.json",
+        "contexo-pages",
+        world.remote.to_str().unwrap(),
+        "ctx init --tool claude --yes",
+    ] {
         assert!(said.contains(part), "{said}");
     }
     assert_eq!(snapshot(&ana), untouched);
@@ -213,4 +218,10 @@ fn a_path_that_is_not_text_is_refused_and_can_still_be_detached() {
         assert!(error.to_string().contains("not UTF-8; rename the folder"), "{error}");
     }
     assert_eq!(moved.json(&["detach", "--yes"])["knowledge"], "deleted");
+}
+
+#[test]
+fn an_unknown_agent_is_refused_even_beside_all() {
+    let ana = World::new().clone_for("ana");
+    assert!(ana.ctx(&["init", "--yes", "--tool", "all", "nosuch"]).fails().contains("nosuch"));
 }

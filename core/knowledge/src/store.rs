@@ -54,7 +54,7 @@ pub fn read_text(project: &Project, name: &str, page_type: Option<PageType>) -> 
 
 /// The page that a slug or a path names, among the files on disk.
 pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
-    choose(name, page_type, |path| is_on_disk(project, path))
+    choose(project, name, page_type, |path| is_on_disk(project, path))
         .map_err(|error| with_near_slugs(error, project, name))
 }
 
@@ -85,12 +85,13 @@ pub fn did_you_mean(project: &Project, name: &str) -> String {
 
 /// The page that a slug or a path names, among those that `exists` knows.
 pub fn choose(
+    project: &Project,
     name: &str,
     page_type: Option<PageType>,
     exists: impl Fn(&PagePath) -> bool,
 ) -> Result<PagePath> {
     let mut candidates = if name.contains('/') {
-        vec![name.rsplit_once(".contexo/").map_or(name, |(_, path)| path).parse()?]
+        vec![below_folder(project, name).as_deref().unwrap_or(name).parse()?]
     } else {
         let slugs = [Some(name), name.strip_suffix(".md")].into_iter().flatten().map(str::parse);
         let slugs: Vec<Slug> = slugs.collect::<Result<_>>()?;
@@ -113,14 +114,26 @@ pub fn choose(
     }
 }
 
+/// The rest of a path that leads into this project's `.contexo/`, from its root or from here.
+fn below_folder(project: &Project, path: &str) -> Option<String> {
+    if !path.contains(".contexo/") {
+        return None;
+    }
+    let spellings = [Some(path.into()), std::path::absolute(path).ok()];
+    spellings.into_iter().flatten().find_map(|spelling| {
+        let inside = project.relative(project.root(), &spelling)?;
+        inside.strip_prefix(".contexo/").map(str::to_owned)
+    })
+}
+
 /// Where a write to a slug or a path goes: to the page of that name, or else to a new one.
 pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
-    match choose(name, page_type, |path| is_on_disk(project, path)) {
+    match choose(project, name, page_type, |path| is_on_disk(project, path)) {
         Err(error) if error.code == Code::PageNotFound => {
             let name =
                 if name.contains('/') { name } else { name.strip_suffix(".md").unwrap_or(name) };
             let slug_as_given = |path: &PagePath| name.contains('/') || path.slug() == name;
-            let path = choose(name, Some(page_type.unwrap_or_default()), slug_as_given)?;
+            let path = choose(project, name, Some(page_type.unwrap_or_default()), slug_as_given)?;
             refuse_other_case(project, &path).map(|()| path)
         }
         found => found,

@@ -52,7 +52,7 @@ pub fn read(call: &Call, uri: &str) -> Result<String> {
             let in_wiki = |path: &PagePath| {
                 path.page_type() != PageType::Source && call.project.page_file(path).exists()
             };
-            read::page(call, store::choose(name, None, in_wiki)?.as_str(), None)
+            read::page(call, store::choose(&call.project, name, None, in_wiki)?.as_str(), None)
         }
         _ => Err(unknown()),
     }

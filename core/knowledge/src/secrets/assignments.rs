@@ -23,6 +23,7 @@ const LEAD_INS: [(&str, &str); 11] = [
     ("requirepass ", ""),
     ("vault login ", ""),
 ];
+const SQL_FOR_USERS: [&str; 3] = ["create user", "alter user", "grant "];
 /// "Password" in other languages. The Russian lacks its first letter, which may be a capital.
 const LABELS: [&str; 9] = [
     "passwort",
@@ -106,15 +107,11 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         {
             let form = if lead_in.contains('-') { Form::Tight } else { Form::Prose };
             let Value { range, form } = value_at(text, place.end, form);
-            let is_ports = text[range.clone()]
-                .rsplit_once(':')
-                .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-            // Outside SQL, which quotes it, much else is "identified by" something.
-            let is_sentence = lead_in == "identified by "
+            // Outside SQL, much else is "identified by" something.
+            let is_sentence = text[place.clone()] == *"identified by "
                 && form == Form::Prose
-                && !["create user ", "alter user ", "grant "]
-                    .iter()
-                    .any(|statement| line_has(place.start, statement));
+                && !SQL_FOR_USERS.iter().any(|words| before(&lower, place.start).contains(words));
+            let is_ports = program == "mongo" && values::is_port_mapping(&text[range.clone()]);
             if !is_ports && !is_sentence {
                 password(range, form);
             }

@@ -69,9 +69,7 @@ pub(super) fn is_placeholder(value: &str) -> bool {
 }
 
 fn is_password(value: &str, form: Form, is_variable: bool) -> bool {
-    // "The password is rotated!" ends a sentence.
-    let telling = if form == Form::Prose { value.trim_end_matches('!') } else { value };
-    let is_mixed = telling.chars().any(|c| c.is_ascii_digit() || "!@#%^&*+$".contains(c));
+    let is_mixed = value.chars().any(|c| c.is_ascii_digit() || "!@#%^&*+$".contains(c));
     let is_label = value.starts_with(char::is_uppercase) && value.contains(' ')
         || !value.contains(|c: char| c.is_ascii_alphanumeric());
     let is_word = value.len() >= 6 && value.chars().all(|c| c.is_ascii_lowercase());
@@ -81,8 +79,18 @@ fn is_password(value: &str, form: Form, is_variable: bool) -> bool {
         Form::Tight => true,
         Form::Setting if is_word || is_variable && value.len() >= 12 => true,
         Form::Setting | Form::Spaced => value.len() >= 5 && is_mixed || is_phrase,
-        Form::Prose => is_mixed && value.len() >= 6 && !is_compound(value),
+        Form::Prose => is_mixed && value.len() >= 6 && !is_compound(value) && !is_remark(value),
     }
+}
+
+/// The end of "the password is rotated!".
+fn is_remark(value: &str) -> bool {
+    value.strip_suffix("ed!").is_some_and(|stem| stem.chars().all(|c| c.is_ascii_lowercase()))
+}
+
+/// A container's `8080:80` or `127.0.0.1:8080:80`.
+pub(super) fn is_port_mapping(value: &str) -> bool {
+    value.contains(':') && value.chars().all(|c| c.is_ascii_digit() || ".:".contains(c))
 }
 
 fn is_key(value: &str, form: Form) -> bool {

@@ -73,7 +73,7 @@ impl Archive {
         name: &str,
         page_type: Option<PageType>,
     ) -> Result<PagePath> {
-        store::choose(name, page_type, |path| {
+        store::choose(project, name, page_type, |path| {
             project.page_file(path).exists()
                 || self.timeline.changes().any(|(changed, _)| changed == path)
         })

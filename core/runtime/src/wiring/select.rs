@@ -30,10 +30,10 @@ pub fn select<'a>(
 
 /// The agents that `--tool` names. An empty name is none, as in Contexo.
 pub fn named<'a>(registry: &'a Registry, tools: &[String]) -> Result<Vec<&'a Adapter>> {
-    if tools.iter().any(|tool| tool.eq_ignore_ascii_case("all")) {
-        return Ok(registry.all().iter().collect());
-    }
-    tools.iter().filter(|tool| !tool.is_empty()).map(|tool| registry.get(tool)).collect()
+    let is_all = |tool: &String| tool.eq_ignore_ascii_case("all");
+    let names = tools.iter().filter(|tool| !tool.is_empty() && !is_all(tool));
+    let named = names.map(|tool| registry.get(tool)).collect::<Result<_>>()?;
+    Ok(if tools.iter().any(is_all) { registry.all().iter().collect() } else { named })
 }
 
 /// Those of the selected agents that this person uses. The others were found by the files that a
