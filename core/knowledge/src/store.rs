@@ -58,6 +58,14 @@ pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Resul
         .map_err(|error| with_near_slugs(error, project, name))
 }
 
+/// Whether a page of any type has exactly this slug.
+pub(crate) fn has_slug(project: &Project, slug: &str) -> bool {
+    let exists = |page_type| {
+        slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
+    };
+    PageType::ALL.into_iter().any(exists)
+}
+
 fn is_on_disk(project: &Project, path: &PagePath) -> bool {
     project.page_file(path).symlink_metadata().is_ok()
 }

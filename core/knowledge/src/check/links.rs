@@ -9,9 +9,8 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use super::{Kind, Problem};
 use crate::catalog::Catalog;
 use crate::page::{Meta, PagePath, Slug, Status, yaml};
-use crate::recall::slips;
 use crate::system::LONGEST_PATH;
-use crate::{Project, text};
+use crate::{Project, store, text};
 
 /// More broken links than this are not listed for one key, or for one page's text.
 const MAX_LISTED: usize = 100;
@@ -64,7 +63,7 @@ impl<'a> Targets<'a> {
         for (key, names) in keys {
             let missing = names.iter().filter(|name| match key {
                 // Only its exact slug retires a page.
-                "supersedes" if self.is_page(name) => !slips::is_page(self.project, name),
+                "supersedes" if self.is_page(name) => !store::has_slug(self.project, name),
                 _ => !self.is_page(name) && !self.is_file_or_url(page, name),
             });
             for name in missing.take(MAX_LISTED) {

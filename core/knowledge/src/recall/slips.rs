@@ -1,7 +1,7 @@
 //! What is valid in a page, and would still keep it from the agents that it was written for.
 
 use super::freshness::Freshness;
-use crate::page::{Page, PagePath, PageType, PathGlob, yaml};
+use crate::page::{Page, PagePath, PathGlob, yaml};
 use crate::{Project, Warning, store};
 
 /// The kinds that briefs and rendered files tell apart. Any other word is allowed.
@@ -22,18 +22,12 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
             format!("kind: `{kind}` ranks low in briefs; did you mean `{}`?", meant(kind)?);
         Some(Warning::new("unusual_kind", message))
     });
-    let unknown = page.meta.supersedes.iter().filter(|slug| !is_page(project, slug)).map(|slug| {
-        let message = format!("supersedes: there is no page `{slug}`, so none is retired");
-        Warning::new("broken_link", message)
-    });
+    let unknown =
+        page.meta.supersedes.iter().filter(|slug| !store::has_slug(project, slug)).map(|slug| {
+            let message = format!("supersedes: there is no page `{slug}`, so none is retired");
+            Warning::new("broken_link", message)
+        });
     unmatched.chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
-}
-
-pub(crate) fn is_page(project: &Project, slug: &str) -> bool {
-    let exists = |page_type| {
-        slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
-    };
-    PageType::ALL.into_iter().any(exists)
 }
 
 /// Any key is allowed, so `rule:` would be kept and do nothing.

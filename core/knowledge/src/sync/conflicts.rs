@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::State;
-use super::ledger::{Ledger, SeenConflict};
+use super::ledger::{Base, Ledger, SeenConflict};
 use super::lock::Lock;
 use super::remote;
 use super::session::{Session, base_bytes};
@@ -50,20 +50,21 @@ impl ConflictTexts {
     fn read(
         project: &Project,
         repo: &Repo,
-        ledger: &Ledger,
         path: &PagePath,
+        base: Option<&Base>,
         seen: &SeenConflict,
-    ) -> Result<Self> {
-        let base = ledger.bases.get(path).filter(|_| !seen.diverged);
+        ours: &[u8],
+    ) -> Self {
+        let base = base.filter(|_| !seen.diverged);
         let ancestor = base.and_then(|base| base_bytes(project, repo, path, base));
-        Ok(Self {
+        Self {
             path: path.clone(),
             ancestor: ancestor.as_deref().map(text::plain),
-            ours: text::plain(&store::read_bytes(project, path)?.unwrap_or_default()),
+            ours: text::plain(ours),
             theirs: history::read_text(&repo.objects, seen.remote.blob)
                 .unwrap_or_else(|error| format!("({error})")),
             their_commit: seen.remote.sha,
-        })
+        }
     }
 }
 
@@ -74,9 +75,9 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
     let (mut ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
     let mut shown = Vec::new();
     for path in paths {
-        let Some(seen) = ledger.notes.conflicts.get(path) else { continue };
-        shown.push(ConflictTexts::read(project, &repo, &ledger, path, seen)?);
         let Some(seen) = ledger.notes.conflicts.get_mut(path) else { continue };
+        let saved = store::read_bytes(project, path)?.unwrap_or_default();
+        shown.push(ConflictTexts::read(project, &repo, path, ledger.bases.get(path), seen, &saved));
         seen.shown = Some(seen.remote.sha);
     }
     ledger.save(project)?;
@@ -91,11 +92,11 @@ pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
     let Some(seen) = shown else { return Ok(()) };
     let (ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
     let _turn = store::lock_pages(project)?;
+    let saved = store::read_bytes(project, path)?.unwrap_or_default();
     let ConflictTexts { ancestor, ours, theirs, .. } =
-        ConflictTexts::read(project, &repo, &ledger, path, seen)?;
+        ConflictTexts::read(project, &repo, path, ledger.bases.get(path), seen, &saved);
     let joined = history::merge_keys(&ancestor.unwrap_or_default(), &ours, &theirs);
     let is_page = |text: &str| Page::parse(path, text.as_bytes()).is_ok();
-    let saved = store::read_bytes(project, path)?.unwrap_or_default();
     match page::decode(&saved) {
         Ok(saved) if joined != ours && is_page(&theirs) && is_page(&joined) => {
             let bytes = saved.encode(&text::with_endings_of(&saved.text, &joined));

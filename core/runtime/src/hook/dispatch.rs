@@ -139,14 +139,12 @@ impl Dispatch<'_> {
         let notes = self.logged(tools::after(event, &action, &outcome)).flatten();
         let had_its_chance =
             manifest.events_at(Moment::BeforeTool).any(|before| before.context > 0);
-        if had_its_chance || event.can.context == 0 {
-            // An answer that asks the user has no room for pages, so they may still be owed.
-            return self.with_pages(event, &action, notes);
-        }
-        let warning = match self.logged(tools::before(event, &action)) {
+        let is_due = !had_its_chance && event.can.context > 0;
+        let warning = match is_due.then(|| self.logged(tools::before(event, &action))).flatten() {
             Some(Verdict::Warn(warning)) => Some(warning),
             _ => None,
         };
+        // An answer that asks the user has no room for pages, so they may be owed in any case.
         self.with_pages(event, &action, joined(warning, notes))
     }
 

@@ -9,11 +9,12 @@ use ctx_knowledge::{IoContext, Project, Result, files, sync};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::command::SCRIPT_MARK;
 use super::entry::Part;
 use super::plan::{Action, Direction, FileChange, Request};
 use super::select::NextStep;
 use super::site::{Scope, Site};
-use super::survey;
+use super::{SERVER_NAME, survey};
 use crate::in_repo::git_hooks::{self, HookFile};
 use crate::registry::Registry;
 use crate::render::{self, RenderDoc};
@@ -192,9 +193,9 @@ impl Detach<'_> {
 
     /// Someone who only leaves could unwire the whole team with their next commit.
     fn committed_wiring(&self, files: &[FileChange]) -> Option<NextStep> {
+        let ours = format!("-G{SCRIPT_MARK}|{SERVER_NAME}");
         let was_committed = |file: &FileChange| {
-            let listing =
-                ["diff", "--name-only", "-Gctx hooks run|contexo", "HEAD", "--", &file.path];
+            let listing = ["diff", "--name-only", &ours, "HEAD", "--", &file.path];
             work_tree::ask(&self.site.root, &listing).is_ok_and(|found| !found.is_empty())
         };
         let text = "The wiring was committed. Commit its removal only if the whole team leaves:";
