@@ -57,9 +57,9 @@ fn the_core_names_no_agent() {
             adapter.id.into()
         });
     }
-    let files =
-        [files_below(&repo_file("core/runtime")), files_below(&repo_file("core/knowledge"))]
-            .concat();
+    let files = ["core/app", "core/base", "core/knowledge", "core/rules", "core/runtime"]
+        .map(|folder| files_below(&repo_file(folder)))
+        .concat();
     assert!(files.len() > 20);
     let mut found = Vec::new();
     for file in files {

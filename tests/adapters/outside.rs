@@ -3,7 +3,7 @@
 use std::fs;
 
 use ctx_knowledge::Project;
-use ctx_runtime::hook::record;
+use ctx_runtime::hook_log;
 use serde_json::{Value, json};
 
 use crate::support::hooks::{captured, hook, reply};
@@ -118,7 +118,7 @@ fn a_reader_that_misbehaves_costs_one_call_and_is_named() {
     ] {
         ana.write(&format!("{FOLDER}/reader.sh"), script);
         hook(&ana, "parrot", "Stop", &stop);
-        let failure = record::failures(&Project::open(&ana.dir).unwrap()).pop().unwrap();
+        let failure = hook_log::failures(&Project::open(&ana.dir).unwrap()).pop().unwrap();
         let is_named = complaint.split('|').any(|words| failure.message.contains(words));
         assert!(failure.adapter == "parrot" && is_named, "{failure:?}");
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::{env, fs};
 
-use ctx_knowledge::{files, text};
+use ctx_base::{files, text};
 use serde_json::{Value, json};
 
 use crate::support::{World, repo_file};

@@ -152,16 +152,16 @@ fn no_text_makes_the_gate_fail_and_quoted_text_never_matches() {
     person.save_page("paths", page_with(&json!([{"path": "db/**", "action": "ask"}])));
     let project = ctx_knowledge::Project::open(&person.dir).unwrap();
     let verdict = |command: &str| {
-        let subject = ctx_runtime::gate::Subject::Command(command);
-        ctx_runtime::gate::precheck(&project, &person.dir, &[subject]).unwrap().verdict
+        let subject = ctx_rules::gate::Subject::Command(command);
+        ctx_rules::gate::precheck(&project, &person.dir, &[subject]).unwrap().verdict
     };
     let soup = r#"(npm install|rm |db/|sh -c |find |xargs |cd |<<|EOF|\$\(|\$\{|-é|[ \n\\'"`$(){}<>|&;*,=~é-]){0,24}"#;
     proptest!(support::seeded(1500), |(text in soup)| {
         verdict(&text);
         let mentioned = format!("echo '{}'", text.replace('\'', r"'\''"));
-        prop_assert_eq!(verdict(&mentioned), ctx_runtime::gate::Verdict::Allow, "{}", mentioned);
+        prop_assert_eq!(verdict(&mentioned), ctx_rules::gate::Verdict::Allow, "{}", mentioned);
         let document = format!("cat <<'END' > notes.md\n{text}\nEND\n");
-        prop_assert_eq!(verdict(&document), ctx_runtime::gate::Verdict::Allow, "{}", document);
-        prop_assert_eq!(verdict(&format!("{document}npm i")), ctx_runtime::gate::Verdict::Block, "{}", document);
+        prop_assert_eq!(verdict(&document), ctx_rules::gate::Verdict::Allow, "{}", document);
+        prop_assert_eq!(verdict(&format!("{document}npm i")), ctx_rules::gate::Verdict::Block, "{}", document);
     });
 }

@@ -1,13 +1,11 @@
 //! What breaks similar tools: a hook returns 0, says nothing and keeps what can be kept.
 
+use std::fs;
 use std::io::Write;
 
 use ctx_knowledge::Project;
 use ctx_runtime::capture::MAX_TEXT_BYTES;
-use ctx_runtime::hook::record;
-
-use std::fs;
-
+use ctx_runtime::hook_log;
 use serde_json::{Value, json};
 
 use crate::support::hooks::{captured, claude_line, hook, private_files, reply, talk};
@@ -23,8 +21,8 @@ fn stop(person: &Person, transcript: impl AsRef<[u8]>) {
     );
 }
 
-fn failures(person: &Person) -> Vec<record::Failure> {
-    record::failures(&Project::open(&person.dir).unwrap())
+fn failures(person: &Person) -> Vec<hook_log::Failure> {
+    hook_log::failures(&Project::open(&person.dir).unwrap())
 }
 
 #[test]
@@ -110,7 +108,7 @@ fn the_log_stays_small_and_firings_are_known() {
         "PreToolUse",
         &json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}),
     );
-    let firings = record::firings(&Project::open(&ana.dir).unwrap());
+    let firings = hook_log::firings(&Project::open(&ana.dir).unwrap());
     assert_eq!(
         (firings.len(), &*firings[0].adapter, &*firings[0].event),
         (1, "codex", "PreToolUse")

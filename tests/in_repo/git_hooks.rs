@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ctx_knowledge::system;
+use ctx_base::system;
 
 use crate::support::{Person, Run, World, column, files_below, token, tools};
 

@@ -29,7 +29,7 @@ fn sigterm_lets_a_request_finish_and_the_log_is_json() {
     let mut slow = std::net::TcpStream::connect(&server.url["http://".len()..]).unwrap();
     slow.write_all(b"POST /api/v1/logins HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n").unwrap();
     slow.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
-    ctx_knowledge::system::shell(&format!("kill {}", server.process.0.id())).status().unwrap();
+    ctx_base::system::shell(&format!("kill {}", server.process.0.id())).status().unwrap();
     crate::support::tools::wait_until("it stops", || server.log().contains("stopping"));
     slow.write_all(b"{}").unwrap();
     assert!(std::io::read_to_string(slow).unwrap().starts_with("HTTP/1.1 200"));

@@ -70,9 +70,7 @@ fn a_push_past_the_size_limit_is_refused() {
     let owner = server.owner();
     // Hex digits pack to a little over half their size.
     let noise = |lines: u32| {
-        (0..lines)
-            .map(|line| ctx_knowledge::text::sha256(line.to_le_bytes()) + "\n")
-            .collect::<String>()
+        (0..lines).map(|line| ctx_base::text::sha256(line.to_le_bytes()) + "\n").collect::<String>()
     };
     owner.save_page("large", noise(40_000));
     owner.ctx(&["push", "--json"]).error("too_large", 9);

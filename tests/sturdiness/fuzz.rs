@@ -5,18 +5,18 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Output};
 
+use ctx_knowledge::Project;
+use ctx_knowledge::config::Config;
 use ctx_knowledge::history::{Change, diff, merge};
 use ctx_knowledge::page::{Page, sections};
-use ctx_knowledge::{Project, config::Config};
 use ctx_plugin_api::Manifest;
 use ctx_plugin_api::protocol::Request;
 use ctx_plugin_api::transcript::Reading;
 use ctx_plugin_host::conversation::Batches;
 use ctx_plugin_host::program;
-use ctx_runtime::hook::record;
+use ctx_runtime::hook_log;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-
 use serde_json::Value;
 
 use super::*;
@@ -131,7 +131,7 @@ fn a_mangled_payload_never_harms_the_agent() {
         let arguments = ["hooks", "run", adapter, sample["event"].as_str().unwrap()];
         let said = reply(&ana.ctx_with_input(&arguments, mangled(&sample["payload"].to_string(), &how)));
         prop_assert!(said.is_empty() || serde_json::from_str::<Value>(&said).is_ok(), "{}", said);
-        let last = record::failures(&project).pop().map(|failure| failure.message).unwrap_or_default();
+        let last = hook_log::failures(&project).pop().map(|failure| failure.message).unwrap_or_default();
         prop_assert!(!last.contains("crashed") && !last.contains("database"), "{}", last);
     });
     ana.json(&["capture", "show"]);
@@ -149,7 +149,7 @@ fn a_config_edit_changes_its_key_alone() {
         ana.write(".contexo/config.json", &before);
         Config::set(&project, "repo_id", &id).unwrap();
         let after = ana.read(".contexo/config.json");
-        let value: Value = ctx_knowledge::files::read_json(&ana.path(".contexo/config.json")).unwrap();
+        let value: Value = ctx_base::files::read_json(&ana.path(".contexo/config.json")).unwrap();
         prop_assert_eq!(value, json!({"version": 1, "repo_id": id}), "{}", after);
         for comment in ["/* é */", "// note"] {
             prop_assert_eq!(before.matches(comment).count(), after.matches(comment).count());

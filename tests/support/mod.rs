@@ -5,17 +5,17 @@ mod mcp;
 pub mod rig;
 mod run;
 mod samples;
+mod schema;
 pub mod tools;
 mod world;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 pub use mcp::Mcp;
 pub use run::Run;
 pub use samples::{USE_PNPM, token};
+use serde_json::Value;
 pub use world::{Person, World};
 
 /// Settings for a property test that gives the same cases on every run.

@@ -56,6 +56,7 @@ impl Run {
             serde_json::from_str(&self.ok()).unwrap_or_else(|error| panic!("{error}: {self:?}"));
         assert_eq!(self.stderr, "", "{}", self.command);
         assert!(document["schema"].is_string() && !holds_null(&document), "{self:?}");
+        assert_eq!(super::schema::violation(&document), None, "{}", self.command);
         document
     }
 
@@ -70,6 +71,7 @@ impl Run {
             "{self:?}"
         );
         assert_eq!(envelope["exit_code"], exit_status);
+        assert_eq!(super::schema::violation(&envelope), None, "{}", self.command);
         envelope["error"].clone()
     }
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use ctx_knowledge::{files, system};
+use ctx_base::{files, system};
 
 use super::{Run, repo_file};
 

@@ -7,8 +7,9 @@ use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
+use ctx_base::system;
 use ctx_knowledge::page::Page;
-use ctx_knowledge::{Project, store, system};
+use ctx_knowledge::{Project, store};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -186,7 +186,7 @@ fn a_secret_stops_the_push_with_its_line() {
 #[test]
 fn the_lock_holds_up_a_sync_but_never_a_status() {
     let (_world, ann, _) = pair();
-    let _held = ctx_knowledge::files::lock(&ann.path(".contexo/.sync/lock")).unwrap();
+    let _held = ctx_base::files::lock(&ann.path(".contexo/.sync/lock")).unwrap();
     let ann = ann.with("CONTEXO_LOCK_TIMEOUT", "50ms");
     for command in [&["push"][..], &["pull"], &["repair"], &["resolve", PRICES, "--theirs"]] {
         let busy = ann.ctx(&[command, &["--json"]].concat()).error("busy", 12);

@@ -10,7 +10,7 @@ pub struct Help {
     pub text: String,
 }
 
-/// The help of every command that `ctx --help` leads to, in its order.
+/// The help of every command that `ctx help --all` leads to, in its order.
 pub static EVERY_HELP: LazyLock<Vec<Help>> = LazyLock::new(|| {
     let mut found = Vec::new();
     walk(&World::new().newcomer("ana"), &[], &mut found);
@@ -18,7 +18,10 @@ pub static EVERY_HELP: LazyLock<Vec<Help>> = LazyLock::new(|| {
 });
 
 fn walk(person: &Person, words: &[&str], found: &mut Vec<Help>) {
-    let text = person.ctx(&[words, &["--help"]].concat()).ok();
+    let text = match words {
+        [] => person.ctx(&["help", "--all"]).ok(),
+        _ => person.ctx(&[words, &["--help"]].concat()).ok(),
+    };
     let lists_commands = |heading: &str| match words {
         [] => !matches!(heading, "Options:" | "Examples:"),
         _ => heading == "Commands:",
@@ -38,10 +41,13 @@ fn walk(person: &Person, words: &[&str], found: &mut Vec<Help>) {
 }
 
 #[test]
-fn every_command_is_in_a_group_and_the_daily_few_come_first() {
-    let text = &EVERY_HELP[0].text;
-    assert!(!text.contains("\nOther:"), "add the others to GROUPS in help.rs:\n{text}");
-    assert!(text.split("\n\n").nth(2).unwrap().starts_with("Every day:\n  init "), "{text}");
+fn the_short_help_has_the_daily_commands_and_leads_to_the_rest() {
+    let short = World::new().newcomer("ana").ctx(&["--help"]).ok();
+    assert!(short.lines().count() <= 40 && short.contains("ctx help --all"), "{short}");
+    assert!(!short.contains("\n  evolution ") && EVERY_HELP[0].text.contains("\n  evolution "));
+    for text in [&short, &EVERY_HELP[0].text] {
+        assert!(text.split("\n\n").nth(2).unwrap().starts_with("Every day:\n  init "), "{text}");
+    }
 }
 
 #[test]
@@ -90,5 +96,17 @@ fn a_flag_is_spelled_the_same_in_every_command() {
         for (flag, whole) in [("--limit <", "-n, --limit <N>"), ("--tool <", "--tool <AGENT>")] {
             assert_eq!(text.contains(flag), text.contains(whole), "{whole} in {command}");
         }
+    }
+}
+
+/// `Run::json` holds each document that any test gets to its schema.
+#[test]
+fn every_command_has_a_schema() {
+    // This one prints a page's bytes as they are.
+    const NO_DOCUMENT: &[&str] = &["show"];
+    let names = World::new().newcomer("ana").json(&["schema", "--list"])["names"].to_string();
+    let commands = EVERY_HELP.iter().filter_map(|help| help.command.split(' ').nth(1));
+    for command in commands.filter(|command| !NO_DOCUMENT.contains(command)) {
+        assert!(names.contains(&format!("\"ctx.{command}.")), "`ctx {command}` has no schema");
     }
 }

@@ -1,6 +1,6 @@
 //! `ctx doctor`.
 
-use ctx_knowledge::text::sha256;
+use ctx_base::text::sha256;
 use serde_json::{Value, json};
 
 use super::{init, read_json};

@@ -4,7 +4,7 @@ use std::fs;
 
 use ctx_runtime::registry::{Origin, Registry};
 use ctx_runtime::wiring::guide::{self, Files};
-use ctx_runtime::wiring::{Direction, Machine, Part, Request, Scope, Site, System};
+use ctx_runtime::wiring::{Direction, Location, Machine, Part, Request, Scope, System};
 use serde_json::{Value, json};
 
 use super::init;
@@ -22,7 +22,7 @@ fn planned(person: &Person, tool: &str, system: System, scope: Scope) -> Vec<(St
     let variables = [("APPDATA", "~/Roaming"), ("LOCALAPPDATA", "~/Local")]
         .map(|(name, path)| (name.into(), person.path(path).into()));
     let machine = Machine { system, home: person.home.clone(), variables: variables.into() };
-    let site = Site { machine, scope, root: person.dir.clone(), main_root: person.dir.clone() };
+    let site = Location { machine, scope, root: person.dir.clone(), main_root: person.dir.clone() };
     let registry = registry();
     let adapters = vec![registry.get(tool).unwrap()];
     let request = Request {

@@ -1,27 +1,13 @@
-//! The command tree, with `ctx --help` grouped by job.
+//! The command tree. `ctx --help` lists the daily commands, and `ctx help --all` all of them by job.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 
 use clap::{Arg, ArgAction, Command, CommandFactory};
 use dialoguer::console::Term;
 
-use crate::commands::Cli;
+use crate::commands::{Arguments, HEADINGS};
 use crate::style;
-
-const GROUPS: &[(&str, &[&str])] = &[
-    ("Every day", &["init", "status", "pull", "push", "search", "brief"]),
-    ("Pages", &["list", "read", "write", "why", "graph", "import", "generate", "ui"]),
-    ("History", &["log", "history", "diff", "evolution", "show", "revert"]),
-    ("Conflicts and remotes", &["resolve", "repair", "remote", "mode"]),
-    ("Keeping pages true", &["drift", "confirm", "challenge", "verify", "check", "git-hooks"]),
-    ("Rules", &["review", "precheck", "snooze", "render", "trust"]),
-    ("Agents", &["doctor", "mcp", "hooks", "capture", "injections", "adapter", "detach"]),
-    ("Team server", &["serve", "login", "logout", "auth", "invite", "join", "members"]),
-    ("ctx itself", &["update", "version", "completion", "manual", "schema"]),
-];
-
-/// Where a command lands that was left out of [`GROUPS`]. A test keeps it empty.
-const UNGROUPED: &str = "Other";
 
 /// As for the rest of clap's help.
 const MAX_COLUMNS: usize = 100;
@@ -32,16 +18,29 @@ const FOOTER: &str = "Examples:
 
 /// The tree as the manual pages show it.
 pub fn plain_command() -> Command {
-    Cli::command().after_help(FOOTER)
+    Arguments::command().after_help(FOOTER)
 }
 
 pub fn command() -> Command {
+    with_listing(1)
+}
+
+/// The text of `ctx help --all`, if that was asked for.
+pub fn of_all_commands(arguments: &[OsString]) -> Option<String> {
+    let is_asked = matches!(arguments, [_, help, all] if (help == "help" || help == "--help") && all == "--all");
+    is_asked.then(|| with_listing(usize::MAX).render_help().ansi().to_string())
+}
+
+fn with_listing(groups: usize) -> Command {
     let command = for_terminal(plain_command());
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}{}\n{{options}}{{after-help}}",
         style::bold("Options:")
     );
-    let listing = listing(&command);
+    let mut listing = listing(&command, groups);
+    if groups == 1 {
+        listing += "\n\nRun `ctx help --all` to list every command.";
+    }
     command.help_template(template).before_help(listing)
 }
 
@@ -65,31 +64,23 @@ fn accepting_yes(command: Command) -> Command {
     }
 }
 
-fn listing(root: &Command) -> String {
-    let mut rest: Vec<_> = root.get_subcommands().filter(|entry| !entry.is_hide_set()).collect();
-    let width = rest.iter().map(|entry| entry.get_name().len()).max().unwrap_or(0);
+/// The commands under the first `groups` headings.
+fn listing(root: &Command, groups: usize) -> String {
+    let mut commands: Vec<_> = HEADINGS.iter().zip(root.get_subcommands()).collect();
+    commands.retain(|(_, command)| !command.is_hide_set());
+    let width = commands.iter().map(|(_, command)| command.get_name().len()).max().unwrap_or(0);
     let columns = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
-    let columns = columns.min(MAX_COLUMNS);
-    let mut groups = Vec::new();
-    for (heading, names) in GROUPS {
-        let take = |name: &&str| {
-            let place = rest.iter().position(|entry| entry.get_name() == *name)?;
-            Some(rest.remove(place))
-        };
-        groups.push((*heading, names.iter().filter_map(take).collect()));
-    }
-    groups.push((UNGROUPED, rest));
-
-    let section = |(heading, entries): &(&str, Vec<&Command>)| {
-        let mut text = style::bold(format!("{heading}:"));
-        for entry in entries {
-            let name = style::accent(format!("{:width$}", entry.get_name()));
-            let about = entry.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ = write!(text, "\n  {name} {}", hanging(&about, width + 3, columns));
+    let section = |group: &[(&&str, &Command)]| {
+        let mut text = style::bold(format!("{}:", group[0].0));
+        for (_, command) in group {
+            let name = style::accent(format!("{:width$}", command.get_name()));
+            let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+            let _ =
+                write!(text, "\n  {name} {}", hanging(&about, width + 3, columns.min(MAX_COLUMNS)));
         }
         text
     };
-    let sections = groups.iter().filter(|(_, entries)| !entries.is_empty()).map(section);
+    let sections = commands.chunk_by(|one, other| one.0 == other.0).take(groups).map(section);
     sections.collect::<Vec<_>>().join("\n\n")
 }
 

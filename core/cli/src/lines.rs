@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
+use ctx_base::{Warning, text};
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::{Warning, text};
 
 use crate::style;
 

@@ -1,7 +1,7 @@
 //! The `ctx` binary: arguments, output and the MCP server. It is the only code that prints or
 //! prompts, and it leaves every decision to the libraries below it.
 
-mod app;
+mod cli;
 mod commands;
 mod help;
 mod lines;
@@ -14,12 +14,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
+use cli::Cli;
+use commands::Arguments;
+use ctx_app::request;
+use ctx_base::Logged;
 use ctx_knowledge::catalog::Scan;
-use ctx_knowledge::journal::Journal;
-use ctx_runtime::capture;
-
-use app::App;
-use commands::Cli;
 
 fn main() -> ExitCode {
     commands::completion::complete_if_asked();
@@ -27,25 +26,25 @@ fn main() -> ExitCode {
     if let Some(status) = commands::hook::hook_fast_path(&arguments) {
         return status;
     }
+    if let Some(text) = help::of_all_commands(&arguments) {
+        return ExitCode::from(u8::from(report::print_text(&text).is_err()));
+    }
     let parsed = help::command()
         .try_get_matches_from(&arguments)
-        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+        .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
     let reader = usage::reader(&arguments);
     let outcome = match parsed {
-        Ok((cli, matches)) => {
-            let app = App::new(cli.root, cli.json);
-            if let Ok(project) = app.project() {
-                capture::collect_late_answers(ctx_adapters::ALL, &project);
-            }
-            let outcome = cli.command.run(&app).map_err(|error| match app.project() {
-                Ok(project) => Journal::mend_after(&project, error),
-                Err(_) => error,
-            });
+        Ok((Arguments { root, json, command }, matches)) => {
+            let cli = Cli::new(root, json);
+            let outcome = match cli.project() {
+                Ok(project) => request::serve(ctx_adapters::ALL, &project, || command.run(&cli)),
+                Err(_) => command.run(&cli),
+            };
             // Nobody gains from a look at the moment when an agent lets its server go.
             if !matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none()) {
-                notice_hand_edits(&app);
+                notice_hand_edits(&cli);
             }
-            outcome.inspect(|()| commands::update::note_newer_version(&app, &matches))
+            outcome.inspect(|()| commands::update::note_newer_version(&cli, &matches))
         }
         Err(error) if error.use_stderr() && reader != report::Reader::Person => {
             Err(usage::as_error(&error, &arguments))
@@ -65,10 +64,10 @@ fn main() -> ExitCode {
 
 /// A hook cannot afford to look at every page, so each command does: a rule that was edited in
 /// place then applies from the next hook on.
-fn notice_hand_edits(app: &App) {
+fn notice_hand_edits(cli: &Cli) {
     if !Scan::was_made()
-        && let Ok(project) = app.project()
+        && let Ok(project) = cli.project()
     {
-        let _ = Scan::of(&project);
+        Scan::of(&project).logged();
     }
 }

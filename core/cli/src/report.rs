@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use ctx_knowledge::{Error, IoContext, Result};
+use ctx_base::{Error, IoContext, Result};
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
-use ctx_knowledge::system;
+use ctx_base::system;
 
 static LIGHT: LazyLock<bool> = LazyLock::new(|| {
     std::env::var("CTX_THEME").is_ok_and(|theme| theme.eq_ignore_ascii_case("light"))

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Command;
 use clap::builder::StyledStr;
 use clap::error::{ContextKind, ContextValue};
-use ctx_knowledge::Error;
+use ctx_base::Error;
 
 use crate::help;
 use crate::report::Reader;
@@ -81,6 +81,5 @@ pub fn as_error(error: &clap::Error, arguments: &[OsString]) -> Error {
     let root = help::command();
     let words: Vec<_> =
         called(&root, error, arguments).into_iter().map(Command::get_name).collect();
-    Error::usage(ctx_knowledge::text::one_line(cause, 500))
-        .advise(format!("{} --help", words.join(" ")))
+    Error::usage(ctx_base::text::one_line(cause, 500)).advise(format!("{} --help", words.join(" ")))
 }

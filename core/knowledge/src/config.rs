@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use ctx_base::{Error, Result, files, text};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Project, Result, files, foreign_links, text};
+use crate::{Project, foreign_links};
 
 const FORMAT_VERSION: u32 = 1;
 

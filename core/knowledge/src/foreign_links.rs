@@ -5,11 +5,12 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use ctx_base::{Code, Error, Result, paths, text};
+
 use crate::config::Config;
 use crate::git::work_tree;
 use crate::page::PageType;
 use crate::project::FOLDER;
-use crate::{Code, Error, Result, paths, text};
 
 /// Refuses a path below `root` that a link of the repository leads elsewhere, or into `.git`.
 pub fn refuse(root: &Path, path: &Path) -> Result<()> {

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use ctx_base::paths::FOLDER;
+use ctx_base::paths::{resolve_links, slashed, without_dots};
+use ctx_base::{Code, Error, IoContext, Result, files, system};
+
 use crate::config::Config;
 use crate::page::{PagePath, PageType};
-use crate::paths::{resolve_links, slashed, without_dots};
-use crate::{Code, Error, IoContext, Result, files, system};
-
-pub const FOLDER: &str = ".contexo";
 
 #[derive(Clone, Debug)]
 pub struct Project {

@@ -1,12 +1,13 @@
 //! Reads and writes single pages on disk.
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Logged, Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::Catalog;
 use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, Status, yaml};
-use crate::time::Time;
-use crate::{Code, Error, Project, Result, files, foreign_links, git, text};
+use crate::{Project, foreign_links, git};
 
 /// A link could come with a clone and point at any file of the user's, which a push would share.
 pub(crate) const NOT_A_REGULAR_FILE: &str =
@@ -127,7 +128,7 @@ fn below_folder(project: &Project, path: &str) -> Option<String> {
     if !path.contains(".contexo/") {
         return None;
     }
-    let spellings = [Some(path.into()), std::path::absolute(path).ok()];
+    let spellings = [Some(path.into()), std::path::absolute(path).logged()];
     spellings.into_iter().flatten().find_map(|spelling| {
         let inside = project.relative(project.root(), &spelling)?;
         inside.strip_prefix(".contexo/").map(str::to_owned)

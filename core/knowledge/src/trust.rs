@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::{Project, Result, files, system};
+use ctx_base::{Result, files, system};
+
+use crate::Project;
 
 /// Hashes by subject, such as `verify:<slug>`, `source:<name>` or `adapter:<name>`.
 type Pins = BTreeMap<String, String>;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use ctx_base::paths::{resolve_links, slashed};
+use ctx_base::system;
 use ignore::WalkBuilder;
 
-use crate::paths::{resolve_links, slashed};
 use crate::project::{FOLDER, work_tree_top};
-use crate::system;
 
 /// Ignore files above the folder count only within its repository. A home folder that is kept in
 /// git for its dotfiles is none: it usually ignores `*`.

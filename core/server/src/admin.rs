@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Code, Error, IoContext, Result};
+use ctx_base::{Code, Error, IoContext, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 

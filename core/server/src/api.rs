@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Code, Error, Result};
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_base::paths::resolve_links;
+use ctx_base::{Error, IoContext, Result, files};
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::paths::resolve_links;
-use ctx_knowledge::{Error, IoContext, Result, files};
 use git2::{ErrorCode, Oid, Repository, RepositoryInitOptions};
 
 use crate::accounts::Accounts;

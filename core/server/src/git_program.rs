@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use ctx_knowledge::{Error, Result};
+use ctx_base::{Error, Result};
 
 /// Deaf to the variables and config files of whoever started the server.
 pub fn command() -> Command {

@@ -5,9 +5,9 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::page::{MAX_PAGE_BYTES, Page, PagePath, PageType};
-use ctx_knowledge::{Code, Error, Result, text};
 use git2::{Commit, FileMode, Oid, Repository, Tree};
 
 use crate::data::{DataDir, head_of, pages_ref};

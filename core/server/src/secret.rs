@@ -1,6 +1,6 @@
 //! Tokens, keys and cookies. They hold 256 random bits, so a fast hash is enough to store them.
 
-use ctx_knowledge::{Error, Result, text};
+use ctx_base::{Error, Result, text};
 
 pub fn generate(prefix: &str) -> Result<String> {
     Ok(format!("{prefix}{}", hex::encode(random_bytes::<32>()?)))

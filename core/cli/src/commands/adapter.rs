@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use ctx_knowledge::{Error, Result};
+use ctx_base::{Error, Result};
 use ctx_plugin_api::wiring::Evidence;
 use ctx_runtime::registry::Origin;
 use ctx_runtime::registry::manage::{self, Checked, Created, Listing};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -45,15 +45,15 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
-            Self::List => app.emit(&manage::list(&app.registry())),
+            Self::List => cli.emit(&manage::list(&cli.registry())),
             Self::New { name, project, reader } => {
-                let project = project.then(|| app.project()).transpose()?;
-                app.emit(&manage::create(&name, project.as_ref(), reader)?)
+                let project = project.then(|| cli.project()).transpose()?;
+                cli.emit(&manage::create(&name, project.as_ref(), reader)?)
             }
             Self::Check { names } => {
-                app.emit(&manage::check(ctx_adapters::ALL, app.project().ok().as_ref(), &names)?)
+                cli.emit(&manage::check(ctx_adapters::ALL, cli.project().ok().as_ref(), &names)?)
             }
             Self::Host { library } => std::process::exit(
                 ctx_plugin_host::library::run(&library).map_err(Error::internal)?,

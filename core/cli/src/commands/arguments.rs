@@ -3,12 +3,13 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::sync::{self, Reach};
-use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, store};
+use ctx_knowledge::sync::{self, Network};
+use ctx_knowledge::{Project, store};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::style;
 
 #[derive(clap::Args)]
@@ -19,28 +20,28 @@ pub struct Offline {
 }
 
 impl Offline {
-    pub fn reach(&self, app: &App) -> Reach {
+    pub fn network(&self, cli: &Cli) -> Network {
         if self.offline {
-            Reach::Offline
+            Network::Offline
         } else {
-            Reach::Online { may_prompt: app.is_interactive() }
+            Network::Online { may_prompt: cli.is_interactive() }
         }
     }
 }
 
 /// A page's path. A person may also give its slug, or the path as their shell completes it.
-pub fn page_argument(app: &App, project: &Project, argument: &str) -> Result<PagePath> {
+pub fn page_argument(cli: &Cli, project: &Project, argument: &str) -> Result<PagePath> {
     argument.parse().or_else(|invalid| match argument.strip_prefix(&format!("{FOLDER}/")) {
-        _ if app.json => Err(invalid),
+        _ if cli.json => Err(invalid),
         Some(path) => path.parse(),
         None => sync::find_page(project, argument),
     })
 }
 
 /// A file that is yet to be written may be asked about, but more often the path is a slip.
-pub fn note_if_absent(app: &App, project: &Project, path: &str, hint: &str) {
+pub fn note_if_absent(cli: &Cli, project: &Project, path: &str, hint: &str) {
     if !path.contains(['*', '?', '[', '{']) && !project.checkout().join(path).exists() {
-        app.note(&style::warning(format!("there is no file or folder {path}; {hint}")));
+        cli.note(&style::warning(format!("there is no file or folder {path}; {hint}")));
     }
 }
 

@@ -1,11 +1,11 @@
 //! `ctx brief`.
 
-use ctx_knowledge::Result;
+use ctx_app::external::{self, Briefed};
+use ctx_base::Result;
 use ctx_knowledge::recall::place::code_path;
-use ctx_runtime::outside::{self, Briefed};
 
 use super::arguments::note_if_absent;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines;
 use crate::report::Report;
 
@@ -28,16 +28,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (project, from) = (app.project()?, app.working_dir()?);
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (project, from) = (cli.project()?, cli.working_dir()?);
         let focus = [self.paths, self.focus].concat();
-        let briefed = outside::brief(&project, &from, &focus, self.task, self.budget)?;
+        let briefed = external::brief(&project, &from, &focus, self.task, self.budget)?;
         for path in &focus {
             let path = code_path(&project, &from, path)?;
-            note_if_absent(app, &project, &path, "--task takes words");
+            note_if_absent(cli, &project, &path, "--task takes words");
         }
-        app.note(&lines::warnings(&briefed.outside.warnings));
-        app.emit(&briefed)
+        cli.note(&lines::warnings(&briefed.external.warnings));
+        cli.emit(&briefed)
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use ctx_knowledge::Result;
-use ctx_knowledge::text::count;
-use ctx_knowledge::time::Time;
-use ctx_runtime::capture::{self, Forgotten, Imported, Selection, Shown, Status};
+use ctx_app::capture::{self, Forgotten, Imported, Selection, Shown, Status};
+use ctx_base::Result;
+use ctx_base::text::count;
+use ctx_base::time::Time;
 
 use super::hook;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines::warnings;
 use crate::report::Report;
 use crate::style;
@@ -86,9 +86,9 @@ pub struct Which {
 }
 
 impl Which {
-    fn selection(self, app: &App) -> Result<Selection> {
+    fn selection(self, cli: &Cli) -> Result<Selection> {
         let agent =
-            self.tool.map(|tool| app.registry().get(&tool).map(|adapter| adapter.id.clone()));
+            self.tool.map(|tool| cli.registry().get(&tool).map(|adapter| adapter.id.clone()));
         Ok(Selection {
             session: self.id.or(self.session),
             agent: agent.transpose()?,
@@ -98,43 +98,43 @@ impl Which {
 }
 
 impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
             Self::Status { which } => {
-                app.emit(&capture::status(&app.project()?, &which.selection(app)?)?)
+                cli.emit(&capture::status(&cli.project()?, &which.selection(cli)?)?)
             }
-            Self::Show { which, limit } => app.emit(&capture::show(
-                &app.project()?,
-                &which.selection(app)?,
+            Self::Show { which, limit } => cli.emit(&capture::show(
+                &cli.project()?,
+                &which.selection(cli)?,
                 limit.unwrap_or(usize::MAX),
             )?),
             Self::Import { files, tool, dry_run } => {
-                app.emit(&import(app, tool.as_deref(), &files, dry_run)?)
+                cli.emit(&import(cli, tool.as_deref(), &files, dry_run)?)
             }
             Self::Forget { which, dry_run, yes, all: _ } => {
-                let (project, selection) = (app.project()?, which.selection(app)?);
+                let (project, selection) = (cli.project()?, which.selection(cli)?);
                 let planned = capture::forget(&project, &selection, true)?;
                 let question = format!("Delete {}?", amount(&planned));
                 let is_nothing = planned.sessions == 0 && planned.damaged_journals.is_empty();
-                let sure = yes || dry_run || is_nothing || !app.is_interactive();
-                let agreed = app.confirm(sure, &question, false)?;
-                app.emit(&if agreed && !dry_run {
+                let sure = yes || dry_run || is_nothing || !cli.is_interactive();
+                let agreed = cli.confirm(sure, &question, false)?;
+                cli.emit(&if agreed && !dry_run {
                     capture::forget(&project, &selection, false)?
                 } else {
                     planned
                 })
             }
-            Self::Turn(arguments) => hook::run_turn(app, arguments),
+            Self::Turn(arguments) => hook::run_turn(cli, arguments),
         }
     }
 }
 
-fn import(app: &App, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Result<Imported> {
-    let (project, registry) = (app.project()?, app.registry());
+fn import(cli: &Cli, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Result<Imported> {
+    let (project, registry) = (cli.project()?, cli.registry());
     let sources = capture::chosen_sources(&registry, tool, files)?;
     let bytes = sources.iter().map(|source| source.bytes).sum();
     let reading = format!("Reading {}", count(sources.len(), "transcript"));
-    let bar = app.progress(&reading, Some(bytes));
+    let bar = cli.progress(&reading, Some(bytes));
     let imported = capture::import(&project, &sources, dry_run, |bytes| bar.inc(bytes));
     bar.finish_and_clear();
     imported

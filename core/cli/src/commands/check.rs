@@ -1,10 +1,10 @@
 //! `ctx check`.
 
+use ctx_app::in_repo;
+use ctx_base::{Result, text};
 use ctx_knowledge::check::{CheckDoc, Problem};
-use ctx_knowledge::{Result, text};
-use ctx_runtime::in_repo;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -20,14 +20,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         let doc = if self.staged {
             in_repo::check_staged(&project)?
         } else {
-            in_repo::check_project(&project, &app.registry())?
+            in_repo::check_project(&project, &cli.registry())?
         };
-        app.emit(&doc)?;
+        cli.emit(&doc)?;
         doc.outcome()
     }
 }

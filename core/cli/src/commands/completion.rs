@@ -8,13 +8,13 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+use ctx_base::{Error, IoContext, Result, text};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::{Error, IoContext, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::help;
 use crate::report::Report;
 
@@ -39,8 +39,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&script(self.shell)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&script(self.shell)?)
     }
 }
 
@@ -99,9 +99,9 @@ fn from_catalog(pick: fn(&Catalog) -> Vec<CompletionCandidate>) -> Vec<Completio
 }
 
 /// Honours a `--root` on the line, whose words the shell passes as arguments.
-fn typed_app() -> App {
+fn typed_app() -> Cli {
     let root = std::env::args_os().skip_while(|word| word != "--root").nth(1);
-    App::new(root.map(PathBuf::from), false)
+    Cli::new(root.map(PathBuf::from), false)
 }
 
 fn slugs() -> Vec<CompletionCandidate> {

@@ -1,12 +1,13 @@
 //! `ctx confirm` and `ctx challenge`, the two answers to a page in doubt.
 
+use ctx_base::Result;
 use ctx_knowledge::recall::confirm::{self, Answered, Confirmed};
-use ctx_knowledge::{Result, store};
+use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::find_all;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -43,18 +44,18 @@ pub struct Challenged {
 }
 
 impl ConfirmArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
-        app.emit(&confirm::confirm(project, &find_all(project, &self.pages)?)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
+        cli.emit(&confirm::confirm(project, &find_all(project, &self.pages)?)?)
     }
 }
 
 impl ChallengeArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let reason = self.reason.unwrap_or_else(|| self.words.join(" "));
         let path = store::find(project, &self.page, None)?;
-        app.emit(&Challenged { page: confirm::challenge(project, &path, &reason)? })
+        cli.emit(&Challenged { page: confirm::challenge(project, &path, &reason)? })
     }
 }
 

@@ -1,13 +1,13 @@
 //! `ctx detach`.
 
+use ctx_app::detach::{Detach, DetachDoc, Knowledge};
+use ctx_base::{Result, text};
 use ctx_knowledge::page::PagePath;
-use ctx_knowledge::{Result, text};
-use ctx_runtime::wiring::detach::{Detach, DetachDoc, Knowledge};
 use ctx_runtime::wiring::{self, FileChange};
 
 use super::arguments::Writing;
 use super::wiring::changes;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -29,23 +29,27 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (site, registry) = app.site(self.user)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (location, registry) = cli.location(self.user)?;
         let Writing { dry_run, follow_links } = self.writing;
-        let detach =
-            Detach { site, registry: &registry, keep_knowledge: self.keep_knowledge, follow_links };
+        let detach = Detach {
+            location,
+            registry: &registry,
+            keep_knowledge: self.keep_knowledge,
+            follow_links,
+        };
         if !self.yes && !dry_run {
             let preview = detach.preview()?;
             if !is_idle(&preview) {
-                app.note(&summary(&preview));
-                if !app.confirm(false, "Detach?", false)? {
-                    app.note("Nothing was changed.");
+                cli.note(&summary(&preview));
+                if !cli.confirm(false, "Detach?", false)? {
+                    cli.note("Nothing was changed.");
                     return Ok(());
                 }
             }
         }
         let document = if dry_run { detach.preview()? } else { detach.apply()? };
-        app.emit(&document)?;
+        cli.emit(&document)?;
         wiring::refusal(&document.files)
     }
 }

@@ -1,11 +1,11 @@
 //! `ctx doctor`.
 
-use ctx_knowledge::Result;
-use ctx_runtime::doctor::{Doctor, DoctorDoc, Finding, Level};
+use ctx_app::doctor::{Doctor, DoctorDoc, Finding, Level};
+use ctx_base::Result;
 use ctx_runtime::wiring;
 
 use super::arguments::Tools;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -21,15 +21,19 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (site, registry) = app.site(false)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (location, registry) = cli.location(false)?;
         let names = &self.tools.names;
-        let only =
-            if names.is_empty() { Vec::new() } else { wiring::select(&registry, names, &site)? };
-        let spinner = app.progress("Examining", None);
-        let document = Doctor { site, registry: &registry, only, offline: self.offline }.examine();
+        let only = if names.is_empty() {
+            Vec::new()
+        } else {
+            wiring::select(&registry, names, &location)?
+        };
+        let spinner = cli.progress("Examining", None);
+        let document =
+            Doctor { location, registry: &registry, only, offline: self.offline }.examine();
         spinner.finish_and_clear();
-        app.emit(&document)?;
+        cli.emit(&document)?;
         document.verdict()
     }
 }

@@ -1,9 +1,9 @@
 //! `ctx drift`.
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::recall::drift::{self, Drift};
-use ctx_knowledge::{Code, Error, Result, text};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -20,10 +20,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let drift = drift::drift(project, self.base.as_deref())?;
-        app.emit(&drift)?;
+        cli.emit(&drift)?;
         match drift.pages.first().filter(|_| self.check) {
             Some(first) => {
                 let message = format!("{} not confirmed", text::count(drift.pages.len(), "page"));

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use ctx_app::generate::{self, Agent, GenerateDoc, Request};
+use ctx_app::import::Selection;
+use ctx_base::{Result, text};
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::{Result, text};
-use ctx_runtime::generate::{self, Agent, GenerateDoc, Request};
-use ctx_runtime::import::Selection;
 
-use crate::app::{App, tidy_up_on_interrupt};
+use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -39,36 +39,36 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
-        let registry = app.registry();
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
+        let registry = cli.registry();
         let agent = self.with.map(|name| registry.get(&name).and_then(Agent::of)).transpose()?;
-        let here = app.working_dir()?;
+        let here = cli.working_dir()?;
         let folder = self.from.map(|folder| here.join(folder));
         let request =
             Request { folder: folder.as_deref(), page_type: self.page_type, rescan: self.rescan };
         let found = generate::scan(&project, &request)?;
         if self.dry_run {
-            return app.emit(&found);
+            return cli.emit(&found);
         }
         let mut pick = Some(Selection::all());
-        if app.is_interactive() && !self.yes && !found.drafts.is_empty() {
-            app.note(&listing(&found));
+        if cli.is_interactive() && !self.yes && !found.drafts.is_empty() {
+            cli.note(&listing(&found));
             pick = super::pick::ask("Draft", found.drafts.len())?;
         }
         let Some(pick) = pick else {
-            app.note("Nothing was written.");
+            cli.note("Nothing was written.");
             return Ok(());
         };
         let mut doc = generate::write(&project, found, &pick)?;
         if let Some(agent) = agent {
             let tell = |number, total, title: &str| {
-                app.note(&style::bullet(format!("{number}/{total} {title}")))
+                cli.note(&style::bullet(format!("{number}/{total} {title}")))
             };
             tidy_up_on_interrupt();
             generate::deepen(&project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc, tell)?;
         }
-        app.emit(&doc)
+        cli.emit(&doc)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use ctx_knowledge::{Code, IoContext, Result};
-use ctx_runtime::in_repo;
-use ctx_runtime::in_repo::git_hooks::{self, GitHooksDoc};
+use ctx_app::in_repo;
+use ctx_app::in_repo::git_hooks::{self, GitHooksDoc};
+use ctx_base::{Code, IoContext, Result};
 use ctx_runtime::render::Change;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -41,20 +41,20 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
-            Self::Install { dry_run } => app.emit(&git_hooks::install(&app.project()?, dry_run)?),
-            Self::Uninstall => app.emit(&git_hooks::uninstall(&app.project()?)?),
-            Self::Status => app.emit(&git_hooks::status(&app.project()?)?),
+            Self::Install { dry_run } => cli.emit(&git_hooks::install(&cli.project()?, dry_run)?),
+            Self::Uninstall => cli.emit(&git_hooks::uninstall(&cli.project()?)?),
+            Self::Status => cli.emit(&git_hooks::status(&cli.project()?)?),
             Self::Run { hook, message_file } => {
-                run_hook(app, message_file.filter(|_| hook == "commit-msg"))
+                run_hook(cli, message_file.filter(|_| hook == "commit-msg"))
             }
         }
     }
 }
 
-fn run_hook(app: &App, message_file: Option<PathBuf>) -> Result<()> {
-    let project = match app.project() {
+fn run_hook(cli: &Cli, message_file: Option<PathBuf>) -> Result<()> {
+    let project = match cli.project() {
         // A branch from before `ctx`, or another repository that shares the folder of hooks.
         Err(error) if error.code == Code::NotInitialized => return Ok(()),
         project => project?,
@@ -63,12 +63,12 @@ fn run_hook(app: &App, message_file: Option<PathBuf>) -> Result<()> {
         // A missing trailer is not worth the message that someone has just typed.
         if let Err(error) = in_repo::add_trailers(&project, &std::path::absolute(&file).at(&file)?)
         {
-            app.note(&style::warning(format!("ctx added no Decision: trailer: {error}")));
+            cli.note(&style::warning(format!("ctx added no Decision: trailer: {error}")));
         }
         return Ok(());
     }
     let doc = in_repo::check_staged(&project)?;
-    doc.outcome().inspect_err(|_| app.note(&doc.human()))
+    doc.outcome().inspect_err(|_| cli.note(&doc.human()))
 }
 
 impl Report for GitHooksDoc {

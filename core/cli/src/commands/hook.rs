@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ctx_knowledge::Result;
-use ctx_runtime::hook::{self, Call};
+use ctx_app::hook::{self, Call};
+use ctx_base::{Logged, Result};
 
-use crate::app::App;
+use crate::cli::Cli;
 
 /// The arguments of `ctx hooks run`, for its help.
 #[derive(clap::Args)]
@@ -39,12 +39,12 @@ pub struct TurnArgs {
 }
 
 /// For a call that had options in front of its command.
-pub fn run_hook(app: &App, RunArgs { adapter, event }: RunArgs) -> Result<()> {
-    finish(Call { adapter, event, root: app.root.clone(), ..Call::default() })
+pub fn run_hook(cli: &Cli, RunArgs { adapter, event }: RunArgs) -> Result<()> {
+    finish(Call { adapter, event, root: cli.root.clone(), ..Call::default() })
 }
 
-pub fn run_turn(app: &App, TurnArgs { agent, session, transcript, cwd }: TurnArgs) -> Result<()> {
-    finish(Call { adapter: agent, event: None, root: app.root.clone(), session, transcript, cwd })
+pub fn run_turn(cli: &Cli, TurnArgs { agent, session, transcript, cwd }: TurnArgs) -> Result<()> {
+    finish(Call { adapter: agent, event: None, root: cli.root.clone(), session, transcript, cwd })
 }
 
 fn finish(call: Call) -> Result<()> {
@@ -88,7 +88,7 @@ fn answer(call: &Call) -> u8 {
     // Some agents show a hook's stderr, or hand it to the model.
     std::panic::set_hook(Box::new(|_| {}));
     let reply = std::panic::catch_unwind(|| hook::run(ctx_adapters::ALL, call)).unwrap_or_default();
-    let _ = crate::report::print_bytes(reply.stdout.as_bytes());
+    crate::report::print_bytes(reply.stdout.as_bytes()).logged();
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     reply.exit_code
 }

@@ -1,10 +1,10 @@
 //! `ctx import`.
 
+use ctx_app::import::{self, Detector, ImportDoc, Importer, Item, Selection, Source, State};
+use ctx_base::{Error, Result, text};
 use ctx_knowledge::page::{PageType, Status};
-use ctx_knowledge::{Error, Result, text};
-use ctx_runtime::import::{self, Detector, ImportDoc, Importer, Item, Selection, Source, State};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -47,12 +47,12 @@ fn detector(name: &str) -> Result<Detector, &'static str> {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
-        let (here, names) = (app.working_dir()?, [self.paths, self.from].concat());
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
+        let (here, names) = (cli.working_dir()?, [self.paths, self.from].concat());
         let sources = names.iter().map(|name| Source::named(&project, &here, name));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let mut found = import::discover(&project, &app.registry(), &sources)?;
+        let mut found = import::discover(&project, &cli.registry(), &sources)?;
         let last = found.last_number();
         found.narrow(self.detector, self.page_type);
         if let ([name], [], [skipped]) =
@@ -62,25 +62,25 @@ impl Args {
             return Err(Error::usage(&skipped.reason).within(name));
         }
         let pick = match self.pick {
-            _ if self.dry_run || found.count(State::New) == 0 => return app.emit(&found),
+            _ if self.dry_run || found.count(State::New) == 0 => return cli.emit(&found),
             Some(numbers) => Some(Selection::parse(&numbers, last)?),
             None if self.yes => Some(Selection::all()),
             None => {
-                app.note(&listing(found.items.iter()));
-                if !app.is_interactive() {
-                    app.confirm(false, "Import these?", true)?;
+                cli.note(&listing(found.items.iter()));
+                if !cli.is_interactive() {
+                    cli.confirm(false, "Import these?", true)?;
                 }
                 super::pick::ask("Import", last)?
             }
         };
         let Some(pick) = pick else {
-            app.note("Nothing was imported.");
+            cli.note("Nothing was imported.");
             return Ok(());
         };
-        let progress = app.progress("Importing", None);
+        let progress = cli.progress("Importing", None);
         let imported = import::apply(&project, found, &pick, Importer::Person)?;
         progress.finish_and_clear();
-        app.emit(&imported)
+        cli.emit(&imported)
     }
 }
 

@@ -1,12 +1,12 @@
 //! `ctx init`.
 
-use ctx_knowledge::{Result, text};
-use ctx_runtime::wiring::init::{Init, InitDoc, Sharing};
+use ctx_app::init::{Init, InitDoc, Sharing};
+use ctx_base::{Result, text};
 use ctx_runtime::wiring::{self, Direction, Part, Request};
 
 use super::arguments::{Agents, Writing};
 use super::wiring::changes;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -38,9 +38,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (site, registry) = app.site(self.agents.user)?;
-        let mut adapters = wiring::select(&registry, &self.agents.tools.names, &site)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (location, registry) = cli.location(self.agents.user)?;
+        let mut adapters = wiring::select(&registry, &self.agents.tools.names, &location)?;
         adapters.retain(|adapter| !(self.no_vscode && adapter.id == "vscode"));
         let parts = [(Part::Mcp, self.no_mcp), (Part::Hooks, self.no_hooks)];
         let request = Request {
@@ -52,30 +52,31 @@ impl Args {
                 .collect(),
             follow_links: self.writing.follow_links,
         };
-        let mut init = Init::new(site, &registry, request, &self.agents.tools.names, self.in_repo)?;
+        let mut init =
+            Init::new(location, &registry, request, &self.agents.tools.names, self.in_repo)?;
 
         if self.writing.dry_run {
             let preview = init.preview()?;
-            app.emit(&preview)?;
+            cli.emit(&preview)?;
             return wiring::refusal(&preview.files);
         }
-        if !self.yes && !agrees(app, &mut init)? {
-            app.note("Nothing was changed.");
+        if !self.yes && !agrees(cli, &mut init)? {
+            cli.note("Nothing was changed.");
             return Ok(());
         }
-        let done = init.apply(app.is_interactive())?;
-        app.emit(&done)?;
+        let done = init.apply(cli.is_interactive())?;
+        cli.emit(&done)?;
         wiring::refusal(&done.files)
     }
 }
 
-fn agrees(app: &App, init: &mut Init) -> Result<bool> {
+fn agrees(cli: &Cli, init: &mut Init) -> Result<bool> {
     let preview = init.preview()?;
     if !init.needs_consent(&preview) {
         return Ok(true);
     }
-    app.note(&summary(&preview));
-    let ask = |question| app.confirm(false, question, true);
+    cli.note(&summary(&preview));
+    let ask = |question| cli.confirm(false, question, true);
     if !ask("Go ahead?")? {
         return Ok(false);
     }

@@ -1,15 +1,15 @@
 //! `ctx injections`.
 
-use ctx_knowledge::Result;
+use ctx_app::inject::switches::{self, Kind};
+use ctx_app::inject::{self, upkeep};
+use ctx_base::Result;
 use ctx_knowledge::config::Inject;
 use ctx_knowledge::journal::{Injection, Journal};
 use ctx_knowledge::recall::note::Note;
-use ctx_runtime::inject::switches::{self, Kind};
-use ctx_runtime::inject::{self, upkeep};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -60,20 +60,20 @@ pub struct Injections {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let kinds = switches::switch(project, &self.off, &self.on)?;
         let lists = self.off.is_empty() && self.on.is_empty();
         let mut report =
             Injections { kinds, injections: Vec::new(), fitting: None, full: self.full, lists };
         if let Some(prompt) = &self.prompt {
             upkeep::reindex(project)?;
-            report.fitting = Some(inject::fitting_pages(project, prompt)?);
+            report.fitting = Some(inject::pages_for_prompt(project, prompt)?);
         } else if lists && let Some(journal) = Journal::open_existing(project)? {
             report.injections =
                 journal.injections(&self.session.unwrap_or_default(), self.limit)?;
         }
-        app.emit(&report)
+        cli.emit(&report)
     }
 }
 

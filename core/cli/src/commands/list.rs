@@ -1,12 +1,12 @@
 //! `ctx list`.
 
+use ctx_base::{Result, text};
 use ctx_knowledge::catalog::{Catalog, Summary};
 use ctx_knowledge::page::{PagePath, Status};
-use ctx_knowledge::{Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -36,8 +36,8 @@ struct Listed {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let catalog = Catalog::load(&app.project()?)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let catalog = Catalog::load(&cli.project()?)?;
         let superseded = catalog.superseded();
         let pages = catalog.pages().map(|(path, Summary { title, meta, .. })| Listed {
             path: path.clone(),
@@ -46,7 +46,7 @@ impl Args {
             kind: meta.kind,
             status: if superseded.contains(path.slug()) { Status::Superseded } else { meta.status },
         });
-        app.emit(&Pages { pages: pages.collect() })
+        cli.emit(&Pages { pages: pages.collect() })
     }
 }
 

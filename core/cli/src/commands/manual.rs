@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Command;
 use clap_mangen::Man;
-use ctx_knowledge::{IoContext, Result, system, text};
+use ctx_base::{IoContext, Result, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::version;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{help, style};
 
@@ -24,8 +24,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&install(self.folder)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&install(self.folder)?)
     }
 }
 

@@ -26,6 +26,7 @@ mod precheck;
 mod pull;
 mod push;
 mod read;
+mod reindex;
 mod remote;
 mod render;
 mod repair;
@@ -49,14 +50,20 @@ pub mod write;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use ctx_knowledge::Result;
+use ctx_app::external;
+use ctx_base::Result;
+use ctx_knowledge::{recall, store, sync};
+use ctx_runtime::registry::manage;
+use ctx_server::admin;
 
-use crate::app::App;
+use self::wiring::{HOOKS, INSTALL, MCP, UNINSTALL, WiringDoc};
+use crate::cli::Cli;
+use crate::report::{NamedSchema, schema_of};
 
 /// Shares what you work out with your coding agent with every teammate's agent
 #[derive(Parser)]
 #[command(name = "ctx", bin_name = "ctx", version)]
-pub struct Cli {
+pub struct Arguments {
     /// The project's folder [default: the project around the current folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     pub root: Option<PathBuf>,
@@ -67,117 +74,125 @@ pub struct Cli {
     pub command: Command,
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    Init(init::Args),
-    Status(status::Args),
-    Pull(pull::Args),
-    Push(push::Args),
-    Search(search::Args),
-    Brief(brief::Args),
-    List(list::Args),
-    Read(read::Args),
-    Write(write::Args),
-    Why(why::Args),
-    #[command(subcommand)]
-    Graph(graph::Request),
-    Import(import::Args),
-    Generate(generate::Args),
-    Log(history::LogArgs),
-    History(history::HistoryArgs),
-    Diff(history::DiffArgs),
-    Evolution(history::EvolutionArgs),
-    Show(show::Args),
-    Revert(history::RevertArgs),
-    Resolve(resolve::Args),
-    Repair(repair::Args),
-    Remote(remote::Args),
-    Mode(mode::Args),
-    Drift(drift::Args),
-    Confirm(confirm::ConfirmArgs),
-    Challenge(confirm::ChallengeArgs),
-    Verify(verify::Args),
-    Check(check::Args),
-    #[command(subcommand)]
-    GitHooks(git_hooks::Command),
-    Review(review::Args),
-    Precheck(precheck::Args),
-    Snooze(snooze::Args),
-    Render(render::Args),
-    Trust(trust::Args),
-    Doctor(doctor::Args),
-    Mcp(wiring::McpArgs),
-    #[command(subcommand)]
-    Hooks(wiring::Hooks),
-    #[command(subcommand)]
-    Capture(capture::Command),
-    Injections(injections::Args),
-    #[command(subcommand)]
-    Adapter(adapter::Command),
-    Detach(detach::Args),
-    #[command(flatten)]
-    Team(team::Command),
-    Update(update::Args),
-    Version(version::Args),
-    Completion(completion::Args),
-    Manual(manual::Args),
-    Schema(schema::Args),
-    /// Bring the search index up to date; hooks start this in the background
-    #[command(hide = true)]
-    Reindex,
+/// Declares each command once: its heading in the help, its arguments, and the documents that it
+/// prints with `--json`.
+macro_rules! commands {
+    ($($heading:literal { $($(#[$attribute:meta])* $name:ident($arguments:ty) => [$($document:ty),*];)+ })+) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($($(#[$attribute])* $name($arguments),)+)+
+        }
+
+        impl Command {
+            pub fn run(self, cli: &Cli) -> Result<()> {
+                match self {
+                    $($(Self::$name(arguments) => arguments.run(cli),)+)+
+                }
+            }
+        }
+
+        /// Each command's heading, in the order of [`Command`].
+        pub const HEADINGS: &[&str] = &[$($({ stringify!($name); $heading },)+)+];
+
+        pub fn schemas() -> Vec<NamedSchema> {
+            vec![$($($(schema_of::<$document>(),)*)+)+]
+        }
+    };
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
-        match self {
-            Self::Init(args) => args.run(app),
-            Self::Status(args) => args.run(app),
-            Self::Pull(args) => args.run(app),
-            Self::Push(args) => args.run(app),
-            Self::Search(args) => args.run(app),
-            Self::Brief(args) => args.run(app),
-            Self::List(args) => args.run(app),
-            Self::Read(args) => args.run(app),
-            Self::Write(args) => args.run(app),
-            Self::Why(args) => args.run(app),
-            Self::Graph(args) => args.run(app),
-            Self::Import(args) => args.run(app),
-            Self::Generate(args) => args.run(app),
-            Self::Log(args) => args.run(app),
-            Self::History(args) => args.run(app),
-            Self::Diff(args) => args.run(app),
-            Self::Evolution(args) => args.run(app),
-            Self::Show(args) => args.run(app),
-            Self::Revert(args) => args.run(app),
-            Self::Resolve(args) => args.run(app),
-            Self::Repair(args) => args.run(app),
-            Self::Remote(args) => args.run(app),
-            Self::Mode(args) => args.run(app),
-            Self::Drift(args) => args.run(app),
-            Self::Confirm(args) => args.run(app),
-            Self::Challenge(args) => args.run(app),
-            Self::Verify(args) => args.run(app),
-            Self::Check(args) => args.run(app),
-            Self::GitHooks(args) => args.run(app),
-            Self::Review(args) => args.run(app),
-            Self::Precheck(args) => args.run(app),
-            Self::Snooze(args) => args.run(app),
-            Self::Render(args) => args.run(app),
-            Self::Trust(args) => args.run(app),
-            Self::Doctor(args) => args.run(app),
-            Self::Mcp(args) => args.run(app),
-            Self::Hooks(args) => args.run(app),
-            Self::Capture(args) => args.run(app),
-            Self::Injections(args) => args.run(app),
-            Self::Adapter(args) => args.run(app),
-            Self::Detach(args) => args.run(app),
-            Self::Team(args) => args.run(app),
-            Self::Update(args) => args.run(app),
-            Self::Version(args) => args.run(app),
-            Self::Completion(args) => args.run(app),
-            Self::Manual(args) => args.run(app),
-            Self::Schema(args) => args.run(),
-            Self::Reindex => ctx_runtime::inject::upkeep::reindex(&app.project()?),
-        }
+commands! {
+    "Every day" {
+        Init(init::Args) => [ctx_app::init::InitDoc];
+        Status(status::Args) => [sync::StatusDoc];
+        Pull(pull::Args) => [sync::PullDoc];
+        Push(push::Args) => [sync::PushDoc];
+        Search(search::Args) => [external::Found];
+        Brief(brief::Args) => [external::Briefed];
+        List(list::Args) => [list::Pages];
+        Read(read::Args) => [store::PageText];
+        Write(write::Args) => [write::Saved];
+        Review(review::Args) => [
+            ctx_rules::review::Proposals, ctx_rules::review::Shown, review::Accepted, review::Rejected
+        ];
+        Resolve(resolve::Args) => [sync::ResolveDoc];
+        Ui(team::ui::Args) => [team::ui::Opened];
+        Doctor(doctor::Args) => [ctx_app::doctor::DoctorDoc];
+    }
+    "Pages" {
+        Why(why::Args) => [recall::why::Why];
+        #[command(subcommand)]
+        Graph(graph::Request) => [graph::Answer];
+        Import(import::Args) => [ctx_app::import::ImportDoc];
+        Generate(generate::Args) => [ctx_app::generate::GenerateDoc];
+    }
+    "History" {
+        Log(history::LogArgs) => [sync::LogDoc];
+        History(history::HistoryArgs) => [sync::HistoryDoc];
+        Diff(history::DiffArgs) => [sync::DiffDoc];
+        Evolution(history::EvolutionArgs) => [sync::EvolutionDoc];
+        Show(show::Args) => [];
+        Revert(history::RevertArgs) => [sync::RevertDoc];
+    }
+    "Remotes" {
+        Repair(repair::Args) => [sync::RepairDoc];
+        Remote(remote::Args) => [sync::RemoteDoc];
+        Mode(mode::Args) => [ctx_app::in_repo::ModeDoc];
+    }
+    "Keeping pages true" {
+        Drift(drift::Args) => [recall::drift::Drift];
+        Confirm(confirm::ConfirmArgs) => [recall::confirm::Confirmed];
+        Challenge(confirm::ChallengeArgs) => [confirm::Challenged];
+        Verify(verify::Args) => [verify::Verified];
+        Check(check::Args) => [ctx_knowledge::check::CheckDoc];
+        #[command(subcommand)]
+        GitHooks(git_hooks::Command) => [ctx_app::in_repo::git_hooks::GitHooksDoc];
+    }
+    "Rules" {
+        Precheck(precheck::Args) => [ctx_rules::gate::Precheck];
+        Snooze(snooze::Args) => [ctx_rules::gate::snooze::Snoozes];
+        Render(render::Args) => [ctx_runtime::render::RenderDoc];
+        Trust(trust::Args) => [trust::Trusted];
+    }
+    "Agents" {
+        Mcp(wiring::McpArgs) => [
+            WiringDoc<MCP, INSTALL>, WiringDoc<MCP, UNINSTALL>, wiring::StatusDoc<MCP>, wiring::GuideDoc
+        ];
+        #[command(subcommand)]
+        Hooks(wiring::Hooks) => [
+            WiringDoc<HOOKS, INSTALL>, WiringDoc<HOOKS, UNINSTALL>, wiring::StatusDoc<HOOKS>
+        ];
+        #[command(subcommand)]
+        Capture(capture::Command) => [
+            ctx_app::capture::Status, ctx_app::capture::Shown, ctx_app::capture::Imported,
+            ctx_app::capture::Forgotten
+        ];
+        Injections(injections::Args) => [injections::Injections];
+        #[command(subcommand)]
+        Adapter(adapter::Command) => [manage::Listing, manage::Created, manage::Checked];
+        Detach(detach::Args) => [ctx_app::detach::DetachDoc];
+    }
+    "Team server" {
+        Serve(team::serve::Args) => [
+            team::serve::Serving, admin::MintedToken, admin::Revoked, team::serve::BackedUp,
+            team::serve::Restored
+        ];
+        Login(team::login::LoginArgs) => [team::login::SignedIn];
+        Logout(team::login::LogoutArgs) => [team::login::SignedOut];
+        #[command(subcommand)]
+        Auth(team::login::Auth) => [team::login::Identity];
+        #[command(subcommand)]
+        Invite(team::invite::Command) => [
+            ctx_server::api::MintedInvite, team::invite::Invites, team::invite::Revoked
+        ];
+        Join(team::invite::JoinArgs) => [team::invite::Joined];
+        Members(team::members::Args) => [team::members::Members, team::members::Changed];
+    }
+    "ctx itself" {
+        Update(update::Args) => [update::Update];
+        Version(version::Args) => [version::Build];
+        Completion(completion::Args) => [completion::Script];
+        Manual(manual::Args) => [manual::Manual];
+        Schema(schema::Args) => [schema::Names];
+        Reindex(reindex::Args) => [];
     }
 }

@@ -1,10 +1,10 @@
 //! `ctx mode`.
 
-use ctx_knowledge::Result;
+use ctx_app::in_repo::{self, ModeDoc};
+use ctx_base::Result;
 use ctx_knowledge::config::Mode;
-use ctx_runtime::in_repo::{self, ModeDoc};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -18,9 +18,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
-        app.emit(&match self.mode.as_deref() {
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
+        cli.emit(&match self.mode.as_deref() {
             None => in_repo::describe(&project)?,
             Some("branch") => in_repo::switch(&project, Mode::Branch)?,
             Some(_) => in_repo::switch(&project, Mode::InRepo)?,

@@ -1,9 +1,9 @@
 //! The question of `ctx import` and `ctx generate`.
 
-use ctx_knowledge::Result;
-use ctx_runtime::import::Selection;
+use ctx_app::import::Selection;
+use ctx_base::Result;
 
-use crate::app;
+use crate::cli;
 
 /// Asks which of a list's items to take. `None` for none.
 pub fn ask(verb: &str, last: usize) -> Result<Option<Selection>> {
@@ -17,6 +17,6 @@ pub fn ask(verb: &str, last: usize) -> Result<Option<Selection>> {
             false => Selection::parse(answer, last).map(drop),
         })
         .interact_text()
-        .map_err(app::prompt_failed)?;
+        .map_err(cli::prompt_failed)?;
     if declines(&answer) { Ok(None) } else { Selection::parse(&answer, last).map(Some) }
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use ctx_base::{Code, Error, Result};
 use ctx_knowledge::page::Action;
-use ctx_knowledge::{Code, Error, Result};
-use ctx_runtime::gate::{self, Hit, Precheck, Subject, Verdict};
+use ctx_rules::gate::{self, Hit, Precheck, Subject, Verdict};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -29,11 +29,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         let command = self.command.as_deref().map(Subject::Command);
         let subjects: Vec<_> = command.into_iter().chain([Subject::Paths(&self.path)]).collect();
-        let precheck = gate::precheck(&app.project()?, &app.working_dir()?, &subjects)?;
-        app.emit(&precheck)?;
+        let precheck = gate::precheck(&cli.project()?, &cli.working_dir()?, &subjects)?;
+        cli.emit(&precheck)?;
         match self.strict && precheck.verdict >= Verdict::Ask {
             true => Err(Error::new(Code::CheckFailed, "a rule of the team stops this")),
             false => Ok(()),

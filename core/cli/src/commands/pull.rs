@@ -1,10 +1,10 @@
 //! `ctx pull`.
 
+use ctx_base::{Result, text};
 use ctx_knowledge::sync::{self, PullDoc, PullRequest, WriteKind};
-use ctx_knowledge::{Result, text};
 
 use super::skips::skips;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines::{listing, warnings};
 use crate::report::Report;
 use crate::style;
@@ -25,13 +25,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         if self.background {
             return sync::pull_unattended(&project);
         }
-        let request = PullRequest { merge: self.merge, may_prompt: app.is_interactive() };
-        app.emit(&app.waiting("Pulling", || sync::pull(&project, &request))?)
+        let request = PullRequest { merge: self.merge, may_prompt: cli.is_interactive() };
+        cli.emit(&cli.waiting("Pulling", || sync::pull(&project, &request))?)
     }
 }
 

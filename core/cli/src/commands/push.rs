@@ -1,15 +1,16 @@
 //! `ctx push`.
 
+use ctx_app::distill::{Distill, GuardedPush};
+use ctx_base::{Error, Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::history::PageDiff;
 use ctx_knowledge::page::{PagePath, PageType};
 use ctx_knowledge::sync::{Outgoing, Push, PushDoc, PushRequest, WriteKind};
-use ctx_knowledge::{Error, Project, Result, text};
-use ctx_runtime::distill::{Distill, GuardedPush};
 
 use super::arguments::page_argument;
 use super::history::changes;
 use super::skips::skips;
-use crate::app::{App, again_with};
+use crate::cli::{Cli, again_with};
 use crate::lines::{MAX_LISTED, and_more, listing, warnings};
 use crate::report::{self, Report};
 use crate::style;
@@ -56,28 +57,28 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         let distill = if self.no_distill { Distill::Skip } else { Distill::NotYet };
-        let request = self.request(app, &project)?;
-        let guarded = app
+        let request = self.request(cli, &project)?;
+        let guarded = cli
             .waiting("Comparing", || GuardedPush::prepare(&project, request, &distill))
-            .map_err(|error| if app.json { error } else { with_agent_prompt(error) })?;
+            .map_err(|error| if cli.json { error } else { with_agent_prompt(error) })?;
         let batch = guarded.push.batch();
-        if !app.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
+        if !cli.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
             report::print_text(&self.preview(&guarded.push))?;
             let alters = batch.iter().any(|page| page.kind() == WriteKind::Update);
-            if alters && !self.dry_run && !app.confirm(self.yes, "Proceed?", false)? {
+            if alters && !self.dry_run && !cli.confirm(self.yes, "Proceed?", false)? {
                 return report::print_text("Nothing was pushed.");
             }
         }
-        let document = app.waiting("Pushing", || guarded.send())?;
-        app.emit(&document)?;
+        let document = cli.waiting("Pushing", || guarded.send())?;
+        cli.emit(&document)?;
         document.conflict_error().map_or(Ok(()), Err)
     }
 
-    fn request(&self, app: &App, project: &Project) -> Result<PushRequest> {
-        let paths = self.paths.iter().map(|path| page_argument(app, project, path));
+    fn request(&self, cli: &Cli, project: &Project) -> Result<PushRequest> {
+        let paths = self.paths.iter().map(|path| page_argument(cli, project, path));
         Ok(PushRequest {
             paths: paths.collect::<Result<Vec<PagePath>>>()?,
             tags: self.tag.clone(),
@@ -85,7 +86,7 @@ impl Args {
             message: self.message.clone(),
             dry_run: self.dry_run,
             allow_secrets: self.allow_secrets,
-            may_prompt: app.is_interactive(),
+            may_prompt: cli.is_interactive(),
             ..PushRequest::default()
         })
     }

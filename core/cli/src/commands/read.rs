@@ -1,10 +1,10 @@
 //! `ctx read`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::page::PageType;
 use ctx_knowledge::store::{self, PageText};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 
 /// Print a page
@@ -20,8 +20,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&store::read_text(&app.project()?, &self.slug, self.page_type)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&store::read_text(&cli.project()?, &self.slug, self.page_type)?)
     }
 }
 

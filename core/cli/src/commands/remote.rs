@@ -1,12 +1,13 @@
 //! `ctx remote`.
 
+use ctx_base::{Error, Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::config::Mode;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::sync::{self, RemoteDoc};
-use ctx_knowledge::{Error, Project, Result, text};
 use ctx_server::client::remote as team;
 
-use crate::app::{App, prompt_failed, tidy_up_on_interrupt};
+use crate::cli::{Cli, prompt_failed, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -43,12 +44,12 @@ enum Command {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         match self.command.unwrap_or(Command::Get) {
             Command::Get => {}
             Command::SetRepo { id } => {
-                team::set_repo(&project, &id.map_or_else(|| pick_repo(app, &project), Ok)?)?
+                team::set_repo(&project, &id.map_or_else(|| pick_repo(cli, &project), Ok)?)?
             }
             Command::Set { url, branch: None } if team::set_server(&project, &url)? => {}
             Command::Set { url, branch } => {
@@ -58,13 +59,13 @@ impl Args {
                 )?;
             }
         }
-        app.emit(&sync::describe_remote(&project)?)
+        cli.emit(&sync::describe_remote(&project)?)
     }
 }
 
-fn pick_repo(app: &App, project: &Project) -> Result<String> {
+fn pick_repo(cli: &Cli, project: &Project) -> Result<String> {
     let mut repos = team::repos(project)?;
-    if repos.is_empty() || !app.is_interactive() {
+    if repos.is_empty() || !cli.is_interactive() {
         let ids =
             repos.iter().map(|repo| repo.id.as_str()).filter(|id| id.parse::<RepoId>().is_ok());
         let error = Error::usage("name one of your repositories, or a new id");

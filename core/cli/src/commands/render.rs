@@ -1,11 +1,11 @@
 //! `ctx render`.
 
-use ctx_knowledge::{Result, text};
+use ctx_base::{Result, text};
 use ctx_runtime::render::{self, Change, RenderDoc};
 use ctx_runtime::wiring::{self, Action};
 
 use super::wiring::changes;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -28,13 +28,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (project, registry) = (app.project()?, app.registry());
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (project, registry) = (cli.project()?, cli.registry());
         if self.remove {
-            return app.emit(&render::remove(&project, &registry, self.dry_run)?);
+            return cli.emit(&render::remove(&project, &registry, self.dry_run)?);
         }
         let named = wiring::named(&registry, &self.tool)?;
-        app.emit(&render::render(&project, &registry, &named, self.dry_run)?)
+        cli.emit(&render::render(&project, &registry, &named, self.dry_run)?)
     }
 }
 

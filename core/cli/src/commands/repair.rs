@@ -1,9 +1,9 @@
 //! `ctx repair`.
 
+use ctx_base::{Result, text};
 use ctx_knowledge::sync::{self, RepairDoc};
-use ctx_knowledge::{Result, text};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines::{listing, warnings};
 use crate::report::Report;
 use crate::style;
@@ -18,9 +18,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let repair = || sync::repair(&app.project()?, self.dry_run, app.is_interactive());
-        app.emit(&app.waiting("Repairing", repair)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let repair = || sync::repair(&cli.project()?, self.dry_run, cli.is_interactive());
+        cli.emit(&cli.waiting("Repairing", repair)?)
     }
 }
 

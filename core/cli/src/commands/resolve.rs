@@ -1,10 +1,10 @@
 //! `ctx resolve`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::sync::{self, ResolveDoc, ResolveRequest, State, Strategy};
 
 use super::arguments::page_argument;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines::{backup_line, warnings};
 use crate::report::Report;
 use crate::style;
@@ -32,19 +32,19 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         let request = ResolveRequest {
-            path: page_argument(app, &project, &self.path)?,
+            path: page_argument(cli, &project, &self.path)?,
             strategy: match (self.ours, self.theirs) {
                 (true, _) => Strategy::Ours,
                 (_, true) => Strategy::Theirs,
                 _ => Strategy::Merge,
             },
             if_server_sha: self.if_server_sha,
-            may_prompt: app.is_interactive(),
+            may_prompt: cli.is_interactive(),
         };
-        app.emit(&sync::resolve(&project, &request)?)
+        cli.emit(&sync::resolve(&project, &request)?)
     }
 }
 

@@ -1,12 +1,12 @@
 //! `ctx search`.
 
-use ctx_knowledge::Result;
+use ctx_app::external::{self, Found};
+use ctx_base::Result;
 use ctx_knowledge::page::Status;
 use ctx_knowledge::recall::place::Place;
 use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Hit, Request};
-use ctx_runtime::outside::{self, Found};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -37,9 +37,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
-        let from = app.working_dir()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
+        let from = cli.working_dir()?;
         let path = self.path.map(|path| Place::given(project, &from, &path)).transpose()?;
         let filter = Filter {
             of_type: self.of_type,
@@ -48,12 +48,12 @@ impl Args {
             path,
             in_force: false,
         };
-        let found = outside::search(
+        let found = external::search(
             project,
             &Request { text: self.text.join(" "), limit: self.limit, filter },
         )?;
-        app.note(&lines::warnings(&found.outside.warnings));
-        app.emit(&found)
+        cli.note(&lines::warnings(&found.external.warnings));
+        cli.emit(&found)
     }
 }
 
@@ -79,6 +79,6 @@ impl Report for Found {
         } else {
             self.hits.iter().map(show).collect()
         };
-        hits + &self.outside.text()
+        hits + &self.external.text()
     }
 }

@@ -1,10 +1,10 @@
 //! `ctx show`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::sync::{self, At};
 
 use super::arguments::{Offline, page_argument};
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report;
 
 /// Print a page's bytes as last synced, on the remote, or in a commit
@@ -24,12 +24,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         // A program that gave no page's path is told so, in or outside a project.
         let path = self.path.parse().or_else(|invalid| {
-            let named = app.project().and_then(|project| page_argument(app, &project, &self.path));
+            let named = cli.project().and_then(|project| page_argument(cli, &project, &self.path));
             named.map_err(|_| invalid)
         })?;
-        report::print_bytes(&sync::show(&app.project()?, &path, &self.at, self.offline.reach(app))?)
+        report::print_bytes(&sync::show(
+            &cli.project()?,
+            &path,
+            &self.at,
+            self.offline.network(cli),
+        )?)
     }
 }

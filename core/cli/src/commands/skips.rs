@@ -1,7 +1,7 @@
 //! The pages that a push or a pull left alone, each with the way out.
 
+use ctx_base::text;
 use ctx_knowledge::sync::{Skip, State};
-use ctx_knowledge::text;
 
 use crate::lines::listing;
 

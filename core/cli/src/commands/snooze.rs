@@ -1,9 +1,9 @@
 //! `ctx snooze`.
 
-use ctx_knowledge::Result;
-use ctx_runtime::gate::snooze::{self, Snoozes};
+use ctx_base::Result;
+use ctx_rules::gate::snooze::{self, Snoozes};
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -23,9 +23,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
-        app.emit(&match (self.clear, self.ids.is_empty()) {
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
+        cli.emit(&match (self.clear, self.ids.is_empty()) {
             (true, _) => snooze::clear(&project, &self.ids)?,
             (false, true) => snooze::list(&project)?,
             (false, false) => snooze::start(&project, &self.ids, &self.duration)?,

@@ -1,12 +1,12 @@
 //! `ctx status`.
 
+use ctx_app::distill;
+use ctx_base::{Result, text};
 use ctx_knowledge::config::Mode;
 use ctx_knowledge::sync::{Note, PageStatus, State, StatusDoc};
-use ctx_knowledge::{Result, text};
-use ctx_runtime::distill;
 
 use super::arguments::Offline;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::lines::{self, listing, warnings};
 use crate::report::Report;
 use crate::style;
@@ -20,10 +20,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (project, reach) = (app.project()?, self.offline.reach(app));
-        let document = app.waiting("Comparing", || distill::status(&project, reach))?;
-        let emitted = app.emit(&document);
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (project, network) = (cli.project()?, self.offline.network(cli));
+        let document = cli.waiting("Comparing", || distill::status(&project, network))?;
+        let emitted = cli.emit(&document);
         // The process ends here, and freeing 10,000 pages one by one would take milliseconds.
         std::mem::forget(document);
         emitted

@@ -1,12 +1,12 @@
 //! `ctx trust`.
 
+use ctx_app::external::trust::{self, Runnable};
+use ctx_base::{Result, text};
 use ctx_knowledge::trust::Trust;
-use ctx_knowledge::{Result, text};
-use ctx_runtime::outside::trust::{self, Runnable};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -39,12 +39,12 @@ pub struct Trusted {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let mut items = trust::runnables(project, &self.names)?;
         items.retain(|item| !self.verify || item.kind == "verify");
         for item in items.iter_mut().filter(|item| !self.list && (self.revoke || !item.trusted)) {
-            if self.revoke || self.agreed(app, item)? {
+            if self.revoke || self.agreed(cli, item)? {
                 item.set_trusted(project, !self.revoke)?;
             }
         }
@@ -52,17 +52,17 @@ impl Args {
         if self.revoke && self.names.is_empty() && !self.verify {
             Trust::revoke_all(project)?;
         }
-        app.emit(&Trusted { items })
+        cli.emit(&Trusted { items })
     }
 
-    fn agreed(&self, app: &App, item: &Runnable) -> Result<bool> {
+    fn agreed(&self, cli: &Cli, item: &Runnable) -> Result<bool> {
         if !self.yes {
-            app.note(&describe(item));
+            cli.note(&describe(item));
         }
         let name = text::one_line(&item.name, 200);
         // The advice names only what has been shown.
         let only_this = format!("ctx trust --yes {}", text::shell_word(&name));
-        let answer = app.confirm(self.yes, &format!("Allow {name} to run this?"), false);
+        let answer = cli.confirm(self.yes, &format!("Allow {name} to run this?"), false);
         answer.map_err(|mut error| {
             error.advice = vec![only_this];
             error

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::recall::verify::{self, Checked, Outcome};
 use ctx_knowledge::trust::Trust;
-use ctx_knowledge::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::find_all;
-use crate::app::{App, tidy_up_on_interrupt};
+use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
@@ -32,17 +32,17 @@ pub struct Verified {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let proofs = verify::proofs_of(&Catalog::load(project)?, &find_all(project, &self.pages)?)?;
         let (trust, time) = (Trust::load(project)?, Duration::from_secs(self.timeout));
         tidy_up_on_interrupt();
         let check = |proof: verify::Proof| {
-            let _spinner = app.progress(&format!("Verifying {}", proof.path.slug()), None);
+            let _spinner = cli.progress(&format!("Verifying {}", proof.path.slug()), None);
             proof.check(project, &trust, time)
         };
         let verified = Verified { pages: proofs.into_iter().map(check).collect::<Result<_>>()? };
-        app.emit(&verified)?;
+        cli.emit(&verified)?;
         let problems = [
             (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),
             (Outcome::Untrusted, Code::Untrusted, "not run, for lack of trust", "trust"),

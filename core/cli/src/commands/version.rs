@@ -2,11 +2,11 @@
 
 use std::env::consts;
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::{self, Report};
 
 pub const NUMBER: &str = env!("CARGO_PKG_VERSION");
@@ -51,8 +51,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        if self.short && !app.json { report::print_text(NUMBER) } else { app.emit(&Build::this()) }
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        if self.short && !cli.json { report::print_text(NUMBER) } else { cli.emit(&Build::this()) }
     }
 }
 

@@ -1,10 +1,10 @@
 //! `ctx why`.
 
+use ctx_base::{Result, text};
 use ctx_knowledge::recall::why::{self, Change, Why};
-use ctx_knowledge::{Result, text};
 
 use super::arguments::note_if_absent;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -21,11 +21,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
-        let why = why::why(project, &app.working_dir()?, &self.place)?;
-        note_if_absent(app, project, &why.file, "`ctx search` takes a question");
-        app.emit(&why)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
+        let why = why::why(project, &cli.working_dir()?, &self.place)?;
+        note_if_absent(cli, project, &why.file, "`ctx search` takes a question");
+        cli.emit(&why)
     }
 }
 

@@ -3,16 +3,16 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use ctx_base::{Error, Result, Warning};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Edit, PageType, Status};
-use ctx_knowledge::recall::{place, slips};
+use ctx_knowledge::recall::{lint, place};
 use ctx_knowledge::store::{self, Writer, Written};
-use ctx_knowledge::{Error, Result, Warning};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::read_page_file;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -69,15 +69,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = &app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = &cli.project()?;
         let path = store::place(project, &self.slug, self.page_type)?;
         let list = |values: &Option<Vec<String>>| {
             values.as_ref().map(|values| {
                 values.iter().flat_map(|value| page::split_list(value)).collect::<Vec<_>>()
             })
         };
-        let here = app.working_dir()?;
+        let here = cli.working_dir()?;
         let globs = list(&self.paths).map(|globs| {
             globs.iter().map(|glob| place::page_glob(project, &here, glob)).collect::<Vec<_>>()
         });
@@ -120,7 +120,7 @@ impl Args {
             &Writer { author: self.author, agent: None },
         )?;
         Catalog::load(project)?;
-        app.emit(&Saved { written, warnings: slips::in_page(project, &path) })
+        cli.emit(&Saved { written, warnings: lint::in_page(project, &path) })
     }
 
     /// An empty text counts as none, so that a script without input cannot blank a page.

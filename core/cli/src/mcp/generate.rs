@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use ctx_knowledge::{Result, text};
-use ctx_runtime::generate::{self, Request};
-use ctx_runtime::import::Selection;
+use ctx_app::generate::{self, Request};
+use ctx_app::import::Selection;
+use ctx_base::{Result, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! `ctx_graph`, which takes the words of `ctx graph` so that both stay one command.
 
 use clap::Parser;
-use ctx_knowledge::{Error, Result};
+use ctx_base::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! `ctx_migrate`.
 
-use ctx_knowledge::{Result, text};
-use ctx_runtime::import::{self, Importer, Selection, Source, State};
+use ctx_app::import::{self, Importer, Selection, Source, State};
+use ctx_base::{Result, text};
 use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Deserialize;

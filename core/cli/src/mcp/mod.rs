@@ -22,16 +22,16 @@ mod write;
 
 use std::sync::Arc;
 
-use ctx_knowledge::{Code, Error, Result};
-use ctx_runtime::capture;
+use ctx_app::request;
+use ctx_base::{Code, Error, Result};
+use prompts::Prompt;
 use rmcp::model::*;
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-
-use crate::app::App;
-use crate::report::{self, Failure};
-use prompts::Prompt;
 use tool::{Access, Call, Tool, given};
+
+use crate::cli::Cli;
+use crate::report::{self, Failure};
 
 const INSTRUCTIONS: &str = template!("mcp-instructions");
 
@@ -49,13 +49,13 @@ fn tools() -> Vec<Tool> {
     by_job.into_iter().flatten().collect()
 }
 
-pub fn serve(app: &App) -> Result<()> {
+pub fn serve(cli: &Cli) -> Result<()> {
     let failed = |error: &dyn std::fmt::Display| Error::internal(format!("MCP server: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .map_err(|error| failed(&error))?;
-    let server = Server { app: app.clone(), tools: Arc::new(tools()) };
+    let server = Server { cli: cli.clone(), tools: Arc::new(tools()) };
     runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
@@ -67,7 +67,7 @@ pub fn serve(app: &App) -> Result<()> {
 }
 
 struct Server {
-    app: App,
+    cli: Cli,
     tools: Arc<Vec<Tool>>,
 }
 
@@ -76,7 +76,7 @@ type Page = Option<PaginatedRequestParams>;
 
 impl Server {
     fn is_live(&self) -> bool {
-        self.app.project().is_ok()
+        self.cli.project().is_ok()
     }
 
     fn when_live<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -90,12 +90,11 @@ impl Server {
         job: impl FnOnce(&Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let call = Call {
-            project: self.app.project()?,
+            project: self.cli.project()?,
             client: context.client_info().map(|client| client.name.clone()),
         };
         tokio::task::spawn_blocking(move || {
-            capture::collect_late_answers(ctx_adapters::ALL, &call.project);
-            job(&call)
+            request::serve(ctx_adapters::ALL, &call.project, || job(&call))
         })
         .await
         .map_err(|error| Error::internal(error.to_string()))?

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ctx_knowledge::{Error, Result};
-use ctx_runtime::gate::{self, Subject};
+use ctx_base::{Error, Result};
+use ctx_rules::gate::{self, Subject};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! The prompts, which a person starts from their agent's menu.
 
+use ctx_base::{Result, text};
 use ctx_knowledge::config::Mode;
-use ctx_knowledge::{Result, text};
 
 use super::Call;
 

@@ -1,8 +1,9 @@
 //! `ctx_read`.
 
+use ctx_base::Result;
 use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::{Result, store};
+use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

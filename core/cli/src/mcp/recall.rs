@@ -1,10 +1,11 @@
 //! `ctx_search`, `ctx_brief`, `ctx_why` and `ctx_confirm`, and the resource `ctx://search`.
 
+use ctx_app::external::{self, External};
+use ctx_base::{Error, Result};
 use ctx_knowledge::recall::place::Place;
 use ctx_knowledge::recall::{confirm, why};
 use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Request};
-use ctx_knowledge::{Error, Result, store};
-use ctx_runtime::outside::{self, Outside};
+use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -83,14 +84,15 @@ struct ConfirmArgs {
     challenge: Option<String>,
 }
 
-fn with_warnings(report: &impl Report, outside: &Outside) -> String {
-    plain(report) + &style::strip(&lines::warnings(&outside.warnings))
+fn with_warnings(report: &impl Report, external: &External) -> String {
+    plain(report) + &style::strip(&lines::warnings(&external.warnings))
 }
 
 fn brief(call: &Call, args: BriefArgs) -> Result<String> {
     let project = &call.project;
-    let briefed = outside::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
-    Ok(with_warnings(&briefed, &briefed.outside))
+    let briefed =
+        external::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
+    Ok(with_warnings(&briefed, &briefed.external))
 }
 
 fn search(call: &Call, args: SearchArgs) -> Result<String> {
@@ -105,8 +107,8 @@ fn search(call: &Call, args: SearchArgs) -> Result<String> {
         in_force: false,
     };
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MOST_HITS);
-    let found = outside::search(project, &Request { text: args.query, limit, filter })?;
-    Ok(with_warnings(&found, &found.outside))
+    let found = external::search(project, &Request { text: args.query, limit, filter })?;
+    Ok(with_warnings(&found, &found.external))
 }
 
 pub fn search_resource(call: &Call, url: &Url) -> Result<String> {

@@ -1,8 +1,9 @@
 //! The read-only `ctx://` resources.
 
+use ctx_base::{Code, Error, Result};
 use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::{PagePath, PageType};
-use ctx_knowledge::{Code, Error, Result, store};
+use ctx_knowledge::store;
 use rmcp::model::{Resource, ResourceTemplate};
 use url::Url;
 

@@ -1,7 +1,7 @@
 //! A tool, defined once: its argument type gives both its schema and its parser.
 
-use ctx_knowledge::journal::Journal;
-use ctx_knowledge::{Error, Project, Result, text};
+use ctx_base::{Error, Result, text};
+use ctx_knowledge::Project;
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -75,7 +75,7 @@ impl Tool {
     /// The answer, and perhaps a note on the arguments.
     pub fn call(&self, call: &Call, arguments: JsonObject) -> Result<Vec<String>> {
         let arguments = super::arguments::as_meant(arguments, &self.listing.input_schema);
-        (self.handler)(call, arguments).map_err(|error| Journal::mend_after(&call.project, error))
+        (self.handler)(call, arguments)
     }
 }
 

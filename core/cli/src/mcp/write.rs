@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use ctx_base::{Error, Result, text};
 use ctx_knowledge::page::{Edit, Link, Page, PageType, Status, with_keys_of};
-use ctx_knowledge::recall::slips;
+use ctx_knowledge::recall::lint;
 use ctx_knowledge::store::{self, Writer};
-use ctx_knowledge::{Error, Result, sync, text};
-use ctx_runtime::review;
+use ctx_knowledge::sync;
+use ctx_rules::review;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -110,7 +111,7 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
     let held = outcome.proposal.map(|proposal| {
         text::fill(HELD, &[("changes", &proposal.changes.join("\n- ")), ("id", &proposal.id)])
     });
-    let saved = Saved { written: outcome.written, warnings: slips::in_page(&call.project, &path) };
+    let saved = Saved { written: outcome.written, warnings: lint::in_page(&call.project, &path) };
     Ok(report::plain(&saved) + &lines::backup_line(backup.as_ref()) + &held.unwrap_or_default())
 }
 

@@ -5,12 +5,13 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ctx_base::{Logged, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Hints, Summary};
 use super::pieces::{self, Piece, Reader};
 use crate::page::{Invalid, PagePath};
-use crate::{Project, Result, files, store};
+use crate::{Project, store};
 
 /// The version is in the name, since another release may parse a page differently.
 const BASE: &str = concat!("catalog-", env!("CARGO_PKG_VERSION"));
@@ -87,7 +88,7 @@ fn read(project: &Project, name: &str) -> Option<(Root, Vec<Entry>)> {
     let room = root.entries.min(root.pieces.len() * ENTRIES_IN_A_PIECE);
     let mut entries = Vec::with_capacity(room + room / ENTRIES_FOR_A_CHANGE);
     for piece in &root.pieces {
-        let rows: Vec<Row> = postcard::from_bytes(&opened.reader.read(*piece)?).ok()?;
+        let rows: Vec<Row> = postcard::from_bytes(&opened.reader.read(*piece)?).logged()?;
         entries.extend(rows.into_iter().map(|(path, invalid, content_hash, stamp, summary)| {
             let last_valid =
                 summary.map(|(hints, piece)| (hints, Packed::InFile(Arc::clone(&opened), piece)));
@@ -145,11 +146,11 @@ impl Packed {
     }
 
     pub fn unpack(&self, path: &PagePath) -> Option<Summary> {
-        let summary = self.bytes().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let summary = self.bytes().and_then(|bytes| postcard::from_bytes(&bytes).logged());
         let (None, Self::InFile(opened, _)) = (&summary, self) else { return summary };
         // The file is damaged, so the next command starts afresh.
-        let _ = files::remove(&file(&opened.project, BASE));
-        store::read(&opened.project, path).ok().map(Summary::from)
+        files::remove(&file(&opened.project, BASE)).logged();
+        store::read(&opened.project, path).logged().map(Summary::from)
     }
 
     fn bytes(&self) -> Option<Vec<u8>> {

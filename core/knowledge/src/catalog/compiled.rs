@@ -5,13 +5,14 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use ctx_base::{Error, Logged, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::pieces::{self, List, Reader};
 use super::scan::{hash, last_fingerprint};
 use super::{Catalog, folders_stamp};
-use crate::{Error, Project, Result};
+use crate::Project;
 
 /// How to make a table.
 pub struct Recipe {
@@ -69,7 +70,7 @@ impl<'a> Table<'a> {
     fn get_saved<T: DeserializeOwned>(&self, key: &str) -> Option<Vec<T>> {
         let (reader, buckets) = self.saved.as_ref()?;
         let bucket = reader.read_listed(*buckets, hash(key).checked_rem(buckets.count)?)?;
-        let rows: Vec<(&str, &[u8])> = postcard::from_bytes(&bucket).ok()?;
+        let rows: Vec<(&str, &[u8])> = postcard::from_bytes(&bucket).logged()?;
         unpack(rows.iter().find(|(known, _)| *known == key).map_or(&[], |(_, values)| values))
     }
 
@@ -109,7 +110,7 @@ impl<'a> Table<'a> {
 fn unpack<T: DeserializeOwned>(mut bytes: &[u8]) -> Option<Vec<T>> {
     let mut values = Vec::new();
     while !bytes.is_empty() {
-        let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
+        let (value, rest) = postcard::take_from_bytes(bytes).logged()?;
         values.push(value);
         bytes = rest;
     }

@@ -1,11 +1,12 @@
 //! One page in the catalog.
 
+use ctx_base::{Code, files, text};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Packed;
 use super::scan::ScannedFile;
+use crate::Project;
 use crate::page::{self, Invalid, Meta, Page, PagePath, Stage, Status};
-use crate::{Code, Project, files, text};
 
 /// A file at a valid page path.
 #[derive(Debug)]

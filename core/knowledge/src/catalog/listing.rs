@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use ctx_base::{Logged, files, text, threads};
+
 use super::{Catalog, Entry, Summary};
+use crate::Project;
 use crate::page::{PageType, Status};
-use crate::{Project, files, text, threads};
 
 const DERIVED: &str = "Derived from the pages by ctx; an edit here is lost.";
 
@@ -58,7 +60,7 @@ pub(super) fn line_of(entry: &Entry) -> Option<impl PartialEq> {
 pub(super) fn refresh(project: &Project, catalog: &Catalog, pages_changed: bool) {
     let due = |name| Some(project.dir().join(name)).filter(|file| pages_changed || !file.exists());
     let write = |file: Option<PathBuf>, render: fn(&Catalog) -> String| {
-        let _ = file.map(|file| files::write_derived(&file, render(catalog)));
+        file.and_then(|file| files::write_derived(&file, render(catalog)).logged());
     };
     match (due("index.md"), due("tags.md")) {
         (None, None) => {}

@@ -9,15 +9,16 @@ mod scan;
 
 use std::collections::{HashMap, HashSet};
 
+use cache::Cached;
 pub use compiled::{Recipe, Rows, Table};
+use ctx_base::threads::{both, in_parallel};
+use ctx_base::{Logged, Result};
 pub use entry::{Entry, Hints, Summary};
+use scan::ScannedFile;
 pub use scan::{Scan, folders_stamp, last_fingerprint};
 
+use crate::Project;
 use crate::page::{self, Invalid, PagePath, Stage};
-use crate::threads::{both, in_parallel};
-use crate::{Project, Result};
-use cache::Cached;
-use scan::ScannedFile;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -91,7 +92,7 @@ impl Catalog {
         self.entries.extend(reread);
         self.entries.sort_by(|a, b| a.path.cmp(&b.path));
         // A read-only project works too, only more slowly.
-        let _ = cache::save(project, base, self.fingerprint, &self.entries);
+        cache::save(project, base, self.fingerprint, &self.entries).logged();
         listing_changed
     }
 

@@ -7,10 +7,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use ctx_base::{Logged, Result, files, system};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use crate::{Result, files, system};
 
 /// Where some bytes are, and what they must be.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -90,10 +89,10 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open<T: DeserializeOwned>(path: &Path) -> Option<(Self, T)> {
-        let file = File::open(path).ok()?;
+        let file = File::open(path).logged()?;
         let reader = Self { size: file.metadata().ok()?.len(), file };
         let root = reader.read_placed_at(reader.size.checked_sub(PLACE_BYTES as u64)?)?;
-        Some((reader, postcard::from_bytes(&root).ok()?))
+        Some((reader, postcard::from_bytes(&root).logged()?))
     }
 
     pub fn read(&self, piece: Piece) -> Option<Vec<u8>> {
@@ -101,7 +100,7 @@ impl Reader {
             return None;
         }
         let mut bytes = vec![0; piece.length as usize];
-        system::read_at(&self.file, &mut bytes, piece.offset).ok()?;
+        system::read_at(&self.file, &mut bytes, piece.offset).logged()?;
         (Piece::of(piece.offset, &bytes)?.checksum == piece.checksum).then_some(bytes)
     }
 
@@ -111,7 +110,7 @@ impl Reader {
 
     fn read_placed_at(&self, offset: u64) -> Option<Vec<u8>> {
         let mut place = [0; PLACE_BYTES];
-        system::read_at(&self.file, &mut place, offset).ok()?;
+        system::read_at(&self.file, &mut place, offset).logged()?;
         self.read(Piece::from_bytes(place))
     }
 }

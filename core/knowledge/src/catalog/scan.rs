@@ -8,8 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use ctx_base::{IoContext, Logged, Result, files, system, threads};
+
+use crate::Project;
 use crate::page::PageType;
-use crate::{IoContext, Project, Result, files, system, threads};
 
 const FINGERPRINT_FILE: &str = "fingerprint";
 const BATCH_FILES: usize = 256;
@@ -54,7 +56,7 @@ impl Scan {
             batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
         if last_fingerprint(project) != Some(fingerprint) {
             let file = project.cache_dir().join(FINGERPRINT_FILE);
-            let _ = files::write_derived(&file, fingerprint.to_le_bytes());
+            files::write_derived(&file, fingerprint.to_le_bytes()).logged();
         }
         WAS_MADE.store(true, Ordering::Relaxed);
         Ok(Self { batches, fingerprint })
@@ -77,7 +79,7 @@ impl Scan {
 
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
-    let bytes = fs::read(project.cache_dir().join(FINGERPRINT_FILE)).ok()?;
+    let bytes = fs::read(project.cache_dir().join(FINGERPRINT_FILE)).logged()?;
     Some(u64::from_le_bytes(bytes.try_into().ok()?))
 }
 

@@ -1,10 +1,10 @@
 //! The checks that need nothing but one file's bytes.
 
+use ctx_base::{secrets, text};
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::{Kind, Problem};
 use crate::page::{Page, PagePath};
-use crate::{secrets, text};
 
 /// What is wrong with the file at a path of `.contexo/`.
 pub fn check_file(path: &str, bytes: &[u8]) -> Vec<Problem> {

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use ctx_base::system::LONGEST_PATH;
+use ctx_base::text;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use super::{Kind, Problem};
 use crate::catalog::Catalog;
 use crate::page::{Meta, PagePath, Slug, Status, yaml};
-use crate::system::LONGEST_PATH;
-use crate::{Project, store, text};
+use crate::{Project, store};
 
 /// More broken links than this are not listed for one key, or for one page's text.
 const MAX_LISTED: usize = 100;

@@ -5,6 +5,8 @@ mod links;
 
 use std::collections::HashMap;
 
+use ctx_base::threads::in_parallel;
+use ctx_base::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,8 +15,7 @@ use self::links::{Broken, Linking, Targets};
 use crate::catalog::{Catalog, Entry};
 use crate::page::{PagePath, PathGlob};
 use crate::project::FOLDER;
-use crate::threads::in_parallel;
-use crate::{Code, Error, Project, Result, store, text, walk};
+use crate::{Project, store, walk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

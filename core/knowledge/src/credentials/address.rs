@@ -3,10 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use ctx_base::{Error, Result};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
-
-use crate::{Error, Result};
 
 const MAX_REPO_ID_CHARS: usize = 100;
 

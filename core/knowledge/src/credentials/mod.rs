@@ -7,11 +7,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-
 pub use address::{RepoId, ServerUrl, team_repo};
-
-use crate::{Code, Error, Result, files, system};
+use ctx_base::{Code, Error, Result, files, system};
+use serde::{Deserialize, Serialize};
 
 /// Tells a team server which requests come from one run of `ctx`, so that pushes can take turns.
 pub const RUN_HEADER: &str = "ctx-run";

@@ -1,10 +1,10 @@
 //! Where pages go. A config may have come with a clone, so an address is checked before git sees it.
 
+use ctx_base::{Error, Result, text};
 use git2::Reference;
 
 use super::Repo;
 use crate::config::Remote;
-use crate::{Error, Result, text};
 
 /// Transports that only move data. Any other starts a helper program of the address's choosing.
 const SCHEMES: [&str; 6] = ["https", "http", "ssh", "git+ssh", "git", "file"];

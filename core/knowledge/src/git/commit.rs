@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 
+use ctx_base::Result;
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository};
 
 use super::{Repo, Sha, Transport, program};
-use crate::Result;
 
 /// From this many files on, one pack is cheaper than a file for each. Git draws the same line.
 const PACK_FROM: usize = 100;
@@ -70,7 +70,7 @@ impl Transport {
         if let Some(parent) = parent {
             command.arg("-p").arg(parent.to_string());
         }
-        let limits = self.patience.impose_on(&mut command);
+        let limits = self.timeout.apply_to(&mut command);
         let printed = program::output_within(&mut command, message.as_bytes(), limits)?;
         String::from_utf8_lossy(&printed).trim().parse()
     }

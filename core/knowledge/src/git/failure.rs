@@ -1,7 +1,9 @@
 //! Turns what the `git` program said into an error code and advice.
 
+use ctx_base::{Code, Error, secrets, text};
+
 use super::Address;
-use crate::{Code, Error, credentials, secrets, text};
+use crate::credentials;
 
 const UNVERIFIED_HOST: &str = "host key verification failed";
 
@@ -61,8 +63,8 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
         Code::Network => "could not be reached",
         _ => "could not be used",
     };
-    let gist = gist(&said.replace(&address.url, &address.shown()));
-    let mut error = Error::new(code, format!("{} {what}: {gist}", address.shown()));
+    let summary = summary(&said.replace(&address.url, &address.shown()));
+    let mut error = Error::new(code, format!("{} {what}: {summary}", address.shown()));
     error.http_status = http_status;
     let shown = address.shown();
     let remote = text::shell_word(&shown);
@@ -94,7 +96,7 @@ fn classify(said: &str, signed_in: bool) -> (Code, Option<u16>) {
     }
 }
 
-fn gist(said: &str) -> String {
+fn summary(said: &str) -> String {
     const NOISE: [&str; 7] = [
         "hint:",
         "To ",

@@ -19,4 +19,4 @@ pub(crate) use program::{local_output, output};
 pub use push_target::PushTarget;
 pub use repo::{Repo, user_name};
 pub use sha::Sha;
-pub use transport::{Patience, Pushed, Transport};
+pub use transport::{Pushed, Timeout, Transport};

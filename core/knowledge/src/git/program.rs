@@ -3,10 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
+use ctx_base::process::{self, Limits};
+use ctx_base::{Error, Result, text};
 use git2::Repository;
-
-use crate::process::{self, Limits};
-use crate::{Error, Result, text};
 
 /// Git sets these for its hooks, and ctx may be started by one.
 const LOCATION_VARIABLES: [&str; 8] = [

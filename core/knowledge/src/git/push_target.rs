@@ -1,9 +1,10 @@
 //! Where a push goes. Git can be set to push to a fork or to mirrors, and nobody chose those for
 //! the pages: they go only to the repository that they are read from.
 
+use ctx_base::{Code, Error, Result, text};
+
 use super::{Transport, is_local_path, local_output, without_credentials};
 use crate::config::Remote;
-use crate::{Code, Error, Result, text};
 
 /// What `git push` is given.
 pub struct PushTarget(pub(super) String);

@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::Path;
 
+use ctx_base::{IoContext, Logged, Result, system};
 use git2::Repository;
 
 use super::{Sha, local_output};
-use crate::{IoContext, Project, Result, system};
+use crate::Project;
 
 pub struct Repo {
     pub objects: Repository,
@@ -74,7 +75,7 @@ impl Repo {
     }
 
     pub fn tip(&self, reference: &str) -> Option<Sha> {
-        self.objects.refname_to_id(reference).ok().map(Sha)
+        self.objects.refname_to_id(reference).logged().map(Sha)
     }
 
     /// Whether `commit` is `descendant` or lies behind it. False if either is unknown here.
@@ -95,7 +96,11 @@ pub fn user_name(project: &Project) -> Option<String> {
     let from_config = || {
         let in_repository =
             Repository::discover(project.checkout()).and_then(|repository| repository.config());
-        in_repository.or_else(|_| git2::Config::open_default()).ok()?.get_string("user.name").ok()
+        in_repository
+            .or_else(|_| git2::Config::open_default())
+            .logged()?
+            .get_string("user.name")
+            .logged()
     };
     std::env::var("GIT_AUTHOR_NAME").ok().or_else(from_config).filter(|name| !name.is_empty())
 }

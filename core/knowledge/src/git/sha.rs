@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use ctx_base::{Error, Logged, Result};
 use git2::Oid;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-use crate::{Error, Result};
 
 /// A whole commit or blob id, of SHA-1 or SHA-256. It prints and serializes as hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +38,7 @@ impl Sha {
         let mut buffer = [0; 64];
         let bytes = self.0.as_bytes();
         let digits = &mut buffer[..bytes.len() * 2];
-        let _ = hex::encode_to_slice(bytes, digits);
+        hex::encode_to_slice(bytes, digits).logged();
         then(str::from_utf8(digits).unwrap_or_default())
     }
 }

@@ -5,21 +5,22 @@ use std::env;
 use std::process::Command;
 use std::time::Duration;
 
+use ctx_base::process::{self, Failure, Limits};
+use ctx_base::{Code, Error, Logged, Result, files, system};
+
 use super::{Address, PushTarget, Repo, Sha, failure, local_output, program};
 use crate::credentials::{self, Login};
-use crate::process::{self, Failure, Limits};
-use crate::{Code, Error, Result, files, system};
 
 /// How long one git command may take, and whether it may ask for a password.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct Timeout {
     time: Duration,
     may_prompt: bool,
 }
 
-impl Patience {
+impl Timeout {
     /// For a look at the remote that another job only gains from.
-    pub const GLANCE: Self = Self { time: Duration::from_secs(3), may_prompt: false };
+    pub const BRIEF: Self = Self { time: Duration::from_secs(3), may_prompt: false };
 
     /// For a command that can answer from what was fetched before.
     pub fn reading(may_prompt: bool) -> Self {
@@ -37,7 +38,7 @@ impl Patience {
     }
 
     /// Keeps git from asking where nobody is there, and gives the limits to run it within.
-    pub(super) fn impose_on(self, git: &mut Command) -> Limits {
+    pub(super) fn apply_to(self, git: &mut Command) -> Limits {
         if !self.may_prompt {
             forbid_prompts(git);
         }
@@ -65,15 +66,15 @@ pub struct Transport {
     pub repo: Repo,
     pub address: Address,
     pub login: Option<Login>,
-    pub(super) patience: Patience,
+    pub(super) timeout: Timeout,
 }
 
 /// What git printed, as an `Err` if it failed.
 type Said = std::result::Result<String, String>;
 
 impl Transport {
-    pub fn new(repo: Repo, address: Address, patience: Patience) -> Result<Self> {
-        Ok(Self { login: credentials::for_git_url(&address.url)?, repo, address, patience })
+    pub fn new(repo: Repo, address: Address, timeout: Timeout) -> Result<Self> {
+        Ok(Self { login: credentials::for_git_url(&address.url)?, repo, address, timeout })
     }
 
     /// The last head that was fetched or pushed.
@@ -136,7 +137,7 @@ impl Transport {
     /// Keeps history that the remote has dropped, since local pages may be based on it.
     fn keep(&self, lost: Sha) {
         let name = self.address.tracking_ref().replace("/head", &format!("/dropped/{lost}"));
-        let _ = self.repo.objects.reference(&name, lost.0, true, "dropped by the remote");
+        self.repo.objects.reference(&name, lost.0, true, "dropped by the remote").logged();
     }
 
     /// Moves the branch to `commit`, if it still is at `expected`.
@@ -158,12 +159,10 @@ impl Transport {
         match self.run(&arguments)? {
             Ok(_) => {
                 // If this fails the next fetch mends it, and the push has landed all the same.
-                let _ = self.repo.objects.reference(
-                    &self.address.tracking_ref(),
-                    commit.0,
-                    true,
-                    "push",
-                );
+                self.repo
+                    .objects
+                    .reference(&self.address.tracking_ref(), commit.0, true, "push")
+                    .logged();
                 Ok(Pushed::Landed)
             }
             Err(said) if said.lines().any(|line| line.starts_with("!\t")) => Ok(Pushed::Rejected {
@@ -200,7 +199,7 @@ impl Transport {
 
     fn run(&self, arguments: &[&str]) -> Result<Said> {
         let mut command = self.command();
-        let limits = self.patience.impose_on(&mut command);
+        let limits = self.timeout.apply_to(&mut command);
         let shown = self.address.shown();
         let output = match process::run(command.args(arguments), b"", limits) {
             Ok(output) => output,
@@ -228,7 +227,7 @@ impl Transport {
             command.arg("-c").arg(format!("remote.{}.mirror=false", self.address.target));
         }
         // Git outlives a ctx that is killed, and would then wait on a silent server for ever.
-        let seconds = (self.patience.time.as_secs() + 2).to_string();
+        let seconds = (self.timeout.time.as_secs() + 2).to_string();
         command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env("GIT_HTTP_LOW_SPEED_TIME", seconds);
         if self.login.is_some() {
             forbid_prompts(&mut command);

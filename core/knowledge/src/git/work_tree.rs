@@ -5,9 +5,10 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use ctx_base::Result;
+use ctx_base::paths::resolve_links;
+
 use super::program;
-use crate::Result;
-use crate::paths::resolve_links;
 use crate::project::work_tree_top;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);

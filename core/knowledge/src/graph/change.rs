@@ -1,9 +1,10 @@
 //! Adds, changes and removes the stored nodes and edges.
 
+use ctx_base::{Code, Error, Result, text};
+
 use super::node::{Direction, Identity, Link};
 use super::schema::{self, NodeKind, PAGE, Properties};
 use super::{Edge, Graph, Node};
-use crate::{Code, Error, Result, text};
 
 impl Graph {
     /// Adding what is there already gives that node, so an agent can repeat itself.

@@ -3,12 +3,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use ctx_base::{Result, text};
+
 use super::node::{Direction, Identity, Link};
 use super::schema::{self, ARTIFACT, BRANCH, MODEL, PAGE, PROJECT, Properties, SESSION, TOPIC};
+use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::journal::Journal;
 use crate::page::{PagePath, PageType, PathGlob};
-use crate::{Project, Result, text};
 
 #[derive(Default)]
 pub(super) struct Derived {

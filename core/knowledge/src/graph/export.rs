@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use ctx_base::Result;
+
 use super::{Graph, Node};
-use crate::Result;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Format {

@@ -11,17 +11,17 @@ mod traverse;
 
 use std::collections::{BTreeMap, HashSet};
 
-use rusqlite::{OptionalExtension, Params, Row};
-
+use ctx_base::{Code, Error, Result};
+use derived::Derived;
 pub use export::Format;
 pub use node::{Direction, Edge, Node};
+use node::{Identity, Link};
+use rusqlite::{OptionalExtension, Params, Row};
+use schema::Properties;
 pub use traverse::Step;
 
+use crate::Project;
 use crate::journal::Journal;
-use crate::{Code, Error, Project, Result};
-use derived::Derived;
-use node::{Identity, Link};
-use schema::Properties;
 
 const NODE_ROWS: &str = "SELECT id, kind, key, properties FROM graph_nodes";
 const EDGE_ROWS: &str =

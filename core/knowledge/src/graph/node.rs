@@ -1,10 +1,10 @@
 //! What a node and an edge are.
 
+use ctx_base::{Logged, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::schema::{self, NodeKind, Properties};
-use crate::text;
 
 /// What makes a node itself, whether it is stored, derived or both.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,7 +61,7 @@ impl Node {
             None if key.parse::<i64>().is_ok() || key.starts_with('@') => format!("{kind}:@{key}"),
             None => format!("{kind}:{key}"),
         };
-        let label = schema::node_kind(kind).ok().and_then(|kind| properties.get(kind.label));
+        let label = schema::node_kind(kind).logged().and_then(|kind| properties.get(kind.label));
         Self {
             reference,
             kind,

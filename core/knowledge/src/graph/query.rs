@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use ctx_base::{Error, Result};
+
 use super::schema::{self, NodeKind};
 use super::{Graph, Node};
-use crate::{Error, Result, search};
+use crate::search;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Test {
@@ -113,7 +115,7 @@ impl Graph {
         let wanted = search::terms(question);
         let nodes = self.nodes(kind)?;
         let total = nodes.len() as f64;
-        let matches = crate::threads::in_parallel(&nodes, |node| {
+        let matches = ctx_base::threads::in_parallel(&nodes, |node| {
             let terms: HashSet<_> =
                 node.properties.values().flat_map(|value| search::all_stems(value)).collect();
             let held: Vec<usize> =
@@ -167,7 +169,7 @@ mod tests {
         fn any_filter_or_path_parses_or_is_refused(text in "(title|HAS_TOPIC|[,=!~^/* é]){0,12}") {
             let filters = parse_filters(&schema::NODE_KINDS[0], std::slice::from_ref(&text));
             let hops = crate::graph::traverse::parse_hops(&text);
-            prop_assert!(filters.err().into_iter().all(|error| error.code == crate::Code::Usage));
+            prop_assert!(filters.err().into_iter().all(|error| error.code == ctx_base::Code::Usage));
             prop_assert!(hops.into_iter().flatten().all(|hop| hop.edge != Some("")));
         }
     }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use ctx_base::{Code, Error, Result, secrets};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::{Code, Error, Result, secrets};
 
 pub type Properties = BTreeMap<String, String>;
 

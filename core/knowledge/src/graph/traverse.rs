@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use ctx_base::{Code, Error, Result, text};
 use rusqlite::Transaction;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::node::{Direction, Identity};
 use super::{Graph, Node, identity_at};
-use crate::{Code, Error, Result, text};
 
 const MAX_HOPS: usize = 32;
 const NEIGHBOURS: &str = "

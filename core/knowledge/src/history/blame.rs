@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use ctx_base::{Code, Result};
 use git2::Repository;
 
 use super::outline::Outline;
 use super::{Commit, PageDiff, Revision, read_text};
-use crate::{Code, Result};
 
 /// The commit that first had each heading.
 pub struct Blame(HashMap<String, Commit>);

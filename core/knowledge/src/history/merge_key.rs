@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use ctx_base::Logged;
+use ctx_base::time::Time;
 use serde_json::Value;
 
 use super::merge::{merge_lines, pick};
 use super::outline::{LIST_KEYS, Part};
 use crate::page::Edit;
-use crate::time::Time;
 
 /// Keys that every write stamps anew, so that two edits always differ in them.
 const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
@@ -53,7 +54,7 @@ pub(super) fn join_field(base: Option<&Part>, ours: &Part, theirs: &Part) -> Opt
         return merge_lines(base?.text, ours.text, theirs.text);
     }
     let alone = format!("---\n{}---\n", kept.text);
-    let edited = Edit::default().set(&kept.name, value).apply(alone.as_bytes()).ok()?;
+    let edited = Edit::default().set(&kept.name, value).apply(alone.as_bytes()).logged()?;
     Some(str::from_utf8(&edited).ok()?.strip_prefix("---\n")?.strip_suffix("---\n")?.to_owned())
 }
 

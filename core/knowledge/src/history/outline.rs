@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 use std::ops::Range;
 
+use ctx_base::Logged;
 use serde_json::Value;
 
 use crate::page::yaml::{self, Layout, Node};
@@ -101,7 +102,7 @@ fn pair<T: Hash + Eq>(
 
 /// Where the first key starts, and each key's lines. `None` unless each starts a line of its own.
 fn fields(text: &str, range: Range<usize>) -> Option<(usize, Vec<Part<'_>>)> {
-    let fields = yaml::fields(text, range.clone()).ok()?;
+    let fields = yaml::fields(text, range.clone()).logged()?;
     let breaks = memchr::memchr_iter(b'\n', &text.as_bytes()[..range.end]);
     let line_starts: Vec<_> = std::iter::once(0).chain(breaks.map(|at| at + 1)).collect();
     let starts = fields.iter().map(|field| line_starts.get(field.line.checked_sub(1)?).copied());

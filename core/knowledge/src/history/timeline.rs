@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use ctx_base::time::Time;
+use ctx_base::{Logged, Result, files, text};
 use git2::{Oid, Repository};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,8 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::tree::{is_regular_file, page_blobs};
 use crate::git::{self, Sha, log};
 use crate::page::PagePath;
-use crate::time::Time;
-use crate::{Result, files, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Commit {
@@ -71,15 +71,16 @@ impl Timeline {
     /// the cache file lacks are read.
     pub fn load(repo: &Repository, head: Oid, folder: &str, cache_file: &Path) -> Result<Self> {
         let shallow = repo.is_shallow();
-        let cached = std::fs::read(cache_file).ok();
-        let mut timeline = (cached.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok()))
-            .filter(|cached| cached.folder == folder && cached.shallow == shallow)
-            .filter(|cached| cached.head.is_some_and(|head| repo.find_commit(head.0).is_ok()))
-            .unwrap_or_else(|| Self { folder: folder.to_owned(), shallow, ..Self::default() });
+        let cached = std::fs::read(cache_file).logged();
+        let mut timeline = (cached
+            .and_then(|bytes| serde_json::from_slice::<Self>(&bytes).logged()))
+        .filter(|cached| cached.folder == folder && cached.shallow == shallow)
+        .filter(|cached| cached.head.is_some_and(|head| repo.find_commit(head.0).is_ok()))
+        .unwrap_or_else(|| Self { folder: folder.to_owned(), shallow, ..Self::default() });
         if timeline.head != Some(Sha(head)) {
             timeline.move_to(repo, Sha(head))?;
             // A full or read-only disk only makes the next run slower.
-            let _ = files::write_derived(cache_file, serde_json::to_vec(&timeline)?);
+            files::write_derived(cache_file, serde_json::to_vec(&timeline)?).logged();
         }
         Ok(timeline)
     }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_base::{Code, Error, Logged, Result, text};
 use git2::{ObjectType, Repository};
 
 use crate::git::Sha;
 use crate::page::{MAX_PAGE_BYTES, PagePath, PageType};
-use crate::{Code, Error, Result, text};
 
 /// Each page under `folder` and its blob. `folder` is empty, or ends with `/`.
 pub fn page_blobs(repo: &Repository, commit: Sha, folder: &str) -> Result<Vec<(PagePath, Sha)>> {
@@ -21,7 +21,7 @@ pub fn page_blobs(repo: &Repository, commit: Sha, folder: &str) -> Result<Vec<(P
         let tree = repo.find_tree(entry.id())?;
         let files = tree.iter().filter(|entry| is_regular_file(entry.filemode()));
         pages.extend(files.filter_map(|entry| {
-            let path = format!("{}/{}", page_type.folder(), entry.name().ok()?);
+            let path = format!("{}/{}", page_type.folder(), entry.name().logged()?);
             Some((path.parse().ok()?, Sha(entry.id())))
         }));
     }
@@ -34,7 +34,8 @@ pub fn obstacles(repo: &Repository, commit: Sha) -> Result<Vec<PathBuf>> {
     let root = repo.find_commit(commit.0)?.tree()?;
     let mut found = Vec::new();
     for folder in PageType::ALL.map(|page_type| Path::new(page_type.folder())) {
-        let deepest = folder.ancestors().find_map(|path| Some((path, root.get_path(path).ok()?)));
+        let deepest =
+            folder.ancestors().find_map(|path| Some((path, root.get_path(path).logged()?)));
         match deepest {
             Some((path, entry)) if entry.kind() != Some(ObjectType::Tree) => {
                 found.push(path.into())
@@ -42,7 +43,7 @@ pub fn obstacles(repo: &Repository, commit: Sha) -> Result<Vec<PathBuf>> {
             Some((path, entry)) if path == folder => {
                 let tree = repo.find_tree(entry.id())?;
                 let others = tree.iter().filter(|entry| entry.kind() != Some(ObjectType::Blob));
-                found.extend(others.filter_map(|entry| Some(path.join(entry.name().ok()?))));
+                found.extend(others.filter_map(|entry| Some(path.join(entry.name().logged()?))));
             }
             _ => {}
         }
@@ -58,7 +59,10 @@ pub fn page_blob(
     path: &PagePath,
 ) -> Result<Option<Sha>> {
     let entry = repo.find_commit(commit.0)?.tree()?.get_path(Path::new(&format!("{folder}{path}")));
-    Ok(entry.ok().filter(|entry| is_regular_file(entry.filemode())).map(|entry| Sha(entry.id())))
+    Ok(entry
+        .logged()
+        .filter(|entry| is_regular_file(entry.filemode()))
+        .map(|entry| Sha(entry.id())))
 }
 
 pub(super) fn is_regular_file(mode: i32) -> bool {

@@ -1,10 +1,10 @@
 //! Conversations and their turns.
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::{Row, params};
 
 use super::Journal;
-use crate::Result;
-use crate::time::Time;
 
 #[derive(Clone, Debug)]
 pub struct Session {

@@ -4,12 +4,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, IoContext, Logged, Result, files};
 use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, Transaction, params_from_iter};
 
 use super::{FILE, Journal, MIGRATIONS, Session, with_suffix};
-use crate::time::Time;
-use crate::{Code, Error, IoContext, Project, Result, files};
+use crate::Project;
 
 const ASIDE: &str = ".damaged-";
 /// SQLite keeps a database in these three files.
@@ -54,7 +55,7 @@ impl Journal {
     /// Damage deep in the file shows only when some statement meets it, and a check at every start
     /// would be too slow. So whoever reports an error passes it through here. If the journal was
     /// to blame, it is replaced, and the error becomes a [`Code::Busy`] that says so.
-    pub fn mend_after(project: &Project, error: Error) -> Error {
+    pub fn repair_if_damaged(project: &Project, error: Error) -> Error {
         let file = project.local_dir().join(FILE);
         if !Self::may_be_damaged(&error) || !file.exists() {
             return error;
@@ -135,7 +136,9 @@ fn salvage(old: &Connection, new: &Transaction) -> Result<()> {
     )?;
     for table in tables.query_map([], |row| row.get::<_, String>(0))? {
         let table = table?;
-        let _ = copy_rows(old, new, &table, "ASC").or_else(|_| copy_rows(old, new, &table, "DESC"));
+        copy_rows(old, new, &table, "ASC")
+            .or_else(|_| copy_rows(old, new, &table, "DESC"))
+            .logged();
     }
     Ok(())
 }
@@ -143,13 +146,13 @@ fn salvage(old: &Connection, new: &Transaction) -> Result<()> {
 fn copy_rows(old: &Connection, new: &Transaction, table: &str, order: &str) -> Result<()> {
     let mut select = old.prepare(&format!("SELECT * FROM {table} ORDER BY 1 {order}"))?;
     let columns = select.column_count();
-    let holes = vec!["?"; columns].join(", ");
-    let mut insert = new.prepare(&format!("INSERT INTO {table} VALUES ({holes})"))?;
+    let placeholders = vec!["?"; columns].join(", ");
+    let mut insert = new.prepare(&format!("INSERT INTO {table} VALUES ({placeholders})"))?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         let values: rusqlite::Result<Vec<Value>> = (0..columns).map(|at| row.get(at)).collect();
         // A row that is garbled, or whose parent is lost, stays behind in the old file.
-        let _ = values.and_then(|values| insert.execute(params_from_iter(values)));
+        values.and_then(|values| insert.execute(params_from_iter(values))).logged();
     }
     Ok(())
 }

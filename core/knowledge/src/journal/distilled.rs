@@ -1,10 +1,10 @@
 //! Which turns a source page covers already.
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::Row;
 
 use super::Journal;
-use crate::Result;
-use crate::time::Time;
 
 /// The turns of one conversation that no source page covers.
 pub struct Undistilled {

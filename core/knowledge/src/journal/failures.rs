@@ -1,10 +1,10 @@
 //! Shell commands that failed, until they become a proposal or work after all.
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::{Row, params};
 
 use super::Journal;
-use crate::Result;
-use crate::time::Time;
 
 #[derive(Clone, Debug)]
 pub struct Failure {

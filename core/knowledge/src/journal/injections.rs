@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Journal;
-use crate::Result;
-use crate::time::Time;
 
 const KEPT_INJECTIONS: i64 = 500;
 

@@ -13,18 +13,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
-
 pub use capture::{Session, Turn};
+use ctx_base::{Code, Error, Logged, Result, files};
 pub use damage::SetAside;
 pub use distilled::Undistilled;
 pub use failures::Failure;
 pub use injections::{Injection, InjectionReason};
 pub use recall::{RecalledTurn, stamp};
 pub use recorder::{Conversation, Recorded, Recorder};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-use crate::{Code, Error, Project, Result, files, foreign_links};
+use crate::{Project, foreign_links};
 
 /// Step N leads from format N to format N + 1. A released step is never edited.
 const MIGRATIONS: [&[&str]; 1] = [&[
@@ -153,7 +153,7 @@ impl Drop for Journal {
         let has_written = self.connection.total_changes() > 0;
         // If someone else is at work, the next writer does it.
         if is_long && has_written && self.connection.busy_timeout(Duration::ZERO).is_ok() {
-            let _ = self.checkpoint();
+            self.checkpoint().logged();
         }
     }
 }

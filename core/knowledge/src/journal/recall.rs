@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::{OptionalExtension, Row, params};
 
 use super::{FILE, Journal, with_suffix};
-use crate::time::Time;
-use crate::{Project, Result};
+use crate::Project;
 
 const TURN_COLUMNS: &str = "turns.id, agent, session_id, branch, at, user, assistant,
     (SELECT group_concat(path, char(10)) FROM touches WHERE turn = turns.id)

@@ -1,9 +1,8 @@
 //! Writes the turns of one conversation, inside one transaction.
 
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::{Connection, OptionalExtension, Params, params};
-
-use crate::Result;
-use crate::time::Time;
 
 const MAX_PATH_BYTES: usize = 4096;
 

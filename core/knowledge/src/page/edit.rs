@@ -3,13 +3,13 @@
 
 use std::collections::HashSet;
 
+use ctx_base::{Logged, text};
 use serde::Serialize;
 use serde_json::Value;
 use yaml_edit::SyntaxKind;
 
 use super::yaml::{self, Field, scalar};
 use super::{Invalid, Stage};
-use crate::text;
 
 /// A list of changes, applied to a page's bytes at once.
 #[derive(Clone, Debug, Default)]
@@ -80,8 +80,8 @@ impl Edit {
 /// both have front matter that can be read, with each key at the start of a line.
 pub fn with_keys_of(old: &str, new: &str) -> Option<String> {
     let keys = |page: &str| {
-        let range = yaml::layout(page).ok()?.front_matter?;
-        let fields = yaml::fields(page, range.clone()).ok()?;
+        let range = yaml::layout(page).logged()?.front_matter?;
+        let fields = yaml::fields(page, range.clone()).logged()?;
         let is_plain = !page[range.clone()].starts_with([' ', '{']);
         (is_plain && fields.is_sorted_by(|a, b| a.line < b.line)).then_some((fields, range.end))
     };

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use ctx_base::Logged;
+use ctx_base::time::Time;
+
 use super::yaml::{Field, MAX_NODES, Node};
 use super::{
     Action, Invalid, Link, Meta, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Verified,
 };
-use crate::time::Time;
 
 /// Each target of a link holds a copy of its type.
 const MAX_LINK_TYPE_BYTES: usize = 100;
@@ -77,9 +79,9 @@ fn assign(meta: &mut Meta, Field { key, value, .. }: &Field) -> Result<bool, Str
 fn check_place(path: &PagePath, fields: &[Field]) -> Result<(), Invalid> {
     let given = |key| {
         let field = fields.iter().find(|field| field.key == key)?;
-        Some((field.line, text(&field.value).ok()??))
+        Some((field.line, text(&field.value).logged()??))
     };
-    let invalid = |line, error: crate::Error| Invalid::new(Stage::Validate, line, error.message);
+    let invalid = |line, error: ctx_base::Error| Invalid::new(Stage::Validate, line, error.message);
     let (type_line, page_type) = match given("type") {
         Some((line, name)) => {
             (line, name.parse::<PageType>().map_err(|error| invalid(line, error))?)

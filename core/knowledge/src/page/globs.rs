@@ -1,8 +1,8 @@
 //! What a glob in a page's `paths` or `rules` covers.
 
+use ctx_base::Logged;
+use ctx_base::system::LONGEST_PATH;
 use globset::{Glob, GlobBuilder, GlobMatcher};
-
-use crate::system::LONGEST_PATH;
 
 /// A glob over paths relative to the project. `*` stays within one folder and `**` crosses them.
 /// What names a folder covers all that is in it. A pattern such as `*.sql`, with a wildcard and
@@ -92,7 +92,7 @@ fn needle(pattern: &str) -> &str {
 /// `None` for a pattern that is not valid, or so long that globset would panic on its regex.
 pub fn parse_glob(pattern: &str, star_stops_at_slash: bool) -> Option<Glob> {
     let builder = (pattern.len() <= MAX_GLOB_BYTES).then(|| GlobBuilder::new(pattern));
-    builder?.literal_separator(star_stops_at_slash).build().ok()
+    builder?.literal_separator(star_stops_at_slash).build().logged()
 }
 
 /// For `a/b`: the empty path, `a` and `a/b`.

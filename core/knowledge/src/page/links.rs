@@ -19,7 +19,7 @@ impl Page {
                 _ => page_named_by(target)?,
             };
             let offset = (self.body_start + range.start).max(counted_to);
-            line += crate::text::line_of(&self.text[counted_to..], offset - counted_to) - 1;
+            line += ctx_base::text::line_of(&self.text[counted_to..], offset - counted_to) - 1;
             counted_to = offset;
             (!name.is_empty()).then(|| (line, name.to_owned()))
         });

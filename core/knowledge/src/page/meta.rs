@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use ctx_base::time::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::time::Time;
 
 pub const SCHEMA: &str = "ctx.page.v1";
 
@@ -175,8 +174,8 @@ impl Invalid {
     }
 
     /// The error of a command that needs this page.
-    pub fn into_error(self, path: impl fmt::Display) -> crate::Error {
-        crate::Error::usage(self.to_string()).within(path)
+    pub fn into_error(self, path: impl fmt::Display) -> ctx_base::Error {
+        ctx_base::Error::usage(self.to_string()).within(path)
     }
 }
 

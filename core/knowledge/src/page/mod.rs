@@ -10,6 +10,7 @@ mod sections;
 mod superseded;
 pub mod yaml;
 
+use ctx_base::text;
 pub use edit::{Edit, with_keys_of};
 pub use front_matter::split_list;
 pub use globs::{PathGlob, folders_down_to, parse_glob};
@@ -18,8 +19,6 @@ pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verifie
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};
 pub use superseded::superseded;
-
-use crate::text;
 
 pub const MAX_PAGE_BYTES: u64 = 4 << 20;
 const MAX_TITLE_CHARS: usize = 200;

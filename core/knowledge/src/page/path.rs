@@ -4,10 +4,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use ctx_base::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::{Code, Error, Result, text};
 
 const MAX_SLUG_CHARS: usize = 200;
 

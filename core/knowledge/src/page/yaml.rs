@@ -45,7 +45,7 @@ pub fn layout(text: &str) -> Result<Layout, Invalid> {
         }
         None if is_standard => Err(Invalid::new(
             Stage::Parse,
-            crate::text::line_of(text, opening.start),
+            ctx_base::text::line_of(text, opening.start),
             "the front matter is never closed; end it with a line `---`",
         )),
         None => Ok(ALL_BODY),
@@ -93,7 +93,7 @@ pub struct Field {
 /// The top-level keys of the front matter at `range`.
 pub fn fields(text: &str, range: Range<usize>) -> Result<Vec<Field>, Invalid> {
     let source =
-        Source { lines_before: crate::text::line_of(text, range.start) - 1, yaml: &text[range] };
+        Source { lines_before: ctx_base::text::line_of(text, range.start) - 1, yaml: &text[range] };
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,

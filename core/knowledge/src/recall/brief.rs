@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use ctx_base::{Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,10 +11,10 @@ use super::freshness::Freshness;
 use super::governing;
 use super::note::Note;
 use super::place::Place;
+use crate::Project;
 use crate::catalog::{Catalog, Entry, Recipe, Rows, Summary, Table};
 use crate::page::{PagePath, PageType};
 use crate::search::{self, Filter};
-use crate::{Project, Result, text};
 
 const FOOTER: &str = include_str!("../../../../templates/recall/brief-footer.md");
 const NOTHING: &str = include_str!("../../../../templates/recall/brief-empty.md");

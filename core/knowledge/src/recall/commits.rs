@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::time::Duration;
 
+use ctx_base::paths::slashed;
+use ctx_base::{Logged, Result, files, system};
+
+use crate::Project;
 use crate::git::{self, log, work_tree};
 use crate::page::PathGlob;
-use crate::paths::slashed;
-use crate::{Project, Result, files, system};
 
 /// How far back freshness looks.
 const RECENT_COMMITS: &str = "--max-count=1000";
@@ -37,7 +39,7 @@ pub fn repository(project: &Project) -> Option<git2::Repository> {
 
 /// The commit that is checked out, if there is one.
 pub fn head(project: &Project) -> Option<String> {
-    Some(repository(project)?.head().ok()?.target()?.to_string())
+    Some(repository(project)?.head().logged()?.target()?.to_string())
 }
 
 /// Tells whether a file of the project is now committed just as it was in another commit.
@@ -51,11 +53,14 @@ pub fn comparer<'a>(
     let mut folders = HashMap::new();
     let mut version = move |commit: &str, file: &str| {
         let path = project.checkout().strip_prefix(top.as_ref()?).ok()?.join(file);
-        let commit = repository.find_commit_by_prefix(commit).ok()?;
+        let commit = repository.find_commit_by_prefix(commit).logged()?;
         let folder = slashed(path.parent()?);
         let folder =
             folders.entry(format!("{}:{folder}", commit.id())).or_insert_with_key(|name| {
-                repository.revparse_single(name).ok().and_then(|found| found.into_tree().ok())
+                repository
+                    .revparse_single(name)
+                    .logged()
+                    .and_then(|found| found.into_tree().logged())
             });
         let name = path.file_name()?.to_str()?;
         Some(folder.as_ref().and_then(|folder| Some(folder.get_name(name)?.id())))
@@ -81,7 +86,7 @@ impl Commits {
         }
         // A failure is kept too, so that a history too slow to read is waited for only once.
         let log = log(project, &[RECENT_COMMITS, &head], SHORT_WAIT).unwrap_or_default();
-        let _ = files::write_derived(&file, head + &log);
+        files::write_derived(&file, head + &log).logged();
         Self::parse(&log)
     }
 

@@ -1,5 +1,7 @@
 //! The two answers to a page in doubt: it still holds, or it does not.
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Logged, Result, Warning, secrets, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -7,8 +9,7 @@ use serde_json::json;
 use super::commits;
 use crate::config::Mode;
 use crate::page::{Edit, Meta, Page, PagePath, PathGlob, Status};
-use crate::time::Time;
-use crate::{Code, Error, Project, Result, Warning, git, secrets, store, text};
+use crate::{Project, git, store};
 
 const MAX_REASON_CHARS: usize = 500;
 
@@ -45,7 +46,7 @@ fn uncommitted(project: &Project, paths: &[PagePath]) -> Vec<Warning> {
     let changed = commits::git(project, &arguments, commits::LONG_WAIT).unwrap_or_default();
     let warning = |path: &PagePath| {
         let globs: Vec<_> = store::read(project, path)
-            .ok()?
+            .logged()?
             .meta
             .paths
             .iter()

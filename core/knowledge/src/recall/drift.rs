@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use ctx_base::{Code, Error, Logged, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::commits::{self, Commits};
+use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::page::{PagePath, PathGlob};
 use crate::project::FOLDER;
-use crate::{Code, Error, Project, Result};
 
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -37,8 +38,9 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
     let Some(head) = commits::head(project) else {
         return Ok(Drift { bases: Vec::new(), pages: Vec::new() });
     };
-    let resolve =
-        |name: &str| Some(repository.revparse_single(name).ok()?.peel_to_commit().ok()?.id());
+    let resolve = |name: &str| {
+        Some(repository.revparse_single(name).logged()?.peel_to_commit().logged()?.id())
+    };
     let bases = match base {
         Some(base) => vec![base.to_owned()],
         None => trunks(project.branch().as_deref(), |name| resolve(name).is_some())?,

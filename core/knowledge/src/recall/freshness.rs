@@ -5,13 +5,15 @@ use std::fs;
 use std::sync::{Arc, OnceLock};
 use std::time::UNIX_EPOCH;
 
+use ctx_base::time::Time;
+use ctx_base::{Warning, text, threads};
+
 use super::commits::Commits;
 use super::note::Note;
 use super::place;
+use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::page::{Meta, PagePath, PathGlob};
-use crate::time::Time;
-use crate::{Project, Warning, text, threads};
 
 /// A glob that matches none of this many files in a larger folder gets the benefit of the doubt.
 const MAX_LISTED_FILES: usize = 20_000;

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use ctx_base::Result;
+
+use crate::Project;
 use crate::catalog::{Catalog, Recipe, Rows, Table};
 use crate::page::{PagePath, PathGlob, folders_down_to};
-use crate::{Project, Result};
 
 const TABLE: Recipe = Recipe { name: "governing", other_inputs: |_| 0, build: compile };
 

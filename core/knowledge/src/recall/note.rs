@@ -1,11 +1,11 @@
 //! A page in a line or two, as briefs and injections show it.
 
+use ctx_base::text;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::Summary;
 use crate::page::{PagePath, Status};
-use crate::text;
 
 const MAX_LABEL_CHARS: usize = 40;
 const MAX_GIST_CHARS: usize = 240;

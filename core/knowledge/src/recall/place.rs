@@ -2,10 +2,12 @@
 
 use std::path::{Component, Path};
 
+use ctx_base::{Error, Result};
+
 use super::governing::narrowness;
 use crate::page::{Meta, PathGlob};
 use crate::project::FOLDER;
-use crate::{Error, Project, Result, walk};
+use crate::{Project, walk};
 
 /// A folder is known by this many of its files.
 const MOST_SAMPLED_FILES: usize = 2_000;

@@ -3,15 +3,16 @@
 
 use std::time::Duration;
 
+use ctx_base::process::{self, Limits};
+use ctx_base::{Error, Result, secrets, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::confirm;
+use crate::Project;
 use crate::catalog::Catalog;
 use crate::page::PagePath;
-use crate::process::{self, Limits};
 use crate::trust::Trust;
-use crate::{Error, Project, Result, secrets, system, text};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
 const SHOWN_OUTPUT_BYTES: usize = 2000;

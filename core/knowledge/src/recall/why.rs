@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use ctx_base::time::Time;
+use ctx_base::{Error, Logged, Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,11 +13,10 @@ use super::freshness::Freshness;
 use super::governing;
 use super::note::Note;
 use super::place::{Place, code_path, split_line};
+use crate::Project;
 use crate::catalog::Catalog;
 use crate::git::log;
 use crate::journal::{Journal, RecalledTurn};
-use crate::time::Time;
-use crate::{Error, Project, Result, files, text};
 
 const MOST_COMMITS: &str = "--max-count=5";
 const MOST_CONVERSATIONS: usize = 5;
@@ -97,7 +98,7 @@ fn check_line(project: &Project, file: &str, line: usize) -> Result<()> {
 fn blame(project: &Project, file: &str, line: usize) -> Option<Change> {
     let range = format!("-L{line},{line}");
     let blamed =
-        commits::git(project, &["blame", "--porcelain", &range, "--", file], LONG_WAIT).ok()?;
+        commits::git(project, &["blame", "--porcelain", &range, "--", file], LONG_WAIT).logged()?;
     changes(project, &["--max-count=1", blamed.split(' ').next()?, "--"]).pop()
 }
 

@@ -1,12 +1,12 @@
 //! A page or a turn of the journal, as the index takes it.
 
+use ctx_base::text;
+use ctx_base::time::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::RecalledTurn;
 use crate::page::{Page, PageType, Status};
-use crate::text;
-use crate::time::Time;
 
 /// Turns have keys and paths under this, where no page can be.
 pub const JOURNAL: &str = "journal/";

@@ -1,10 +1,11 @@
 //! Narrows a search to some pages or turns.
 
+use ctx_base::{Result, text};
+
 use super::document::{Class, facet};
 use super::index::{self, Index, Size};
 use crate::page::{PageType, PathGlob};
 use crate::recall::place::Place;
-use crate::{Result, text};
 
 /// A hit must meet all that is given.
 #[derive(Clone, Debug, Default)]

@@ -6,12 +6,12 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
+use ctx_base::{Error, Result, files};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 
 use super::document::{Card, Class, Document, JOURNAL};
-use super::growing::Growing;
 use super::postings::{self, List};
-use crate::{Error, Result, files};
+use super::postings_builder::PostingsBuilder;
 
 /// Raise it when words are cut or stored in another way. The file's name stays, or the words of
 /// forgotten turns would live on in the old one.
@@ -60,16 +60,16 @@ impl Index {
     }
 
     /// Opens an index that exists. `patience` is how long to wait for a writer.
-    pub fn open(file: &Path, patience: Duration) -> Result<Self> {
-        let (index, format) = Self::connect(file, patience)?;
+    pub fn open(file: &Path, timeout: Duration) -> Result<Self> {
+        let (index, format) = Self::connect(file, timeout)?;
         if format == FORMAT { Ok(index) } else { Err(damaged()) }
     }
 
-    pub fn create(file: &Path, patience: Duration) -> Result<Self> {
+    pub fn create(file: &Path, timeout: Duration) -> Result<Self> {
         if !file.exists() {
             files::open_private(file)?;
         }
-        let (index, format) = Self::connect(file, patience)?;
+        let (index, format) = Self::connect(file, timeout)?;
         // It is derived, so no write waits for the disk. The cache holds a large change until its
         // commit, and so keeps readers out only briefly.
         index.0.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;")?;
@@ -82,14 +82,14 @@ impl Index {
         Ok(index)
     }
 
-    fn connect(file: &Path, patience: Duration) -> Result<(Self, u32)> {
+    fn connect(file: &Path, timeout: Duration) -> Result<(Self, u32)> {
         // SQLite would write into the database behind a link, which may have come with a clone.
         if file.is_symlink() {
             return Err(damaged());
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(file, flags)?;
-        connection.busy_timeout(patience)?;
+        connection.busy_timeout(timeout)?;
         let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         Ok((Self(connection), format))
     }
@@ -192,7 +192,7 @@ impl Index {
                     .execute([number])?;
             }
         }
-        let mut lists = Growing::new(self)?;
+        let mut lists = PostingsBuilder::new(self)?;
         for document in added {
             let number = sizes.len() as u32;
             let (size, positions) = lists.add(number, &document)?;

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use ctx_base::Result;
+
 use super::document::Class;
 use super::index::{Index, Size, Term, damaged};
 use super::postings::Posting;
 use super::question::{Phrase, Question};
-use crate::Result;
 
 pub struct Matches<'a> {
     pub question: &'a Question,
@@ -124,9 +125,9 @@ impl Occurrences {
 
     /// How often a phrase occurs, with its words at most `slack` further apart than asked.
     pub fn count(&self, phrase: &Phrase, slack: u32) -> usize {
-        let reach = phrase.distance + slack + 1;
+        let scope = phrase.distance + slack + 1;
         let followed = |first: &&u32| {
-            self.has(phrase.second, first.saturating_add(1)..first.saturating_add(reach))
+            self.has(phrase.second, first.saturating_add(1)..first.saturating_add(scope))
         };
         self.by_term[phrase.first].iter().filter(followed).count()
     }

@@ -2,32 +2,32 @@
 
 mod document;
 mod filter;
-mod fit;
-mod growing;
 mod index;
 mod matches;
 mod postings;
+mod postings_builder;
+mod prompt_match;
 mod question;
 mod rank;
 mod refresh;
 mod snippet;
 mod words;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
+use ctx_base::{Result, threads};
 pub use document::{Card, without_title};
-pub use filter::Filter;
-pub use refresh::{discard, has_many_pages, refresh};
-
-use crate::catalog::Scan;
-use crate::page::{self, Page, Status};
-use crate::{Project, Result, threads};
 use document::{Class, Document};
+pub use filter::Filter;
 use index::{Index, Term};
 use matches::Matches;
 use question::Question;
 use refresh::Fingerprint;
+pub use refresh::{discard, has_many_pages, refresh};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::Project;
+use crate::catalog::Scan;
+use crate::page::{self, Page, Status};
 
 pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
@@ -53,7 +53,7 @@ pub struct Hit {
 
 /// A page that clearly fits a prompt.
 #[derive(Debug)]
-pub struct Fitting {
+pub struct PromptMatch {
     pub path: String,
     /// The stems that the two share.
     pub shared_words: Vec<String>,
@@ -76,29 +76,33 @@ pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
 /// The pages in force that clearly fit a prompt, best first; for most prompts, none. This is for
 /// hooks: it goes by the latest look that any process took at the pages, and finds nothing while
 /// the index of many pages is yet to be built.
-pub fn fitting(project: &Project, prompt: &str, most: usize) -> Result<Vec<Fitting>> {
+pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<PromptMatch>> {
     let question = Question::parse(prompt);
-    if !fit::says_something(&question) {
+    if !prompt_match::says_something(&question) {
         return Ok(Vec::new());
     }
     let look = |index: &Index| {
         let (sizes, terms) = (index.sizes()?, terms_of(index, &question)?);
         let matches =
             Matches::new(index, &question, terms, &sizes, |class| class == Class::Current)?;
-        let describe = |fit: fit::Fit| {
-            Ok(Fitting {
-                path: index.card(fit.document)?.path,
-                shared_words: fit
+        let describe = |candidate: prompt_match::Candidate| {
+            Ok(PromptMatch {
+                path: index.card(candidate.document)?.path,
+                shared_words: candidate
                     .terms
                     .iter()
                     .map(|term| question.terms[*term].stem.clone())
                     .collect(),
-                excerpt: snippet::as_written(&index.text(fit.document)?, fit.focus, EXCERPT_CHARS),
+                excerpt: snippet::as_written(
+                    &index.text(candidate.document)?,
+                    candidate.focus,
+                    EXCERPT_CHARS,
+                ),
             })
         };
-        fit::fitting(&matches)?.into_iter().take(most).map(describe).collect()
+        prompt_match::match_prompt(&matches)?.into_iter().take(most).map(describe).collect()
     };
-    Ok(refresh::read_in_haste(project, look)?.unwrap_or_default())
+    Ok(refresh::read_without_waiting(project, look)?.unwrap_or_default())
 }
 
 /// The stems of a text's words and of its identifiers' parts, without its stop words.

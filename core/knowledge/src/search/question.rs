@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use ctx_base::text;
+
 use super::words::{self, Form};
-use crate::text;
 
 /// A longer question, such as one with a pasted log, is read by its start and its end.
 const MAX_BYTES: usize = 4000;

@@ -1,10 +1,11 @@
 //! Orders documents for a question. BM25 over whole documents picks candidates, which are then
 //! scored by their best passages and by phrases. `bench/ranking.py` measures every weight here.
 
+use ctx_base::Result;
+
 use super::document::Class;
 use super::matches::{Matches, saturate};
 use super::postings::Posting;
-use crate::Result;
 
 const CANDIDATES: usize = 80;
 /// BM25's `k1` and `b`. Length matters less than usual, since passages already correct for it.

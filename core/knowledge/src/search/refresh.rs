@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ctx_base::{Code, Logged, Result, files, threads};
 use serde::{Deserialize, Serialize};
 
 use super::document::{Class, Document, JOURNAL};
@@ -12,10 +13,10 @@ use super::index::{Index, Indexed, Shelf};
 use crate::catalog::{self, Catalog, Scan};
 use crate::journal::{self, Journal};
 use crate::page::{PagePath, PageType, Status};
-use crate::{Code, Project, Result, files, store, threads};
+use crate::{Project, store};
 
 const FILE: &str = "search-1.db";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough for another process to commit a few pages.
 const HOOK_PATIENCE: Duration = Duration::from_millis(100);
 /// A hook looks at this many pages in about the time that starting a process takes, and indexes
@@ -35,7 +36,7 @@ pub struct Fingerprint {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
+enum UpdateScope {
     /// For a hook: no turns, and only if few pages changed.
     FewPages,
     Pages,
@@ -72,21 +73,21 @@ pub fn discard(project: &Project) -> Result<()> {
 
 /// Reads the index as it is, and says what it was made from.
 pub fn read<T>(project: &Project, look: impl Fn(&Index) -> Result<T>) -> Result<(Fingerprint, T)> {
-    read_within(project, PATIENCE, look)
+    read_within(project, TIMEOUT, look)
 }
 
 fn read_within<T>(
     project: &Project,
-    patience: Duration,
+    timeout: Duration,
     look: impl Fn(&Index) -> Result<T>,
 ) -> Result<(Fingerprint, T)> {
-    Index::open(&file(project), patience)?
+    Index::open(&file(project), timeout)?
         .reading(|index| Ok((Fingerprint::of(index)?, look(index)?)))
 }
 
 /// For hooks. Among many pages it waits for no other process and makes only a small update, so it
 /// may give what an older index holds, or `None`.
-pub fn read_in_haste<T>(
+pub fn read_without_waiting<T>(
     project: &Project,
     look: impl Fn(&Index) -> Result<T>,
 ) -> Result<Option<T>> {
@@ -100,15 +101,15 @@ pub fn read_in_haste<T>(
         older => older,
     };
     if !has_many_pages(project) {
-        return build_and_read(project, Reach::Pages, None, look).map(Some);
+        return build_and_read(project, UpdateScope::Pages, None, look).map(Some);
     }
     let alone =
-        files::open_private(&lock_file(project)).ok().filter(|lock| lock.try_lock().is_ok());
+        files::open_private(&lock_file(project)).logged().filter(|lock| lock.try_lock().is_ok());
     match older {
         Ok((indexed, found)) if indexed.pages.is_none() || alone.is_none() => Ok(Some(found)),
         Ok((_, found)) => {
             let mut index = Index::create(&file(project), HOOK_PATIENCE)?;
-            Ok(Some(match update(project, &mut index, Reach::FewPages, None) {
+            Ok(Some(match update(project, &mut index, UpdateScope::FewPages, None) {
                 Ok(Updated::Done) => index.reading(look)?,
                 _ => found,
             }))
@@ -125,24 +126,24 @@ pub fn update_and_read<T>(
     scan: Option<Scan>,
     look: impl Fn(&Index) -> Result<T>,
 ) -> Result<T> {
-    build_and_read(project, Reach::All, scan, look)
+    build_and_read(project, UpdateScope::All, scan, look)
 }
 
 /// An index that cannot be updated or read is built again. Where nothing can be written, it is
 /// built in memory.
 fn build_and_read<T>(
     project: &Project,
-    reach: Reach,
+    scope: UpdateScope,
     mut scan: Option<Scan>,
     look: impl Fn(&Index) -> Result<T>,
 ) -> Result<T> {
-    let mut attempt = |mut index: Index| match update(project, &mut index, reach, scan.take())? {
+    let mut attempt = |mut index: Index| match update(project, &mut index, scope, scan.take())? {
         Updated::Done => index.reading(&look).map(Some),
         Updated::TooMuch => Ok(None),
     };
     if let Ok(_alone) = lock(project) {
         for _ in ["as it is", "afresh"] {
-            match Index::create(&file(project), PATIENCE).and_then(&mut attempt) {
+            match Index::create(&file(project), TIMEOUT).and_then(&mut attempt) {
                 Ok(Some(found)) => return Ok(found),
                 Err(error) if error.code == Code::Busy => return Err(error),
                 _ => drop(remove(project)),
@@ -150,7 +151,7 @@ fn build_and_read<T>(
         }
     }
     let mut index = Index::in_memory()?;
-    update(project, &mut index, reach, None)?;
+    update(project, &mut index, scope, None)?;
     look(&index)
 }
 
@@ -183,13 +184,13 @@ impl Changes {
 fn update(
     project: &Project,
     index: &mut Index,
-    reach: Reach,
+    scope: UpdateScope,
     scan: Option<Scan>,
 ) -> Result<Updated> {
     let before = Fingerprint::of(index)?;
     let scan = scan.map_or_else(|| Scan::of(project), Ok)?;
     let mut now = Fingerprint::now(project, &scan);
-    if reach != Reach::All {
+    if scope != UpdateScope::All {
         now.journal.clone_from(&before.journal);
     }
     if now == before {
@@ -219,12 +220,12 @@ fn update(
         due = due_pages(catalog, &mut pages, &mut changes);
         changes.removed.extend(pages.values().map(|gone| gone.number));
     }
-    if reach == Reach::FewPages && due.len() > FEW_PAGES {
+    if scope == UpdateScope::FewPages && due.len() > FEW_PAGES {
         return Ok(Updated::TooMuch);
     }
     let pages = due.chunks(PAGES_AT_A_TIME).flat_map(|some| {
         threads::in_parallel(some, |(path, status, stamp)| {
-            Some(Document::of_page(&store::read(project, path).ok()?, *status, stamp.clone()))
+            Some(Document::of_page(&store::read(project, path).logged()?, *status, stamp.clone()))
         })
     });
     let added = changes.added.into_iter().chain(pages.flatten());

@@ -1,9 +1,9 @@
 //! Cuts the part of a text that a reader needs to judge it.
 
+use ctx_base::text;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::words;
-use crate::text;
 
 /// How far a snippet reaches back for the start of its sentence, in bytes.
 const LEAD: usize = 60;

@@ -1,22 +1,24 @@
 //! The history of a project's pages, wherever it is kept: on the pages branch, or with the code.
 
+use ctx_base::{Code, Error, Logged, Result, Warning};
+
 use super::{committed, remote, session};
 use crate::config::Mode;
-use crate::git::{Patience, Repo, Sha};
+use crate::git::{Repo, Sha, Timeout};
 use crate::history::{self, Revision, Timeline};
 use crate::page::{PagePath, PageType};
-use crate::{Code, Error, Project, Result, Warning, store};
+use crate::{Project, store};
 
 /// Whether a command that only reads asks the remote first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Network {
     Offline,
     Online { may_prompt: bool },
 }
 
-impl Reach {
-    pub(super) fn patience(self) -> Patience {
-        Patience::reading(self == Self::Online { may_prompt: true })
+impl Network {
+    pub(super) fn timeout(self) -> Timeout {
+        Timeout::reading(self == Self::Online { may_prompt: true })
     }
 }
 
@@ -30,7 +32,7 @@ pub struct Archive {
 }
 
 impl Archive {
-    pub fn open(project: &Project, reach: Reach) -> Result<Self> {
+    pub fn open(project: &Project, network: Network) -> Result<Self> {
         let config = project.config()?;
         let mut fetch_error = None;
         let (repo, head, folder) = if config.mode == Mode::InRepo {
@@ -38,8 +40,8 @@ impl Archive {
                 || Error::usage("pages are kept with the code, but this is no git repository");
             committed::open(project).ok_or_else(outside_git)?
         } else {
-            let transport = remote::connect(project, &config, reach.patience())?;
-            let fetched = (reach != Reach::Offline).then(|| transport.fetch());
+            let transport = remote::connect(project, &config, network.timeout())?;
+            let fetched = (network != Network::Offline).then(|| transport.fetch());
             let head = transport.last_head();
             fetch_error = match (fetched, head) {
                 (Some(Err(error)), None) => return Err(error),
@@ -83,7 +85,7 @@ impl Archive {
     pub(super) fn commit(&self, digits: &str) -> Result<Sha> {
         Sha::check_prefix(digits)?;
         let found =
-            self.repo.objects.find_commit_by_prefix(digits).ok().map(|commit| Sha(commit.id()));
+            self.repo.objects.find_commit_by_prefix(digits).logged().map(|commit| Sha(commit.id()));
         // The code's commits are in the same store. One that a rewind has dropped still has pages.
         let is_of_pages = |sha: &Sha| {
             !self.folder.is_empty()

@@ -3,10 +3,12 @@
 use std::env;
 use std::process::Command;
 
+use ctx_base::{Logged, Result, files, system};
+
 use super::{PullRequest, pull, remote};
+use crate::Project;
 use crate::config::Mode;
-use crate::git::Patience;
-use crate::{Project, Result, files, system};
+use crate::git::Timeout;
 
 /// Starts `ctx pull --background`, unless `CONTEXO_AUTO_PULL=0` or there is no remote to pull from.
 pub fn pull_in_background(project: &Project) {
@@ -19,7 +21,7 @@ pub fn pull_in_background(project: &Project) {
     {
         let mut command = Command::new(program);
         command.args(["pull", "--background", "--root"]).arg(project.root());
-        let _ = system::spawn_detached(&mut command);
+        system::spawn_detached(&mut command).logged();
     }
 }
 
@@ -30,6 +32,6 @@ pub fn pull_unattended(project: &Project) -> Result<()> {
         return Ok(());
     }
     // The slow part comes before the sync lock, so that a remote that hangs keeps nobody waiting.
-    remote::connect(project, &project.config()?, Patience::syncing(false))?.fetch()?;
+    remote::connect(project, &project.config()?, Timeout::syncing(false))?.fetch()?;
     pull(project, &PullRequest::default()).map(drop)
 }

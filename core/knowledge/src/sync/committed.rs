@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use ctx_base::paths::resolve_links;
+use ctx_base::time::Time;
+use ctx_base::{Logged, Result, files};
+
 use super::ledger::{Base, Ledger};
 use super::session;
 use crate::git::{Repo, Sha};
-use crate::paths::resolve_links;
 use crate::project::FOLDER;
-use crate::time::Time;
-use crate::{Project, Result, files, history, page};
+use crate::{Project, history, page};
 
 /// The project's repository, its HEAD, and where in it the pages lie. `None` outside git.
 pub(super) fn open(project: &Project) -> Option<(Repo, Option<Sha>, String)> {
@@ -24,7 +26,7 @@ pub(super) fn open(project: &Project) -> Option<(Repo, Option<Sha>, String)> {
 pub(super) fn ledger(project: &Project) -> Result<Ledger> {
     let Some((repo, head @ Some(_), folder)) = open(project) else { return Ok(Ledger::default()) };
     let cache_file = project.cache_dir().join("committed");
-    let cached = Ledger::read(&cache_file).ok().flatten().filter(|cached| !cached.damaged);
+    let cached = Ledger::read(&cache_file).logged().flatten().filter(|cached| !cached.damaged);
     let mut cached = cached.unwrap_or_default();
     let source = head.map(|head| head.to_string());
     if cached.notes.source == source {
@@ -36,7 +38,7 @@ pub(super) fn ledger(project: &Project) -> Result<Ledger> {
     for (path, version) in timeline.pages(&repo.objects)? {
         let known = cached.bases.remove(&path).filter(|base| base.blob == Some(version.blob));
         let hash = known.and_then(|base| base.hash).or_else(|| {
-            Some(page::content_hash(&history::read_bytes(&repo.objects, version.blob).ok()?))
+            Some(page::content_hash(&history::read_bytes(&repo.objects, version.blob).logged()?))
         });
         let synced_at = times.get(&version.sha).copied().unwrap_or_else(Time::now);
         ledger
@@ -44,6 +46,6 @@ pub(super) fn ledger(project: &Project) -> Result<Ledger> {
             .insert(path, Base { sha: version.sha, blob: Some(version.blob), hash, synced_at });
     }
     ledger.notes.source = source;
-    let _ = files::write_derived(&cache_file, ledger.to_text()?);
+    files::write_derived(&cache_file, ledger.to_text()?).logged();
     Ok(ledger)
 }

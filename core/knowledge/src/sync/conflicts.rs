@@ -2,17 +2,18 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::State;
+use ctx_base::{Logged, Result, files, text};
+
 use super::ledger::{Base, Ledger, SeenConflict};
 use super::lock::Lock;
-use super::remote;
 use super::session::{Session, base_bytes};
 use super::survey::{Relation, survey};
+use super::{State, remote};
 use crate::catalog::Catalog;
-use crate::git::{Patience, Repo, Sha};
+use crate::git::{Repo, Sha, Timeout};
 use crate::history::{self, Commit, PageDiff};
 use crate::page::{self, Page, PagePath};
-use crate::{Project, Result, files, store, text};
+use crate::{Project, store};
 
 /// The remote's bytes of every page that is known to be in conflict. It starts no program.
 pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> {
@@ -22,7 +23,7 @@ pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> 
     }
     let repo = Repo::of(project)?;
     let versions = conflicts.into_iter().filter_map(|(path, seen)| {
-        Some((path, history::read_bytes(&repo.objects, seen.remote.blob).ok()?))
+        Some((path, history::read_bytes(&repo.objects, seen.remote.blob).logged()?))
     });
     Ok(versions.collect())
 }
@@ -107,7 +108,7 @@ pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
 }
 
 /// What the remote has done to a page since it was last synced.
-pub struct Drift {
+pub struct RemoteChange {
     /// Newest first.
     pub commits: Vec<Commit>,
     pub diff: PageDiff,
@@ -115,11 +116,15 @@ pub struct Drift {
 }
 
 /// With `fetch` it asks the remote, briefly. Otherwise, or if that fails, it goes by the last fetch.
-pub fn drift(project: &Project, path: &PagePath, fetch: bool) -> Result<Option<Drift>> {
-    let transport = remote::connect(project, &project.config()?, Patience::GLANCE)?;
+pub fn remote_change(
+    project: &Project,
+    path: &PagePath,
+    fetch: bool,
+) -> Result<Option<RemoteChange>> {
+    let transport = remote::connect(project, &project.config()?, Timeout::BRIEF)?;
     let ledger = Ledger::load(project)?;
     if fetch {
-        let _ = transport.fetch();
+        transport.fetch().logged();
     }
     let Some(head) = transport.last_head() else { return Ok(None) };
     let blob = history::page_blob(&transport.repo.objects, head, "", path)?;
@@ -143,7 +148,7 @@ pub fn drift(project: &Project, path: &PagePath, fetch: bool) -> Result<Option<D
         blob.map(|blob| history::read_text(&repo.objects, blob)).transpose()?.unwrap_or_default();
     let commits =
         session.timeline.revisions(path).into_iter().map(|revision| revision.commit.clone());
-    Ok(Some(Drift {
+    Ok(Some(RemoteChange {
         commits: commits
             .take_while(|commit| base.is_none_or(|base| base.sha != commit.sha))
             .collect(),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Logged, files, text};
 use serde::Deserialize;
 
 use super::ledger::{Base, Ledger};
 use crate::page::{self, MAX_PAGE_BYTES, PagePath};
-use crate::time::Time;
-use crate::{Code, Error, Project, files, git, text};
+use crate::{Project, git};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -49,7 +50,7 @@ pub(super) fn ledger(project: &Project) -> Ledger {
 }
 
 pub(super) fn snapshot(project: &Project, path: &PagePath) -> Option<Vec<u8>> {
-    files::read(&project.sync_dir().join("base").join(path.as_str()), MAX_PAGE_BYTES).ok()?
+    files::read(&project.sync_dir().join("base").join(path.as_str()), MAX_PAGE_BYTES).logged()?
 }
 
 pub(super) fn is_hosted_service(url: &str) -> bool {
@@ -59,7 +60,7 @@ pub(super) fn is_hosted_service(url: &str) -> bool {
 }
 
 /// The way from Contexo's REST service to a git remote.
-pub(super) fn way_over(server_url: &str) -> Error {
+pub(super) fn migration_advice(server_url: &str) -> Error {
     let message = format!(
         "{} is Contexo's REST service, which ctx never contacts: pages travel over git. Your pages \
          here are whole. Name a git remote and push them, or name the data repository of your \

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Reach, State, status};
+use ctx_base::paths::slashed;
+use ctx_base::{Error, IoContext, Logged, Result, files, system, time};
+
+use super::{Network, State, status};
+use crate::Project;
 use crate::git::Repo;
-use crate::paths::slashed;
-use crate::{Error, IoContext, Project, Result, files, system, time};
 
 /// What `ctx` makes again, and what is too private to leave lying in another folder.
 const EXPENDABLE: [&str; 9] = [
@@ -28,8 +30,8 @@ const NOT_EXPENDABLE: [&str; 2] = [".local/proposals/", ".sync/backup/"];
 ///
 /// A page can look unchanged offline and yet be the last copy: its remote may be Contexo's, or may
 /// have lost it. If the remote is asked and does not answer, every page counts.
-pub fn only_here(project: &Project, reach: Reach) -> Result<Vec<String>> {
-    let status = status(project, reach).ok().filter(|status| status.remote.error.is_none());
+pub fn only_here(project: &Project, network: Network) -> Result<Vec<String>> {
+    let status = status(project, network).logged().filter(|status| status.remote.error.is_none());
     let shared: BTreeSet<_> = (status.iter().flat_map(|status| status.pages.rows()))
         .filter(|row| matches!(row.state(), State::Unchanged | State::Incoming))
         .map(|row| row.path.as_str())

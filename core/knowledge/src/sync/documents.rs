@@ -1,12 +1,12 @@
 //! What push, pull, resolve and repair report. The names are those of the JSON contract.
 
+use ctx_base::{Code, Error, Warning, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ConflictKind, State};
 use crate::git::Sha;
 use crate::page::PagePath;
-use crate::{Code, Error, Warning, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

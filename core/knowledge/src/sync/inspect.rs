@@ -1,18 +1,19 @@
 //! Log, history, diff, evolution and revert: what a person or an agent asks of the archive.
 
+use ctx_base::{Code, Error, Result, Warning, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::install::back_up;
 use super::ledger::Ledger;
 use super::show::not_in_commit;
-use super::{Archive, Reach};
+use super::{Archive, Network};
 use crate::catalog::Catalog;
 use crate::config::Mode;
 use crate::git::Sha;
 use crate::history::{self, Blame, Commit, LogEntry, PageDiff, Revision};
 use crate::page::{self, PagePath, PageType};
-use crate::{Code, Error, Project, Result, Warning, store, text};
+use crate::{Project, store};
 
 /// How many commits a list has, unless told otherwise; and how many with their diffs.
 pub const USUAL_COMMITS: usize = 50;
@@ -24,12 +25,12 @@ pub struct PageQuery {
     /// A slug or a path.
     pub name: String,
     pub page_type: Option<PageType>,
-    pub reach: Reach,
+    pub network: Network,
 }
 
 impl PageQuery {
     fn open(&self, project: &Project) -> Result<(Archive, PagePath)> {
-        let archive = Archive::open(project, self.reach)?;
+        let archive = Archive::open(project, self.network)?;
         let found = archive.find(project, &self.name, self.page_type);
         let path = found.map_err(|error| store::with_near_slugs(error, project, &self.name))?;
         Ok((archive, path))
@@ -39,7 +40,7 @@ impl PageQuery {
 /// The page that a slug or a path names, also one that is only in the history as last fetched.
 pub fn find_page(project: &Project, name: &str) -> Result<PagePath> {
     store::find(project, name, None).or_else(|not_here| {
-        let query = PageQuery { name: name.to_owned(), page_type: None, reach: Reach::Offline };
+        let query = PageQuery { name: name.to_owned(), page_type: None, network: Network::Offline };
         query.open(project).map(|(_, path)| path).map_err(|_| not_here)
     })
 }
@@ -51,8 +52,8 @@ pub struct LogDoc {
     pub warnings: Vec<Warning>,
 }
 
-pub fn log(project: &Project, reach: Reach, limit: usize) -> Result<LogDoc> {
-    let archive = Archive::open(project, reach)?;
+pub fn log(project: &Project, network: Network, limit: usize) -> Result<LogDoc> {
+    let archive = Archive::open(project, network)?;
     Ok(LogDoc { commits: archive.timeline.log(limit), warnings: archive.warnings() })
 }
 

@@ -7,12 +7,14 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ctx_base::{IoContext, Logged, Result, Warning, files, system, threads, time};
+
 use super::ledger::{Base, staged_file, staging_dir};
 use super::session::Session;
 use super::torn;
 use crate::catalog::Catalog;
 use crate::page::{self, PagePath};
-use crate::{IoContext, Project, Result, Warning, files, store, system, threads, time};
+use crate::{Project, store};
 
 /// Past this many pages the wait for the disk would outweigh all other work, so copies of the
 /// remote's pages are only marked: see [`torn`].
@@ -71,7 +73,7 @@ impl Staging {
         }
         if let Err(error) = fs::write(&file, bytes) {
             // Gives a full disk its room back.
-            let _ = fs::remove_dir_all(staging_dir(&self.project));
+            fs::remove_dir_all(staging_dir(&self.project)).logged();
             return Err(error).at(self.project.page_file(path));
         }
         self.pages.push((path.clone(), base, replaces));
@@ -96,7 +98,7 @@ impl Staging {
         let moved = self.move_all();
         let written = session.ledger.settle_writes(&self.project);
         session.save()?;
-        let _ = fs::remove_dir_all(staging_dir(&self.project));
+        fs::remove_dir_all(staging_dir(&self.project)).logged();
         moved.map(|()| written)
     }
 

@@ -8,14 +8,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use ctx_base::time::Time;
+use ctx_base::{Error, IoContext, Logged, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::contexo;
+use crate::Project;
 use crate::git::Sha;
 use crate::history::Version;
 use crate::page::PagePath;
-use crate::time::Time;
-use crate::{Error, IoContext, Project, Result, files};
 
 const FORMAT: u32 = 1;
 const SHORTEST_WHOLE_ROW_BYTES: u64 = 180;
@@ -107,8 +108,8 @@ impl Ledger {
     /// Only the first line, for callers that cannot afford a line for each page.
     pub fn notes(project: &Project) -> Notes {
         let first =
-            File::open(file(project)).ok().and_then(|file| BufReader::new(file).lines().next());
-        first.and_then(|line| serde_json::from_str(&line.ok()?).ok()).unwrap_or_default()
+            File::open(file(project)).logged().and_then(|file| BufReader::new(file).lines().next());
+        first.and_then(|line| serde_json::from_str(&line.logged()?).ok()).unwrap_or_default()
     }
 
     /// Line by line, since fresh memory for the whole file would cost more than the parsing.

@@ -6,10 +6,11 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, IoContext, Logged, Result, files, system};
 use serde::{Deserialize, Serialize};
 
-use crate::time::Time;
-use crate::{Code, Error, IoContext, Project, Result, files, system};
+use crate::Project;
 
 const USUAL_WAIT: Duration = Duration::from_secs(10);
 
@@ -53,14 +54,14 @@ impl Lock {
         }
         // Only for the message that a second run prints.
         let holder = serde_json::to_vec(&Holder::new(process::id(), command))?;
-        let _ = file.write_all(&holder).and_then(|()| file.set_len(holder.len() as u64));
+        file.write_all(&holder).and_then(|()| file.set_len(holder.len() as u64)).logged();
         Ok(Some(Self { _held: file }))
     }
 }
 
 impl Holder {
     fn new(pid: u32, command: &str) -> Self {
-        let host = (env::var("HOSTNAME").or_else(|_| env::var("COMPUTERNAME")).ok())
+        let host = (env::var("HOSTNAME").or_else(|_| env::var("COMPUTERNAME")).logged())
             .or_else(|| fs::read_to_string("/etc/hostname").ok());
         let host = host.as_deref().unwrap_or("localhost").trim().to_owned();
         Self { pid, host, command: command.to_owned(), started_at: Time::now() }

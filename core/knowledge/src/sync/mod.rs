@@ -27,10 +27,10 @@ mod status_pages;
 mod survey;
 mod torn;
 
-pub use archive::{Archive, Reach};
+pub use archive::{Archive, Network};
 pub use background::{pull_in_background, pull_unattended};
 pub use conflicts::{
-    ConflictTexts, Drift, conflict_versions, conflicts_stamp, drift, show_conflicts,
+    ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
     take_their_keys,
 };
 pub use detach::{only_here, remove_refs, save_copies};

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use ctx_base::{Code, Result, Warning};
+
 use super::install::{Found, Staging, back_up, came_invalid};
 use super::ledger::Base;
 use super::resolve::merged_bytes;
@@ -11,7 +13,7 @@ use super::{MergedPage, Note, PageAt, PullDoc, Skip, State, WriteKind, WrittenPa
 use crate::catalog::Catalog;
 use crate::history::Version;
 use crate::page::{self, PagePath};
-use crate::{Code, Project, Result, Warning, credentials};
+use crate::{Project, credentials};
 
 #[derive(Debug, Default)]
 pub struct PullRequest {

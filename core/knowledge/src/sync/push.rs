@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use ctx_base::{Code, Error, Logged, Result, Warning, secrets, text};
+
 use super::ledger::Base;
 use super::session::Session;
 use super::survey::{self, Row, survey};
@@ -12,7 +14,7 @@ use crate::config::Remote;
 use crate::git::PushTarget;
 use crate::history::{self, PageDiff, Version};
 use crate::page::{self, Page, PagePath, PageType};
-use crate::{Code, Error, Project, Result, Warning, secrets, store, text};
+use crate::{Project, store};
 
 #[derive(Clone, Debug, Default)]
 pub struct PushRequest {
@@ -202,7 +204,8 @@ impl Push {
     /// What sending a page would change on the remote.
     pub fn preview(&self, page: &Outgoing) -> PageDiff {
         let objects = &self.session.transport.repo.objects;
-        let old = page.replaces.and_then(|version| history::read_text(objects, version.blob).ok());
+        let old =
+            page.replaces.and_then(|version| history::read_text(objects, version.blob).logged());
         history::diff(&old.unwrap_or_default(), &text::plain(&page.bytes))
     }
 }

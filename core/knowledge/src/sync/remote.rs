@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use ctx_base::paths::resolve_links;
+use ctx_base::{Code, Error, IoContext, Logged, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::contexo;
 use crate::config::{Config, Mode, Remote};
-use crate::git::{self, Address, Patience, Repo, Transport};
-use crate::paths::resolve_links;
+use crate::git::{self, Address, Repo, Timeout, Transport};
 use crate::trust::Trust;
-use crate::{Code, Error, IoContext, Project, Result, credentials, foreign_links, text};
+use crate::{Project, credentials, foreign_links};
 
 const TRUST_SUBJECT: &str = "remote";
 
@@ -108,7 +109,7 @@ pub fn choose_remote(project: &Project, url: &str, branch: Option<&str>) -> Resu
             resolve_links(&std::path::absolute(url).at(url)?).to_string_lossy().into_owned();
     }
     if branch.is_none() && credentials::team_repo(url).is_none() {
-        remote.branch = branch_of_pages(&remote).ok().flatten().unwrap_or(remote.branch);
+        remote.branch = branch_of_pages(&remote).logged().flatten().unwrap_or(remote.branch);
     }
     Ok(remote)
 }
@@ -118,7 +119,7 @@ fn branch_of_pages(remote: &Remote) -> Result<Option<String>> {
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
     let repo = Repo::from(git2::Repository::init_bare(scratch.path())?);
     let address = Address::new(remote, &repo)?;
-    let mut transport = Transport::new(repo, address, Patience::reading(false))?;
+    let mut transport = Transport::new(repo, address, Timeout::reading(false))?;
     let Some(branch) = transport.stand_in_branch()? else { return Ok(None) };
     transport.address.branch.clone_from(&branch);
     let names = transport.peek()?;
@@ -130,11 +131,11 @@ fn branch_of_pages(remote: &Remote) -> Result<Option<String>> {
 
 /// One fetch, to see that the remote can be used.
 pub fn check_remote(project: &Project) -> Result<()> {
-    connect(project, &project.config()?, Patience::reading(false))?.fetch().map(drop)
+    connect(project, &project.config()?, Timeout::reading(false))?.fetch().map(drop)
 }
 
 /// The way to the project's remote. Nothing is contacted yet.
-pub(super) fn connect(project: &Project, config: &Config, patience: Patience) -> Result<Transport> {
+pub(super) fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<Transport> {
     if config.mode == Mode::InRepo {
         let message = "this project commits its pages with its code, so git shares them: use git \
                        commit, git push and git pull";
@@ -162,20 +163,20 @@ pub(super) fn connect(project: &Project, config: &Config, patience: Patience) ->
         );
         return Err(Error::new(Code::Untrusted, message).advise("ctx remote set <path>"));
     }
-    Transport::new(repo, address, patience)
+    Transport::new(repo, address, timeout)
 }
 
 fn checked_address(remote: &Remote, repo: &Repo) -> Result<Address> {
     let address = Address::new(remote, repo)?;
     if contexo::is_hosted_service(&address.url) {
-        return Err(contexo::way_over(&address.url));
+        return Err(contexo::migration_advice(&address.url));
     }
     Ok(address)
 }
 
 /// Whether the remote is a folder that a clone could have brought with it.
 fn needs_trust(project: &Project, address: &Address) -> bool {
-    let from_url = || url::Url::parse(&address.url).ok()?.to_file_path().ok();
+    let from_url = || url::Url::parse(&address.url).ok()?.to_file_path().logged();
     let folder = match &address.url {
         _ if address.is_named() => return false,
         url if git::is_local_path(url) => url.into(),
@@ -197,7 +198,7 @@ fn no_such_remote(project: &Project, name: &str) -> Error {
 
 pub(super) fn not_configured(project: &Project, config: &Config) -> Error {
     if let Some(server_url) = config.server_url.as_deref().filter(|url| !url.is_empty()) {
-        return contexo::way_over(server_url);
+        return contexo::migration_advice(server_url);
     }
     let target = proposed_remote(project.root()).map_or("<url>".into(), |found| found.remote.url);
     Error::new(Code::RepoNotConfigured, "no remote has been chosen, so pages stay on this machine")

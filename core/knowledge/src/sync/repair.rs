@@ -1,15 +1,17 @@
 //! Finds lost bases again in the remote's history. It never changes a page.
 
+use ctx_base::{Logged, Result};
+
 use super::documents::CAPABILITIES;
 use super::ledger::Base;
 use super::session::{Session, base_bytes};
 use super::survey::survey;
 use super::{PageAt, RepairDoc, RepairSkip, RepairedPage, State};
+use crate::Project;
 use crate::catalog::Catalog;
 use crate::git::Sha;
 use crate::history::{self, Version};
 use crate::page::PagePath;
-use crate::{Project, Result};
 
 pub fn repair(project: &Project, dry_run: bool, may_prompt: bool) -> Result<RepairDoc> {
     let (mut session, catalog) =
@@ -77,6 +79,6 @@ pub(super) fn backfill(session: &mut Session, catalog: &Catalog) -> Result<()> {
 }
 
 fn at_commit(session: &Session, path: &PagePath, sha: Sha) -> Option<Base> {
-    let blob = history::page_blob(&session.transport.repo.objects, sha, "", path).ok()??;
-    session.base_of(Version { sha, blob }).ok()
+    let blob = history::page_blob(&session.transport.repo.objects, sha, "", path).logged()??;
+    session.base_of(Version { sha, blob }).logged()
 }

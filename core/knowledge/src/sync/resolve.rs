@@ -1,5 +1,7 @@
 //! Settles one page: by keeping the local text, taking the remote's, or joining the two.
 
+use ctx_base::{Code, Error, Result, text};
+
 use super::install::{Found, Staging, back_up, came_invalid};
 use super::session::{Session, base_bytes};
 use super::survey::{Relation, Row, survey};
@@ -8,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::git::Sha;
 use crate::history::{self, Version};
 use crate::page::{self, Page, PagePath};
-use crate::{Code, Error, Project, Result, store, text};
+use crate::{Project, store};
 
 pub struct ResolveRequest {
     pub path: PagePath,

@@ -4,12 +4,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use ctx_base::{Code, Error, Result, Warning, secrets, text};
+
 use super::ledger::{Base, PendingPush};
 use super::push::conflict;
 use super::{Push, PushDoc, PushedPage, WriteKind};
 use crate::git::{Pushed, Sha};
 use crate::history::Version;
-use crate::{Code, Error, Result, Warning, secrets, text};
 
 /// Under the two minutes that clients give a push.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(100);

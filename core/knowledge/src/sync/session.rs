@@ -3,15 +3,17 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use ctx_base::{Code, Logged, Result, text, threads};
+
 use super::ledger::{Base, Ledger, SeenConflict};
 use super::lock::Lock;
 use super::survey::{OnRemote, Relation, RemotePages, Row, survey};
 use super::{State, contexo, remote, torn};
+use crate::Project;
 use crate::catalog::Catalog;
-use crate::git::{Patience, Repo, Sha, Transport};
+use crate::git::{Repo, Sha, Timeout, Transport};
 use crate::history::{self, Timeline, Version};
 use crate::page::{self, PagePath};
-use crate::{Code, Project, Result, text, threads};
 
 const LARGEST_KEPT_BYTES: usize = 16 << 10;
 
@@ -43,8 +45,7 @@ impl Session {
         command: Option<&str>,
         may_prompt: bool,
     ) -> Result<(Self, Catalog)> {
-        let transport =
-            remote::connect(project, &project.config()?, Patience::syncing(may_prompt))?;
+        let transport = remote::connect(project, &project.config()?, Timeout::syncing(may_prompt))?;
         let lock = command.map(|command| Lock::wait(project, command)).transpose()?;
         let (mut session, catalog) = with_catalog(project, || {
             let (ledger, head) = (Ledger::load(project)?, transport.fetch()?);
@@ -268,7 +269,7 @@ pub(super) fn base_bytes(
     path: &PagePath,
     base: &Base,
 ) -> Option<Vec<u8>> {
-    let in_git = base.blob.and_then(|blob| history::read_bytes(&repo.objects, blob).ok());
+    let in_git = base.blob.and_then(|blob| history::read_bytes(&repo.objects, blob).logged());
     let bytes = in_git.or_else(|| contexo::snapshot(project, path))?;
     (base.hash.as_ref()? == &page::content_hash(&bytes)).then_some(bytes)
 }

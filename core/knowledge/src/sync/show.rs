@@ -2,14 +2,16 @@
 
 use std::str::FromStr;
 
+use ctx_base::{Code, Error, Result};
+
 use super::ledger::Ledger;
 use super::resolve::not_on_remote;
 use super::session::base_bytes;
-use super::{Archive, Reach, committed, remote};
+use super::{Archive, Network, committed, remote};
 use crate::config::Mode;
 use crate::git::{Repo, Sha};
 use crate::page::PagePath;
-use crate::{Code, Error, Project, Result, history};
+use crate::{Project, history};
 
 #[derive(Clone, Debug)]
 pub enum At {
@@ -32,14 +34,17 @@ impl FromStr for At {
     }
 }
 
-pub fn show(project: &Project, path: &PagePath, at: &At, reach: Reach) -> Result<Vec<u8>> {
+pub fn show(project: &Project, path: &PagePath, at: &At, network: Network) -> Result<Vec<u8>> {
     let config = project.config()?;
     let (repo, blob) = match at {
         At::Base => return base(project, config.mode, path),
         At::Server if config.mode == Mode::Branch => {
-            let transport = remote::connect(project, &config, reach.patience())?;
-            let head =
-                if reach == Reach::Offline { transport.last_head() } else { transport.fetch()? };
+            let transport = remote::connect(project, &config, network.timeout())?;
+            let head = if network == Network::Offline {
+                transport.last_head()
+            } else {
+                transport.fetch()?
+            };
             let blob = head.map(|head| history::page_blob(&transport.repo.objects, head, "", path));
             let blob = blob.transpose()?.flatten().ok_or_else(|| not_on_remote(path))?;
             (transport.repo, blob)
@@ -47,9 +52,9 @@ pub fn show(project: &Project, path: &PagePath, at: &At, reach: Reach) -> Result
         At::Server => return base(project, config.mode, path),
         At::Commit(digits) => {
             // A commit never changes, so the remote is asked only for one that is not here.
-            let mut archive = Archive::open(project, Reach::Offline)?;
+            let mut archive = Archive::open(project, Network::Offline)?;
             if archive.commit(digits).is_err() {
-                archive = Archive::open(project, reach)?;
+                archive = Archive::open(project, network)?;
             }
             let commit = archive
                 .commit(digits)

@@ -3,32 +3,34 @@
 
 use std::collections::HashMap;
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Logged, Result, Warning, threads};
+
 use super::documents::CAPABILITIES;
 use super::ledger::Ledger;
 use super::session::{Session, with_catalog};
 use super::status_document::*;
 use super::status_pages::Pages;
 use super::survey::{self, RemotePages, Row};
-use super::{Reach, State, committed, contexo, remote};
+use super::{Network, State, committed, contexo, remote};
 use crate::config::{Config, Mode};
 use crate::git::{self, Transport};
 use crate::recall::freshness;
-use crate::time::Time;
-use crate::{Code, Error, Project, Result, Warning, credentials, threads};
+use crate::{Project, credentials};
 
 /// `captures` is left empty: it is the distill guard's to fill.
-pub fn status(project: &Project, reach: Reach) -> Result<StatusDoc> {
+pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
     let config = project.config()?;
-    let mut document = heading(project, &config, reach);
+    let mut document = heading(project, &config, network);
     let (side, catalog) =
-        with_catalog(project, || other_side(project, &config, reach, &mut document))?;
+        with_catalog(project, || other_side(project, &config, network, &mut document))?;
     let (remote, ledger, commits) = match side {
         Side::Remembered(ledger) => (RemotePages::remembered(&ledger), ledger, HashMap::new()),
         Side::Live(mut session) => {
             let remote = session.remote_pages(&catalog)?;
             session.remember_conflicts(&catalog, &remote, |_| true);
             // What was learned can be learned again, so a full disk does not fail a status.
-            let _ = session.save();
+            session.save().logged();
             let commits = session.timeline.commits().map(|commit| (commit.sha, commit.clone()));
             (remote, session.ledger, commits.collect())
         }
@@ -53,14 +55,14 @@ enum Side {
     Live(Box<Session>),
 }
 
-fn heading(project: &Project, config: &Config, reach: Reach) -> StatusDoc {
+fn heading(project: &Project, config: &Config, network: Network) -> StatusDoc {
     let former =
         config.server_url.as_deref().filter(|url| !url.is_empty() && config.remote.is_none());
-    let way_over =
-        former.map(|url| Warning::new("contexo_service", contexo::way_over(url).message));
+    let migration_advice =
+        former.map(|url| Warning::new("contexo_service", contexo::migration_advice(url).message));
     StatusDoc {
         generated_at: Time::now(),
-        offline: reach == Reach::Offline,
+        offline: network == Network::Offline,
         root: project.root().display().to_string(),
         contexo_dir: project.dir().display().to_string(),
         project: ProjectInfo {
@@ -76,14 +78,14 @@ fn heading(project: &Project, config: &Config, reach: Reach) -> StatusDoc {
         pages: Pages::default(),
         changed: Vec::new(),
         captures: Captures::default(),
-        warnings: way_over.into_iter().collect(),
+        warnings: migration_advice.into_iter().collect(),
     }
 }
 
 fn other_side(
     project: &Project,
     config: &Config,
-    reach: Reach,
+    network: Network,
     document: &mut StatusDoc,
 ) -> Result<Side> {
     if config.mode == Mode::InRepo {
@@ -91,11 +93,11 @@ fn other_side(
     }
     let ledger = Ledger::load(project)?;
     document.project.last_pull_sha = ledger.notes.last_pull;
-    let transport = remote::connect(project, config, reach.patience());
+    let transport = remote::connect(project, config, network.timeout());
     if let Ok(transport) = &transport {
         describe(document, config, transport);
     }
-    if reach == Reach::Offline {
+    if network == Network::Offline {
         return Ok(Side::Remembered(ledger));
     }
     let session = transport.and_then(|transport| {

@@ -1,5 +1,7 @@
 //! What status reports. The names are those of the JSON contract.
 
+use ctx_base::time::Time;
+use ctx_base::{Error, Warning};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -8,8 +10,6 @@ use super::{ConflictKind, Note, State};
 use crate::config::Mode;
 use crate::git::Sha;
 use crate::page::{PageType, Stage};
-use crate::time::Time;
-use crate::{Error, Warning};
 
 #[derive(Serialize, JsonSchema)]
 pub struct StatusDoc {

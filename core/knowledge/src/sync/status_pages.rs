@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use ctx_base::threads::in_parallel;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
@@ -15,7 +16,6 @@ use crate::catalog::{Catalog, Stray};
 use crate::git::Sha;
 use crate::history::Commit;
 use crate::page::Invalid;
-use crate::threads::in_parallel;
 
 /// So many lines are in memory at once.
 const LINES_AT_A_TIME: usize = 1024;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::iter::Peekable;
 
+use ctx_base::Warning;
+
 use super::ledger::{Base, Ledger};
 use super::state::{BaseIs, FileIs, RemoteIs, Verdict, classify};
 use super::{Note, Skip, State};
-use crate::Warning;
 use crate::catalog::{Catalog, Entry};
 use crate::history::Version;
 use crate::page::PagePath;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use ctx_knowledge::{Error, IoContext, Result};
+use ctx_base::{Error, IoContext, Logged, Result};
 use globset::Glob;
 
 use crate::registry::{Adapter, Registry};
@@ -69,7 +69,7 @@ pub fn sources<'a>(adapters: impl IntoIterator<Item = &'a Adapter>) -> Result<Ve
             patterns.flat_map(|pattern| matching(&pattern)).filter(|path| path.is_file()).collect();
         paths.sort();
         paths.dedup();
-        sources.extend(paths.iter().filter_map(|path| Source::new(adapter, path, false).ok()));
+        sources.extend(paths.iter().filter_map(|path| Source::new(adapter, path, false).logged()));
     }
     sources.sort_by_key(|source| source.modified);
     Ok(sources)
@@ -78,7 +78,7 @@ pub fn sources<'a>(adapters: impl IntoIterator<Item = &'a Adapter>) -> Result<Ve
 fn matching(pattern: &Path) -> Vec<PathBuf> {
     pattern.components().fold(vec![PathBuf::new()], |folders, part: Component<'_>| {
         let name = part.as_os_str().to_string_lossy();
-        let Some(glob) = name.contains('*').then(|| Glob::new(&name).ok()).flatten() else {
+        let Some(glob) = name.contains('*').then(|| Glob::new(&name).logged()).flatten() else {
             return folders.iter().map(|folder| folder.join(part)).collect();
         };
         let glob = glob.compile_matcher();

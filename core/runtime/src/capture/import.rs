@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 
-use ctx_knowledge::error::Warning;
+use ctx_base::Result;
+use ctx_base::error::Warning;
+use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
-use ctx_knowledge::{Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -4,16 +4,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_base::time::Time;
+use ctx_base::{IoContext, Logged, Result, files};
+use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Conversation, Journal, Recorded};
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{IoContext, Project, Result, files};
 use ctx_plugin_api::BuiltIn;
 use serde::{Deserialize, Serialize};
 
 use super::Live;
 use super::tail::RECENT_TURNS;
-use crate::hook::record;
-use crate::registry;
+use crate::{hook_log, registry};
 
 /// An interrupted turn never gets an answer, so the first look after this long is the last.
 const AWAITED_SECONDS: u64 = 10 * 60;
@@ -55,13 +55,13 @@ pub fn collect_late_answers(built_in: &'static [BuiltIn], project: &Project) {
         let is_last_try = Time::now().seconds().abs_diff(awaited.since) > AWAITED_SECONDS;
         let is_done = match awaited.collect(built_in, project, is_last_try) {
             Err(error) if is_last_try => {
-                record::failure(project, &awaited.agent, "late answer", &error);
+                hook_log::failure(project, &awaited.agent, "late answer", &error);
                 true
             }
             outcome => is_last_try || outcome.unwrap_or(false),
         };
         if is_done {
-            let _ = files::remove(&note);
+            files::remove(&note).logged();
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn collect_late_answers(built_in: &'static [BuiltIn], project: &Project) {
 impl Awaited {
     fn read(note: &Path) -> Option<Self> {
         let is_note = note.extension()? == ENDING && note.is_file();
-        let bytes = is_note.then(|| files::read(note, MAX_NOTE_BYTES))?.ok()??;
+        let bytes = is_note.then(|| files::read(note, MAX_NOTE_BYTES))?.logged()??;
         serde_json::from_slice(&bytes).ok()
     }
 

@@ -3,9 +3,10 @@
 
 use std::path::Path;
 
+use ctx_base::time::Time;
+use ctx_base::{Logged, Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Project, Result, text};
 
 use super::merge::Found;
 use super::{MAX_TEXT_BYTES, late, pairing, storable};
@@ -56,7 +57,7 @@ impl Live<'_> {
                 return Ok(());
             }
             let read = self.catch_up(Path::new(path), turn.as_ref(), turn.is_none());
-            let found = read.as_ref().ok().and_then(Option::as_ref);
+            let found = read.as_ref().logged().and_then(Option::as_ref);
             match turn.or_else(|| found?.known.clone()) {
                 Some(turn) if !said.assistant.is_empty() => {
                     self.record(|recorder| recorder.save(&mut ended(turn, &said.assistant)))?;

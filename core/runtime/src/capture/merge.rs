@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use ctx_base::{Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Recorded, Recorder};
-use ctx_knowledge::{Project, Result, text};
 use ctx_plugin_api::transcript::Turn;
 
 use super::{pairing, storable};

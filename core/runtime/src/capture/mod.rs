@@ -9,15 +9,12 @@ mod merge;
 mod pairing;
 mod reading;
 mod tail;
-mod view;
 
-use ctx_knowledge::secrets;
-
+use ctx_base::secrets;
 pub use history::{Source, chosen_sources, sources};
 pub use import::{Imported, import};
 pub use late::collect_late_answers;
-pub(crate) use live::Live;
-pub use view::*;
+pub use live::Live;
 
 /// A longer prompt or answer is cut in its middle.
 pub const MAX_TEXT_BYTES: usize = 32 << 10;

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use ctx_knowledge::{Error, Project, text};
+use ctx_base::{Error, Logged, text};
+use ctx_knowledge::Project;
 use ctx_plugin_api::transcript::{Batch, Reading};
 use ctx_plugin_host::conversation::Batches;
 use ctx_plugin_host::program;
 
 use super::history::Source;
 use super::merge::{Found, Transcript};
-use crate::hook::record;
+use crate::hook_log;
 use crate::registry::Adapter;
 
 /// How much of a transcript is in memory, and in one transaction, at a time.
@@ -48,10 +49,10 @@ pub fn read_all<'a>(
         }
         let within = if source.named { Vec::new() } else { roots.clone() };
         let reading = Reading { path: path.clone(), position: 0, budget: BATCH_BYTES, within };
-        let read = |reading: &Reading| adapter.read(reading, Adapter::PATIENCE);
+        let read = |reading: &Reading| adapter.read(reading, Adapter::TIMEOUT);
         let (mut covered, mut is_empty) = (0, true);
         for batch in Batches::new(&read, &adapter.manifest.wording, reading.clone()) {
-            let next = batch.as_ref().ok().and_then(|batch| batch.next);
+            let next = batch.as_ref().logged().and_then(|batch| batch.next);
             let reached = next.unwrap_or(source.bytes).clamp(covered, source.bytes);
             let step = match batch {
                 Ok(batch) => {
@@ -70,7 +71,7 @@ pub fn read_all<'a>(
                     None => {
                         *in_a_row += 1;
                         let error = adapter.failure(&problem).within(path.display());
-                        record::failure(project, &adapter.id, "import", &error);
+                        hook_log::failure(project, &adapter.id, "import", &error);
                         error
                     }
                 })),

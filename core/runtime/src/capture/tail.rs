@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use ctx_base::time::Time;
+use ctx_base::{IoContext, Result};
 use ctx_knowledge::journal::Recorded;
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{IoContext, Result};
 use ctx_plugin_api::transcript::{Reading, Turn};
 use ctx_plugin_host::conversation::Batches;
 
@@ -16,7 +16,7 @@ use super::merge::{self, Found, Transcript};
 /// How much of a transcript's end is read: the first of these that holds a prompt.
 const WINDOWS: [u64; 4] = [128 << 10, 1 << 20, 8 << 20, 96 << 20];
 /// How long an outside reader may keep the agent waiting.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(10);
 /// How many turns back an event or a transcript's end is matched.
 pub(super) const RECENT_TURNS: u32 = 16;
@@ -29,7 +29,7 @@ impl Live<'_> {
         turn: Option<&Recorded>,
         may_add: bool,
     ) -> Result<Option<Found>> {
-        let delay = Duration::from_millis(self.adapter.manifest.transcripts.delay_ms).min(PATIENCE);
+        let delay = Duration::from_millis(self.adapter.manifest.transcripts.delay_ms).min(TIMEOUT);
         let (started, mut seen) = (Instant::now(), None);
         loop {
             let size = Some(self.size(path)?);
@@ -99,7 +99,7 @@ impl Live<'_> {
         if size == 0 {
             return Ok(Vec::new());
         }
-        let read = |reading: &Reading| self.adapter.read(reading, PATIENCE);
+        let read = |reading: &Reading| self.adapter.read(reading, TIMEOUT);
         let mut turns = Vec::new();
         for window in WINDOWS {
             let position = size.saturating_sub(window);

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use ctx_knowledge::process::{self, Limits};
-use ctx_knowledge::{Error, Result, files, system};
+use ctx_base::process::{self, Limits};
+use ctx_base::{Error, Logged, Result, files, system};
 use ctx_plugin_api::protocol::Call;
 use ctx_plugin_api::transcript::{Batch, Reading};
 use ctx_plugin_api::{BuiltIn, Manifest};
@@ -43,7 +43,7 @@ pub struct Adapter {
 
 impl Adapter {
     /// How long an outside reader may take for one call, where no agent waits for it.
-    pub const PATIENCE: Duration = Duration::from_secs(5);
+    pub const TIMEOUT: Duration = Duration::from_secs(5);
 
     pub(super) fn built_in(entry: &'static BuiltIn) -> Result<Self> {
         let manifest = serde_json::from_str(entry.manifest)
@@ -72,7 +72,7 @@ impl Adapter {
     }
 
     /// A manifest that breaks a law would be wired, and then do nothing or harm.
-    pub(super) fn if_lawful(self) -> Result<Self> {
+    pub(super) fn validated(self) -> Result<Self> {
         let outcomes = self.checked(conformance::check_manifest);
         let breaches: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.breaches).collect();
         match self.folder.as_ref().filter(|_| !breaches.is_empty()) {
@@ -82,7 +82,7 @@ impl Adapter {
     }
 
     pub(super) fn checked(&self, check: fn(&Subject<'_>) -> Vec<Outcome>) -> Vec<Outcome> {
-        let read = |reading: &Reading| self.read(reading, Self::PATIENCE);
+        let read = |reading: &Reading| self.read(reading, Self::TIMEOUT);
         let fixtures = self.folder.as_ref().map(|folder| folder.join("fixtures"));
         check(&Subject {
             manifest: &self.manifest,
@@ -96,8 +96,8 @@ impl Adapter {
     pub fn file(&self, name: &str) -> Option<String> {
         let is_beside = Path::new(name).file_name().is_some_and(|plain| plain == name);
         let folder = self.folder.as_ref().filter(|_| is_beside);
-        let own =
-            folder.and_then(|folder| files::read_text(&folder.join(name), MAX_FILE_BYTES).ok()?);
+        let own = folder
+            .and_then(|folder| files::read_text(&folder.join(name), MAX_FILE_BYTES).logged()?);
         own.or_else(|| {
             Some(self.compiled?.files.iter().find(|(known, _)| *known == name)?.1.to_owned())
         })
@@ -108,9 +108,9 @@ impl Adapter {
     }
 
     /// One call to the reader. The problem reads on from "its reader".
-    pub fn read(&self, reading: &Reading, patience: Duration) -> Result<Batch, String> {
+    pub fn read(&self, reading: &Reading, timeout: Duration) -> Result<Batch, String> {
         match (self.program(), self.compiled.and_then(|entry| entry.reader)) {
-            (Some(program), _) => call(program, Call::Read(reading.clone()), patience),
+            (Some(program), _) => call(program, Call::Read(reading.clone()), timeout),
             (None, Some(reader)) => reader(reading).map_err(program::reported),
             (None, None) => Err("does not exist".into()),
         }
@@ -118,7 +118,7 @@ impl Adapter {
 
     /// Starts an outside reader, to see that it answers in our protocol.
     pub fn probe(&self) -> Result<()> {
-        let answer = self.program().map(|program| call(program, Call::Hello, Self::PATIENCE));
+        let answer = self.program().map(|program| call(program, Call::Hello, Self::TIMEOUT));
         answer.transpose().map(drop).map_err(|problem| self.failure(&problem))
     }
 

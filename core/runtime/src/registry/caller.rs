@@ -1,5 +1,6 @@
 //! Some agents also run another agent's hooks, so a hook's command line names a file, not its caller.
 
+use ctx_base::Logged;
 use ctx_knowledge::Project;
 use ctx_plugin_api::BuiltIn;
 use ctx_plugin_api::events::Borrowed;
@@ -20,8 +21,9 @@ pub fn borrower(
             serde_json::from_str::<Vec<Borrowed>>(entry.borrows).unwrap_or_default(),
         )
     });
-    let outside =
-        folders::all(project).into_iter().filter_map(|folder| folder.load(built_in, project).ok());
+    let outside = folders::all(project)
+        .into_iter()
+        .filter_map(|folder| folder.load(built_in, project).logged());
     let claims = compiled.chain(outside.map(|adapter| (adapter.id, adapter.manifest.borrows)));
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let certain = claims.filter_map(|(id, borrows)| {
@@ -29,5 +31,5 @@ pub fn borrower(
         Some((of_owner.filter_map(|borrowed| borrowed.certainty(sent, is_set)).max()?, id))
     });
     let (_, id) = certain.max()?;
-    super::find(built_in, project, &id).ok()
+    super::find(built_in, project, &id).logged()
 }

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_base::{Code, Error, Logged, Result, files, system, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::trust::Trust;
-use ctx_knowledge::{Code, Error, Project, Result, files, system, text};
 use ctx_plugin_api::manifest::is_plain_name;
 use ctx_plugin_api::{BuiltIn, Manifest};
 use ctx_plugin_host::program;
@@ -35,7 +36,7 @@ pub struct Claim {
 
 /// The folders that hold adapters: the user's, then the project's.
 pub fn homes(project: Option<&Project>) -> impl Iterator<Item = (PathBuf, Origin)> + use<> {
-    let user = system::config_dir().ok().map(|config| (config, Origin::User));
+    let user = system::config_dir().logged().map(|config| (config, Origin::User));
     let shared = project.map(|project| (project.dir(), Origin::Project));
     user.into_iter().chain(shared).map(|(base, origin)| (base.join("adapters"), origin))
 }
@@ -58,8 +59,12 @@ pub fn cloned(project: &Project) -> Vec<Claim> {
     // One that cannot be read cannot be trusted either. The registry names it as a problem.
     let claims = shared.filter_map(|folder| {
         folder
-            .claim(&Adapter::in_folder(&folder.id, &folder.path, folder.origin, &[]).ok()?.manifest)
-            .ok()
+            .claim(
+                &Adapter::in_folder(&folder.id, &folder.path, folder.origin, &[])
+                    .logged()?
+                    .manifest,
+            )
+            .logged()
     });
     claims.collect()
 }
@@ -87,7 +92,7 @@ impl Folder {
                 return Err(Error::new(Code::Untrusted, message).advise("ctx trust"));
             }
         }
-        adapter.if_lawful()
+        adapter.validated()
     }
 
     fn claim(&self, manifest: &Manifest) -> Result<Claim> {

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Code, Error, IoContext, Project, Result, files, system, text};
+use ctx_base::{Code, Error, IoContext, Logged, Result, files, system, text};
+use ctx_knowledge::Project;
 use ctx_plugin_api::events::Moment;
 use ctx_plugin_api::manifest::is_plain_name;
 use ctx_plugin_api::wiring::Evidence;
@@ -190,7 +191,7 @@ fn in_folder(built_in: &'static [BuiltIn], folder: &Path) -> Result<Adapter> {
     let owner = [&named, &path].into_iter().find_map(|path| {
         let root = path.ancestors().nth(3)?;
         Project::open(root)
-            .ok()
+            .logged()
             .filter(|_| path.parent().is_some_and(|home| home.ends_with(".contexo/adapters")))
     });
     let id = path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -6,14 +6,14 @@ mod caller;
 mod folders;
 pub mod manage;
 
-use ctx_knowledge::{Error, Project, Result};
-use ctx_plugin_api::BuiltIn;
-use schemars::JsonSchema;
-use serde::Serialize;
-
 pub use adapter::{Adapter, Origin};
 pub use caller::borrower;
+use ctx_base::{Error, Result};
+use ctx_knowledge::Project;
+use ctx_plugin_api::BuiltIn;
 pub use folders::{Claim, cloned};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 pub struct Registry {
     adapters: Vec<Adapter>,

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ctx_knowledge::{Code, Error, Result, text};
+use ctx_base::{Code, Error, Result, text};
 
 #[derive(Clone, Debug)]
 pub struct Markers {

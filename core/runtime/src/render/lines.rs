@@ -1,9 +1,9 @@
 //! What a rendered block says: one line for each page that an agent must keep to.
 
+use ctx_base::threads::in_parallel;
+use ctx_base::{secrets, text};
 use ctx_knowledge::catalog::{Catalog, Summary};
 use ctx_knowledge::page::{Action, Rule};
-use ctx_knowledge::threads::in_parallel;
-use ctx_knowledge::{secrets, text};
 
 const HEADER: &str = include_str!("../../../../templates/rendered.md");
 const OVERFLOW: &str =

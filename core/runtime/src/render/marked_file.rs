@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Result, files, text};
+use ctx_base::{Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 

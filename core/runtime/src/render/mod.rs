@@ -10,16 +10,16 @@ mod targets;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use ctx_base::{Code, Error, Logged, Result, Warning, files};
+use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::check::{Kind, Problem};
-use ctx_knowledge::{Code, Error, Project, Result, Warning, files};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::block::Markers;
-pub(crate) use self::lines::code;
-pub use self::marked_file::Change;
-pub(crate) use self::marked_file::MarkedFile;
+pub use self::block::Markers;
+pub use self::lines::code;
+pub use self::marked_file::{Change, MarkedFile};
 use self::placement::{Content, Placement, Reader, Situation};
 use self::targets::Targets;
 use crate::registry::{Adapter, Registry};
@@ -46,7 +46,7 @@ pub struct RenderedFile {
     pub read_by: Vec<String>,
     /// Without our block nothing is left of it.
     #[serde(skip)]
-    pub(crate) goes_whole: bool,
+    pub goes_whole: bool,
 }
 
 /// Renders for these agents, or with none named for those that the project shows signs of. An
@@ -119,7 +119,7 @@ pub fn remove(project: &Project, registry: &Registry, dry_run: bool) -> Result<R
 
 /// The blocks that no longer say what the pages do. The order of lines is free, since a merge
 /// keeps that of its two sides.
-pub fn drift(project: &Project, registry: &Registry, catalog: &Catalog) -> Vec<Problem> {
+pub fn outdated_blocks(project: &Project, registry: &Registry, catalog: &Catalog) -> Vec<Problem> {
     let targets = Targets::read(project, registry);
     // Most projects have no block, and rendering reads every page.
     let expected = LazyCell::new(|| lines::render(catalog, |origin| targets.original(origin)).body);
@@ -244,7 +244,9 @@ impl RenderDoc {
         let path = project.checkout().join(ATTRIBUTES);
         // Git does not follow a link here either.
         let file = MarkedFile::read(path, Markers::comment("rendered files"), "");
-        let Some(file) = file.ok().filter(|file| !file.path.is_symlink()) else { return Ok(()) };
+        let Some(file) = file.logged().filter(|file| !file.path.is_symlink()) else {
+            return Ok(());
+        };
         let with_rules = placement.iter().filter(|(_, content)| **content == Content::Rules);
         let body: String = with_rules.map(|(name, _)| format!("/{name} merge=union\n")).collect();
         if body.is_empty() {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use ctx_base::paths::resolve_links;
+use ctx_base::{Error, Logged, Result};
+use ctx_knowledge::Project;
 use ctx_knowledge::page::yaml;
-use ctx_knowledge::paths::resolve_links;
-use ctx_knowledge::{Error, Project, Result};
 use ctx_plugin_api::wiring::{Instructions, RuleFiles};
 
 use super::lines::Original;
@@ -39,7 +40,7 @@ impl<'a> Targets<'a> {
     /// The files that have a block, each under its real name only.
     pub fn with_block(&self) -> impl Iterator<Item = (&String, &MarkedFile)> {
         let readable =
-            self.files.iter().filter_map(|(name, file)| Some((name, file.as_ref().ok()?)));
+            self.files.iter().filter_map(|(name, file)| Some((name, file.as_ref().logged()?)));
         readable.filter(|(name, file)| file.block.is_some() && self.link_target(name).is_none())
     }
 

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::paths::destination;
-use ctx_knowledge::{Error, IoContext, Result, files, system, text};
+use ctx_base::paths::destination;
+use ctx_base::{Error, IoContext, Logged, Result, files, system, text};
 
-use super::site::{Scope, Site};
+use super::location::{Location, Scope};
 
 /// A file's bytes, if they are text that can be written back unchanged.
 pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
@@ -23,7 +23,7 @@ pub fn read(path: &Path, shown: &str) -> Result<Option<Vec<u8>>> {
 
 /// Whether a file holds one of these texts. `None` if it is there and cannot be read.
 pub fn mentions(file: &Path, any_of: &[&str]) -> Option<bool> {
-    let bytes = files::read(file, files::MAX_CONFIG_BYTES).ok()?.unwrap_or_default();
+    let bytes = files::read(file, files::MAX_CONFIG_BYTES).logged()?.unwrap_or_default();
     let text = text::decode(&bytes).text;
     Some(any_of.iter().any(|words| text.contains(words)))
 }
@@ -47,13 +47,15 @@ pub fn write(scope: Scope, path: &Path, bytes: &[u8]) -> Result<()> {
 /// The folder that a new file would make its way into, if that is empty.
 pub fn empty_folder_above(path: &Path) -> Option<&Path> {
     let folder = path.ancestors().skip(1).find(|folder| folder.exists())?;
-    fs::read_dir(folder).ok()?.next().is_none().then_some(folder)
+    fs::read_dir(folder).logged()?.next().is_none().then_some(folder)
 }
 
 /// Removes the empty folders above a deleted file, short of `kept`, the project and the home folder.
-pub fn remove_empty_folders(site: &Site, path: &Path, kept: &[PathBuf]) {
+pub fn remove_empty_folders(location: &Location, path: &Path, kept: &[PathBuf]) {
     let is_fixed = |folder: &Path| {
-        folder == site.root || folder == site.machine.home || kept.iter().any(|kept| kept == folder)
+        folder == location.root
+            || folder == location.machine.home
+            || kept.iter().any(|kept| kept == folder)
     };
     for folder in path.ancestors().skip(1) {
         if is_fixed(folder) || fs::remove_dir(folder).is_err() {

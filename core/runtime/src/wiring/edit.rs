@@ -1,6 +1,6 @@
 //! Decides a file's new text. Nothing here touches the disk.
 
-use ctx_knowledge::text::{sha256, with_lf};
+use ctx_base::text::{sha256, with_lf};
 use serde_json::Value;
 
 use super::command::SCRIPT_MARK;

@@ -1,13 +1,14 @@
 //! What each agent gets and where, for `ctx mcp guide` and the table in the docs.
 
+use ctx_base::Logged;
 use ctx_plugin_api::events::Moment;
 use ctx_plugin_api::wiring::{Evidence, McpFile};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::entry::Part;
-use super::holes::Holes;
-use super::site::Scope;
+use super::location::Scope;
+use super::placeholders::Placeholders;
 use super::splice::{Document, keys};
 use super::target::{format_of, places};
 use super::{SERVER_NAME, System};
@@ -77,7 +78,9 @@ fn snippet(file: &McpFile, system: System) -> Option<String> {
     let path = system.paths_of(file.project.as_ref().or(file.user.as_ref())?).first()?;
     let format = file.format.unwrap_or_else(|| format_of(path.as_ref()));
     let mut document = Document::parse(format, String::new()).ok()?;
-    let entry = Holes::default().with("root", "/path/to/project").fill(&file.entry);
-    document.insert(&keys(file.at.iter().map(String::as_str).chain([SERVER_NAME])), &entry).ok()?;
+    let entry = Placeholders::default().with("root", "/path/to/project").fill(&file.entry);
+    document
+        .insert(&keys(file.at.iter().map(String::as_str).chain([SERVER_NAME])), &entry)
+        .logged()?;
     Some(document.text().to_owned())
 }

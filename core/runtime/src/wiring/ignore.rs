@@ -3,10 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_base::Logged;
+use ctx_base::paths::slashed;
+use ctx_base::text::with_lf;
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::paths::slashed;
 use ctx_knowledge::project::work_tree_top;
-use ctx_knowledge::text::with_lf;
 
 use super::splice::lines;
 
@@ -16,7 +17,7 @@ const COMMENT: &str = "# A personal agent file, wired by ctx:";
 /// The clone's ignore list and the pattern for a file in it. `None` outside git.
 pub fn list_and_pattern(root: &Path, file: &Path) -> Option<(PathBuf, String)> {
     let question = ["rev-parse", "--show-prefix", "--git-path", "info/exclude"];
-    let answer = work_tree::ask(root, &question).ok()?;
+    let answer = work_tree::ask(root, &question).logged()?;
     let (prefix, list) = answer.split_once('\n')?;
     let inside = slashed(file.strip_prefix(root).ok()?);
     let mut pattern = String::from("/");

@@ -5,8 +5,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::paths::slashed;
-use ctx_knowledge::{Result, system};
+use ctx_base::paths::slashed;
+use ctx_base::{Result, system};
 use ctx_plugin_api::wiring::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

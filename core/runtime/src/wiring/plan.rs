@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use ctx_knowledge::paths::destination;
-use ctx_knowledge::{Error, Result, files, foreign_links, secrets, text};
+use ctx_base::paths::destination;
+use ctx_base::{Error, Logged, Result, files, secrets, text};
+use ctx_knowledge::foreign_links;
 use schemars::JsonSchema;
 use serde::Serialize;
 use similar::TextDiff;
@@ -12,9 +13,9 @@ use similar::TextDiff;
 use super::command::SCRIPT_MARK;
 use super::edit::{self, Edited};
 use super::entry::{Content, Entry, Part};
+use super::location::{Location, Scope};
 use super::receipt::{Origin, Receipt, Receipts};
-use super::site::{Scope, Site};
-use super::target::{Reach, Target, format_of, targets};
+use super::target::{FileChoice, Target, format_of, targets};
 use super::{SERVER_NAME, disk, ignore};
 use crate::registry::Adapter;
 
@@ -92,13 +93,13 @@ struct Planned {
 
 impl Request<'_> {
     /// What [`Self::apply`] would do, with a diff for each file.
-    pub fn preview(&self, site: &Site) -> Result<Vec<FileChange>> {
-        let receipts = Receipts::load(site)?;
-        let changes = self.targets(site, &receipts)?.into_iter().map(|target| {
-            let planned = self.plan(site, &target, &receipts);
-            let change = describe(site, &target, planned.as_ref());
+    pub fn preview(&self, location: &Location) -> Result<Vec<FileChange>> {
+        let receipts = Receipts::load(location)?;
+        let changes = self.targets(location, &receipts)?.into_iter().map(|target| {
+            let planned = self.plan(location, &target, &receipts);
+            let change = describe(location, &target, planned.as_ref());
             let diff = planned
-                .ok()
+                .logged()
                 .filter(|_| change.changes_file())
                 .map(|planned| diff(&change.path, &planned));
             FileChange { diff, ..change }
@@ -107,18 +108,22 @@ impl Request<'_> {
     }
 
     /// Plans each file anew just before writing it, since an agent may have saved it meanwhile.
-    pub fn apply(&self, site: &Site) -> Result<Vec<FileChange>> {
+    pub fn apply(&self, location: &Location) -> Result<Vec<FileChange>> {
         // Locking the folder leaves no file behind. Where folders cannot be locked, runs may overlap.
-        let folder = if site.scope == Scope::User { &site.machine.home } else { &site.main_root };
+        let folder = if location.scope == Scope::User {
+            &location.machine.home
+        } else {
+            &location.main_root
+        };
         let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
-        let mut receipts = Receipts::load(site)?;
+        let mut receipts = Receipts::load(location)?;
         let mut changes = Vec::new();
-        for target in self.targets(site, &receipts)? {
-            let planned = self.plan(site, &target, &receipts);
+        for target in self.targets(location, &receipts)? {
+            let planned = self.plan(location, &target, &receipts);
             let done = planned.and_then(|planned| {
-                self.write(site, &target, &planned, &mut receipts).map(|()| planned)
+                self.write(location, &target, &planned, &mut receipts).map(|()| planned)
             });
-            changes.push(describe(site, &target, done.as_ref()));
+            changes.push(describe(location, &target, done.as_ref()));
         }
         changes.retain(|change| self.is_worth_telling(change));
         Ok(changes)
@@ -139,16 +144,19 @@ impl Request<'_> {
         }
     }
 
-    fn targets(&self, site: &Site, receipts: &Receipts) -> Result<Vec<Target>> {
-        let reach =
-            if self.direction == Direction::Install { Reach::Preferred } else { Reach::Everywhere };
+    fn targets(&self, location: &Location, receipts: &Receipts) -> Result<Vec<Target>> {
+        let choice = if self.direction == Direction::Install {
+            FileChoice::Preferred
+        } else {
+            FileChoice::Everywhere
+        };
         let mut all = Vec::new();
         for (adapter, part) in self
             .adapters
             .iter()
             .flat_map(|adapter| self.parts.iter().map(move |part| (adapter, *part)))
         {
-            all.extend(targets(adapter, part, site, reach)?);
+            all.extend(targets(adapter, part, location, choice)?);
         }
         all.extend(receipts.files.iter().map(|receipt| Target {
             path: receipt.path.clone(),
@@ -158,28 +166,28 @@ impl Request<'_> {
                 receipt.entries.iter().filter(|entry| self.takes_out(entry)).cloned().collect(),
         }));
         for target in &mut all {
-            target.entries.retain(|entry| !self.stays_for_another_tree(site, entry));
+            target.entries.retain(|entry| !self.stays_for_another_tree(location, entry));
         }
         Ok(Target::merge(all))
     }
 
     /// All work trees share one ignore list, so a line stays while another's file is wired.
-    fn stays_for_another_tree(&self, site: &Site, entry: &Entry) -> bool {
+    fn stays_for_another_tree(&self, location: &Location, entry: &Entry) -> bool {
         let Content::Ignore(pattern) = &entry.content else { return false };
         let is_wired = |root: &PathBuf| {
             ignore::file_of(root, pattern)
                 .is_some_and(|file| disk::mentions(&file, &[SCRIPT_MARK]) == Some(true))
         };
-        site.project().is_some_and(|project| match self.direction {
+        location.project().is_some_and(|project| match self.direction {
             Direction::Install => false,
             // That detach goes on to unwire the others.
             Direction::UninstallAll if project.root() == project.main_root() => false,
-            _ => project.checkouts().iter().filter(|root| **root != site.root).any(is_wired),
+            _ => project.checkouts().iter().filter(|root| **root != location.root).any(is_wired),
         })
     }
 
-    fn plan(&self, site: &Site, target: &Target, receipts: &Receipts) -> Result<Planned> {
-        let shown = site.show(&target.path);
+    fn plan(&self, location: &Location, target: &Target, receipts: &Receipts) -> Result<Planned> {
+        let shown = location.show(&target.path);
         let real = destination(&target.path);
         let known = receipts.files.iter().find(|receipt| destination(&receipt.path) == real);
         let mut receipt = known
@@ -208,9 +216,9 @@ impl Request<'_> {
         let Edited { text, note } = edited.map_err(|problem| problem.in_file(&shown))?;
         let after = text.map(|text| saved.encode(&text));
         if after != before {
-            if !self.follow_links && site.scope == Scope::Project {
+            if !self.follow_links && location.scope == Scope::Project {
                 let advice = "repeat the command with --follow-links to write there";
-                foreign_links::refuse(&site.root, &target.path)
+                foreign_links::refuse(&location.root, &target.path)
                     .map_err(|error| Error { message: format!("{error}; {advice}"), ..error })?;
             }
             files::refuse_read_only(&target.path, &shown)?;
@@ -222,12 +230,12 @@ impl Request<'_> {
     /// whenever its entries are.
     fn write(
         &self,
-        site: &Site,
+        location: &Location,
         target: &Target,
         planned: &Planned,
         receipts: &mut Receipts,
     ) -> Result<()> {
-        let receipts_file = site.receipts_file()?;
+        let receipts_file = location.receipts_file()?;
         let mut next = receipts.clone();
         next.put(planned.receipt.clone());
         if self.direction == Direction::Install {
@@ -235,26 +243,26 @@ impl Request<'_> {
                 .into_iter()
                 .filter_map(|path| disk::empty_folder_above(path));
             next.empty_folders.extend(empty.map(PathBuf::from));
-            next.save(site)?;
+            next.save(location)?;
         }
         match &planned.after {
             after if *after == planned.before => {}
-            Some(bytes) => disk::write(site.scope, &target.path, bytes)?,
+            Some(bytes) => disk::write(location.scope, &target.path, bytes)?,
             None => {
                 files::remove(&destination(&target.path))?;
-                disk::remove_empty_folders(site, &target.path, &next.empty_folders);
+                disk::remove_empty_folders(location, &target.path, &next.empty_folders);
             }
         }
         if self.direction != Direction::Install && next != *receipts {
-            next.save(site)?;
-            disk::remove_empty_folders(site, &receipts_file, &next.empty_folders);
+            next.save(location)?;
+            disk::remove_empty_folders(location, &receipts_file, &next.empty_folders);
         }
         *receipts = next;
         Ok(())
     }
 }
 
-fn describe(site: &Site, target: &Target, planned: Result<&Planned, &Error>) -> FileChange {
+fn describe(location: &Location, target: &Target, planned: Result<&Planned, &Error>) -> FileChange {
     let action = match planned.map(|planned| (&planned.before, &planned.after)) {
         Err(_) => Action::Refused,
         Ok((before, after)) if before == after => Action::Unchanged,
@@ -265,15 +273,17 @@ fn describe(site: &Site, target: &Target, planned: Result<&Planned, &Error>) -> 
     let mut agents: Vec<_> = target.entries.iter().map(|entry| entry.agent.clone()).collect();
     agents.sort();
     agents.dedup();
-    let own_parts =
-        target.path.ancestors().take_while(|part| *part != site.root && *part != site.machine.home);
+    let own_parts = target
+        .path
+        .ancestors()
+        .take_while(|part| *part != location.root && *part != location.machine.home);
     let is_linked = own_parts.into_iter().any(|part| part.is_symlink());
     FileChange {
-        path: site.show(&target.path),
+        path: location.show(&target.path),
         action,
         agents,
-        link_to: is_linked.then(|| site.show(&destination(&target.path))),
-        note: planned.ok().and_then(|planned| planned.note.clone()),
+        link_to: is_linked.then(|| location.show(&destination(&target.path))),
+        note: planned.logged().and_then(|planned| planned.note.clone()),
         error: planned.err().cloned(),
         diff: None,
     }

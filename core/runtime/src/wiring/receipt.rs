@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Result, files};
+use ctx_base::{Result, files};
 use ctx_plugin_api::wiring::Format;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use super::site::{Scope, Site};
+use super::location::{Location, Scope};
 use super::splice::{Hollow, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,18 +66,18 @@ pub struct Receipts {
 impl Receipts {
     /// Damaged receipts count as none. Those of a project may have come with a clone, so they
     /// cannot name a file outside it.
-    pub fn load(site: &Site) -> Result<Self> {
-        let mut receipts: Self = files::read_json(&site.receipts_file()?).unwrap_or_default();
-        receipts.map_paths(|path| site.root.join(path));
-        receipts.files.retain(|receipt| site.covers(&receipt.path));
+    pub fn load(location: &Location) -> Result<Self> {
+        let mut receipts: Self = files::read_json(&location.receipts_file()?).unwrap_or_default();
+        receipts.map_paths(|path| location.root.join(path));
+        receipts.files.retain(|receipt| location.covers(&receipt.path));
         Ok(receipts)
     }
 
-    pub fn save(&self, site: &Site) -> Result<()> {
-        let file = site.receipts_file()?;
+    pub fn save(&self, location: &Location) -> Result<()> {
+        let file = location.receipts_file()?;
         let mut stored = self.clone();
-        if site.scope == Scope::Project {
-            stored.map_paths(|path| path.strip_prefix(&site.root).unwrap_or(path).to_owned());
+        if location.scope == Scope::Project {
+            stored.map_paths(|path| path.strip_prefix(&location.root).unwrap_or(path).to_owned());
         }
         if stored.files.is_empty() {
             return files::remove(&file);

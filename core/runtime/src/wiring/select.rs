@@ -1,11 +1,11 @@
 //! Which agents a command is about, and what their users must still do.
 
-use ctx_knowledge::{Result, text};
+use ctx_base::{Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::entry::Part;
-use super::site::{Scope, Site};
+use super::location::{Location, Scope};
 use super::target::places;
 use crate::registry::{Adapter, Registry};
 
@@ -13,14 +13,14 @@ use crate::registry::{Adapter, Registry};
 pub fn select<'a>(
     registry: &'a Registry,
     tools: &[String],
-    site: &Site,
+    location: &Location,
 ) -> Result<Vec<&'a Adapter>> {
     let every = || registry.all().iter();
     let mut chosen = named(registry, tools)?;
     if chosen.is_empty() {
-        chosen.extend(every().filter(|adapter| site.detects(adapter)));
+        chosen.extend(every().filter(|adapter| location.detects(adapter)));
     }
-    if chosen.is_empty() && site.scope == Scope::Project {
+    if chosen.is_empty() && location.scope == Scope::Project {
         chosen.extend(every().filter(|adapter| adapter.manifest.wiring.when_none_found));
     }
     chosen.sort_by_key(|adapter| &adapter.id);
@@ -38,9 +38,13 @@ pub fn named<'a>(registry: &'a Registry, tools: &[String]) -> Result<Vec<&'a Ada
 
 /// Those of the selected agents that this person uses. The others were found by the files that a
 /// teammate committed.
-pub fn in_use<'a>(selected: &[&'a Adapter], tools: &[String], site: &Site) -> Vec<&'a Adapter> {
+pub fn in_use<'a>(
+    selected: &[&'a Adapter],
+    tools: &[String],
+    location: &Location,
+) -> Vec<&'a Adapter> {
     let installed: Vec<_> =
-        selected.iter().copied().filter(|adapter| site.has_installed(adapter)).collect();
+        selected.iter().copied().filter(|adapter| location.has_installed(adapter)).collect();
     if tools.iter().all(String::is_empty) && !installed.is_empty() {
         installed
     } else {
@@ -65,7 +69,7 @@ impl NextStep {
 }
 
 /// What is left to do once these parts of these agents are wired at `site`.
-pub fn next_steps(adapters: &[&Adapter], parts: &[Part], site: &Site) -> Vec<NextStep> {
+pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) -> Vec<NextStep> {
     let mut steps = Vec::new();
     if which::which("ctx").is_err() {
         steps.push(NextStep::run("Put ctx on the PATH, where agents look for it:", add_to_path()));
@@ -75,15 +79,16 @@ pub fn next_steps(adapters: &[&Adapter], parts: &[Part], site: &Site) -> Vec<Nex
         let has_files = |part: Part, scope| {
             places(adapter, part, scope)
                 .iter()
-                .any(|place| !site.machine.system.paths_of(place).is_empty())
+                .any(|place| !location.machine.system.paths_of(place).is_empty())
         };
-        let other = if site.scope == Scope::User { Scope::Project } else { Scope::User };
+        let other = if location.scope == Scope::User { Scope::Project } else { Scope::User };
         let (here, lacking): (Vec<Part>, Vec<Part>) =
-            parts.iter().partition(|part| has_files(**part, site.scope));
+            parts.iter().partition(|part| has_files(**part, location.scope));
         let elsewhere: Vec<_> =
             lacking.into_iter().filter(|part| has_files(*part, other)).collect();
 
-        let project_steps = wiring.project_steps.iter().filter(|_| site.scope == Scope::Project);
+        let project_steps =
+            wiring.project_steps.iter().filter(|_| location.scope == Scope::Project);
         let sentences = wiring.next_steps.iter().chain(project_steps).filter(|_| !here.is_empty());
         let own = sentences.map(|text| NextStep { agent: None, text: text.clone(), command: None });
         let own = own.chain(wire_elsewhere(
@@ -114,7 +119,7 @@ fn wire_elsewhere(
 }
 
 /// The command that puts this program's folder first on the PATH.
-pub(crate) fn add_to_path() -> String {
+pub fn add_to_path() -> String {
     let program = std::env::current_exe().unwrap_or_default();
     let folder = program.parent().unwrap_or(&program).to_string_lossy();
     match super::System::current() {

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Error, Project, Result, text};
+use ctx_base::{Error, Result, text};
+use ctx_knowledge::Project;
 use ctx_plugin_api::wiring::Format;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::command::SCRIPT_MARK;
 use super::entry::{Content, Entry, Found, Part};
-use super::site::{Scope, Site};
+use super::location::{Location, Scope};
 use super::splice::Document;
-use super::target::{Reach, Target, targets};
+use super::target::{FileChoice, Target, targets};
 use super::{disk, edit};
 use crate::registry::Adapter;
 
@@ -63,28 +64,31 @@ pub struct Surveyed {
 
 pub fn status(
     adapter: &Adapter,
-    site: &Site,
+    location: &Location,
     parts: &[Part],
     scopes: &[Scope],
 ) -> Result<AgentStatus> {
     Ok(AgentStatus {
         agent: adapter.id.clone(),
         name: adapter.manifest.name.clone(),
-        detected: site.detects(adapter),
-        files: survey(adapter, site, parts, scopes)?.into_iter().map(|file| file.status).collect(),
+        detected: location.detects(adapter),
+        files: survey(adapter, location, parts, scopes)?
+            .into_iter()
+            .map(|file| file.status)
+            .collect(),
     })
 }
 
 /// Whether the project's files wire this agent.
 pub fn is_wired(adapter: &Adapter, project: &Project) -> bool {
-    let files = Site::of(project, Scope::Project)
-        .and_then(|site| survey(adapter, &site, &Part::BOTH, &[site.scope]));
+    let files = Location::of(project, Scope::Project)
+        .and_then(|location| survey(adapter, &location, &Part::BOTH, &[location.scope]));
     files.is_ok_and(|files| files.iter().any(|file| file.status.state.holds_ours()))
 }
 
 pub fn survey(
     adapter: &Adapter,
-    site: &Site,
+    location: &Location,
     parts: &[Part],
     scopes: &[Scope],
 ) -> Result<Vec<Surveyed>> {
@@ -92,20 +96,21 @@ pub fn survey(
     for (&scope, &part) in
         scopes.iter().flat_map(|scope| parts.iter().map(move |part| (scope, part)))
     {
-        let site = site.in_scope(scope);
-        let files = Target::merge(targets(adapter, part, &site, Reach::Preferred)?);
+        let location = location.in_scope(scope);
+        let files = Target::merge(targets(adapter, part, &location, FileChoice::Preferred)?);
         let is_agents = |target: &Target| !matches!(target.entries[0].content, Content::Ignore(_));
-        surveyed
-            .extend(files.into_iter().filter(is_agents).map(|target| look_at(&site, part, target)));
+        surveyed.extend(
+            files.into_iter().filter(is_agents).map(|target| look_at(&location, part, target)),
+        );
     }
     Ok(surveyed)
 }
 
-fn look_at(site: &Site, part: Part, target: Target) -> Surveyed {
-    let shown = site.show(&target.path);
+fn look_at(location: &Location, part: Part, target: Target) -> Surveyed {
+    let shown = location.show(&target.path);
     let status = FileStatus {
         part,
-        scope: site.scope,
+        scope: location.scope,
         path: shown.clone(),
         state: State::Broken,
         error: None,

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::paths::destination;
-use ctx_knowledge::{Error, Result};
+use ctx_base::paths::destination;
+use ctx_base::{Error, Result};
 use ctx_plugin_api::events::Event;
 use ctx_plugin_api::wiring::{Format, HookFile, McpFile, Place, Shell};
 use serde_json::{Map, Value};
 
 use super::command::{SCRIPT_MARK, SHELLS, hook_line, two_shell_line};
 use super::entry::{Content, Entry, Part};
-use super::holes::Holes;
-use super::site::{Scope, Site};
+use super::location::{Location, Scope};
+use super::placeholders::Placeholders;
 use super::{System, ignore};
 use crate::registry::Adapter;
 
@@ -44,15 +44,20 @@ impl Target {
 
 /// Which of a manifest's alternative files to take.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum FileChoice {
     /// Those that an install would write.
     Preferred,
     /// All that an earlier install may have written.
     Everywhere,
 }
 
-pub fn targets(adapter: &Adapter, part: Part, site: &Site, reach: Reach) -> Result<Vec<Target>> {
-    let reader = Reader { adapter, site, reach };
+pub fn targets(
+    adapter: &Adapter,
+    part: Part,
+    location: &Location,
+    choice: FileChoice,
+) -> Result<Vec<Target>> {
+    let reader = Reader { adapter, location, choice };
     let wiring = &adapter.manifest.wiring;
     match part {
         Part::Mcp => Ok(wiring.mcp.iter().flat_map(|file| reader.servers(file)).collect()),
@@ -93,23 +98,23 @@ pub fn format_of(path: &Path) -> Format {
 
 struct Reader<'a> {
     adapter: &'a Adapter,
-    site: &'a Site,
-    reach: Reach,
+    location: &'a Location,
+    choice: FileChoice,
 }
 
 impl Reader<'_> {
     fn paths(&self, place: Option<&Place>, only_if: Option<&Place>) -> Vec<PathBuf> {
-        let Site { machine, root, .. } = self.site;
-        let paths = match (place, self.reach) {
-            (Some(place), Reach::Everywhere) => machine.candidates(place, root),
-            (Some(place), Reach::Preferred)
+        let Location { machine, root, .. } = self.location;
+        let paths = match (place, self.choice) {
+            (Some(place), FileChoice::Everywhere) => machine.candidates(place, root),
+            (Some(place), FileChoice::Preferred)
                 if only_if.is_none_or(|needed| machine.has(needed, root)) =>
             {
                 machine.choose(place, root).into_iter().collect()
             }
             _ => Vec::new(),
         };
-        paths.into_iter().filter(|path| self.site.covers(path)).collect()
+        paths.into_iter().filter(|path| self.location.covers(path)).collect()
     }
 
     fn target(
@@ -129,15 +134,15 @@ impl Reader<'_> {
 
     fn servers(&self, file: &McpFile) -> Vec<Target> {
         // A committed file must not hold an absolute path.
-        let root = if self.site.scope == Scope::User {
-            self.site.root.to_string_lossy()
+        let root = if self.location.scope == Scope::User {
+            self.location.root.to_string_lossy()
         } else {
             ".".into()
         };
-        let value = Holes::default().with("root", root).fill(&file.entry);
+        let value = Placeholders::default().with("root", root).fill(&file.entry);
         let content = Content::Server { at: file.at.clone(), value };
         let paths =
-            self.paths(self.site.scope.pick(&file.project, &file.user), file.only_if.as_ref());
+            self.paths(self.location.scope.pick(&file.project, &file.user), file.only_if.as_ref());
         paths
             .into_iter()
             .map(|path| self.target(path, file.format, &file.requires, content.clone()))
@@ -146,49 +151,52 @@ impl Reader<'_> {
 
     fn hooks(&self, file: &HookFile) -> Result<Vec<Target>> {
         let paths =
-            self.paths(self.site.scope.pick(&file.project, &file.user), file.only_if.as_ref());
+            self.paths(self.location.scope.pick(&file.project, &file.user), file.only_if.as_ref());
         let is_listed = |name: &String| file.events.is_empty() || file.events.contains(name);
         let events = self.adapter.manifest.wired_events().filter(|event| is_listed(&event.name));
         let mut targets: Vec<Target> = Vec::new();
         for (event, path) in events.flat_map(|event| paths.iter().map(move |path| (event, path))) {
-            let holes = self.holes(file, event);
+            let placeholders = self.placeholders(file, event);
             let path = match path.file_name().and_then(|name| name.to_str()) {
-                Some(name) => path.with_file_name(holes.fill_text(name)),
+                Some(name) => path.with_file_name(placeholders.fill_text(name)),
                 None => continue,
             };
             let content = match &file.script {
                 Some(_) if targets.iter().any(|target| target.path == path) => continue,
-                Some(name) => Content::Script(holes.fill_text(&self.script(name)?)),
+                Some(name) => Content::Script(placeholders.fill_text(&self.script(name)?)),
                 None => Content::Hook {
-                    at: file.at.iter().map(|key| holes.fill_text(key)).collect(),
+                    at: file.at.iter().map(|key| placeholders.fill_text(key)).collect(),
                     event: event.name.clone(),
-                    value: holes.fill(&file.entry),
+                    value: placeholders.fill(&file.entry),
                 },
             };
             targets.push(self.target(path, file.format, &file.requires, content));
         }
-        let personal = paths.iter().filter(|_| file.personal && self.site.scope == Scope::Project);
+        let personal =
+            paths.iter().filter(|_| file.personal && self.location.scope == Scope::Project);
         for (list, pattern) in
-            personal.filter_map(|path| ignore::list_and_pattern(&self.site.root, path))
+            personal.filter_map(|path| ignore::list_and_pattern(&self.location.root, path))
         {
             targets.push(self.target(list, None, &Map::new(), Content::Ignore(pattern)));
         }
         Ok(targets)
     }
 
-    fn holes(&self, file: &HookFile, event: &Event) -> Holes {
+    fn placeholders(&self, file: &HookFile, event: &Event) -> Placeholders {
         let (id, keep_exit_code) = (&self.adapter.id, event.deny_exit.is_some());
         let line = |shell| hook_line(shell, id, &event.name, keep_exit_code);
-        let command = match (self.site.machine.system, file.windows_shell) {
+        let command = match (self.location.machine.system, file.windows_shell) {
             (System::Windows, Shell::Powershell) => two_shell_line(id, &event.name, keep_exit_code),
             (System::Windows, shell) => line(shell),
             _ => line(Shell::Posix),
         };
-        let holes = Holes::default()
+        let placeholders = Placeholders::default()
             .with("event", event.name.as_str())
             .with("matcher", event.matcher.clone())
             .with("command", command);
-        SHELLS.into_iter().fold(holes, |holes, (name, shell)| holes.with(name, line(shell)))
+        SHELLS
+            .into_iter()
+            .fold(placeholders, |placeholders, (name, shell)| placeholders.with(name, line(shell)))
     }
 
     fn script(&self, name: &str) -> Result<String> {

@@ -1,8 +1,8 @@
 //! Keys that make their holders members, until they expire or are revoked.
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Code, Error, Result, text};
 use rusqlite::{OptionalExtension, Row, params};
 
 use super::{Accounts, MAX_LABEL_CHARS, User};

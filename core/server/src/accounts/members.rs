@@ -1,8 +1,8 @@
 //! Who belongs to which repository, and as what.
 
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Code, Error, Result, text};
 use rusqlite::{OptionalExtension, params};
 
 use super::{Accounts, User};

@@ -12,10 +12,9 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use ctx_knowledge::{Error, Result, files};
+use ctx_base::{Error, Result, files};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
-
 pub use sessions::SESSION_SECONDS;
 pub use tokens::Token;
 pub use users::User;

@@ -1,8 +1,8 @@
 //! The record of who really pushed each commit.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
+use ctx_base::time::Time;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::time::Time;
 use git2::Oid;
 use rusqlite::params;
 

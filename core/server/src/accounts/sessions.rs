@@ -1,7 +1,7 @@
 //! Sign-ins of browsers. A cookie is a secret of its own, so no token is stored in a browser.
 
-use ctx_knowledge::Result;
-use ctx_knowledge::time::Time;
+use ctx_base::Result;
+use ctx_base::time::Time;
 use rusqlite::params;
 
 use super::{Accounts, Token, User};

@@ -1,7 +1,7 @@
 //! Personal tokens. Only their hashes are kept.
 
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Code, Error, Result, text};
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Result, text};
 use rusqlite::params;
 
 use super::{Accounts, MAX_LABEL_CHARS, User};

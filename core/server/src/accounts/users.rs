@@ -1,6 +1,6 @@
 //! A person is known by their email address.
 
-use ctx_knowledge::{Code, Error, Result, text};
+use ctx_base::{Code, Error, Result, text};
 use rusqlite::{Row, params};
 
 use super::{Accounts, MAX_LABEL_CHARS};

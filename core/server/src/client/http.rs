@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use ctx_base::Logged;
 use ctx_knowledge::credentials::ServerUrl;
 use reqwest::blocking::{Client, ClientBuilder};
 use url::Url;
@@ -26,7 +27,7 @@ pub fn is_private(url: &Url) -> bool {
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far smaller to build")]
 fn install_crypto() {
     // The only failure is that one is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    rustls::crypto::ring::default_provider().install_default().logged();
 }
 
 /// An error with its causes: reqwest's own text says only that a request failed.

@@ -3,8 +3,8 @@
 use std::thread;
 use std::time::Duration;
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::{Credentials, Login, ServerUrl};
-use ctx_knowledge::{Code, Error, Result, text};
 
 use super::Client;
 use crate::api::{INVITE_PREFIX, WaitingLogin};

@@ -7,8 +7,8 @@ pub mod remote;
 use std::io::Read;
 use std::time::Duration;
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::{Credentials, Login, RepoId, ServerUrl};
-use ctx_knowledge::{Code, Error, Result, text};
 use reqwest::blocking::RequestBuilder;
 use reqwest::redirect::Policy;
 use reqwest::{Method, StatusCode};

@@ -1,8 +1,9 @@
 //! Which team server a command means, and pointing a project at one.
 
+use ctx_base::{Code, Error, Logged, Result};
 use ctx_knowledge::config::{Config, Remote};
 use ctx_knowledge::credentials::{self, Credentials, RepoId, ServerUrl};
-use ctx_knowledge::{Code, Error, Project, Result, sync};
+use ctx_knowledge::{Project, sync};
 
 use super::Client;
 use crate::api::Repo;
@@ -88,7 +89,7 @@ fn repo_in(url: &str, server: &ServerUrl) -> Option<RepoId> {
 
 /// What keeps the user from reading a repository, if the server can say.
 pub fn obstacle(server: &ServerUrl, repo: &RepoId) -> Option<String> {
-    match Client::signed_in(server).ok()?.members(repo).err()?.code {
+    match Client::signed_in(server).logged()?.members(repo).err()?.code {
         Code::RepoNotFound => Some(format!(
             "nobody has pushed to {repo} yet, so `ctx push` creates it; if the id is mistyped, \
              `ctx remote set-repo` lists yours"

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use ctx_base::{Result, text};
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::{Result, text};
 use maud::{Markup, html};
 
 use super::library::Entry;
@@ -63,7 +63,7 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
                             p { "No page fits. " a href=(site.url("", &[])) { "Show them all" } }
                         }
                     }
-                    ul.results { @for entry in shown { (row(site, entry, &gist(entry), "")) } }
+                    ul.results { @for entry in shown { (row(site, entry, &summary(entry), "")) } }
                     (pager)
                 }
             }
@@ -173,13 +173,13 @@ fn highlighted(snippet: &str, query: &str) -> Markup {
     }
 }
 
-fn row(site: &Site, entry: &Entry, gist: &str, query: &str) -> Markup {
+fn row(site: &Site, entry: &Entry, summary: &str, query: &str) -> Markup {
     let page = &entry.page;
-    let gist = gist.replace("[[", "").replace("]]", "");
+    let summary = summary.replace("[[", "").replace("]]", "");
     html! {
         li {
             h2 { a href=(site.page_url(&page.path)) { (highlighted(&page.title, query)) } }
-            p.gist { (highlighted(&gist, query)) }
+            p.gist { (highlighted(&summary, query)) }
             p.meta {
                 span.tags {
                     span.badge.(page.path.page_type()) {
@@ -195,7 +195,7 @@ fn row(site: &Site, entry: &Entry, gist: &str, query: &str) -> Markup {
     }
 }
 
-fn gist(entry: &Entry) -> String {
+fn summary(entry: &Entry) -> String {
     let summary = entry.page.meta.reasoning_summary.as_ref();
     summary.map_or_else(|| entry.page.lead(), |summary| text::one_line(summary, 240))
 }

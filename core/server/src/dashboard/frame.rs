@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
-use ctx_knowledge::Error;
+use ctx_base::Error;
 use ctx_knowledge::credentials::RepoId;
 use maud::{DOCTYPE, Markup, html};
 

@@ -1,9 +1,9 @@
 //! How one page changed: its commits, who brought each section, and one change in full.
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::git::Sha;
 use ctx_knowledge::history::{self, Change, FieldsDiff, PageDiff, Revision, SectionDiff};
 use ctx_knowledge::page::PagePath;
-use ctx_knowledge::{Code, Error, Result, text};
 use maud::{Markup, html};
 use serde_json::Value;
 

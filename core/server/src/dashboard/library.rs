@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
+use ctx_base::time::Time;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
 use ctx_knowledge::page::{Page, PagePath, Slug, Status, superseded};
 use ctx_knowledge::search::{Hit, PageSet};
-use ctx_knowledge::time::Time;
 
 use crate::lock;
 

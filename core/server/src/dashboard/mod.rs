@@ -16,8 +16,7 @@ mod timeline;
 use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
-use ctx_knowledge::{Code, Error, Result};
-
+use ctx_base::{Code, Error, Result};
 pub use frame::{Frame, Screen, Tab, Viewer};
 pub use library::Shelf;
 pub use site::Site;

@@ -1,7 +1,8 @@
 //! One page, with what it governs, what it links to and what links to it.
 
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::page::{Action, Meta, Status};
-use ctx_knowledge::{Code, Error, Result, search, text};
+use ctx_knowledge::search;
 use maud::{Markup, html};
 
 use super::library::Entry;

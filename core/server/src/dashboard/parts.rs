@@ -1,9 +1,9 @@
 //! Small pieces that several screens show.
 
+use ctx_base::text;
+use ctx_base::time::Time;
 use ctx_knowledge::git::SKIP_CI;
 use ctx_knowledge::page::{PageType, Status};
-use ctx_knowledge::text;
-use ctx_knowledge::time::Time;
 use jiff::Timestamp;
 use maud::{Markup, html};
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use ctx_base::{Logged, Result};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::git::Sha;
 use ctx_knowledge::history::{self, Commit, Timeline};
 use ctx_knowledge::page::PagePath;
-use ctx_knowledge::sync::{Archive, Reach};
-use ctx_knowledge::{Project, Result, store};
+use ctx_knowledge::sync::{Archive, Network};
+use ctx_knowledge::{Project, store};
 use git2::Repository;
 use maud::{Markup, html};
 
@@ -56,7 +57,7 @@ impl<'a> Site<'a> {
     pub fn of_project(repo: RepoId, project: &Project, shelf: &Shelf) -> Result<Self> {
         let catalog = Catalog::load(project)?;
         // Without a usable remote there is no history, and the pages are still worth reading.
-        let archive = Archive::open(project, Reach::Offline).ok();
+        let archive = Archive::open(project, Network::Offline).logged();
         let (objects, timeline) =
             archive.map(|archive| (archive.repo.objects, archive.timeline)).unzip();
         let timeline = timeline.unwrap_or_default();

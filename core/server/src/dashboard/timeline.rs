@@ -1,6 +1,6 @@
 //! Who changed what, day by day.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::history::Revision;
 use ctx_knowledge::page::PagePath;
 use maud::{Markup, html};

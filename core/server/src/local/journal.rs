@@ -1,8 +1,9 @@
 //! The captured conversations, which only `ctx ui` shows.
 
+use ctx_base::{Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::journal::{Journal, Session, Turn};
-use ctx_knowledge::{Project, Result, text};
 use maud::{Markup, html};
 
 use crate::dashboard::{self, Screen, Tab, markdown, parts};

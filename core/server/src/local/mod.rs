@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use axum::response::Response;
 use axum::routing::get;
+use ctx_base::{Code, Error, Result};
+use ctx_knowledge::Project;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Code, Error, Project, Result};
 
 use crate::client::remote::default_repo;
 use crate::dashboard::{self, Frame, Screen, Shelf, Site, View};

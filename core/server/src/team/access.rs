@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use std::time::Instant;
 
 use axum::response::Response;
+use ctx_base::{Code, Error, Result};
 use ctx_knowledge::credentials::ServerUrl;
-use ctx_knowledge::{Code, Error, Result};
 
 use super::Team;
 use super::log::Caller;

@@ -1,6 +1,6 @@
 //! The JSON calls that `ctx` makes.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::credentials::RepoId;
 use serde_json::json;
 

@@ -11,8 +11,8 @@ use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::credentials::{RUN_HEADER, RepoId};
-use ctx_knowledge::{Code, Error, IoContext, Result, files};
 use git2::Oid;
 use tokio::sync::Semaphore;
 

@@ -12,7 +12,7 @@ use std::{env, thread};
 use axum::body::Body;
 use axum::http::header::CONTENT_LENGTH;
 use axum::response::Response;
-use ctx_knowledge::{Error, IoContext, Result, files, system};
+use ctx_base::{Error, IoContext, Result, files, system};
 use tokio_util::io::ReaderStream;
 
 use crate::data::DataDir;

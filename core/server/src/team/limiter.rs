@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use ctx_knowledge::{Code, Error, Result};
+use ctx_base::{Code, Error, Result};
 
 use crate::lock;
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use axum::extract::Request;
 use axum::middleware::Next;
 use axum::response::Response;
+use ctx_base::Logged;
 
 use crate::api::{INVITE_PREFIX, TOKEN_PREFIX};
 
@@ -17,7 +18,7 @@ pub struct Caller {
 
 pub fn start() {
     let lines = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
-    let _ = lines.with_writer(std::io::stderr).log_internal_errors(false).try_init();
+    lines.with_writer(std::io::stderr).log_internal_errors(false).try_init().logged();
 }
 
 pub async fn request(request: Request, next: Next) -> Response {

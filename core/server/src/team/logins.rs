@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use ctx_knowledge::{Code, Error, Result};
+use ctx_base::{Code, Error, Result};
 
 use crate::api::WaitingLogin;
 use crate::{lock, secret};

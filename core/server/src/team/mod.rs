@@ -16,9 +16,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::credentials::ServerUrl;
-use ctx_knowledge::{Code, Error, IoContext, Result, files};
-
 pub use oidc::OpenId;
 pub use routes::route_list;
 

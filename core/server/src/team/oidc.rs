@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use ctx_knowledge::{Code, Error, Result, text};
+use ctx_base::{Code, Error, Logged, Result, text};
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims,
 };
@@ -57,7 +57,7 @@ impl OpenId {
         domains: Vec<String>,
     ) -> Result<Self> {
         let is_private = |issuer: &IssuerUrl| http::is_private(issuer.url());
-        let issuer = IssuerUrl::new(issuer).ok().filter(is_private);
+        let issuer = IssuerUrl::new(issuer).logged().filter(is_private);
         let issuer = issuer.ok_or_else(|| Error::usage("--oidc-issuer must be an https URL"))?;
         // Taken as no domains, a variable that was left empty would let everyone in.
         if !domains.is_empty() && domains.iter().all(|domain| domain.trim().is_empty()) {
@@ -149,7 +149,7 @@ pub fn finish(team: &Team, request: &Incoming) -> Result<Reply> {
     let cookie_name = team.cookie_name("attempt");
     let state = request.query("state").unwrap_or_default();
     let attempt = (request.cookie(&cookie_name))
-        .and_then(|cookie| serde_json::from_slice::<Attempt>(&hex::decode(cookie).ok()?).ok())
+        .and_then(|cookie| serde_json::from_slice::<Attempt>(&hex::decode(cookie).ok()?).logged())
         .filter(|attempt| secret::same(attempt.state.secret(), &state))
         .ok_or_else(|| refusal("this sign-in began in another browser, or too long ago"))?;
     let code = request.query("code").ok_or_else(|| {

@@ -6,8 +6,8 @@ use axum::http::Method;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, any, on};
 use axum::{Json, Router, middleware};
+use ctx_base::{Code, Error, Result};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Code, Error, Result};
 use serde::Serialize;
 
 use super::access::Call;

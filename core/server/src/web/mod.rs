@@ -12,12 +12,11 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::serve::ListenerExt;
-use ctx_knowledge::{Error, Result};
+use ctx_base::{Error, Logged, Result};
+pub use incoming::{Incoming, read_body};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
-
-pub use incoming::{Incoming, read_body};
 
 /// How long requests under way may take once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(25);
@@ -72,7 +71,7 @@ impl Listening {
         let server = axum::serve(listener, service).with_graceful_shutdown(async {
             stop.await;
             tracing::info!("stopping");
-            let _ = stopping.send(());
+            stopping.send(()).logged();
         });
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
         let outcome = runtime.block_on(async {

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use ctx_knowledge::{Code, Error};
+use ctx_base::{Code, Error};
 use url::form_urlencoded;
 
 use crate::api::Failure;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use ctx_base::text;
 use ctx_knowledge::graph::schema::{EdgeKind, NodeKind, Property};
 use ctx_knowledge::graph::{Edge, Node, Step};
-use ctx_knowledge::text;
 use schemars::JsonSchema;
 use serde::Serialize;
 

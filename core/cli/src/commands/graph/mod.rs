@@ -2,11 +2,12 @@
 
 mod answer;
 
-use ctx_knowledge::graph::{Direction, Format, Graph, schema};
-use ctx_knowledge::{Project, Result};
-
-use crate::app::App;
 pub use answer::Answer;
+use ctx_base::Result;
+use ctx_knowledge::Project;
+use ctx_knowledge::graph::{Direction, Format, Graph, schema};
+
+use crate::cli::Cli;
 
 /// Take notes in a private graph of sessions, topics, files and pages, and walk it
 #[derive(clap::Subcommand)]
@@ -192,8 +193,8 @@ impl Ends {
 }
 
 impl Request {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&self.answer(&app.project()?)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&self.answer(&cli.project()?)?)
     }
 
     pub fn answer(self, project: &Project) -> Result<Answer> {

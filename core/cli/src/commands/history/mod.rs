@@ -2,14 +2,13 @@
 
 mod text;
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_knowledge::page::PageType;
 use ctx_knowledge::sync::{self, DiffRequest, PageQuery};
-
 pub use text::{changes, evolution_text};
 
 use super::arguments::Offline;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report;
 
 #[derive(clap::Args)]
@@ -25,11 +24,11 @@ struct PageArgs {
 }
 
 impl PageArgs {
-    fn query(&self, app: &App) -> PageQuery {
+    fn query(&self, cli: &Cli) -> PageQuery {
         PageQuery {
             name: self.slug.clone(),
             page_type: self.page_type,
-            reach: self.offline.reach(app),
+            network: self.offline.network(cli),
         }
     }
 }
@@ -48,8 +47,8 @@ pub struct LogArgs {
 }
 
 impl LogArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&sync::log(&app.project()?, self.offline.reach(app), self.limit)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&sync::log(&cli.project()?, self.offline.network(cli), self.limit)?)
     }
 }
 
@@ -65,8 +64,8 @@ pub struct HistoryArgs {
 }
 
 impl HistoryArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&sync::history(&app.project()?, &self.page.query(app), self.limit)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&sync::history(&cli.project()?, &self.page.query(cli), self.limit)?)
     }
 }
 
@@ -91,10 +90,10 @@ pub struct DiffArgs {
 }
 
 impl DiffArgs {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         let request =
             DiffRequest { from: self.from, to: self.to, local: self.local, blame: self.blame };
-        app.emit(&sync::diff(&app.project()?, &self.page.query(app), &request)?)
+        cli.emit(&sync::diff(&cli.project()?, &self.page.query(cli), &request)?)
     }
 }
 
@@ -116,13 +115,13 @@ pub struct EvolutionArgs {
 }
 
 impl EvolutionArgs {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         let document =
-            sync::evolution(&app.project()?, &self.page.query(app), self.limit, self.blame)?;
-        if (self.show_diff || self.blame) && !app.json {
+            sync::evolution(&cli.project()?, &self.page.query(cli), self.limit, self.blame)?;
+        if (self.show_diff || self.blame) && !cli.json {
             return report::print_text(&evolution_text(&document));
         }
-        app.emit(&document)
+        cli.emit(&document)
     }
 }
 
@@ -141,8 +140,8 @@ pub struct RevertArgs {
 }
 
 impl RevertArgs {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         let to = self.to.as_deref().or(self.sha.as_deref());
-        app.emit(&sync::revert(&app.project()?, &self.page.query(app), to)?)
+        cli.emit(&sync::revert(&cli.project()?, &self.page.query(cli), to)?)
     }
 }

@@ -4,13 +4,14 @@ mod session;
 
 use std::path::PathBuf;
 
-use ctx_knowledge::{Error, Project, Result, text};
-use ctx_runtime::review::{self, Origin, Proposal, Proposals, Shown};
+use ctx_base::{Error, Result, text};
+use ctx_knowledge::Project;
+use ctx_rules::review::{self, Origin, Proposal, Proposals, Shown};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::read_page_file;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
@@ -72,19 +73,19 @@ pub struct Accepted(pub Proposals);
 pub struct Rejected(pub Proposals);
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let project = app.project()?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let project = cli.project()?;
         match self.command {
-            None if app.is_interactive() => session::run(app, &project),
-            None | Some(Command::List) => app.emit(&review::list(&project)?),
-            Some(Command::Show { id }) => app.emit(&show(&project, &id)?),
+            None if cli.is_interactive() => session::run(cli, &project),
+            None | Some(Command::List) => cli.emit(&review::list(&project)?),
+            Some(Command::Show { id }) => cli.emit(&show(&project, &id)?),
             Some(Command::Accept(chosen)) => {
-                app.emit(&Accepted(chosen.decide(app, &project, "accept", |proposal| {
+                cli.emit(&Accepted(chosen.decide(cli, &project, "accept", |proposal| {
                     review::accept(&project, proposal, None)
                 })?))
             }
             Some(Command::Reject(chosen)) => {
-                app.emit(&Rejected(chosen.decide(app, &project, "reject", |proposal| {
+                cli.emit(&Rejected(chosen.decide(cli, &project, "reject", |proposal| {
                     review::reject(&project, proposal)
                 })?))
             }
@@ -92,7 +93,7 @@ impl Args {
                 let shown = show(&project, &id)?;
                 match file {
                     Some(file) => review::edit(&project, &shown.proposal, &read_page_file(&file)?)?,
-                    None if app.is_interactive() => session::edit(app, &project, &shown)?,
+                    None if cli.is_interactive() => session::edit(cli, &project, &shown)?,
                     None => {
                         let advice = format!("ctx review edit {id} --file FILE");
                         return Err(Error::usage(
@@ -101,7 +102,7 @@ impl Args {
                         .advise(advice));
                     }
                 }
-                app.emit(&show(&project, &id)?)
+                cli.emit(&show(&project, &id)?)
             }
         }
     }
@@ -110,7 +111,7 @@ impl Args {
 impl Chosen {
     fn decide(
         &self,
-        app: &App,
+        cli: &Cli,
         project: &Project,
         verb: &str,
         act: impl Fn(&Proposal) -> Result<()>,
@@ -121,7 +122,7 @@ impl Chosen {
             review::find(project, &self.ids)?
         };
         let question = format!("Really {verb} {}?", text::count(proposals.len(), "proposal"));
-        if self.all && !proposals.is_empty() && !app.confirm(self.yes, &question, false)? {
+        if self.all && !proposals.is_empty() && !cli.confirm(self.yes, &question, false)? {
             proposals.clear();
         }
         proposals.iter().try_for_each(act)?;

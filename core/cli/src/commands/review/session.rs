@@ -1,25 +1,26 @@
 //! `ctx review` at a terminal: one proposal after another.
 
-use ctx_knowledge::{Error, Project, Result};
-use ctx_runtime::review::{self, Proposals, Shown};
+use ctx_base::{Error, Result};
+use ctx_knowledge::Project;
+use ctx_rules::review::{self, Proposals, Shown};
 use dialoguer::{Editor, Select};
 
 use super::{Accepted, Rejected, show};
-use crate::app::{App, prompt_failed, tidy_up_on_interrupt};
+use crate::cli::{Cli, prompt_failed, tidy_up_on_interrupt};
 use crate::style;
 
 const CHOICES: [&str; 5] = ["Skip", "Accept", "Edit", "Reject", "Quit"];
 
-pub fn run(app: &App, project: &Project) -> Result<()> {
+pub fn run(cli: &Cli, project: &Project) -> Result<()> {
     let waiting = review::list(project)?;
     if waiting.proposals.is_empty() {
-        return app.emit(&waiting);
+        return cli.emit(&waiting);
     }
     for (index, proposal) in waiting.proposals.iter().enumerate() {
         let prompt = format!("Proposal {} of {}", index + 1, waiting.proposals.len());
         loop {
             let shown = show(project, proposal.path.as_str())?;
-            app.emit(&shown)?;
+            cli.emit(&shown)?;
             tidy_up_on_interrupt();
             let choice = Select::new()
                 .with_prompt(&prompt)
@@ -34,17 +35,17 @@ pub fn run(app: &App, project: &Project) -> Result<()> {
                 Some("Accept") => {
                     // It may have to be edited first, and the others still wait.
                     if let Err(error) = review::accept(project, proposal, Some(&shown.text)) {
-                        app.note(&style::failed(&error.message));
+                        cli.note(&style::failed(&error.message));
                         continue;
                     }
-                    app.emit(&Accepted(decided(shown)))?;
+                    cli.emit(&Accepted(decided(shown)))?;
                 }
                 Some("Reject") => {
                     review::reject(project, proposal)?;
-                    app.emit(&Rejected(decided(shown)))?;
+                    cli.emit(&Rejected(decided(shown)))?;
                 }
                 Some("Edit") => {
-                    edit(app, project, &shown)?;
+                    edit(cli, project, &shown)?;
                     continue;
                 }
                 _ => return Ok(()),
@@ -56,7 +57,7 @@ pub fn run(app: &App, project: &Project) -> Result<()> {
 }
 
 /// A text that is no valid page goes back into the editor, so that a typing slip does not cost the edit.
-pub fn edit(app: &App, project: &Project, shown: &Shown) -> Result<()> {
+pub fn edit(cli: &Cli, project: &Project, shown: &Shown) -> Result<()> {
     let mut text = shown.text.clone();
     loop {
         let edited =
@@ -71,11 +72,11 @@ pub fn edit(app: &App, project: &Project, shown: &Shown) -> Result<()> {
         let Err(error) = review::edit(project, &shown.proposal, text.as_bytes()) else {
             return Ok(());
         };
-        if !app.is_interactive() {
+        if !cli.is_interactive() {
             return Err(error);
         }
-        app.note(&style::failed(&error.message));
-        if !app.confirm(false, "Edit it again?", true)? {
+        cli.note(&style::failed(&error.message));
+        if !cli.confirm(false, "Edit it again?", true)? {
             return Ok(());
         }
     }

@@ -1,7 +1,7 @@
 //! `ctx invite` and `ctx join`.
 
+use ctx_base::{Error, Result};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Error, Result};
 use ctx_server::api::{INVITE_PREFIX, Invite, InviteRequest, MintedInvite, Role};
 use ctx_server::client::{Client, remote};
 use schemars::JsonSchema;
@@ -9,11 +9,13 @@ use serde::Serialize;
 
 use super::login::ServerArg;
 use super::{project_if_any, team_repo};
-use crate::app::App;
-use crate::report::{self, NamedSchema, Report};
+use crate::cli::Cli;
+use crate::report::Report;
 use crate::style;
 
+/// Make, list and revoke the invites of this project's repository on a team server
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctx invite mint --role reader")]
 pub enum Command {
     /// Make a key that lets teammates join until it expires
     #[command(after_help = "Example:\n  ctx invite mint --role reader --expires 2d --label design")]
@@ -50,17 +52,17 @@ pub struct JoinArgs {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Invites {
+pub struct Invites {
     invites: Vec<Invite>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Revoked {
+pub struct Revoked {
     id: i64,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Joined {
+pub struct Joined {
     server_url: String,
     repo_id: String,
     role: Role,
@@ -69,12 +71,12 @@ struct Joined {
 }
 
 fn seconds(text: &str) -> Result<i64, &'static str> {
-    ctx_knowledge::time::seconds_in(text).ok_or("write it like 90m, 12h or 30d")
+    ctx_base::time::seconds_in(text).ok_or("write it like 90m, 12h or 30d")
 }
 
 impl Command {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (client, repo) = team_repo(app)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (client, repo) = team_repo(cli)?;
         match self {
             Self::Mint { role, expires, label } => {
                 let asked = InviteRequest {
@@ -82,27 +84,27 @@ impl Command {
                     label: label.unwrap_or_default(),
                     expires_in_seconds: expires,
                 };
-                app.emit(&client.mint_invite(&repo, &asked)?)
+                cli.emit(&client.mint_invite(&repo, &asked)?)
             }
-            Self::List => app.emit(&Invites { invites: client.invites(&repo)? }),
+            Self::List => cli.emit(&Invites { invites: client.invites(&repo)? }),
             Self::Revoke { id } => {
-                client.revoke_invite(&repo, id).and_then(|()| app.emit(&Revoked { id }))
+                client.revoke_invite(&repo, id).and_then(|()| cli.emit(&Revoked { id }))
             }
         }
     }
 }
 
 impl JoinArgs {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         if !self.key.trim().starts_with(INVITE_PREFIX) {
             return Err(Error::usage(format!("the key of an invite starts with {INVITE_PREFIX}")));
         }
-        let server = self.server.resolve(app)?;
+        let server = self.server.resolve(cli)?;
         let joined = Client::signed_in(&server)?.join(&self.key)?;
         let repo: RepoId = joined.id.parse()?;
-        let project = project_if_any(app)?;
+        let project = project_if_any(cli)?;
         project.iter().try_for_each(|project| remote::point_at(project, &server, &repo, None))?;
-        app.emit(&Joined {
+        cli.emit(&Joined {
             server_url: server.to_string(),
             repo_id: joined.id,
             role: joined.role,
@@ -171,13 +173,4 @@ impl Report for Joined {
             self.repo_id, self.server_url, self.role
         ))
     }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![
-        report::schema_of::<MintedInvite>(),
-        report::schema_of::<Invites>(),
-        report::schema_of::<Revoked>(),
-        report::schema_of::<Joined>(),
-    ]
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, IsTerminal, Read};
 
+use ctx_base::{Error, IoContext, Result, system, text};
 use ctx_knowledge::credentials::{RepoId, ServerUrl};
-use ctx_knowledge::{Error, IoContext, Result, system, text};
 use ctx_server::api::Person;
 use ctx_server::client::login::{self, Destination};
 use ctx_server::client::{self, Client, remote};
@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::project_if_any;
-use crate::app::{App, prompt_failed};
-use crate::report::{self, NamedSchema, Report};
+use crate::cli::{Cli, prompt_failed};
+use crate::report::Report;
 use crate::style;
 
 /// Sign in to a team server
@@ -69,7 +69,9 @@ pub struct ServerArg {
     server: Option<ServerUrl>,
 }
 
+/// Sign in to a team server, sign out, or see who you are there
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctx auth status")]
 pub enum Auth {
     Login(Box<LoginArgs>),
     Logout(LogoutArgs),
@@ -82,7 +84,7 @@ pub enum Auth {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct SignedIn {
+pub struct SignedIn {
     server_url: String,
     #[serde(flatten)]
     person: Person,
@@ -92,32 +94,32 @@ struct SignedIn {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Identity(SignedIn);
+pub struct Identity(SignedIn);
 
 #[derive(Serialize, JsonSchema)]
-struct SignedOut {
+pub struct SignedOut {
     server_url: String,
     was_signed_in: bool,
     revoked: bool,
 }
 
 impl ServerArg {
-    pub fn resolve(&self, app: &App) -> Result<ServerUrl> {
+    pub fn resolve(&self, cli: &Cli) -> Result<ServerUrl> {
         self.server
             .clone()
-            .map_or_else(|| remote::implied_server(project_if_any(app)?.as_ref()), Ok)
+            .map_or_else(|| remote::implied_server(project_if_any(cli)?.as_ref()), Ok)
     }
 }
 
 impl Auth {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
-            Self::Login(args) => args.run(app),
-            Self::Logout(args) => args.run(app),
+            Self::Login(args) => args.run(cli),
+            Self::Logout(args) => args.run(cli),
             Self::Status { server } => {
-                let server = server.resolve(app)?;
+                let server = server.resolve(cli)?;
                 let person = Client::signed_in(&server)?.me()?;
-                app.emit(&Identity(SignedIn {
+                cli.emit(&Identity(SignedIn {
                     server_url: server.to_string(),
                     person,
                     repo_id: None,
@@ -128,46 +130,46 @@ impl Auth {
 }
 
 impl LoginArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        let server = self.server.resolve(app)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let server = self.server.resolve(cli)?;
         let was_allowed = client::saved_login(&server).is_ok_and(|login| login.allow_http);
         let destination = Destination::new(server.clone(), self.allow_http || was_allowed)?;
-        let token = self.obtain_token(app, &destination)?;
+        let token = self.obtain_token(cli, &destination)?;
         let login = destination.sign_in(&token, self.name, self.email)?;
-        let target = project_if_any(app)?.zip(self.repo.as_ref());
+        let target = project_if_any(cli)?.zip(self.repo.as_ref());
         match &target {
             Some((project, repo)) => {
                 remote::point_at(project, &server, repo, self.dashboard.as_ref())?;
                 if let Some(obstacle) = remote::obstacle(&server, repo) {
-                    app.note(&style::warning(obstacle));
+                    cli.note(&style::warning(obstacle));
                 }
             }
-            None if self.repo.is_some() => app.note(&style::warning(
+            None if self.repo.is_some() => cli.note(&style::warning(
                 "--repo needs a project: run `ctx init`, then `ctx remote set-repo`",
             )),
             None => {}
         }
-        app.emit(&SignedIn {
+        cli.emit(&SignedIn {
             server_url: server.to_string(),
             person: Person { name: login.name, email: login.email },
             repo_id: target.map(|(_, repo)| repo.to_string()),
         })
     }
 
-    fn obtain_token(&self, app: &App, destination: &Destination) -> Result<String> {
+    fn obtain_token(&self, cli: &Cli, destination: &Destination) -> Result<String> {
         match self.token.as_deref() {
             Some("-") => read_token(),
             Some(token) => Ok(token.to_owned()),
             None if self.no_browser => {
-                app.note(&format!("Create a token at {}/tokens", destination.server));
+                cli.note(&format!("Create a token at {}/tokens", destination.server));
                 read_token()
             }
-            None if self.browser || app.is_interactive() => {
+            None if self.browser || cli.is_interactive() => {
                 let waiting = destination.start_in_browser(self.dashboard.as_ref())?;
                 let (code, url) = (style::bold(&waiting.code), style::accent(&waiting.url));
-                app.note(&format!("Approve the code {code} at {url}"));
+                cli.note(&format!("Approve the code {code} at {url}"));
                 system::open_in_browser(&waiting.url);
-                let _spinner = app.progress("Waiting for your approval", None);
+                let _spinner = cli.progress("Waiting for your approval", None);
                 waiting.wait_for_token()
             }
             None => {
@@ -191,10 +193,10 @@ fn read_token() -> Result<String> {
 }
 
 impl LogoutArgs {
-    pub fn run(self, app: &App) -> Result<()> {
-        let server = self.server.resolve(app)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let server = self.server.resolve(cli)?;
         let was_signed_in = login::sign_out(&server, self.revoke)?;
-        app.emit(&SignedOut {
+        cli.emit(&SignedOut {
             server_url: server.to_string(),
             was_signed_in,
             revoked: was_signed_in && self.revoke,
@@ -238,12 +240,4 @@ impl Report for SignedOut {
             )),
         }
     }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![
-        report::schema_of::<SignedIn>(),
-        report::schema_of::<Identity>(),
-        report::schema_of::<SignedOut>(),
-    ]
 }

@@ -1,13 +1,13 @@
 //! `ctx members`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_server::api::{Member, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::team_repo;
-use crate::app::App;
-use crate::report::{self, NamedSchema, Report};
+use crate::cli::Cli;
+use crate::report::Report;
 use crate::style;
 
 /// List or change the members of this project's repository on a team server
@@ -37,13 +37,13 @@ enum Command {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Members {
+pub struct Members {
     repo_id: String,
     members: Vec<Member>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Changed {
+pub struct Changed {
     repo_id: String,
     email: String,
     /// Left out for someone who was removed.
@@ -52,16 +52,16 @@ struct Changed {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (client, repo) = team_repo(app)?;
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (client, repo) = team_repo(cli)?;
         let repo_id = repo.to_string();
         let (email, role) = match self.command {
-            None => return app.emit(&Members { repo_id, members: client.members(&repo)? }),
+            None => return cli.emit(&Members { repo_id, members: client.members(&repo)? }),
             Some(Command::Role { email, role }) => (email, Some(role)),
             Some(Command::Remove { email }) => (email, None),
         };
         client.set_role(&repo, &email, role)?;
-        app.emit(&Changed { repo_id, email, role })
+        cli.emit(&Changed { repo_id, email, role })
     }
 }
 
@@ -85,8 +85,4 @@ impl Report for Changed {
             None => format!("Removed {} from {}", self.email, self.repo_id),
         })
     }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![report::schema_of::<Members>(), report::schema_of::<Changed>()]
 }

@@ -3,15 +3,15 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ctx_knowledge::{Error, IoContext, Result, text};
+use ctx_base::{Error, IoContext, Result, text};
 use ctx_server::admin::{self, Copied, MintedToken, Revoked};
 use ctx_server::push_check;
 use ctx_server::team::{self, DEFAULT_MAX_PUSH_MIB, OpenId, Options};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
-use crate::report::{self, NamedSchema, Report};
+use crate::cli::Cli;
+use crate::report::Report;
 use crate::style;
 
 /// Run a team server: a git remote with accounts and a dashboard
@@ -92,31 +92,31 @@ enum Command {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Serving {
+pub struct Serving {
     url: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct BackedUp(Copied);
+pub struct BackedUp(Copied);
 
 #[derive(Serialize, JsonSchema)]
-struct Restored(Copied);
+pub struct Restored(Copied);
 
 impl Args {
-    pub fn run(mut self, app: &App) -> Result<()> {
+    pub fn run(mut self, cli: &Cli) -> Result<()> {
         let data = self.data.take().ok_or_else(|| {
             Error::usage("name the server's folder with --data or CONTEXO_DATA_ROOT")
                 .advise("ctx serve --data ./team")
         })?;
         match self.command.take() {
-            Some(command) => command.run(app, &data),
-            None => self.serve(app, data),
+            Some(command) => command.run(cli, &data),
+            None => self.serve(cli, data),
         }
     }
 
     /// The options are checked here and not by clap, since their variables also reach the other
     /// commands, among them the one that git calls for each push.
-    fn serve(self, app: &App, data: PathBuf) -> Result<()> {
+    fn serve(self, cli: &Cli, data: PathBuf) -> Result<()> {
         let listen = filled(self.listen).unwrap_or_else(|| "8080".to_owned());
         let port = listen.trim_start_matches(':').parse::<u16>();
         let public_url = filled(self.public_url).map(|url| url.parse()).transpose();
@@ -136,7 +136,7 @@ impl Args {
             max_push_mib: self.max_push,
             open_id,
         })?;
-        app.emit(&Serving { url: format!("http://{}", listening.address()) })?;
+        cli.emit(&Serving { url: format!("http://{}", listening.address()) })?;
         listening.run()
     }
 }
@@ -147,22 +147,22 @@ fn filled(value: Option<String>) -> Option<String> {
 }
 
 impl Command {
-    fn run(self, app: &App, data: &Path) -> Result<()> {
+    fn run(self, cli: &Cli, data: &Path) -> Result<()> {
         match self {
             Self::Token { email, name, label } => {
                 let is_new = !admin::holds_accounts(data);
                 let minted = admin::mint_token(data, &email, name.as_deref(), &label)?;
                 if is_new {
-                    app.note(&style::warning(format!(
+                    cli.note(&style::warning(format!(
                         "{} is a new data folder; the token works only on a server started there",
                         data.display()
                     )));
                 }
-                app.emit(&minted)
+                cli.emit(&minted)
             }
-            Self::Revoke { email } => app.emit(&admin::revoke(data, &email)?),
-            Self::Backup { to } => app.emit(&BackedUp(admin::copy(data, &to)?)),
-            Self::Restore { from } => app.emit(&Restored(admin::copy(&from, data)?)),
+            Self::Revoke { email } => cli.emit(&admin::revoke(data, &email)?),
+            Self::Backup { to } => cli.emit(&BackedUp(admin::copy(data, &to)?)),
+            Self::Restore { from } => cli.emit(&Restored(admin::copy(&from, data)?)),
             Self::PreReceive => {
                 push_check::run(data, &io::read_to_string(io::stdin()).at("stdin")?)
             }
@@ -221,14 +221,4 @@ fn copied(verb: &str, Copied { folder, repos }: &Copied) -> String {
         text::count(*repos, "repo"),
         folder.display()
     ))
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![
-        report::schema_of::<Serving>(),
-        report::schema_of::<MintedToken>(),
-        report::schema_of::<Revoked>(),
-        report::schema_of::<BackedUp>(),
-        report::schema_of::<Restored>(),
-    ]
 }

@@ -1,11 +1,11 @@
 //! `ctx ui`.
 
-use ctx_knowledge::{Result, system};
+use ctx_base::{Result, system};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::app::App;
-use crate::report::{self, NamedSchema, Report};
+use crate::cli::Cli;
+use crate::report::Report;
 use crate::style;
 
 /// Read this project's pages, history and journal in a browser
@@ -23,16 +23,16 @@ pub struct Args {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Opened {
+pub struct Opened {
     /// With the key that works once.
     url: String,
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (listening, url) = ctx_server::local::bind(app.project()?, self.port.unwrap_or(0))?;
-        app.emit(&Opened { url: url.clone() })?;
-        if app.is_interactive() && !self.no_browser {
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        let (listening, url) = ctx_server::local::bind(cli.project()?, self.port.unwrap_or(0))?;
+        cli.emit(&Opened { url: url.clone() })?;
+        if cli.is_interactive() && !self.no_browser {
             system::open_in_browser(&url);
         }
         listening.run()
@@ -49,8 +49,4 @@ impl Report for Opened {
             style::dim("This address works once. Ctrl-C stops the dashboard.")
         )
     }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![report::schema_of::<Opened>()]
 }

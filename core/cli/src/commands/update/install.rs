@@ -7,8 +7,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use ctx_knowledge::process::{self, Failure, Limits};
-use ctx_knowledge::{Code, Error, Result, system, text};
+use ctx_base::process::{self, Failure, Limits};
+use ctx_base::{Code, Error, Result, system, text};
 use indicatif::ProgressBar;
 use self_update::backends::custom;
 use self_update::{Checksum, Release, ReleaseAsset, ReleaseSource};

@@ -7,15 +7,14 @@ mod releases;
 use std::path::PathBuf;
 use std::process::Command;
 
-use ctx_knowledge::{IoContext, Result, process};
+use ctx_base::{IoContext, Logged, Result, process};
+pub use note::note_newer_version;
+use releases::Releases;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use note::note_newer_version;
-use releases::Releases;
-
 use super::{manual, version};
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -32,8 +31,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        app.emit(&update(app, self.check)?)
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&update(cli, self.check)?)
     }
 }
 
@@ -50,11 +49,11 @@ pub struct Update {
     program: PathBuf,
 }
 
-fn update(app: &App, only_check: bool) -> Result<Update> {
+fn update(cli: &Cli, only_check: bool) -> Result<Update> {
     let program = std::env::current_exe().at("ctx")?;
     let releases = Releases::open()?;
     let archive = {
-        let _spinner = app.progress("Looking for a newer ctx", None);
+        let _spinner = cli.progress("Looking for a newer ctx", None);
         releases.newest_for(self_update::get_target())?
     };
     note::remember(&archive.version);
@@ -62,11 +61,11 @@ fn update(app: &App, only_check: bool) -> Result<Update> {
     let available = releases::is_newer(&archive.version);
     let updated = available && !only_check;
     if updated {
-        let bar = app.progress(&format!("Downloading ctx {}", archive.version), Some(1));
+        let bar = cli.progress(&format!("Downloading ctx {}", archive.version), Some(1));
         install::replace_self(&releases, &archive, bar)?;
         if manual::is_installed() {
             // The update has happened, and older manual pages are no reason to say otherwise.
-            let _ = process::run(Command::new(&program).arg("manual"), b"", install::LIMITS);
+            process::run(Command::new(&program).arg("manual"), b"", install::LIMITS).logged();
         }
     }
     let latest = archive.version.to_string();

@@ -7,12 +7,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use clap::ArgMatches;
-use ctx_knowledge::{files, system};
+use ctx_base::{Logged, files, system};
 use self_update::check_interval::UpdateCheckGuard;
 use semver::Version;
 
 use super::releases;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::commands::version;
 use crate::style;
 
@@ -21,8 +21,8 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Their output is for programs, or is about the version anyway.
 const SILENT: &[&str] = &["mcp", "hooks", "capture", "show", "completion", "update", "version"];
 
-pub fn note_newer_version(app: &App, matches: &ArgMatches) {
-    let is_wanted = !app.json
+pub fn note_newer_version(cli: &Cli, matches: &ArgMatches) {
+    let is_wanted = !cli.json
         && matches.subcommand_name().is_some_and(|name| !SILENT.contains(&name))
         && io::stdout().is_terminal()
         && io::stderr().is_terminal()
@@ -34,12 +34,12 @@ pub fn note_newer_version(app: &App, matches: &ArgMatches) {
     if let Some(newer) = remembered().filter(releases::is_newer)
         && takes_todays_turn("noted")
     {
-        app.note(&text(&newer.to_string()));
+        cli.note(&text(&newer.to_string()));
     }
     if takes_todays_turn("looked")
         && let Ok(program) = std::env::current_exe()
     {
-        let _ = system::spawn_detached(Command::new(program).args(["update", "--check"]));
+        system::spawn_detached(Command::new(program).args(["update", "--check"])).logged();
     }
 }
 
@@ -50,12 +50,12 @@ pub fn text(latest: &str) -> String {
 
 pub fn remember(latest: &Version) {
     if let Some(folder) = folder() {
-        let _ = files::write_derived(&folder.join("latest"), latest.to_string());
+        files::write_derived(&folder.join("latest"), latest.to_string()).logged();
     }
 }
 
 fn remembered() -> Option<Version> {
-    files::read_text(&folder()?.join("latest"), 256).ok()??.parse().ok()
+    files::read_text(&folder()?.join("latest"), 256).logged()??.parse().ok()
 }
 
 /// False too when the turn cannot be recorded, since it would then be taken on every run.
@@ -69,5 +69,5 @@ fn takes_todays_turn(stamp: &str) -> bool {
 }
 
 fn folder() -> Option<PathBuf> {
-    Some(system::data_dir().ok()?.join("update"))
+    Some(system::data_dir().logged()?.join("update"))
 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use ctx_knowledge::{Code, Error, Result, text};
+use ctx_base::{Code, Error, Logged, Result, text};
 use ctx_server::client::http;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
@@ -48,7 +48,7 @@ impl Releases {
         })?;
         let folder = Url::parse(&format!("{}/", address.trim().trim_end_matches('/')));
         // The checksums come from the same place as the archive, so they prove nothing over plain HTTP.
-        let folder = folder.ok().filter(http::is_private).ok_or_else(|| {
+        let folder = folder.logged().filter(http::is_private).ok_or_else(|| {
             Error::usage("CTX_RELEASE_URL must be an https:// address, or http:// on this machine")
         })?;
         let redirects = Policy::custom(|attempt| {

@@ -1,6 +1,6 @@
 //! `ctx mcp guide`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_plugin_api::wiring::Evidence;
 use ctx_runtime::wiring::guide::{self, AgentGuide};
 use ctx_runtime::wiring::{self, SERVER_NAME};
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Tools;
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -19,17 +19,17 @@ pub struct GuideDoc {
     in_detail: bool,
 }
 
-pub fn run(app: &App, tools: &Tools) -> Result<()> {
-    let (site, registry) = app.site(false)?;
+pub fn run(cli: &Cli, tools: &Tools) -> Result<()> {
+    let (location, registry) = cli.location(false)?;
     let in_detail = !tools.names.is_empty();
     let adapters = if in_detail {
-        wiring::select(&registry, &tools.names, &site)?
+        wiring::select(&registry, &tools.names, &location)?
     } else {
         registry.all().iter().collect()
     };
     let agents =
-        adapters.iter().map(|adapter| guide::describe(adapter, site.machine.system)).collect();
-    app.emit(&GuideDoc { agents, in_detail })
+        adapters.iter().map(|adapter| guide::describe(adapter, location.machine.system)).collect();
+    cli.emit(&GuideDoc { agents, in_detail })
 }
 
 impl Report for GuideDoc {

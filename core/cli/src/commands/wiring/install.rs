@@ -1,13 +1,13 @@
 //! `ctx mcp install|uninstall` and `ctx hooks install|uninstall`. They change one named thing, so
 //! they do not ask.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_runtime::wiring::{self, Direction, FileChange, NextStep, Part, Request, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{HOOKS, INSTALL, MCP, UNINSTALL, changes};
-use crate::app::App;
+use crate::cli::Cli;
 use crate::commands::arguments::{Agents, Writing};
 use crate::report::Report;
 
@@ -28,27 +28,27 @@ pub struct WiringDoc<const PART: bool, const DIRECTION: bool> {
 }
 
 impl Args {
-    pub fn run<const PART: bool, const DIRECTION: bool>(self, app: &App) -> Result<()> {
+    pub fn run<const PART: bool, const DIRECTION: bool>(self, cli: &Cli) -> Result<()> {
         let part = if PART == MCP { Part::Mcp } else { Part::Hooks };
         let is_install = DIRECTION == INSTALL;
         let direction = if is_install { Direction::Install } else { Direction::Uninstall };
-        let (site, registry) = app.site(self.agents.user)?;
-        if is_install && site.scope == Scope::Project {
-            ctx_knowledge::Project::open(&site.main_root)?;
+        let (location, registry) = cli.location(self.agents.user)?;
+        if is_install && location.scope == Scope::Project {
+            ctx_knowledge::Project::open(&location.main_root)?;
         }
         let adapters = match &self.agents.tools.names[..] {
             [] if !is_install => registry.all().iter().collect(),
-            names => wiring::select(&registry, names, &site)?,
+            names => wiring::select(&registry, names, &location)?,
         };
-        let in_use = wiring::in_use(&adapters, &self.agents.tools.names, &site);
+        let in_use = wiring::in_use(&adapters, &self.agents.tools.names, &location);
         let next_steps =
-            if is_install { wiring::next_steps(&in_use, &[part], &site) } else { Vec::new() };
+            if is_install { wiring::next_steps(&in_use, &[part], &location) } else { Vec::new() };
         let Writing { dry_run, follow_links } = self.writing;
         let request = Request { direction, adapters, parts: vec![part], follow_links };
-        let files = if dry_run { request.preview(&site)? } else { request.apply(&site)? };
+        let files = if dry_run { request.preview(&location)? } else { request.apply(&location)? };
         let document =
-            WiringDoc::<PART, DIRECTION> { dry_run, scope: site.scope, files, next_steps };
-        app.emit(&document)?;
+            WiringDoc::<PART, DIRECTION> { dry_run, scope: location.scope, files, next_steps };
+        cli.emit(&document)?;
         wiring::refusal(&document.files)
     }
 }

@@ -6,18 +6,20 @@ mod install;
 mod status;
 
 use clap::Subcommand;
-use ctx_knowledge::Result;
+use ctx_base::Result;
+pub use guide::GuideDoc;
+pub use install::WiringDoc;
+pub use status::StatusDoc;
 
 use super::arguments::{Agents, Tools};
 use super::hook;
-use crate::app::App;
-use crate::report::{NamedSchema, schema_of};
+use crate::cli::Cli;
 
 // Twin commands share their code, but a document's name belongs to its type. These tell them apart.
-const MCP: bool = true;
-const HOOKS: bool = false;
-const INSTALL: bool = true;
-const UNINSTALL: bool = false;
+pub const MCP: bool = true;
+pub const HOOKS: bool = false;
+pub const INSTALL: bool = true;
+pub const UNINSTALL: bool = false;
 
 /// Run the MCP server on stdio, or manage its entry in agents' files
 #[derive(clap::Args)]
@@ -63,36 +65,24 @@ pub enum Hooks {
 }
 
 impl McpArgs {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self.action {
-            None => crate::mcp::serve(app),
-            Some(Mcp::Install(args)) => args.run::<MCP, INSTALL>(app),
-            Some(Mcp::Uninstall(args)) => args.run::<MCP, UNINSTALL>(app),
-            Some(Mcp::Status(agents)) => status::run::<MCP>(app, &agents),
-            Some(Mcp::Guide(tools)) => guide::run(app, &tools),
+            None => crate::mcp::serve(cli),
+            Some(Mcp::Install(args)) => args.run::<MCP, INSTALL>(cli),
+            Some(Mcp::Uninstall(args)) => args.run::<MCP, UNINSTALL>(cli),
+            Some(Mcp::Status(agents)) => status::run::<MCP>(cli, &agents),
+            Some(Mcp::Guide(tools)) => guide::run(cli, &tools),
         }
     }
 }
 
 impl Hooks {
-    pub fn run(self, app: &App) -> Result<()> {
+    pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
-            Self::Install(args) => args.run::<HOOKS, INSTALL>(app),
-            Self::Uninstall(args) => args.run::<HOOKS, UNINSTALL>(app),
-            Self::Status(agents) => status::run::<HOOKS>(app, &agents),
-            Self::Run(args) => hook::run_hook(app, args),
+            Self::Install(args) => args.run::<HOOKS, INSTALL>(cli),
+            Self::Uninstall(args) => args.run::<HOOKS, UNINSTALL>(cli),
+            Self::Status(agents) => status::run::<HOOKS>(cli, &agents),
+            Self::Run(args) => hook::run_hook(cli, args),
         }
     }
-}
-
-pub fn schemas() -> Vec<NamedSchema> {
-    vec![
-        schema_of::<install::WiringDoc<MCP, INSTALL>>(),
-        schema_of::<install::WiringDoc<MCP, UNINSTALL>>(),
-        schema_of::<install::WiringDoc<HOOKS, INSTALL>>(),
-        schema_of::<install::WiringDoc<HOOKS, UNINSTALL>>(),
-        schema_of::<status::StatusDoc<MCP>>(),
-        schema_of::<status::StatusDoc<HOOKS>>(),
-        schema_of::<guide::GuideDoc>(),
-    ]
 }

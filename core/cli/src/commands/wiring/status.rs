@@ -1,12 +1,12 @@
 //! `ctx mcp status` and `ctx hooks status`.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use ctx_runtime::wiring::{self, AgentStatus, FileStatus, Part, Scope, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Agents, MCP};
-use crate::app::App;
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
@@ -16,27 +16,27 @@ pub struct StatusDoc<const PART: bool> {
     agents: Vec<AgentStatus>,
 }
 
-pub fn run<const PART: bool>(app: &App, wanted: &Agents) -> Result<()> {
+pub fn run<const PART: bool>(cli: &Cli, wanted: &Agents) -> Result<()> {
     // As in Contexo, `mcp status` gives the whole picture.
     let parts = if PART == MCP { &Part::BOTH[..] } else { &[Part::Hooks] };
-    let (site, registry) = app.site(wanted.user)?;
+    let (location, registry) = cli.location(wanted.user)?;
     let names = &wanted.tools.names;
     let adapters = if names.is_empty() {
         registry.all().iter().collect()
     } else {
-        wiring::select(&registry, names, &site)?
+        wiring::select(&registry, names, &location)?
     };
     let scopes = if wanted.user { &[Scope::User][..] } else { &Scope::BOTH };
     let mut agents: Vec<_> = adapters
         .iter()
-        .map(|adapter| wiring::status(adapter, &site, parts, scopes))
+        .map(|adapter| wiring::status(adapter, &location, parts, scopes))
         .collect::<Result<_>>()?;
     agents.retain(|agent| {
         !names.is_empty()
             || agent.detected
             || agent.files.iter().any(|file| file.state != State::NotWired)
     });
-    app.emit(&StatusDoc::<PART> { agents })
+    cli.emit(&StatusDoc::<PART> { agents })
 }
 
 impl<const PART: bool> Report for StatusDoc<PART> {

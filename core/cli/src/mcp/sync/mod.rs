@@ -2,17 +2,16 @@
 
 mod notices;
 
+use ctx_app::distill::{self, Distill, GuardedPush};
+use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::page::{PagePath, PageType};
 use ctx_knowledge::sync::{
-    self, DiffRequest, PageQuery, PullRequest, PushRequest, Reach, Skip, State,
+    self, DiffRequest, Network, PageQuery, PullRequest, PushRequest, Skip, State,
 };
-use ctx_knowledge::{Code, Error, Result, text};
-use ctx_runtime::distill::{self, Distill, GuardedPush};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 pub use notices::drift_notice;
 use notices::merge_required;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::arguments::one_or_many;
 use super::{Access, Call, Tool, given};
@@ -20,7 +19,7 @@ use crate::commands::history::evolution_text;
 use crate::report::plain;
 use crate::style;
 
-const UNATTENDED: Reach = Reach::Online { may_prompt: false };
+const UNATTENDED: Network = Network::Online { may_prompt: false };
 /// Agents cut or refuse a tool's answer that is much longer.
 const MAX_DIFF_BYTES: usize = 40_000;
 
@@ -161,7 +160,7 @@ fn pull(call: &Call, args: PullArgs) -> Result<String> {
 }
 
 fn query(name: String, page_type: Option<PageType>) -> PageQuery {
-    PageQuery { name, page_type, reach: UNATTENDED }
+    PageQuery { name, page_type, network: UNATTENDED }
 }
 
 #[derive(Deserialize, JsonSchema)]

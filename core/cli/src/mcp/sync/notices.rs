@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use ctx_base::{Logged, Result, system, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::history::{self, PageDiff};
 use ctx_knowledge::page::PagePath;
 use ctx_knowledge::sync::{self, ConflictTexts};
-use ctx_knowledge::{Project, Result, system, text};
 
 const MERGE_REQUIRED: &str = template!("sync/merge-required");
 const MERGE_PAGE: &str = template!("sync/merge-page");
@@ -70,7 +71,8 @@ pub fn drift_notice(project: &Project, path: &PagePath) -> Option<String> {
     if system::env_switch("CONTEXO_DRIFT_DISABLE") == Some(true) {
         return None;
     }
-    let drift = sparing_the_remote(|fetch| sync::drift(project, path, fetch)).ok()??;
+    let drift =
+        sparing_the_remote(|fetch| sync::remote_change(project, path, fetch)).logged()??;
     let commits = drift.commits.iter().take(5).map(|commit| {
         format!(
             "- {} {} {}: {}",

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use ctx_knowledge::text::line_ending;
+use ctx_base::text::line_ending;
 
 pub const BREAKS: [char; 2] = ['\r', '\n'];
 

@@ -13,13 +13,12 @@ mod yaml;
 
 use std::ops::Range;
 
-use ctx_knowledge::{Error, text};
+use ctx_base::{Error, Logged, text};
 use ctx_plugin_api::wiring::Format;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use outline::{Node, Shape};
 pub use outline::{Step, keys};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// Each value takes some hundred bytes of memory, however short it is.
 const MAX_VALUES: usize = 500_000;
@@ -167,7 +166,7 @@ impl Document {
                 let mut edited = self.text.clone();
                 edited.replace_range(range, hollow.map_or("", |hollow| &hollow.filling));
                 let value = self.value.clone();
-                let _ = self.accept([edited], path, |found| *found == value);
+                self.accept([edited], path, |found| *found == value).logged();
             }
             if hollow.is_some()
                 || path.is_empty()
@@ -186,7 +185,7 @@ impl Document {
         }
         self.filling_of(&[])?;
         let mut rootless = self.clone();
-        rootless.remove(&[]).ok().map(|()| rootless.text)
+        rootless.remove(&[]).logged().map(|()| rootless.text)
     }
 
     /// Where the white space between the brackets is, if there is nothing else between them.

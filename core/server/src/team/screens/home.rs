@@ -1,9 +1,10 @@
 //! A person's repositories.
 
+use ctx_base::time::Time;
+use ctx_base::{Result, text};
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::git::Sha;
-use ctx_knowledge::time::Time;
-use ctx_knowledge::{Result, history, text};
+use ctx_knowledge::history;
 use maud::{Markup, html};
 
 use crate::api::Repo;

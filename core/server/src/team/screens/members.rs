@@ -1,7 +1,7 @@
 //! The members of a repository and, for its owners, the invites.
 
+use ctx_base::{Error, Result};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::{Error, Result};
 use maud::{Markup, html};
 
 use super::fresh_secret;

@@ -1,6 +1,6 @@
 //! Signing a browser in and out, and letting a terminal in.
 
-use ctx_knowledge::{Error, Result};
+use ctx_base::{Error, Result};
 use maud::html;
 
 use crate::dashboard::{Screen, parts};

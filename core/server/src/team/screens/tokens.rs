@@ -1,6 +1,6 @@
 //! A person's own tokens.
 
-use ctx_knowledge::Result;
+use ctx_base::Result;
 use maud::{Markup, html};
 
 use super::fresh_secret;

@@ -1,0 +1,99 @@
+//! What an agent is told when it has to write a source page.
+
+use ctx_base::time::Time;
+use ctx_base::{Code, Error, Result, text};
+use ctx_knowledge::Project;
+use ctx_knowledge::journal::{Journal, Turn};
+use ctx_knowledge::page::PagePath;
+
+use super::pending::{self, Pending};
+
+const PUSH_PAUSED: &str = include_str!("../../../../templates/distill/push-paused.md");
+const CAPTURE_SESSION: &str = include_str!("../../../../templates/distill/capture-session.md");
+const RECORD: &str = include_str!("../../../../templates/distill/record.md");
+
+/// Agents cut or refuse a tool's answer that is much longer.
+const TURNS_BYTES: usize = 24_000;
+/// Below this a turn says too little, so the oldest are left out instead.
+const SHORTEST_TURN_BYTES: usize = 600;
+const MAX_LISTED: usize = 20;
+
+/// The answer to an agent whose push the guard refused.
+pub fn push_paused(project: &Project, refusal: &Error) -> Result<String> {
+    let pages = refusal.details.as_ref().and_then(|details| details.get("pages")).cloned();
+    let pages: Vec<PagePath> = serde_json::from_value(pages.unwrap_or_default())?;
+    let mut listed: Vec<_> =
+        pages.iter().take(MAX_LISTED).map(|path| format!("- {path}")).collect();
+    listed.extend(
+        (pages.len() > MAX_LISTED).then(|| format!("- and {} more", pages.len() - MAX_LISTED)),
+    );
+    let slug = free_slug(project, pages.first().map_or("session", PagePath::slug));
+    let record = record(project, &pending::fresh(project)?)?;
+    Ok(text::fill(
+        PUSH_PAUSED,
+        &[("pages", &listed.join("\n")), ("slug", &slug), ("record", &record)],
+    ))
+}
+
+/// The turns of one conversation, or of the latest, with the template of a source page.
+pub fn capture_session(project: &Project, session_id: Option<&str>) -> Result<String> {
+    let mut conversations = pending::pending(project, session_id)?;
+    conversations.retain(|Pending { session, .. }| {
+        session_id.map_or(session.fresh, |id| id == session.session_id)
+    });
+    conversations.truncate(1);
+    if let Some(id) = session_id.filter(|_| conversations.is_empty()) {
+        let message =
+            format!("the conversation `{id}` has no captured turn that is still to be distilled");
+        return Err(Error::new(Code::NotFound, message).advise("ctx capture status"));
+    }
+    let (slug, record) = (free_slug(project, "session"), record(project, &conversations)?);
+    Ok(text::fill(CAPTURE_SESSION, &[("slug", &slug), ("record", &record)]))
+}
+
+/// A name that no source page has, so that following it replaces none.
+fn free_slug(project: &Project, topic: &str) -> String {
+    let name = format!("{}-{}", Time::now().date(), &topic[..topic.len().min(150)]);
+    let mut names =
+        std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
+    names
+        .find(|name| !project.dir().join(format!("raw/sessions/{name}.md")).exists())
+        .unwrap_or_default()
+}
+
+fn record(project: &Project, conversations: &[Pending]) -> Result<String> {
+    let mut turns = Vec::new();
+    if let Some(journal) = Journal::open_existing(project)? {
+        for Pending { id, last_turn, session } in conversations.iter().rev() {
+            let open = journal
+                .turns(*id)?
+                .into_iter()
+                .filter(|turn| !turn.distilled && turn.id <= *last_turn);
+            turns.extend(open.map(|turn| (session.session_id.as_str(), turn)));
+        }
+    }
+    if !conversations.is_empty() {
+        pending::note_shown(project, conversations)?;
+    }
+    Ok(text::fill(RECORD.trim_end(), &[("turns", &within_budget(&turns))]))
+}
+
+fn within_budget(turns: &[(&str, Turn)]) -> String {
+    if turns.is_empty() {
+        return "(No turn has been captured. Work from this conversation.)".to_owned();
+    }
+    let left_out = turns.len().saturating_sub(TURNS_BYTES / SHORTEST_TURN_BYTES);
+    let share = TURNS_BYTES / (turns.len() - left_out);
+    let note = (left_out > 0).then(|| {
+        format!("({} left out; `ctx capture show` has all.)", text::count(left_out, "earlier turn"))
+    });
+    let shown = turns[left_out..].iter().map(|(session, turn)| {
+        let user = text::cut_middle(&turn.user, share / 3);
+        let assistant = text::cut_middle(&turn.assistant, share - user.len());
+        let files = text::one_line(&turn.files.join(", "), 200);
+        let files = if files.is_empty() { files } else { format!("\nFiles: {files}") };
+        let session = text::one_line(session, 60);
+        format!("<turn session=\"{session}\">\nUser: {user}\nAgent: {assistant}{files}\n</turn>")
+    });
+    note.into_iter().chain(shown).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,79 @@
+//! The captured turns that no source page covers yet.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ctx_base::time::Time;
+use ctx_base::{Logged, Result, files};
+use ctx_knowledge::Project;
+use ctx_knowledge::journal::{Journal, Undistilled};
+use ctx_knowledge::sync::CapturedSession;
+use serde::{Deserialize, Serialize};
+
+const FRESH_SECONDS: i64 = 6 * 60 * 60;
+
+pub(super) struct Pending {
+    /// The conversation's row in the journal.
+    pub id: i64,
+    pub last_turn: i64,
+    pub session: CapturedSession,
+}
+
+/// As [`Journal::undistilled`] gives them.
+pub(super) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pending>> {
+    let Some(journal) = Journal::open_existing(project)? else { return Ok(Vec::new()) };
+    let pending = |Undistilled { id, session_id, turns, last_turn, updated_at }| {
+        let session =
+            CapturedSession { session_id, turns, updated_at, fresh: is_fresh(updated_at) };
+        Pending { id, last_turn, session }
+    };
+    Ok(journal.undistilled(named)?.into_iter().map(pending).collect())
+}
+
+pub(super) fn fresh(project: &Project) -> Result<Vec<Pending>> {
+    Ok(pending(project, None)?.into_iter().filter(|pending| pending.session.fresh).collect())
+}
+
+fn is_fresh(time: Time) -> bool {
+    Time::now().seconds() - time.seconds() < FRESH_SECONDS
+}
+
+/// How far an agent was shown each conversation. It is a file, since the second call of the
+/// handshake may reach another process.
+#[derive(Default, Serialize, Deserialize)]
+struct Shown {
+    at: Option<Time>,
+    last_turns: BTreeMap<i64, i64>,
+}
+
+impl Shown {
+    fn file(project: &Project) -> PathBuf {
+        project.local_dir().join("shown-turns.json")
+    }
+
+    fn load(project: &Project) -> Option<Self> {
+        let shown: Self = files::read_json(&Self::file(project)).logged()?;
+        shown.at.is_some_and(is_fresh).then_some(shown)
+    }
+
+    fn of(conversations: &[Pending]) -> Self {
+        let last_turns = conversations.iter().map(|pending| (pending.id, pending.last_turn));
+        Self { at: Some(Time::now()), last_turns: last_turns.collect() }
+    }
+}
+
+pub(super) fn note_shown(project: &Project, conversations: &[Pending]) -> Result<()> {
+    files::write_derived(&Shown::file(project), serde_json::to_vec(&Shown::of(conversations))?)
+}
+
+/// Marks the turns that were last shown, and not those that came after. An agent that did not ask
+/// to see any vouches for all that are fresh.
+pub(super) fn mark_distilled(project: &Project) -> Result<()> {
+    let Some(journal) = Journal::open_existing(project)? else { return Ok(()) };
+    let shown = match Shown::load(project) {
+        Some(shown) => shown,
+        None => Shown::of(&fresh(project)?),
+    };
+    journal.mark_distilled(shown.last_turns)?;
+    files::remove(&Shown::file(project))
+}

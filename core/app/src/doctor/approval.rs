@@ -1,0 +1,133 @@
+//! Reads the consents that an agent records, without which it ignores our wiring in silence.
+
+use std::path::Path;
+
+use ctx_base::text::sha256;
+use ctx_plugin_api::wiring::{Approval, Expect};
+use ctx_runtime::wiring::{
+    Content, Document, Location, Placeholders, Scope, Step, Surveyed, format_of, keys,
+    read_document,
+};
+use serde_json::Value;
+
+use super::{Finding, edit};
+
+pub fn check(approval: &Approval, location: &Location, wired: &[&Surveyed]) -> Option<Finding> {
+    let files = match approval.expect {
+        Expect::Not(_) => location.machine.candidates(&approval.file, &location.root),
+        _ => vec![location.machine.choose(&approval.file, &location.root)?],
+    };
+    files.iter().find_map(|file| check_file(approval, file, location, wired))
+}
+
+fn check_file(
+    approval: &Approval,
+    file: &Path,
+    location: &Location,
+    wired: &[&Surveyed],
+) -> Option<Finding> {
+    let shown = location.show(file);
+    let fix = approval.fix.clone().unwrap_or_else(|| edit(&shown));
+    let records = match read_document(file, format_of(file), &shown) {
+        Ok(records) => records,
+        Err(error) => return Some(Finding::from_error("broken_file", error, edit(shown))),
+    };
+    let record = |placeholders: &Placeholders| {
+        records.get(&keys(approval.at.iter().map(|key| placeholders.fill_text(key))))
+    };
+    let mut roots =
+        location.root.ancestors().chain([location.main_root.as_path()]).map(root_placeholders);
+    let is_approved = match &approval.expect {
+        Expect::Equals(value) => {
+            roots.any(|placeholders| record(&placeholders) == Some(&placeholders.fill(value)))
+        }
+        Expect::Contains(value) => roots.any(|placeholders| {
+            record(&placeholders).is_some_and(|list| lists(list, &placeholders.fill(value)))
+        }),
+        Expect::Not(value) => {
+            let is_off = |found: &Value| found == value || lists(found, value);
+            let line = records.line_of(&keys(&approval.at));
+            let message = format!("{shown}:{line}: {}", approval.problem);
+            return (!wired.is_empty()
+                && roots.any(|placeholders| record(&placeholders).is_some_and(is_off)))
+            .then(|| Finding::error("switched_off", message, fix));
+        }
+        Expect::HookHash(template) => {
+            let untrusted =
+                wired.iter().flat_map(|file| hooks_in(file)).filter(|(_, placeholders)| {
+                    record(placeholders).and_then(Value::as_str)
+                        != Some(&hash(placeholders.clone().or(&approval.defaults).fill(template)))
+                });
+            let events: Vec<_> = untrusted.map(|(event, _)| event).collect();
+            let message = format!("untrusted hooks ({}). {}", events.join(", "), approval.problem);
+            return (!events.is_empty()).then(|| Finding::error("hooks_untrusted", message, fix));
+        }
+    };
+    let is_needed = wired.iter().any(|file| file.status.scope == Scope::Project);
+    (is_needed && !is_approved).then(|| Finding::error("folder_untrusted", &approval.problem, fix))
+}
+
+fn lists(list: &Value, item: &Value) -> bool {
+    list.as_array().is_some_and(|list| list.contains(item))
+}
+
+fn root_placeholders(root: &Path) -> Placeholders {
+    Placeholders::default().with("root", root.to_string_lossy())
+}
+
+fn hash(mut value: Value) -> String {
+    value.sort_all_objects();
+    sha256(value.to_string())
+}
+
+/// Each hook of ours in a file, with the holes that name it.
+fn hooks_in(file: &Surveyed) -> Vec<(&str, Placeholders)> {
+    let mut hooks = Vec::new();
+    for (entry, found) in &file.entries {
+        if let (Content::Hook { at, event, .. }, Some(document)) = (&entry.content, &file.document)
+        {
+            let placeholders = Placeholders::default()
+                .with("file", file.path.to_string_lossy())
+                .with("event", event.as_str())
+                .with("event_snake", snake_case(event));
+            hooks.extend(found.iter().map(|found| {
+                (
+                    event.as_str(),
+                    with_handler(placeholders.clone(), document, &found.path, at.len()),
+                )
+            }));
+        }
+    }
+    hooks
+}
+
+fn with_handler(
+    placeholders: Placeholders,
+    document: &Document,
+    handler: &[Step],
+    list_depth: usize,
+) -> Placeholders {
+    let group = &handler[..=list_depth];
+    let field = |path, key: &str| document.get(path).and_then(|value| value.get(key)).cloned();
+    let position = |path: &[Step]| match path.last() {
+        Some(Step::Index(index)) => *index,
+        _ => 0,
+    };
+    placeholders
+        .with("group", position(group))
+        .with("handler", position(&handler[group.len()..]))
+        .with("matcher", field(group, "matcher"))
+        .with("command", field(handler, "command"))
+        .with("timeout", field(handler, "timeout"))
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
+}

@@ -1,0 +1,121 @@
+//! Hands a task to the user's own agent CLI. The agent only has to read and to answer, so it is
+//! given no permission beyond those that the user has set.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use ctx_base::process::{self, Limits};
+use ctx_base::{Error, Result, secrets, text};
+use ctx_knowledge::Project;
+use ctx_knowledge::page::{Edit, Status};
+use ctx_knowledge::store::{self, Writer};
+use ctx_runtime::registry::Adapter;
+
+use super::tasks::{self, Task};
+
+const ENDING: &str = include_str!("../../../../templates/generate/ending-headless.md");
+const LIMITS: Limits =
+    Limits { time: Duration::from_secs(600), output_bytes: 16 << 20, may_prompt: true };
+
+pub struct Agent<'a> {
+    id: &'a str,
+    program: PathBuf,
+    arguments: &'a [String],
+}
+
+pub enum Outcome {
+    Deepened,
+    Skipped,
+}
+
+impl<'a> Agent<'a> {
+    pub fn of(adapter: &'a Adapter) -> Result<Self> {
+        let name = &adapter.manifest.name;
+        let Some((program, arguments)) = adapter.manifest.headless.split_first() else {
+            return Err(Error::usage(format!(
+                "{name} cannot be run from a command line; ask it to call ctx_generate"
+            )));
+        };
+        let program = which::which(program).map_err(|_| {
+            Error::usage(format!("{name} is not installed: there is no `{program}` on the PATH"))
+        })?;
+        Ok(Self { id: &adapter.id, program, arguments })
+    }
+
+    pub fn work_on(&self, project: &Project, task: &Task) -> Result<Outcome> {
+        let path = &task.page.path;
+        let failed = |what: String| {
+            Error::internal(format!("{} {what}", self.id))
+                .within(path)
+                .advise(format!("ctx generate --with {}", self.id))
+        };
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments).arg(task.text(ENDING)).current_dir(project.checkout());
+        // These turns are nobody's work, and the distill guard would hold the next push for them.
+        command.env("CONTEXO_CAPTURE_DISABLE", "1");
+        let output = process::run(&mut command, b"", LIMITS)
+            .map_err(|failure| failed(failure.to_string()))?;
+        // An agent that has our tools may use them instead of answering.
+        match store::read_bytes(project, path)? {
+            None => return Ok(Outcome::Skipped),
+            Some(_) if !tasks::is_untouched(&store::read(project, path)?) => {
+                return Ok(Outcome::Deepened);
+            }
+            Some(_) => {}
+        }
+        let answer = String::from_utf8_lossy(&output.stdout);
+        let answer = secrets::mask(&answer);
+        if !output.status.success() {
+            let complaint =
+                format!("{answer} {}", secrets::mask(&String::from_utf8_lossy(&output.stderr)));
+            return Err(failed(format!(
+                "failed: {}",
+                text::one_line(&text::cut_middle(&complaint, 400), 400)
+            )));
+        }
+        match page_in(&answer) {
+            Some(body) => {
+                let writer = Writer { author: None, agent: Some(self.id.to_owned()) };
+                store::write(
+                    project,
+                    path,
+                    Some(body),
+                    &Edit::default().set("status", Status::Active),
+                    &writer,
+                )?;
+                Ok(Outcome::Deepened)
+            }
+            None if answer
+                .lines()
+                .any(|line| line.trim_matches([' ', '.', '*', '`']) == "SKIP") =>
+            {
+                tasks::skip(project, path.as_str()).map(|()| Outcome::Skipped)
+            }
+            None => Err(failed(format!("answered with no page: {}", text::one_line(&answer, 200)))),
+        }
+    }
+}
+
+/// From the title on, since agents like to say what they did first, and to fence the page.
+fn page_in(answer: &str) -> Option<&str> {
+    let (before, page) = answer.split_at(format!("\n{answer}").find("\n# ")?);
+    let is_fenced = before.lines().next_back().is_some_and(|line| line.starts_with("```"));
+    let end = page.rfind("\n```").filter(|_| is_fenced);
+    Some(page[..end.unwrap_or(page.len())].trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_page_is_cut_out_of_the_chatter() {
+        assert_eq!(
+            page_in("Here it is:\n```markdown\n# A\n\nText\n```\nDone."),
+            Some("# A\n\nText")
+        );
+        assert_eq!(page_in("# A\n\n```sh\nmake\n```\n"), Some("# A\n\n```sh\nmake\n```"));
+        assert_eq!(page_in("Please log in."), None);
+    }
+}

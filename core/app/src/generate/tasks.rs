@@ -1,0 +1,64 @@
+//! A task is a draft whose text nobody has changed. There is no list to keep, so any agent on any
+//! machine can go on where another stopped.
+
+use ctx_base::{Code, Error, Logged, Result, files, text};
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::page::{self, Page};
+use ctx_knowledge::{Project, store};
+
+use super::drafts::OVERVIEW;
+
+const TASK: &str = include_str!("../../../../templates/generate/task.md");
+const OVERVIEW_GOAL: &str = include_str!("../../../../templates/generate/overview.md");
+const AREA_GOAL: &str = include_str!("../../../../templates/generate/area.md");
+const DECISION_GOAL: &str = include_str!("../../../../templates/generate/decision.md");
+
+pub struct Task {
+    pub page: Page,
+}
+
+impl Task {
+    /// What the agent is asked. The ending says how to hand in the page.
+    pub fn text(&self, ending: &str) -> String {
+        let slug = self.page.path.slug();
+        let goal = match self.page.meta.kind.as_deref() {
+            Some("decision") => DECISION_GOAL,
+            _ if slug == OVERVIEW => OVERVIEW_GOAL,
+            _ => AREA_GOAL,
+        };
+        let draft = text::cut_middle(self.page.body().trim(), 6000).replace("</DRAFT", "</ DRAFT");
+        text::fill(
+            TASK,
+            &[("slug", slug), ("goal", goal.trim()), ("draft", &draft), ("ending", ending.trim())],
+        )
+    }
+}
+
+pub(super) fn is_untouched(page: &Page) -> bool {
+    page.meta.generated == Some(page::body_hash(page.body()))
+}
+
+/// The overview, then the areas, then the decisions, which are easier to judge by then.
+pub fn pending(project: &Project) -> Result<Vec<Task>> {
+    let catalog = Catalog::load(project)?;
+    let generated = catalog.pages().filter(|(_, page)| page.meta.generated.is_some());
+    let pages = generated.filter_map(|(path, _)| store::read(project, path).logged());
+    let mut tasks: Vec<Task> = pages.filter(is_untouched).map(|page| Task { page }).collect();
+    tasks.sort_by_key(|Task { page }| {
+        (page.path.slug() != OVERVIEW, page.meta.kind.as_deref() == Some("decision"))
+    });
+    Ok(tasks)
+}
+
+/// Removes a draft. A page that anyone has written on, or given a rule, is refused.
+pub fn skip(project: &Project, slug: &str) -> Result<()> {
+    let _turn = store::lock_pages(project)?;
+    let page = store::read(project, &store::find(project, slug, None)?)?;
+    if !is_untouched(&page) || !page.meta.rules.is_empty() {
+        return Err(Error::new(
+            Code::NotFound,
+            format!("`{slug}` is no untouched draft, so it stays"),
+        ));
+    }
+    files::remove(&project.page_file(&page.path))
+}

@@ -1,0 +1,24 @@
+//! The whole of `ctx check`: the pages, and what the gate and `ctx render` make of them.
+
+use ctx_base::Result;
+use ctx_knowledge::Project;
+use ctx_knowledge::catalog::{Catalog, Entry};
+use ctx_knowledge::check::{self, CheckDoc, Kind, Problem};
+use ctx_rules::gate;
+use ctx_runtime::registry::Registry;
+use ctx_runtime::render;
+
+pub fn check_project(project: &Project, registry: &Registry) -> Result<CheckDoc> {
+    let catalog = Catalog::load(project)?;
+    let mut doc = check::check(project, &catalog);
+    let has_rules = |entry: &&Entry| entry.hints().is_some_and(|hints| hints.has_rules);
+    for (path, page) in catalog.entries().iter().filter(has_rules).filter_map(Entry::page) {
+        let unusable = page.meta.rules.iter().filter_map(gate::rule_problem);
+        doc.problems.extend(
+            unusable.map(|cause| Problem::in_page(Kind::InvalidPage, path.as_str(), None, &cause)),
+        );
+    }
+    doc.problems.extend(render::outdated_blocks(project, registry, &catalog));
+    doc.problems.sort();
+    Ok(doc)
+}

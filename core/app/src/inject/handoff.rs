@@ -1,0 +1,54 @@
+//! Where this person's last conversation stopped, in whichever agent it was.
+
+use std::collections::BTreeSet;
+
+use ctx_base::{Result, text};
+use ctx_knowledge::journal::{InjectionReason, Journal, RecalledTurn};
+
+const TEMPLATE: &str = include_str!("../../../../templates/recall/handoff.md");
+const LAST_TURNS: usize = 2;
+const MAX_FILES_CHARS: usize = 300;
+
+/// At most `room` bytes for the conversation `own`, which may prefer its own turns to another's.
+pub fn compose(
+    journal: &Journal,
+    own: &str,
+    prefers_own: bool,
+    room: usize,
+) -> Result<Option<(String, InjectionReason)>> {
+    let turns = journal.last_conversation(own, prefers_own, LAST_TURNS)?;
+    let Some(last) = turns.last().filter(|_| room > TEMPLATE.len()) else {
+        return Ok(None);
+    };
+    let branch = last.branch.as_ref().map(|name| format!(", on branch {name}")).unwrap_or_default();
+    let about = format!("in {}, {}{branch}", last.agent, last.at);
+    let body = text::fill(TEMPLATE, &[("about", &about), ("turns", &retell(&turns, room / 12))]);
+    let reason = InjectionReason {
+        path: format!("journal/{}", last.session_id),
+        why: format!("your last conversation, {about}"),
+    };
+    Ok(Some((text::cut_middle(&body, room).into_owned(), reason)))
+}
+
+/// The opening request and the last turns. The last answer says most, and gets most of the room.
+fn retell(turns: &[RecalledTurn], share: usize) -> String {
+    let mut lines = Vec::new();
+    let mut quote = |label: &str, words: &str, shares: usize| {
+        if !words.is_empty() {
+            lines.push(format!("{label}: {}", text::cut_middle(words, shares * share)));
+        }
+    };
+    for (number, turn) in turns.iter().enumerate() {
+        let is_last = number + 1 == turns.len();
+        if number + LAST_TURNS < turns.len() {
+            quote("It began with", &turn.user, 1);
+        } else {
+            quote("User", &turn.user, if is_last { 2 } else { 1 });
+            quote("Agent", &turn.assistant, if is_last { 4 } else { 1 });
+        }
+    }
+    let files: BTreeSet<&str> =
+        turns.iter().flat_map(|turn| &turn.files).map(String::as_str).collect();
+    quote("Files changed", &text::one_line(&Vec::from_iter(files).join(", "), MAX_FILES_CHARS), 2);
+    lines.join("\n")
+}

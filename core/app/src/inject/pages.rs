@@ -1,0 +1,138 @@
+//! The few pages that a prompt or an edit calls for.
+
+use ctx_base::{Logged, Result, text};
+use ctx_knowledge::catalog::Summary;
+use ctx_knowledge::journal::{InjectionReason, Journal};
+use ctx_knowledge::page::PagePath;
+use ctx_knowledge::recall::governing;
+use ctx_knowledge::recall::note::Note;
+use ctx_knowledge::{Project, search, store};
+
+use super::switches::Kind;
+use super::{Audience, reason};
+
+const PROMPT_PREFACE: &str = include_str!("../../../../templates/recall/prompt.md");
+const EDIT_PREFACE: &str = include_str!("../../../../templates/recall/edit.md");
+const MOST_FOR_PROMPT: usize = 3;
+/// Each costs a look at the disk, and a pasted log has thousands.
+const MOST_TRIED_AS_FILES: usize = 40;
+const MAX_PATH_BYTES: usize = 1024;
+/// Before an edit, this many pages come with their text, and the rest up to the next limit by title.
+const MOST_QUOTED: usize = 5;
+const MOST_FOR_EDIT: usize = 20;
+/// A page this short is given whole, which saves the agent a call.
+const WHOLE_PAGE_CHARS: usize = 800;
+
+/// The pages for a prompt, each with the text to quote as its gist. Those that fit its words come
+/// first, then those that govern a file that it names.
+pub fn pages_for_prompt(project: &Project, prompt: &str) -> Result<Vec<Note>> {
+    let mut notes: Vec<Note> = Vec::new();
+    for found in search::match_prompt(project, prompt, MOST_FOR_PROMPT)? {
+        let why = format!("shares the words: {}", found.shared_words.join(", "));
+        notes.extend(read_note(project, &found.path.parse()?, why, Some(&found.excerpt)));
+    }
+    let files = named_files(project, prompt);
+    let governing =
+        if files.is_empty() { Vec::new() } else { governing::of_files(project, &files)? };
+    for found in governing {
+        if notes.len() < MOST_FOR_PROMPT && notes.iter().all(|note| note.path != found.page) {
+            notes.extend(read_note(project, &found.page, governs(&found), None));
+        }
+    }
+    Ok(notes)
+}
+
+pub fn for_prompt(audience: &Audience, prompt: &str) -> Result<Option<String>> {
+    if !audience.wants(Kind::Prompt)? {
+        return Ok(None);
+    }
+    let notes = pages_for_prompt(audience.project, prompt)?;
+    if notes.is_empty() {
+        return Ok(None);
+    }
+    let journal = Journal::open(audience.project).logged();
+    let given = journal
+        .as_ref()
+        .map(|journal| journal.injected_pages(audience.session, Kind::Prompt.name()));
+    let given = given.transpose()?.unwrap_or_default();
+    // The conversation still holds the text of a page that it was given, so a title reminds it.
+    let list: String =
+        notes.iter().map(|note| entry(note, !given.contains(note.path.as_str()))).collect();
+    let text = audience.truncate(&[PROMPT_PREFACE, &list].concat());
+    if let Some(journal) = &journal {
+        audience.record(journal, Kind::Prompt, notes.iter().map(reason).collect(), &text)?;
+    }
+    Ok(Some(text))
+}
+
+/// The governing pages that this conversation has not had before an edit yet.
+pub fn before_edit(audience: &Audience, files: &[String]) -> Result<Option<String>> {
+    let mut governing = governing::of_files(audience.project, files)?;
+    if governing.is_empty() || !audience.wants(Kind::Edit)? {
+        return Ok(None);
+    }
+    let journal = Journal::open(audience.project)?;
+    // One transaction, since an agent makes several edits at once.
+    journal.write(|_| {
+        let given = journal.injected_pages(audience.session, Kind::Edit.name())?;
+        governing.retain(|found| !given.contains(found.page.as_str()));
+        let notes = governing
+            .iter()
+            .filter_map(|found| read_note(audience.project, &found.page, governs(found), None));
+        let entries = notes
+            .take(MOST_FOR_EDIT)
+            .enumerate()
+            .map(|(number, note)| entry(&note, number < MOST_QUOTED));
+        let mut list: String = entries.collect();
+        let Some(first) = governing.first().filter(|_| !list.is_empty()) else { return Ok(None) };
+        if governing.len() > MOST_FOR_EDIT {
+            list +=
+                &format!("ctx_brief for this path lists {} more.", governing.len() - MOST_FOR_EDIT);
+        }
+        let preface = text::fill(EDIT_PREFACE, &[("file", &text::one_line(&first.file, 200))]);
+        let text = audience.truncate(&(preface + &list));
+        let reasons = governing
+            .iter()
+            .take(MOST_FOR_EDIT)
+            .map(|found| InjectionReason { path: found.page.to_string(), why: governs(found) });
+        audience.record(&journal, Kind::Edit, reasons.collect(), &text)?;
+        Ok(Some(text))
+    })
+}
+
+fn governs(found: &governing::Governing) -> String {
+    format!("{} covers {}", found.glob, found.file)
+}
+
+fn entry(note: &Note, quoted: bool) -> String {
+    format!("- {}\n{}", note.headline(), if quoted { note.gist_line() } else { String::new() })
+}
+
+/// Read from the file, which may have changed since it was indexed.
+fn read_note(
+    project: &Project,
+    path: &PagePath,
+    why: String,
+    excerpt: Option<&str>,
+) -> Option<Note> {
+    let page = store::read(project, path).logged().filter(|page| page.meta.status.holds())?;
+    let opening = text::one_line(search::without_title(&page), WHOLE_PAGE_CHARS);
+    let is_whole = opening.chars().count() < WHOLE_PAGE_CHARS;
+    let quote = excerpt.filter(|_| !is_whole).unwrap_or(&opening);
+    let summary = Summary { title: page.title, lead: String::new(), meta: page.meta };
+    let mut note = Note::new(path, &summary, why);
+    note.gist = format!("{} {quote}", note.gist).trim().to_owned();
+    Some(note)
+}
+
+/// The files of the project that a prompt names, as in "look at `src/round.ts:40`".
+fn named_files(project: &Project, prompt: &str) -> Vec<String> {
+    let words = prompt.split(|c: char| c.is_whitespace() || "`'\"(),:;?!@#<>".contains(c));
+    let paths = words
+        .map(|word| word.trim_end_matches('.'))
+        .filter(|word| word.len() <= MAX_PATH_BYTES && word.contains(['/', '.']));
+    let inside = paths
+        .take(MOST_TRIED_AS_FILES)
+        .filter_map(|path| project.relative(project.checkout(), path.as_ref()));
+    inside.filter(|path| !path.is_empty() && project.checkout().join(path).exists()).collect()
+}

@@ -1,0 +1,15 @@
+//! The use cases: one module for each thing that a person, an agent or a hook asks for. Each takes
+//! a request and returns a document, which the CLI, MCP or the dashboard then presents.
+
+pub mod capture;
+pub mod detach;
+pub mod distill;
+pub mod doctor;
+pub mod external;
+pub mod generate;
+pub mod hook;
+pub mod import;
+pub mod in_repo;
+pub mod init;
+pub mod inject;
+pub mod request;

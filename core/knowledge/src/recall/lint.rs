@@ -1,0 +1,55 @@
+//! What is valid in a page, and would still keep it from the agents that it was written for.
+
+use ctx_base::{Logged, Warning};
+
+use super::freshness::Freshness;
+use crate::page::{Page, PagePath, PathGlob, yaml};
+use crate::{Project, store};
+
+/// The kinds that briefs and rendered files tell apart. Any other word is allowed.
+const KINDS: [&str; 7] =
+    ["decision", "convention", "constraint", "failure", "howto", "codemap", "preference"];
+
+/// For whoever has just written the page.
+pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
+    let Ok(page) = store::read(project, path) else { return Vec::new() };
+    let mut files = Freshness::new(project);
+    let unmatched = page.meta.paths.iter().filter(|glob| !files.exists(&PathGlob::new(glob)));
+    let unmatched = unmatched.map(|glob| {
+        let message = format!("paths: `{glob}` matches no file; paths start at the project's top");
+        Warning::new("unmatched_path", message)
+    });
+    let kind = page.meta.kind.as_deref().and_then(|kind| {
+        let message =
+            format!("kind: `{kind}` ranks low in briefs; did you mean `{}`?", meant(kind)?);
+        Some(Warning::new("unusual_kind", message))
+    });
+    let unknown =
+        page.meta.supersedes.iter().filter(|slug| !store::has_slug(project, slug)).map(|slug| {
+            let message = format!("supersedes: there is no page `{slug}`, so none is retired");
+            Warning::new("broken_link", message)
+        });
+    unmatched.chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
+}
+
+/// Any key is allowed, so `rule:` would be kept and do nothing.
+fn singular_keys(page: &Page) -> impl Iterator<Item = Warning> {
+    let text = page.front_matter();
+    let range = yaml::layout(text).logged().and_then(|layout| layout.front_matter);
+    let fields = range.and_then(|range| yaml::fields(text, range).logged()).unwrap_or_default();
+    let keys = fields.into_iter().map(|field| field.key);
+    keys.filter(|key| ["rule", "path", "tag", "supersede"].contains(&key.as_str())).map(|key| {
+        Warning::new("unusual_key", format!("`{key}` has no effect; did you mean `{key}s`?"))
+    })
+}
+
+fn meant(kind: &str) -> Option<&'static str> {
+    let kind = kind.to_lowercase();
+    let near = match kind.as_str() {
+        "gotcha" => Some("failure"),
+        _ => KINDS
+            .into_iter()
+            .find(|known| !similar::get_close_matches(&*kind, &[known], 1, 0.8).is_empty()),
+    };
+    near.filter(|near| *near != kind)
+}

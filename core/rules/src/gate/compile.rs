@@ -1,0 +1,80 @@
+//! Parses each rule once, and joins it with all that a hit has to say.
+
+use ctx_base::{system, text, threads};
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::page::{Page, PagePath, Rule};
+use serde::{Deserialize, Serialize};
+
+use super::command_rule::CommandRule;
+use super::{MAX_RULE_BYTES, PageRules, pattern, rule_id, rule_problem};
+
+const OWN_RULES: &str = include_str!("../../../../templates/rules/own-rules.md");
+
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    pub id: String,
+    pub rule: Rule,
+    pub command: Option<CommandRule>,
+    pub exempt: Vec<CommandRule>,
+    pub page: Option<PagePath>,
+    pub title: String,
+    pub reason: String,
+}
+
+pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
+    let home = system::home_dir().ok();
+    let shared =
+        pages.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, true)));
+    let own = own_rules();
+    let own = own.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, false)));
+    let rules: Vec<_> =
+        shared.chain(own).filter(|(_, rule, _)| pattern(rule).len() <= MAX_RULE_BYTES).collect();
+    threads::in_parallel(&rules, |&(page, rule, is_page)| {
+        let command =
+            rule.command.as_ref().and_then(|text| CommandRule::parse(text, home.as_deref()));
+        let exempt = rule
+            .unless
+            .iter()
+            .filter_map(|text| command.as_ref()?.exception(text, home.as_deref()));
+        Compiled {
+            id: rule_id(page.path.slug(), rule),
+            rule: rule.clone(),
+            exempt: exempt.collect(),
+            command,
+            page: is_page.then(|| page.path.clone()),
+            title: page.title.clone(),
+            reason: rule.reason.as_ref().map_or_else(
+                || page.reason.clone(),
+                |reason| text::one_line(reason, MAX_RULE_BYTES),
+            ),
+        }
+    })
+}
+
+pub fn problems(catalog: &Catalog, pages: &[PageRules]) -> impl Iterator<Item = String> {
+    let broken = catalog.entries().iter().filter_map(|entry| {
+        Some(format!(
+            "{}: {}. Until it is mended, its last readable rules apply",
+            entry.path,
+            entry.invalid.as_ref()?
+        ))
+    });
+    let useless = pages.iter().flat_map(|page| {
+        page.rules
+            .iter()
+            .filter_map(rule_problem)
+            .map(|problem| format!("{}: {problem}", page.path))
+    });
+    broken.chain(useless)
+}
+
+/// The rules that hold in every project.
+pub fn own_rules() -> Option<PageRules> {
+    let page = Page::parse(&"wiki/concepts/ctx.md".parse().ok()?, OWN_RULES.as_bytes()).ok()?;
+    Some(PageRules {
+        reason: page.lead(),
+        path: page.path,
+        title: page.title,
+        rules: page.meta.rules,
+    })
+}

@@ -1,0 +1,43 @@
+//! A verdict in the words that an agent is given.
+
+use ctx_base::text;
+
+use super::{Hit, Precheck, Verdict};
+
+const BLOCK: &str = include_str!("../../../../templates/rules/block.md");
+const ASK: &str = include_str!("../../../../templates/rules/ask.md");
+const CANNOT_ASK: &str = include_str!("../../../../templates/rules/cannot-ask.md");
+const WARN: &str = include_str!("../../../../templates/rules/warn.md");
+const MAX_HITS_SHOWN: usize = 5;
+
+impl Precheck {
+    /// Empty when no rule objects. An agent that `can_ask` shows this text to its user in a dialog.
+    pub fn explanation(&self, can_ask: bool) -> String {
+        let template = match self.verdict {
+            Verdict::Allow => return String::new(),
+            Verdict::Warn => WARN,
+            Verdict::Ask if can_ask => ASK,
+            Verdict::Ask => CANNOT_ASK,
+            Verdict::Block => BLOCK,
+        };
+        let warnings = self.warnings.iter().map(|warning| format!("- {}", warning.message));
+        let lines: Vec<_> =
+            self.hits.iter().take(MAX_HITS_SHOWN).map(Hit::line).chain(warnings).collect();
+        let stopping = self
+            .hits
+            .iter()
+            .take(MAX_HITS_SHOWN)
+            .filter(|hit| hit.action > ctx_knowledge::page::Action::Warn);
+        let ids: Vec<_> = stopping.map(|hit| hit.id.as_str()).collect();
+        text::fill(template, &[("hits", &lines.join("\n")), ("ids", &ids.join(" "))])
+            .trim_end()
+            .to_owned()
+    }
+}
+
+impl Hit {
+    fn line(&self) -> String {
+        let page = self.page.as_ref().map(|page| format!(" (.contexo/{page})")).unwrap_or_default();
+        format!("- `{}`: {}{page}: {}", self.matched, self.title, self.reason)
+    }
+}

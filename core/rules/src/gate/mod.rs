@@ -1,0 +1,151 @@
+//! The gate: what the team's rules say about a command or a write, before it happens.
+//!
+//! `in_force` collects the rules, `compile` parses them and `index` keeps them for the hook.
+//! `shell` works out what a command does, and `judge` holds that against the rules. It guards
+//! against mistakes; it is no sandbox.
+
+pub mod command_rule;
+mod compile;
+mod explain;
+mod in_force;
+mod index;
+mod judge;
+mod patch;
+mod path_rule;
+mod paths;
+pub mod shell;
+pub mod snooze;
+mod wildcard;
+
+use std::path::{Path, PathBuf};
+
+use command_rule::CommandRule;
+use ctx_base::{Result, Warning, text};
+use ctx_knowledge::Project;
+use ctx_knowledge::catalog::Scan;
+use ctx_knowledge::page::{Action, PagePath, Rule};
+pub use in_force::{PageRules, rules_in_force, standing};
+use index::Index;
+use path_rule::PathRule;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const MAX_RULE_BYTES: usize = 2000;
+
+/// What is about to happen.
+pub enum Subject<'a> {
+    Command(&'a str),
+    Paths(&'a [PathBuf]),
+}
+
+/// Ordered from mild to strict. `allow` means that no rule objects; a hook never says it to an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Allow,
+    Warn,
+    Ask,
+    Block,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Precheck {
+    pub verdict: Verdict,
+    /// The strictest first.
+    pub hits: Vec<Hit>,
+    /// Hits that `ctx snooze` keeps out of the verdict.
+    pub snoozed: Vec<Hit>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Hit {
+    /// Names the rule to `ctx snooze`.
+    pub id: String,
+    pub action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The part of the command, or the file, that the rule matched.
+    pub matched: String,
+    /// Left out for the rules that `ctx` brings itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<PagePath>,
+    pub title: String,
+    pub reason: String,
+}
+
+/// Judges by the pages as they are now. Relative paths start at `cwd`.
+pub fn precheck(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
+    Scan::of(project)?;
+    let index = Index::open(project)?;
+    let mut precheck = decide(project, &index, cwd, subjects)?;
+    precheck
+        .warnings
+        .extend(index.problems()?.into_iter().map(|problem| Warning::new("invalid_rule", problem)));
+    Ok(precheck)
+}
+
+/// Judges by the compiled rules, which miss a page edited in place until something next looks at the pages.
+pub fn precheck_compiled(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
+    decide(project, &Index::open(project)?, cwd, subjects)
+}
+
+fn decide(project: &Project, index: &Index, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
+    let (mut hits, warnings) = judge::hits(project, index, cwd, subjects)?;
+    let snoozed =
+        if hits.is_empty() { Vec::new() } else { snooze::take_snoozed(project, &mut hits) };
+    let verdict = match hits.first().map(|hit| hit.action) {
+        Some(Action::Block) => Verdict::Block,
+        Some(Action::Ask) => Verdict::Ask,
+        None if warnings.is_empty() => Verdict::Allow,
+        _ => Verdict::Warn,
+    };
+    Ok(Precheck { verdict, hits, snoozed, warnings })
+}
+
+/// Looks at the pages and compiles their rules if need be, so that the next hook does not have to.
+pub fn refresh(project: &Project) -> Result<()> {
+    Scan::of(project)?;
+    Index::open(project).map(drop)
+}
+
+/// Why a rule can never match.
+pub fn rule_problem(rule: &Rule) -> Option<String> {
+    let problem = match (&rule.command, &rule.path) {
+        _ if pattern(rule).len() > MAX_RULE_BYTES => {
+            Some("is too long; keep only the words that matter")
+        }
+        (Some(command), _) => {
+            CommandRule::parse(command, None).is_none().then_some("starts no program")
+        }
+        (None, path) => PathRule::new(path.as_deref().unwrap_or_default()).problem(),
+    };
+    problem.map(|problem| format!("the rule `{}` {problem}", text::one_line(pattern(rule), 80)))
+}
+
+/// "block `npm install`", "ask before a write to `db/**`".
+pub fn describe(rule: &Rule) -> String {
+    let verb = match rule.action {
+        Action::Warn => "warn of",
+        Action::Ask => "ask before",
+        Action::Block => "block",
+    };
+    let object = if rule.path.is_some() { "a write to " } else { "" };
+    let unless: Vec<_> = rule.unless.iter().map(|exempt| format!(", unless `{exempt}`")).collect();
+    format!("{verb} {object}`{}`{}", pattern(rule), unless.concat())
+}
+
+fn pattern(rule: &Rule) -> &str {
+    rule.command.as_deref().or(rule.path.as_deref()).unwrap_or_default()
+}
+
+/// The same while the page keeps its slug and the rule its command or path.
+fn rule_id(slug: &str, rule: &Rule) -> String {
+    format!("{slug}:{}", short_hash(pattern(rule)))
+}
+
+pub fn short_hash(text: &str) -> String {
+    text::sha256(text).chars().skip("sha256:".len()).take(6).collect()
+}
