@@ -1,10 +1,13 @@
 //! The use cases: one module for each thing that a person, an agent or a hook asks for. Each takes
 //! a request and returns a document, which the CLI, MCP or the dashboard then presents.
 
+pub mod brief;
 pub mod capture;
+pub mod confirm;
 pub mod detach;
 pub mod distill;
 pub mod doctor;
+pub mod drift;
 pub mod external;
 pub mod generate;
 pub mod hook;
@@ -13,3 +16,6 @@ pub mod in_repo;
 pub mod init;
 pub mod inject;
 pub mod request;
+pub mod search;
+pub mod verify;
+pub mod why;

@@ -1,19 +1,17 @@
 //! Starts a wired MCP server as the agent would, and asks for its tools.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 use std::time::Duration;
 
 use ctx_base::paths::resolve_links;
-use ctx_base::process::{self, Limits};
 use ctx_base::text;
 use ctx_runtime::wiring::{Location, SERVER_NAME, is_our_program, server_command};
 use serde_json::{Value, json};
 
-use crate::external;
+use crate::external::mcp;
 
-const LIMITS: Limits =
-    Limits { time: Duration::from_secs(10), output_bytes: 1 << 20, may_prompt: false };
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
@@ -63,41 +61,14 @@ impl Launch {
         let Some((program, arguments)) = self.words.split_first() else {
             return Outcome::Failed("names no command".to_owned());
         };
-        let hello = external::mcp::hello("ctx-doctor");
-        let messages = [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
-        ];
-        let input = messages.map(|message| format!("{message}\n")).concat();
         let mut command = Command::new(program);
         command.args(arguments).envs(self.variables.iter().cloned()).current_dir(&location.root);
-        match process::run(&mut command, input.as_bytes(), LIMITS) {
-            Ok(output) => outcome_of(&output),
-            Err(failure) => Outcome::Failed(failure.to_string()),
-        }
-    }
-}
-
-fn outcome_of(output: &Output) -> Outcome {
-    let lines = output.stdout.split(|byte| *byte == b'\n');
-    let replies: Vec<Value> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-    let find = |pointer| replies.iter().find_map(|reply| reply.pointer(pointer));
-    match (
-        find("/result/serverInfo/name").and_then(Value::as_str),
-        find("/result/tools").and_then(Value::as_array),
-    ) {
-        (Some(SERVER_NAME), Some(tools)) => Outcome::Tools(tools.len()),
-        (Some(other), _) if other != SERVER_NAME => {
-            Outcome::Failed(format!("is another server, `{}`", text::one_line(other, 60)))
-        }
-        _ => {
-            let said = text::one_line(&String::from_utf8_lossy(&output.stderr), 200);
-            Outcome::Failed(
-                format!("does not answer as an MCP server ({}) {said}", output.status)
-                    .trim_end()
-                    .to_owned(),
-            )
+        match mcp::request(&mut command, "tools/list", json!({}), TIMEOUT) {
+            Ok((name, _)) if name != SERVER_NAME => {
+                Outcome::Failed(format!("is another server, `{}`", text::one_line(&name, 60)))
+            }
+            Ok((_, list)) => Outcome::Tools(list["tools"].as_array().map_or(0, Vec::len)),
+            Err(problem) => Outcome::Failed(text::one_line(&problem, 300)),
         }
     }
 }

@@ -1,14 +1,12 @@
 //! Asks other tools, such as a code graph, beside a search or a brief. Only what the user trusted
 //! is run, and whatever it does costs at most its time limit and a warning.
 
-mod beside;
 pub mod mcp;
 pub mod trust;
 
 use std::process::Command;
 use std::time::Duration;
 
-pub use beside::{Briefed, Found, brief, search};
 use ctx_base::process::{self, Limits};
 use ctx_base::{Logged, Warning, files, secrets, system, text, threads};
 use ctx_knowledge::Project;
@@ -20,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const PLACEHOLDER: &str = "{query}";
-/// Set for a source. If that is `ctx` again it asks nobody, or two could ask each other for ever.
+/// Set in a source's environment, so that two projects whose source is `ctx` do not recurse.
 const IS_SOURCE: &str = "CONTEXO_IS_SOURCE";
 const DEFAULT_TIMEOUT_MS: u64 = 2_000;
 const MAX_TIMEOUT_MS: u64 = 30_000;
@@ -65,7 +63,7 @@ fn hash(project: &Project, source: &Source) -> String {
 }
 
 /// Asks every source at once.
-fn ask(project: &Project, query: &str) -> External {
+pub fn ask(project: &Project, query: &str) -> External {
     let mut external = External::default();
     let sources = match project.config() {
         Ok(config) => config.sources,
@@ -101,13 +99,13 @@ fn ask(project: &Project, query: &str) -> External {
         }
     }
     let ask_one = |(name, source): &(&String, Source)| {
-        let said = run(project, source, &query).map_err(|problem| {
+        let answer = run(project, source, &query).map_err(|problem| {
             Warning::new(
                 "source_failed",
                 text::one_line(&secrets::mask(&format!("source `{name}` {problem}")), 300),
             )
         })?;
-        let text = secrets::mask_and_cut(said.trim(), MAX_ANSWER_BYTES);
+        let text = secrets::mask_and_cut(answer.trim(), MAX_ANSWER_BYTES);
         Ok(Answer { source: name.to_string(), text })
     };
     let ask_share = |share: &[_]| share.iter().map(ask_one).collect();
@@ -145,7 +143,7 @@ fn run(project: &Project, source: &Source, query: &str) -> Result<String, String
     if let Some(tool) = &source.tool {
         let arguments = source.arguments.clone().unwrap_or_else(|| json!({"query": PLACEHOLDER}));
         let arguments = map_strings(&arguments, &|text| text.replace(PLACEHOLDER, query));
-        return mcp::call(&mut command, tool, &arguments, time);
+        return mcp::call_tool(&mut command, tool, &arguments, time);
     }
     let has_placeholder = arguments.iter().any(|word| word.contains(PLACEHOLDER));
     let input = if has_placeholder { String::new() } else { format!("{query}\n") };

@@ -3,7 +3,7 @@
 use ctx_base::Result;
 
 use super::Event;
-use crate::inject::{self, Audience, Start, upkeep};
+use crate::inject::{self, Recipient, Start, upkeep};
 
 /// `source` is the agent's word for why the session starts, such as `resume` or `compact`.
 pub fn at_start(event: &Event<'_>, source: Option<&str>) -> Result<Option<String>> {
@@ -12,16 +12,16 @@ pub fn at_start(event: &Event<'_>, source: Option<&str>) -> Result<Option<String
         Some("compact" | "compress") => Start::Compacted,
         _ => Start::New,
     };
-    upkeep::noticing_edits(event.project, || inject::at_start(&audience(event), start))
+    upkeep::with_fresh_pages(event.project, || inject::at_start(&recipient(event), start))
 }
 
 /// `prompt` is what the person typed, without the agent's wrappers.
 pub fn at_prompt(event: &Event<'_>, prompt: &str) -> Result<Option<String>> {
-    upkeep::noticing_edits(event.project, || {
-        let owed = inject::owed_since_compaction(&audience(event))?;
-        let used = owed.as_ref().map_or(0, |text| text.len() + 1);
-        let pages = inject::for_prompt(&audience(event).after(used), prompt)?;
-        Ok(owed.into_iter().chain(pages).reduce(|owed, pages| format!("{owed}\n{pages}")))
+    upkeep::with_fresh_pages(event.project, || {
+        let pending = inject::pending_since_compaction(&recipient(event))?;
+        let used = pending.as_ref().map_or(0, |text| text.len() + 1);
+        let pages = inject::for_prompt(&recipient(event).after(used), prompt)?;
+        Ok(pending.into_iter().chain(pages).reduce(|pending, pages| format!("{pending}\n{pages}")))
     })
 }
 
@@ -29,13 +29,13 @@ pub fn at_prompt(event: &Event<'_>, prompt: &str) -> Result<Option<String>> {
 pub fn before_edit(event: &Event<'_>, paths: &[String]) -> Result<Option<String>> {
     let own = event.subagent.map(|subagent| format!("{}/{subagent}", event.session));
     let session = own.as_deref().unwrap_or(event.session);
-    inject::before_edit(&audience(&Event { session, ..*event }), paths)
+    inject::before_edit(&recipient(&Event { session, ..*event }), paths)
 }
 
 pub fn after_compaction(event: &Event<'_>) -> Result<()> {
-    inject::after_compaction(&audience(event))
+    inject::after_compaction(&recipient(event))
 }
 
-fn audience<'a>(event: &Event<'a>) -> Audience<'a> {
-    Audience::new(event.project, event.agent, event.session, event.can.context)
+fn recipient<'a>(event: &Event<'a>) -> Recipient<'a> {
+    Recipient::new(event.project, event.agent, event.session, event.can.context)
 }

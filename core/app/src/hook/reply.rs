@@ -37,7 +37,7 @@ pub fn context(notes: Option<String>, room: usize) -> Answer {
     let Some(notes) = notes.filter(|notes| room > 0 && !notes.trim().is_empty()) else {
         return Answer::Nothing;
     };
-    let inert = crate::inject::defuse(&notes);
+    let inert = crate::inject::sanitize(&notes);
     Answer::Context(wrapped(&inert.trim().chars().take(room).collect::<String>()))
 }
 

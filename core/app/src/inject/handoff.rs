@@ -9,29 +9,30 @@ const TEMPLATE: &str = include_str!("../../../../templates/recall/handoff.md");
 const LAST_TURNS: usize = 2;
 const MAX_FILES_CHARS: usize = 300;
 
-/// At most `room` bytes for the conversation `own`, which may prefer its own turns to another's.
+/// At most `budget` bytes for the conversation `own`, which may prefer its own turns to another's.
 pub fn compose(
     journal: &Journal,
     own: &str,
     prefers_own: bool,
-    room: usize,
+    budget: usize,
 ) -> Result<Option<(String, InjectionReason)>> {
     let turns = journal.last_conversation(own, prefers_own, LAST_TURNS)?;
-    let Some(last) = turns.last().filter(|_| room > TEMPLATE.len()) else {
+    let Some(last) = turns.last().filter(|_| budget > TEMPLATE.len()) else {
         return Ok(None);
     };
     let branch = last.branch.as_ref().map(|name| format!(", on branch {name}")).unwrap_or_default();
     let about = format!("in {}, {}{branch}", last.agent, last.at);
-    let body = text::fill(TEMPLATE, &[("about", &about), ("turns", &retell(&turns, room / 12))]);
+    let body =
+        text::fill(TEMPLATE, &[("about", &about), ("turns", &summarize(&turns, budget / 12))]);
     let reason = InjectionReason {
         path: format!("journal/{}", last.session_id),
         why: format!("your last conversation, {about}"),
     };
-    Ok(Some((text::cut_middle(&body, room).into_owned(), reason)))
+    Ok(Some((text::cut_middle(&body, budget).into_owned(), reason)))
 }
 
-/// The opening request and the last turns. The last answer says most, and gets most of the room.
-fn retell(turns: &[RecalledTurn], share: usize) -> String {
+/// The opening request and the last turns. The last answer says most, and gets most of the budget.
+fn summarize(turns: &[RecalledTurn], share: usize) -> String {
     let mut lines = Vec::new();
     let mut quote = |label: &str, words: &str, shares: usize| {
         if !words.is_empty() {

@@ -1,9 +1,10 @@
 //! What reaches an agent unasked: a brief and a handoff at its start, the pages that fit a prompt,
 //! and the pages that govern a file. Each text is recorded with its reasons.
 
-mod defuse;
 mod handoff;
 mod pages;
+pub mod report;
+mod sanitize;
 mod start;
 pub mod switches;
 pub mod upkeep;
@@ -13,46 +14,46 @@ use ctx_base::time::Time;
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
 use ctx_knowledge::recall::note::Note;
-pub use defuse::defuse;
-pub use pages::{before_edit, for_prompt, pages_for_prompt};
-pub use start::{Start, after_compaction, at_start, owed_since_compaction};
+pub use pages::{before_edit, for_prompt};
+pub use sanitize::sanitize;
+pub use start::{Start, after_compaction, at_start, pending_since_compaction};
 use switches::Kind;
 
 /// Agents cut a longer text, or swap it for a preview.
 const MAX_BYTES: usize = 9_600;
 /// Less would hold a preface and no page.
-const LEAST_BYTES: usize = 400;
+const MIN_BYTES: usize = 400;
 
 /// The conversation that a text is for.
 #[derive(Clone, Copy)]
-pub struct Audience<'a> {
+pub struct Recipient<'a> {
     project: &'a Project,
     agent: &'a str,
     session: &'a str,
     /// How many bytes arrive whole. 0 where the event takes no text.
-    room: usize,
+    budget: usize,
 }
 
-impl<'a> Audience<'a> {
-    pub fn new(project: &'a Project, agent: &'a str, session: &'a str, room: usize) -> Self {
-        Self { project, agent, session, room: room.min(MAX_BYTES) }
+impl<'a> Recipient<'a> {
+    pub fn new(project: &'a Project, agent: &'a str, session: &'a str, budget: usize) -> Self {
+        Self { project, agent, session, budget: budget.min(MAX_BYTES) }
     }
 
-    /// With the room that is left once so many bytes are given.
+    /// With the budget that is left once so many bytes are given.
     #[must_use]
     pub fn after(self, used: usize) -> Self {
-        let left = self.room.saturating_sub(used);
-        Self { room: if left < LEAST_BYTES { 0 } else { left }, ..self }
+        let left = self.budget.saturating_sub(used);
+        Self { budget: if left < MIN_BYTES { 0 } else { left }, ..self }
     }
 
     /// The best pages come first, so it is the end that goes.
     fn truncate(&self, text: &str) -> String {
-        text[..text.floor_char_boundary(self.room)].to_owned()
+        text[..text.floor_char_boundary(self.budget)].to_owned()
     }
 
     /// False also where the agent takes no text at this event.
     fn wants(&self, kind: Kind) -> Result<bool> {
-        Ok(self.room > 0 && kind.is_on(self.project.config()?.inject))
+        Ok(self.budget > 0 && kind.is_on(self.project.config()?.inject))
     }
 
     fn record(
@@ -62,7 +63,7 @@ impl<'a> Audience<'a> {
         reasons: Vec<InjectionReason>,
         text: &str,
     ) -> Result<()> {
-        if_possible(journal.record_injection(&Injection {
+        best_effort(journal.record_injection(&Injection {
             time: Time::now(),
             agent: self.agent.to_owned(),
             session_id: self.session.to_owned(),
@@ -75,7 +76,7 @@ impl<'a> Audience<'a> {
 
 /// A text is worth giving even where nothing can be written, as on a full disk. Damage is still
 /// passed on, so that the journal gets mended.
-fn if_possible(bookkeeping: Result<()>) -> Result<()> {
+fn best_effort(bookkeeping: Result<()>) -> Result<()> {
     bookkeeping.or_else(|error| if Journal::may_be_damaged(&error) { Err(error) } else { Ok(()) })
 }
 

@@ -9,17 +9,17 @@ use ctx_knowledge::recall::note::Note;
 use ctx_knowledge::{Project, search, store};
 
 use super::switches::Kind;
-use super::{Audience, reason};
+use super::{Recipient, reason};
 
 const PROMPT_PREFACE: &str = include_str!("../../../../templates/recall/prompt.md");
 const EDIT_PREFACE: &str = include_str!("../../../../templates/recall/edit.md");
-const MOST_FOR_PROMPT: usize = 3;
+const MAX_FOR_PROMPT: usize = 3;
 /// Each costs a look at the disk, and a pasted log has thousands.
-const MOST_TRIED_AS_FILES: usize = 40;
+const MAX_PATH_CANDIDATES: usize = 40;
 const MAX_PATH_BYTES: usize = 1024;
 /// Before an edit, this many pages come with their text, and the rest up to the next limit by title.
-const MOST_QUOTED: usize = 5;
-const MOST_FOR_EDIT: usize = 20;
+const MAX_QUOTED: usize = 5;
+const MAX_FOR_EDIT: usize = 20;
 /// A page this short is given whole, which saves the agent a call.
 const WHOLE_PAGE_CHARS: usize = 800;
 
@@ -27,7 +27,7 @@ const WHOLE_PAGE_CHARS: usize = 800;
 /// first, then those that govern a file that it names.
 pub fn pages_for_prompt(project: &Project, prompt: &str) -> Result<Vec<Note>> {
     let mut notes: Vec<Note> = Vec::new();
-    for found in search::match_prompt(project, prompt, MOST_FOR_PROMPT)? {
+    for found in search::match_prompt(project, prompt, MAX_FOR_PROMPT)? {
         let why = format!("shares the words: {}", found.shared_words.join(", "));
         notes.extend(read_note(project, &found.path.parse()?, why, Some(&found.excerpt)));
     }
@@ -35,67 +35,67 @@ pub fn pages_for_prompt(project: &Project, prompt: &str) -> Result<Vec<Note>> {
     let governing =
         if files.is_empty() { Vec::new() } else { governing::of_files(project, &files)? };
     for found in governing {
-        if notes.len() < MOST_FOR_PROMPT && notes.iter().all(|note| note.path != found.page) {
+        if notes.len() < MAX_FOR_PROMPT && notes.iter().all(|note| note.path != found.page) {
             notes.extend(read_note(project, &found.page, governs(&found), None));
         }
     }
     Ok(notes)
 }
 
-pub fn for_prompt(audience: &Audience, prompt: &str) -> Result<Option<String>> {
-    if !audience.wants(Kind::Prompt)? {
+pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>> {
+    if !recipient.wants(Kind::Prompt)? {
         return Ok(None);
     }
-    let notes = pages_for_prompt(audience.project, prompt)?;
+    let notes = pages_for_prompt(recipient.project, prompt)?;
     if notes.is_empty() {
         return Ok(None);
     }
-    let journal = Journal::open(audience.project).logged();
+    let journal = Journal::open(recipient.project).logged();
     let given = journal
         .as_ref()
-        .map(|journal| journal.injected_pages(audience.session, Kind::Prompt.name()));
+        .map(|journal| journal.injected_pages(recipient.session, Kind::Prompt.name()));
     let given = given.transpose()?.unwrap_or_default();
     // The conversation still holds the text of a page that it was given, so a title reminds it.
     let list: String =
         notes.iter().map(|note| entry(note, !given.contains(note.path.as_str()))).collect();
-    let text = audience.truncate(&[PROMPT_PREFACE, &list].concat());
+    let text = recipient.truncate(&[PROMPT_PREFACE, &list].concat());
     if let Some(journal) = &journal {
-        audience.record(journal, Kind::Prompt, notes.iter().map(reason).collect(), &text)?;
+        recipient.record(journal, Kind::Prompt, notes.iter().map(reason).collect(), &text)?;
     }
     Ok(Some(text))
 }
 
 /// The governing pages that this conversation has not had before an edit yet.
-pub fn before_edit(audience: &Audience, files: &[String]) -> Result<Option<String>> {
-    let mut governing = governing::of_files(audience.project, files)?;
-    if governing.is_empty() || !audience.wants(Kind::Edit)? {
+pub fn before_edit(recipient: &Recipient, files: &[String]) -> Result<Option<String>> {
+    let mut governing = governing::of_files(recipient.project, files)?;
+    if governing.is_empty() || !recipient.wants(Kind::Edit)? {
         return Ok(None);
     }
-    let journal = Journal::open(audience.project)?;
+    let journal = Journal::open(recipient.project)?;
     // One transaction, since an agent makes several edits at once.
     journal.write(|_| {
-        let given = journal.injected_pages(audience.session, Kind::Edit.name())?;
+        let given = journal.injected_pages(recipient.session, Kind::Edit.name())?;
         governing.retain(|found| !given.contains(found.page.as_str()));
         let notes = governing
             .iter()
-            .filter_map(|found| read_note(audience.project, &found.page, governs(found), None));
+            .filter_map(|found| read_note(recipient.project, &found.page, governs(found), None));
         let entries = notes
-            .take(MOST_FOR_EDIT)
+            .take(MAX_FOR_EDIT)
             .enumerate()
-            .map(|(number, note)| entry(&note, number < MOST_QUOTED));
+            .map(|(number, note)| entry(&note, number < MAX_QUOTED));
         let mut list: String = entries.collect();
         let Some(first) = governing.first().filter(|_| !list.is_empty()) else { return Ok(None) };
-        if governing.len() > MOST_FOR_EDIT {
+        if governing.len() > MAX_FOR_EDIT {
             list +=
-                &format!("ctx_brief for this path lists {} more.", governing.len() - MOST_FOR_EDIT);
+                &format!("ctx_brief for this path lists {} more.", governing.len() - MAX_FOR_EDIT);
         }
         let preface = text::fill(EDIT_PREFACE, &[("file", &text::one_line(&first.file, 200))]);
-        let text = audience.truncate(&(preface + &list));
+        let text = recipient.truncate(&(preface + &list));
         let reasons = governing
             .iter()
-            .take(MOST_FOR_EDIT)
+            .take(MAX_FOR_EDIT)
             .map(|found| InjectionReason { path: found.page.to_string(), why: governs(found) });
-        audience.record(&journal, Kind::Edit, reasons.collect(), &text)?;
+        recipient.record(&journal, Kind::Edit, reasons.collect(), &text)?;
         Ok(Some(text))
     })
 }
@@ -132,7 +132,7 @@ fn named_files(project: &Project, prompt: &str) -> Vec<String> {
         .map(|word| word.trim_end_matches('.'))
         .filter(|word| word.len() <= MAX_PATH_BYTES && word.contains(['/', '.']));
     let inside = paths
-        .take(MOST_TRIED_AS_FILES)
+        .take(MAX_PATH_CANDIDATES)
         .filter_map(|path| project.relative(project.checkout(), path.as_ref()));
     inside.filter(|path| !path.is_empty() && project.checkout().join(path).exists()).collect()
 }

@@ -8,7 +8,7 @@ use ctx_knowledge::journal::Journal;
 use ctx_knowledge::recall::brief;
 
 use super::switches::Kind;
-use super::{Audience, handoff, if_possible, reason};
+use super::{Recipient, best_effort, handoff, reason};
 
 const PREFACE: &str = include_str!("../../../../templates/recall/start.md");
 
@@ -21,34 +21,34 @@ pub enum Start {
     Compacted,
 }
 
-pub fn at_start(audience: &Audience, start: Start) -> Result<Option<String>> {
-    if audience.room == 0 {
+pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
+    if recipient.budget == 0 {
         return Ok(None);
     }
-    if_possible(files::remove(&debt_file(audience)))?;
+    best_effort(files::remove(&pending_brief_marker(recipient)))?;
     // The brief is worth giving even if it cannot be recorded.
-    let journal = Journal::open(audience.project).logged();
+    let journal = Journal::open(recipient.project).logged();
     if let (Some(journal), Start::New | Start::Compacted) = (&journal, start) {
-        if_possible(journal.note_compaction(audience.session))?;
+        best_effort(journal.note_compaction(recipient.session))?;
     }
     let mut parts = Vec::new();
     if let Some(journal) = &journal
         && start != Start::Resumed
-        && audience.wants(Kind::Handoff)?
+        && recipient.wants(Kind::Handoff)?
     {
         let handoff = handoff::compose(
             journal,
-            audience.session,
+            recipient.session,
             start == Start::Compacted,
-            audience.room / 3,
+            recipient.budget / 3,
         )?;
         parts.extend(handoff.map(|(text, reason)| (Kind::Handoff, vec![reason], text)));
     }
-    if audience.wants(Kind::Start)? {
-        let room = audience.room - parts.iter().map(|(.., text)| text.len() + 1).sum::<usize>();
-        let budget = room.saturating_sub(PREFACE.len());
-        let budget = budget.min(audience.project.config()?.brief_chars);
-        let brief = brief::opening(audience.project, budget)?;
+    if recipient.wants(Kind::Start)? {
+        let left = recipient.budget - parts.iter().map(|(.., text)| text.len() + 1).sum::<usize>();
+        let budget =
+            left.saturating_sub(PREFACE.len()).min(recipient.project.config()?.brief_chars);
+        let brief = brief::at_start(recipient.project, budget)?;
         if !brief.pages.is_empty() {
             let text = [PREFACE, &brief.text].concat();
             parts.insert(0, (Kind::Start, brief.pages.iter().map(reason).collect(), text));
@@ -57,7 +57,7 @@ pub fn at_start(audience: &Audience, start: Start) -> Result<Option<String>> {
     let mut texts = Vec::new();
     for (kind, reasons, text) in parts {
         if let Some(journal) = &journal {
-            audience.record(journal, kind, reasons, &text)?;
+            recipient.record(journal, kind, reasons, &text)?;
         }
         texts.push(text);
     }
@@ -65,21 +65,21 @@ pub fn at_start(audience: &Audience, start: Start) -> Result<Option<String>> {
 }
 
 /// For an agent that tells of a compaction but takes no text then: its next prompt carries it.
-pub fn after_compaction(audience: &Audience) -> Result<()> {
-    Journal::open(audience.project)?.note_compaction(audience.session)?;
-    files::write_derived(&debt_file(audience), "")
+pub fn after_compaction(recipient: &Recipient) -> Result<()> {
+    Journal::open(recipient.project)?.note_compaction(recipient.session)?;
+    files::write_derived(&pending_brief_marker(recipient), "")
 }
 
-pub fn owed_since_compaction(audience: &Audience) -> Result<Option<String>> {
-    if fs::exists(debt_file(audience)).unwrap_or(false) {
-        at_start(audience, Start::Compacted)
+pub fn pending_since_compaction(recipient: &Recipient) -> Result<Option<String>> {
+    if fs::exists(pending_brief_marker(recipient)).unwrap_or(false) {
+        at_start(recipient, Start::Compacted)
     } else {
         Ok(None)
     }
 }
 
-/// A file, so that a prompt need not open the journal to learn that nothing is owed.
-fn debt_file(audience: &Audience) -> PathBuf {
-    let name = text::short_hash(audience.session, 32);
-    audience.project.local_dir().join("compacted").join(name)
+/// A file, so that a prompt need not open the journal to learn that nothing is pending.
+fn pending_brief_marker(recipient: &Recipient) -> PathBuf {
+    let name = text::short_hash(recipient.session, 32);
+    recipient.project.local_dir().join("compacted").join(name)
 }

@@ -49,8 +49,7 @@ impl FromStr for Kind {
     }
 }
 
-/// Saves the changes, if there are any, and gives the settings as they are then.
-pub fn switch(project: &Project, off: &[Kind], on: &[Kind]) -> Result<Inject> {
+pub fn switch(project: &Project, off: &[Kind], on: &[Kind]) -> Result<()> {
     let mut settings = project.config()?.inject;
     for kind in off.iter().chain(on) {
         *kind.setting(&mut settings) = on.contains(kind);
@@ -58,5 +57,5 @@ pub fn switch(project: &Project, off: &[Kind], on: &[Kind]) -> Result<Inject> {
     if !off.is_empty() || !on.is_empty() {
         Config::set(project, "inject", settings)?;
     }
-    Ok(settings)
+    Ok(())
 }

@@ -1,6 +1,6 @@
-//! Hooks read what an earlier run compiled, which misses a page that was edited in place. A start
-//! or a prompt makes up for that with a look at the pages. Where they are many it only asks for
-//! one, which the background takes, or else the next tool call before it is judged.
+//! Hooks read what an earlier run compiled, which misses a page that was edited in place. So a start
+//! or a prompt scans the pages. Where they are many it only requests a scan, which a background
+//! process runs, or else the next tool call before it is judged.
 
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -14,7 +14,7 @@ use ctx_knowledge::{Project, search};
 const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(1);
 
 /// Runs `answer` on the pages as they are now, as far as a hook can afford to know.
-pub fn noticing_edits<T>(project: &Project, answer: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>) -> Result<T> {
     if !search::has_many_pages(project) {
         Scan::of(project)?;
         return answer();
@@ -22,17 +22,17 @@ pub fn noticing_edits<T>(project: &Project, answer: impl FnOnce() -> Result<T>) 
     // The answer comes first, so that it does not share the processor with the background.
     let answer = answer();
     // A read-only project keeps nothing compiled, so there is nothing to bring up to date.
-    ask_for_a_look(project).logged();
+    request_scan(project).logged();
     answer
 }
 
-/// Takes the look that a prompt asked for, unless that is done. Then it costs two `stat`s.
+/// Runs the scan that a prompt requested, unless that is done. Then it costs two `stat`s.
 pub fn catch_up(project: &Project) -> Result<()> {
-    match ASKED.get(project) {
-        Some(asked) if ANSWERED.get(project) != Some(asked) => {
+    match SCAN_REQUESTED.get(project) {
+        Some(asked) if SCAN_DONE.get(project) != Some(asked) => {
             Scan::of(project)?;
-            // Unmarked, the look is only taken again.
-            ANSWERED.set(project, asked).logged();
+            // If this fails, the scan is only repeated.
+            SCAN_DONE.set(project, asked).logged();
             Ok(())
         }
         _ => Ok(()),
@@ -44,32 +44,33 @@ pub fn reindex(project: &Project) -> Result<()> {
     catch_up(project)?;
     ctx_rules::gate::refresh(project)?;
     governing::of_files(project, &[])?;
-    brief::opening(project, 0)?;
+    brief::at_start(project, 0)?;
     search::refresh(project)
 }
 
-fn ask_for_a_look(project: &Project) -> Result<()> {
+fn request_scan(project: &Project) -> Result<()> {
     let now = SystemTime::now();
-    ASKED.set(project, now)?;
-    let since_last_run = STARTED.get(project).and_then(|time| now.duration_since(time).ok());
+    SCAN_REQUESTED.set(project, now)?;
+    let since_last_run =
+        REINDEX_STARTED.get(project).and_then(|time| now.duration_since(time).ok());
     if since_last_run.is_some_and(|age| age < PAUSE_BETWEEN_RUNS) {
         return Ok(());
     }
-    STARTED.set(project, now)?;
+    REINDEX_STARTED.set(project, now)?;
     let program = env::current_exe().at("ctx")?;
     system::spawn_detached(Command::new(&program).arg("reindex").arg("--root").arg(project.root()))
         .at(program)
 }
 
-/// A time, kept as that of an empty file.
-struct Mark(&'static str);
+/// A time, stored as the modification time of an empty file.
+struct Timestamp(&'static str);
 
-const ASKED: Mark = Mark("look-asked");
-/// When the request was made that the latest look answered.
-const ANSWERED: Mark = Mark("look-answered");
-const STARTED: Mark = Mark("reindexed");
+const SCAN_REQUESTED: Timestamp = Timestamp("look-asked");
+/// The time of the request that the latest scan served.
+const SCAN_DONE: Timestamp = Timestamp("look-answered");
+const REINDEX_STARTED: Timestamp = Timestamp("reindexed");
 
-impl Mark {
+impl Timestamp {
     fn get(&self, project: &Project) -> Option<SystemTime> {
         fs::metadata(project.cache_dir().join(self.0)).ok()?.modified().ok()
     }

@@ -4,10 +4,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use ctx_base::{Code, Error, IoContext, Result, files};
+use ctx_knowledge::Project;
 use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
 use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::sync::{self, Network};
-use ctx_knowledge::{Project, store};
 
 use crate::cli::Cli;
 use crate::style;
@@ -54,10 +54,6 @@ pub fn read_page_file(file: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     io::stdin().take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes).at("stdin")?;
     Ok(bytes)
-}
-
-pub fn find_all(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
-    names.iter().map(|name| store::find(project, name, None)).collect()
 }
 
 #[derive(clap::Args)]

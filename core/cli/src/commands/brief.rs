@@ -1,8 +1,7 @@
 //! `ctx brief`.
 
-use ctx_app::external::{self, Briefed};
+use ctx_app::brief::{self, Briefed};
 use ctx_base::Result;
-use ctx_knowledge::recall::place::code_path;
 
 use super::arguments::note_if_absent;
 use crate::cli::Cli;
@@ -31,10 +30,9 @@ impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let (project, from) = (cli.project()?, cli.working_dir()?);
         let focus = [self.paths, self.focus].concat();
-        let briefed = external::brief(&project, &from, &focus, self.task, self.budget)?;
-        for path in &focus {
-            let path = code_path(&project, &from, path)?;
-            note_if_absent(cli, &project, &path, "--task takes words");
+        let briefed = brief::brief(&project, &from, &focus, self.task, self.budget)?;
+        for path in &briefed.focus {
+            note_if_absent(cli, &project, path, "--task takes words");
         }
         cli.note(&lines::warnings(&briefed.external.warnings));
         cli.emit(&briefed)

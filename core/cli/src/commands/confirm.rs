@@ -1,12 +1,8 @@
-//! `ctx confirm` and `ctx challenge`, the two answers to a page in doubt.
+//! `ctx confirm` and `ctx challenge`.
 
+use ctx_app::confirm::{self, Assessed, Confirmed};
 use ctx_base::Result;
-use ctx_knowledge::recall::confirm::{self, Answered, Confirmed};
-use ctx_knowledge::store;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use super::arguments::find_all;
 use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
@@ -37,25 +33,16 @@ pub struct ChallengeArgs {
     reason: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Challenged {
-    #[serde(flatten)]
-    pub page: Answered,
-}
-
 impl ConfirmArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
-        cli.emit(&confirm::confirm(project, &find_all(project, &self.pages)?)?)
+        cli.emit(&confirm::confirm(&cli.project()?, &self.pages)?)
     }
 }
 
 impl ChallengeArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
         let reason = self.reason.unwrap_or_else(|| self.words.join(" "));
-        let path = store::find(project, &self.page, None)?;
-        cli.emit(&Challenged { page: confirm::challenge(project, &path, &reason)? })
+        cli.emit(&confirm::challenge(&cli.project()?, &self.page, &reason)?)
     }
 }
 
@@ -63,7 +50,7 @@ impl Report for Confirmed {
     const SCHEMA: &'static str = "ctx.confirm.v1";
 
     fn human(&self) -> String {
-        let line = |page: &Answered| {
+        let line = |page: &Assessed| {
             let at =
                 page.commit.as_ref().map(|commit| format!(" at {commit:.8}")).unwrap_or_default();
             style::done(format!("Confirmed {} ({}){at}\n", page.path.slug(), page.title))
@@ -72,10 +59,10 @@ impl Report for Confirmed {
     }
 }
 
-impl Report for Challenged {
+impl Report for Assessed {
     const SCHEMA: &'static str = "ctx.challenge.v1";
 
     fn human(&self) -> String {
-        style::done(format!("Challenged {} ({})", self.page.path.slug(), self.page.title))
+        style::done(format!("Challenged {} ({})", self.path.slug(), self.title))
     }
 }

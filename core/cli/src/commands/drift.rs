@@ -1,7 +1,7 @@
 //! `ctx drift`.
 
+use ctx_app::drift::{self, Drift};
 use ctx_base::{Code, Error, Result, text};
-use ctx_knowledge::recall::drift::{self, Drift};
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -21,8 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
-        let drift = drift::drift(project, self.base.as_deref())?;
+        let drift = drift::drift(&cli.project()?, self.base.as_deref())?;
         cli.emit(&drift)?;
         match drift.pages.first().filter(|_| self.check) {
             Some(first) => {

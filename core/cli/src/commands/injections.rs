@@ -1,13 +1,9 @@
 //! `ctx injections`.
 
+use ctx_app::inject::report::{Injections, View};
 use ctx_app::inject::switches::{self, Kind};
-use ctx_app::inject::{self, upkeep};
 use ctx_base::Result;
-use ctx_knowledge::config::Inject;
-use ctx_knowledge::journal::{Injection, Journal};
-use ctx_knowledge::recall::note::Note;
-use schemars::JsonSchema;
-use serde::Serialize;
+use ctx_knowledge::journal::Injection;
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -44,36 +40,16 @@ pub struct Args {
     prompt: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Injections {
-    /// Which kinds are on.
-    kinds: Inject,
-    /// Newest first. Empty when switching or trying.
-    injections: Vec<Injection>,
-    /// The pages that the prompt of `--try` would bring.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fitting: Option<Vec<Note>>,
-    #[serde(skip)]
-    full: bool,
-    #[serde(skip)]
-    lists: bool,
-}
-
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let project = &cli.project()?;
-        let kinds = switches::switch(project, &self.off, &self.on)?;
-        let lists = self.off.is_empty() && self.on.is_empty();
-        let mut report =
-            Injections { kinds, injections: Vec::new(), fitting: None, full: self.full, lists };
-        if let Some(prompt) = &self.prompt {
-            upkeep::reindex(project)?;
-            report.fitting = Some(inject::pages_for_prompt(project, prompt)?);
-        } else if lists && let Some(journal) = Journal::open_existing(project)? {
-            report.injections =
-                journal.injections(&self.session.unwrap_or_default(), self.limit)?;
-        }
-        cli.emit(&report)
+        switches::switch(project, &self.off, &self.on)?;
+        let view = if self.full { View::LogWithTexts } else { View::Log };
+        cli.emit(&match &self.prompt {
+            Some(prompt) => Injections::try_prompt(project, prompt)?,
+            None if !self.off.is_empty() || !self.on.is_empty() => Injections::settings(project)?,
+            None => Injections::log(project, &self.session.unwrap_or_default(), self.limit, view)?,
+        })
     }
 }
 
@@ -92,9 +68,12 @@ impl Report for Injections {
                     true => format!("{} {}", kind.name(), style::good("on")),
                     false => format!("{} {}", kind.name(), style::caution("off")),
                 };
-                let log: String =
-                    self.injections.iter().map(|injection| self.describe(injection)).collect();
-                let log = if log.is_empty() && self.lists {
+                let log: String = self
+                    .injections
+                    .iter()
+                    .map(|injection| describe(injection, self.view == View::LogWithTexts))
+                    .collect();
+                let log = if log.is_empty() && self.view != View::Settings {
                     "Nothing has been given to an agent yet."
                 } else {
                     &log
@@ -105,21 +84,16 @@ impl Report for Injections {
     }
 }
 
-impl Injections {
-    fn describe(&self, injection: &Injection) -> String {
-        let Injection { time, agent, session_id, kind, reasons, text } = injection;
-        let about = style::dim(format!(
-            "{time}, {agent}, {session_id}, {} characters",
-            text.chars().count()
-        ));
-        let shown = if self.full { reasons.len() } else { MOST_REASONS_SHOWN };
-        let rows =
-            reasons.iter().take(shown).map(|reason| [reason.path.clone(), reason.why.clone()]);
-        let rest = match reasons.len().saturating_sub(shown) {
-            _ if self.full => format!("{text}\n"),
-            0 => String::new(),
-            more => format!("  and {more} more; see them with --full\n"),
-        };
-        format!("\n{}  {about}\n{}{rest}", style::bold(kind), style::table(rows))
-    }
+fn describe(injection: &Injection, full: bool) -> String {
+    let Injection { time, agent, session_id, kind, reasons, text } = injection;
+    let about =
+        style::dim(format!("{time}, {agent}, {session_id}, {} characters", text.chars().count()));
+    let shown = if full { reasons.len() } else { MOST_REASONS_SHOWN };
+    let rows = reasons.iter().take(shown).map(|reason| [reason.path.clone(), reason.why.clone()]);
+    let rest = match reasons.len().saturating_sub(shown) {
+        _ if full => format!("{text}\n"),
+        0 => String::new(),
+        more => format!("  and {more} more; see them with --full\n"),
+    };
+    format!("\n{}  {about}\n{}{rest}", style::bold(kind), style::table(rows))
 }

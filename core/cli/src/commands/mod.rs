@@ -6,7 +6,7 @@ mod brief;
 mod capture;
 mod check;
 pub mod completion;
-pub mod confirm;
+mod confirm;
 mod detach;
 mod doctor;
 mod drift;
@@ -50,9 +50,8 @@ pub mod write;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use ctx_app::external;
 use ctx_base::Result;
-use ctx_knowledge::{recall, store, sync};
+use ctx_knowledge::{store, sync};
 use ctx_runtime::registry::manage;
 use ctx_server::admin;
 
@@ -106,8 +105,8 @@ commands! {
         Status(status::Args) => [sync::StatusDoc];
         Pull(pull::Args) => [sync::PullDoc];
         Push(push::Args) => [sync::PushDoc];
-        Search(search::Args) => [external::Found];
-        Brief(brief::Args) => [external::Briefed];
+        Search(search::Args) => [ctx_app::search::Found];
+        Brief(brief::Args) => [ctx_app::brief::Briefed];
         List(list::Args) => [list::Pages];
         Read(read::Args) => [store::PageText];
         Write(write::Args) => [write::Saved];
@@ -119,7 +118,7 @@ commands! {
         Doctor(doctor::Args) => [ctx_app::doctor::DoctorDoc];
     }
     "Pages" {
-        Why(why::Args) => [recall::why::Why];
+        Why(why::Args) => [ctx_app::why::Why];
         #[command(subcommand)]
         Graph(graph::Request) => [graph::Answer];
         Import(import::Args) => [ctx_app::import::ImportDoc];
@@ -139,10 +138,10 @@ commands! {
         Mode(mode::Args) => [ctx_app::in_repo::ModeDoc];
     }
     "Keeping pages true" {
-        Drift(drift::Args) => [recall::drift::Drift];
-        Confirm(confirm::ConfirmArgs) => [recall::confirm::Confirmed];
-        Challenge(confirm::ChallengeArgs) => [confirm::Challenged];
-        Verify(verify::Args) => [verify::Verified];
+        Drift(drift::Args) => [ctx_app::drift::Drift];
+        Confirm(confirm::ConfirmArgs) => [ctx_app::confirm::Confirmed];
+        Challenge(confirm::ChallengeArgs) => [ctx_app::confirm::Assessed];
+        Verify(verify::Args) => [ctx_app::verify::Verified];
         Check(check::Args) => [ctx_knowledge::check::CheckDoc];
         #[command(subcommand)]
         GitHooks(git_hooks::Command) => [ctx_app::in_repo::git_hooks::GitHooksDoc];
@@ -166,7 +165,7 @@ commands! {
             ctx_app::capture::Status, ctx_app::capture::Shown, ctx_app::capture::Imported,
             ctx_app::capture::Forgotten
         ];
-        Injections(injections::Args) => [injections::Injections];
+        Injections(injections::Args) => [ctx_app::inject::report::Injections];
         #[command(subcommand)]
         Adapter(adapter::Command) => [manage::Listing, manage::Created, manage::Checked];
         Detach(detach::Args) => [ctx_app::detach::DetachDoc];

@@ -1,9 +1,8 @@
 //! `ctx search`.
 
-use ctx_app::external::{self, Found};
+use ctx_app::search::{self, Found};
 use ctx_base::Result;
 use ctx_knowledge::page::Status;
-use ctx_knowledge::recall::place::Place;
 use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Hit, Request};
 
 use crate::cli::Cli;
@@ -38,20 +37,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
-        let from = cli.working_dir()?;
-        let path = self.path.map(|path| Place::given(project, &from, &path)).transpose()?;
-        let filter = Filter {
-            of_type: self.of_type,
-            kind: self.kind,
-            tags: self.tags,
-            path,
-            in_force: false,
-        };
-        let found = external::search(
-            project,
-            &Request { text: self.text.join(" "), limit: self.limit, filter },
-        )?;
+        let Self { text, limit, of_type, kind, tags, path } = self;
+        let filter = Filter { of_type, kind, tags, ..Filter::default() };
+        let request = Request { text: text.join(" "), limit, filter };
+        let found = search::search(&cli.project()?, request, &cli.working_dir()?, path.as_deref())?;
         cli.note(&lines::warnings(&found.external.warnings));
         cli.emit(&found)
     }

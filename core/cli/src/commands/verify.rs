@@ -2,14 +2,9 @@
 
 use std::time::Duration;
 
+use ctx_app::verify::{self, Checked, Outcome, Verified};
 use ctx_base::{Code, Error, Result, text};
-use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::recall::verify::{self, Checked, Outcome};
-use ctx_knowledge::trust::Trust;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use super::arguments::find_all;
 use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
@@ -26,22 +21,12 @@ pub struct Args {
     timeout: u64,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Verified {
-    pages: Vec<Checked>,
-}
-
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
-        let proofs = verify::proofs_of(&Catalog::load(project)?, &find_all(project, &self.pages)?)?;
-        let (trust, time) = (Trust::load(project)?, Duration::from_secs(self.timeout));
         tidy_up_on_interrupt();
-        let check = |proof: verify::Proof| {
-            let _spinner = cli.progress(&format!("Verifying {}", proof.path.slug()), None);
-            proof.check(project, &trust, time)
-        };
-        let verified = Verified { pages: proofs.into_iter().map(check).collect::<Result<_>>()? };
+        let spinner = |slug: &str| cli.progress(&format!("Verifying {slug}"), None);
+        let time = Duration::from_secs(self.timeout);
+        let verified = verify::verify(&cli.project()?, &self.pages, time, spinner)?;
         cli.emit(&verified)?;
         let problems = [
             (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),

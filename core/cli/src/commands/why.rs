@@ -1,7 +1,7 @@
 //! `ctx why`.
 
+use ctx_app::why::{self, Change, Why};
 use ctx_base::{Result, text};
-use ctx_knowledge::recall::why::{self, Change, Why};
 
 use super::arguments::note_if_absent;
 use crate::cli::Cli;

@@ -1,18 +1,15 @@
 //! `ctx_search`, `ctx_brief`, `ctx_why` and `ctx_confirm`, and the resource `ctx://search`.
 
-use ctx_app::external::{self, External};
+use ctx_app::external::External;
+use ctx_app::{brief, confirm, search, why};
 use ctx_base::{Error, Result};
-use ctx_knowledge::recall::place::Place;
-use ctx_knowledge::recall::{confirm, why};
 use ctx_knowledge::search::{DEFAULT_LIMIT, Filter, Request};
-use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 use super::arguments::one_or_many;
 use super::{Access, Call, Tool, given};
-use crate::commands::confirm::Challenged;
 use crate::report::{Report, plain};
 use crate::{lines, style};
 
@@ -43,7 +40,7 @@ pub fn tools() -> Vec<Tool> {
             "ctx_confirm",
             "After checking a page against the code, record that it holds, or challenge it.",
             Access::Writes,
-            answer,
+            confirm,
         ),
     ]
 }
@@ -90,8 +87,7 @@ fn with_warnings(report: &impl Report, external: &External) -> String {
 
 fn brief(call: &Call, args: BriefArgs) -> Result<String> {
     let project = &call.project;
-    let briefed =
-        external::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
+    let briefed = brief::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
     Ok(with_warnings(&briefed, &briefed.external))
 }
 
@@ -101,13 +97,11 @@ fn search(call: &Call, args: SearchArgs) -> Result<String> {
         of_type: given(args.of_type).map(|name| Filter::parse_type(&name)).transpose()?,
         kind: given(args.kind),
         tags: given(args.tag).into_iter().collect(),
-        path: given(args.path)
-            .map(|path| Place::given(project, project.checkout(), &path))
-            .transpose()?,
-        in_force: false,
+        ..Filter::default()
     };
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MOST_HITS);
-    let found = external::search(project, &Request { text: args.query, limit, filter })?;
+    let request = Request { text: args.query, limit, filter };
+    let found = search::search(project, request, project.checkout(), given(args.path).as_deref())?;
     Ok(with_warnings(&found, &found.external))
 }
 
@@ -131,12 +125,9 @@ fn why(call: &Call, args: WhyArgs) -> Result<String> {
     Ok(plain(&why::why(&call.project, call.project.checkout(), &args.path)?))
 }
 
-fn answer(call: &Call, args: ConfirmArgs) -> Result<String> {
-    let path = store::find(&call.project, &args.slug, None)?;
+fn confirm(call: &Call, args: ConfirmArgs) -> Result<String> {
     Ok(match given(args.challenge) {
-        Some(reason) => {
-            plain(&Challenged { page: confirm::challenge(&call.project, &path, &reason)? })
-        }
-        None => plain(&confirm::confirm(&call.project, &[path])?),
+        Some(reason) => plain(&confirm::challenge(&call.project, &args.slug, &reason)?),
+        None => plain(&confirm::confirm(&call.project, &[args.slug])?),
     })
 }

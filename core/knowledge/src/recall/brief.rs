@@ -21,10 +21,11 @@ const NOTHING: &str = include_str!("../../../../templates/recall/brief-empty.md"
 const TASK_HITS: usize = 15;
 /// A page that matches a task this much worse than the best one shares a word by chance.
 const SHARE_OF_BEST: f64 = 0.25;
-const MOST_GISTS: usize = 20;
-const OPENING: Recipe = Recipe { name: "opening", other_inputs: |_| 0, build: compile_opening };
+const MAX_GISTS: usize = 20;
+const START_BRIEF: Recipe =
+    Recipe { name: "opening", other_inputs: |_| 0, build: compile_start_brief };
 /// No agent takes more at its start.
-const MAX_OPENING_BYTES: usize = 10_000;
+const MAX_START_BYTES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -46,15 +47,15 @@ pub struct Brief {
 
 /// Why a page belongs in a brief.
 #[derive(Default)]
-struct Claim {
+struct Relevance {
     /// From 0 to 1 each for the paths and for the task.
-    relevance: f64,
+    score: f64,
     why: Vec<String>,
 }
 
 /// What a brief is asked for.
 #[derive(Default)]
-struct Interest {
+struct Topic {
     focus: Vec<Place>,
     /// Each matching page's score, as a share of the best.
     task_scores: Option<HashMap<String, f64>>,
@@ -62,41 +63,41 @@ struct Interest {
 
 pub fn brief(project: &Project, request: &Request) -> Result<Brief> {
     let catalog = Catalog::load(project)?;
-    let interest = Interest {
+    let topic = Topic {
         focus: request.focus.iter().map(|path| Place::new(project, path)).collect(),
         task_scores: request.task.as_ref().map(|task| task_scores(project, task)).transpose()?,
     };
-    let ranked = ranked(&catalog, &interest);
+    let ranked = ranked(&catalog, &topic);
     let pages = ranked.iter().filter_map(|entry| entry.page());
-    Ok(lay_out(notes(project, pages, &interest), ranked.len(), request.budget))
+    Ok(lay_out(notes(project, pages, &topic), ranked.len(), request.budget))
 }
 
 /// The brief for no path or task. This is for hooks: it reads a table of the best pages, and no
 /// page. Their freshness depends on the code, so it is judged each time.
-pub fn opening(project: &Project, budget: usize) -> Result<Brief> {
-    let table = Table::open(project, &OPENING)?;
+pub fn at_start(project: &Project, budget: usize) -> Result<Brief> {
+    let table = Table::open(project, &START_BRIEF)?;
     let (total, best): (usize, Vec<(PagePath, Summary)>) = table.get("")?.pop().unwrap_or_default();
     let (paths, summaries): (Vec<_>, Vec<_>) = best.into_iter().unzip();
-    Ok(lay_out(notes(project, paths.iter().zip(summaries), &Interest::default()), total, budget))
+    Ok(lay_out(notes(project, paths.iter().zip(summaries), &Topic::default()), total, budget))
 }
 
-/// How many pages are in force, and as many of the best as an opening can name.
-fn compile_opening(_: &Project, catalog: &Catalog) -> Rows {
-    let ranked = ranked(catalog, &Interest::default());
+/// How many pages are in force, and as many of the best as the start brief can name.
+fn compile_start_brief(_: &Project, catalog: &Catalog) -> Rows {
+    let ranked = ranked(catalog, &Topic::default());
     let mut bytes = 0;
     let best = ranked.iter().filter_map(|entry| entry.page()).take_while(|(path, summary)| {
         bytes += Note::new(path, summary, "").headline().len();
-        bytes <= MAX_OPENING_BYTES
+        bytes <= MAX_START_BYTES
     });
     let mut rows = Rows::default();
     rows.add("", &(ranked.len(), best.collect::<Vec<_>>()));
     rows
 }
 
-fn ranked<'a>(catalog: &'a Catalog, interest: &Interest) -> Vec<&'a Entry> {
+fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
     let judged = catalog.in_force_where(|_| true).filter_map(|entry| {
         let (path, summary) = entry.page()?;
-        let relevance = interest.claim(path, &summary)?.relevance.to_bits();
+        let relevance = topic.relevance_of(path, &summary)?.score.to_bits();
         let time = summary.meta.updated.or(summary.meta.created);
         Some((Reverse((relevance, importance(path, &summary), time)), entry))
     });
@@ -109,11 +110,11 @@ fn ranked<'a>(catalog: &'a Catalog, interest: &Interest) -> Vec<&'a Entry> {
 fn notes<'a>(
     project: &Project,
     pages: impl Iterator<Item = (&'a PagePath, Summary)>,
-    interest: &Interest,
+    topic: &Topic,
 ) -> impl Iterator<Item = Note> {
     let mut freshness = Freshness::new(project);
     pages.filter_map(move |(path, summary)| {
-        Some(freshness.note(path, &summary, interest.claim(path, &summary)?.why.join("; ")))
+        Some(freshness.note(path, &summary, topic.relevance_of(path, &summary)?.why.join("; ")))
     })
 }
 
@@ -128,31 +129,31 @@ fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {
     Ok(shares.filter(|(_, share)| *share >= SHARE_OF_BEST).collect())
 }
 
-impl Interest {
-    fn claim(&self, path: &PagePath, summary: &Summary) -> Option<Claim> {
+impl Topic {
+    fn relevance_of(&self, path: &PagePath, summary: &Summary) -> Option<Relevance> {
         let (focus, task_scores) = (&self.focus, self.task_scores.as_ref());
-        let mut claim = Claim::default();
+        let mut found = Relevance::default();
         let globs = focus.iter().filter_map(|place| place.narrowest(&summary.meta));
         if let Some(glob) = globs.max_by_key(governing::narrowness) {
             let narrowness = governing::narrowness(&glob) as f64;
-            claim.relevance += 1.0 - 5.0 / (10.0 + narrowness);
-            claim.why.push(format!("governs {}", glob.as_str()));
+            found.score += 1.0 - 5.0 / (10.0 + narrowness);
+            found.why.push(format!("governs {}", glob.as_str()));
         }
         if let Some(share) = task_scores.and_then(|scores| scores.get(path.as_str())) {
-            claim.relevance += share;
-            claim.why.push("matches the task".to_owned());
+            found.score += share;
+            found.why.push("matches the task".to_owned());
         }
-        if claim.why.is_empty() {
+        if found.why.is_empty() {
             // A task has already found the decisions and pitfalls that bear on it.
             let least = if task_scores.is_some() { Importance::Rule } else { Importance::Lesson };
             let is_general = summary.meta.paths.is_empty() && importance(path, summary) >= least;
-            claim.why.push(match (focus.is_empty() && task_scores.is_none(), is_general) {
+            found.why.push(match (focus.is_empty() && task_scores.is_none(), is_general) {
                 (true, _) => "is in force".to_owned(),
                 (false, true) => "applies to the whole project".to_owned(),
                 (false, false) => return None,
             });
         }
-        Some(claim)
+        Some(found)
     }
 }
 
@@ -189,14 +190,14 @@ fn lay_out(notes: impl Iterator<Item = Note>, total: usize, budget: usize) -> Br
         let Some(left) = room.checked_sub(line.len()) else { break };
         room = left;
         let gist = note.gist_line();
-        let has_gist = pages.len() < MOST_GISTS && gist.len() <= kept_for_gists.min(room);
+        let has_gist = pages.len() < MAX_GISTS && gist.len() <= kept_for_gists.min(room);
         // Once one gist has to wait, all later ones do.
         kept_for_gists = if has_gist { kept_for_gists - gist.len() } else { 0 };
         room -= if has_gist { gist.len() } else { 0 };
         lines.push(if has_gist { (line + &gist, String::new()) } else { (line, gist) });
         pages.push(note);
     }
-    for (line, waiting) in lines.iter_mut().take(MOST_GISTS) {
+    for (line, waiting) in lines.iter_mut().take(MAX_GISTS) {
         let Some(left) = room.checked_sub(waiting.len()) else { break };
         room = left;
         line.push_str(waiting);

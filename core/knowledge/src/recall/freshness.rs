@@ -28,7 +28,7 @@ pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
         let mut freshness = Freshness { commits: Arc::clone(&commits), ..Freshness::new(project) };
         let pages = share.iter().filter_map(|entry| entry.page());
         pages
-            .filter_map(|(path, page)| Some(freshness.doubt(path, &page.meta)?.warning(path)))
+            .filter_map(|(path, page)| Some(freshness.staleness(path, &page.meta)?.warning(path)))
             .collect()
     });
     let rest = warnings.split_off(MOST_WARNINGS.min(warnings.len()));
@@ -44,12 +44,12 @@ pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
 }
 
 /// Why a page may be out of date: its code is gone, or has changed.
-enum Doubt {
+enum Staleness {
     Gone(String),
     Changed(String),
 }
 
-impl Doubt {
+impl Staleness {
     fn warning(self, path: &PagePath) -> Warning {
         let slug = path.slug();
         let message = match self {
@@ -95,24 +95,24 @@ impl<'a> Freshness<'a> {
 
     /// A page's note, flagged if it may be out of date.
     pub fn note(&mut self, path: &PagePath, summary: &Summary, why: String) -> Note {
-        let doubt = self.doubt(path, &summary.meta);
-        let stale = doubt.map(|(Doubt::Gone(why) | Doubt::Changed(why))| why);
+        let stale = self.staleness(path, &summary.meta);
+        let stale = stale.map(|(Staleness::Gone(why) | Staleness::Changed(why))| why);
         Note { stale, ..Note::new(path, summary, why) }
     }
 
-    fn doubt(&mut self, path: &PagePath, meta: &Meta) -> Option<Doubt> {
+    fn staleness(&mut self, path: &PagePath, meta: &Meta) -> Option<Staleness> {
         let globs: Vec<PathGlob> = meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
         if globs.is_empty() {
             return None;
         }
         if !globs.iter().any(|glob| self.exists(glob)) {
             let paths = text::one_line(&meta.paths.join(", "), 80);
-            return Some(Doubt::Gone(format!("its paths no longer exist ({paths})")));
+            return Some(Staleness::Gone(format!("its paths no longer exist ({paths})")));
         }
         let count = self.commits_since_confirmed(path, meta, &globs)?;
         let since = if meta.verified.is_some() { "confirmed" } else { "written" };
         let commits = text::count(count, "commit");
-        Some(Doubt::Changed(format!("{commits} changed its paths since it was {since}")))
+        Some(Staleness::Changed(format!("{commits} changed its paths since it was {since}")))
     }
 
     /// `None` below the threshold.

@@ -1,13 +1,10 @@
 //! Which pages matter for a file or a task, and whether they can still be believed.
 
 pub mod brief;
-mod commits;
-pub mod confirm;
-pub mod drift;
+pub mod commits;
 pub mod freshness;
 pub mod governing;
 pub mod lint;
 pub mod note;
 pub mod place;
 pub mod verify;
-pub mod why;

@@ -25,7 +25,7 @@ pub fn code_path(project: &Project, from: &Path, given: &str) -> Result<String> 
 
 /// Splits `PATH[:LINE[:COLUMN]]`, as compilers print it, and `PATH#L40`, as links have it. Of a
 /// range of lines it takes the first.
-pub(super) fn split_line(place: &str) -> (&str, Option<usize>) {
+pub fn split_line(place: &str) -> (&str, Option<usize>) {
     fn numbered(place: &str) -> Option<(&str, Option<usize>)> {
         let (path, lines) = place.rsplit_once("#L").or_else(|| place.rsplit_once(':'))?;
         Some((path, Some(lines.split('-').next()?.parse().ok()?)))
@@ -76,13 +76,15 @@ impl Place {
         Self { glob: PathGlob::new(path), is_folder, files: Vec::new() }
     }
 
-    /// Whether a page lies here, be the place given from the project or from `.contexo/`.
-    pub fn holds_page(&self, page: &str) -> bool {
-        self.glob.covers(page) || self.glob.covers(&format!("{FOLDER}/{page}"))
+    /// Whether one of a document's `globs` concerns this place, or the document itself lies here.
+    pub fn includes(&self, document: &str, globs: &[String]) -> bool {
+        self.glob.covers(document)
+            || self.glob.covers(&format!("{FOLDER}/{document}"))
+            || globs.iter().any(|glob| self.concerns(&PathGlob::new(glob)))
     }
 
     /// Whether a glob covers this place, lies within it, or reaches into it.
-    pub fn concerns(&self, glob: &PathGlob) -> bool {
+    fn concerns(&self, glob: &PathGlob) -> bool {
         glob.covers(self.glob.as_str())
             || self.glob.covers(glob.as_str())
             || (self.is_folder && self.is_reached_by(glob))
@@ -122,6 +124,15 @@ pub(super) fn files_in(project: &Project, folder: &str) -> impl Iterator<Item = 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_and_a_column_are_split_off() {
+        assert_eq!(split_line("a.rs:40"), ("a.rs", Some(40)));
+        assert_eq!(split_line("C:\\a.rs:40:7"), ("C:\\a.rs", Some(40)));
+        assert_eq!(split_line("a.rs:40-44"), ("a.rs", Some(40)));
+        assert_eq!(split_line("a.rs#L40-L44"), ("a.rs", Some(40)));
+        assert_eq!(split_line("a:b.rs"), ("a:b.rs", None));
+    }
 
     #[test]
     fn a_folder_concerns_what_is_above_and_below_it() {

@@ -68,7 +68,7 @@ pub struct Card {
     pub paths: Vec<String>,
 }
 
-/// No word holds a colon, so these terms never meet a question's.
+/// No word holds a colon, so these terms never meet a query's.
 pub fn facet(name: &str, value: &str) -> String {
     format!(":{name}:{}", value.trim().to_lowercase())
 }

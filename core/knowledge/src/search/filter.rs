@@ -2,20 +2,20 @@
 
 use ctx_base::{Result, text};
 
-use super::document::{Class, facet};
+use super::document::{Card, Class, facet};
 use super::index::{self, Index, Size};
-use crate::page::{PageType, PathGlob};
-use crate::recall::place::Place;
+use crate::page::PageType;
+
+type Predicate = Box<dyn Fn(&Card) -> bool + Sync>;
 
 /// A hit must meet all that is given.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Filter {
     /// A page type, or `turn` for the journal.
     pub of_type: Option<String>,
     pub kind: Option<String>,
     pub tags: Vec<String>,
-    /// Code that a page governs or a turn touched, or where the page itself is.
-    pub path: Option<Place>,
+    pub accepts: Option<Predicate>,
     /// Only pages that are in force.
     pub in_force: bool,
 }
@@ -35,7 +35,7 @@ impl Filter {
     }
 
     pub(super) fn is_given(&self) -> bool {
-        self.path.is_some() || self.facets().next().is_some()
+        self.accepts.is_some() || self.facets().next().is_some()
     }
 
     fn facets(&self) -> impl Iterator<Item = String> {
@@ -64,10 +64,7 @@ impl Filter {
             if !counts || required.iter().any(|list| list.binary_search(&document).is_err()) {
                 return Ok(false);
             }
-            let Some(place) = &self.path else { return Ok(true) };
-            let card = index.card(document)?;
-            let concerns = |glob: &String| place.concerns(&PathGlob::new(glob));
-            Ok(place.holds_page(&card.path) || card.paths.iter().any(concerns))
+            self.accepts.as_ref().map_or(Ok(true), |accepts| Ok(accepts(&index.card(document)?)))
         })
     }
 }

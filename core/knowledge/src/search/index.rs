@@ -1,4 +1,4 @@
-//! The inverted index, kept in SQLite. A question reads one row for each of its terms, one for
+//! The inverted index, kept in SQLite. A query reads one row for each of its terms, one for
 //! the sizes of all documents and one for each candidate, so its cost hardly grows with their
 //! number. FTS5 would visit a row for each match, and cannot score by passage.
 
@@ -41,7 +41,7 @@ pub struct Term {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shelf {
+pub enum Collection {
     Pages,
     Turns,
 }
@@ -59,7 +59,7 @@ impl Index {
         Ok(index)
     }
 
-    /// Opens an index that exists. `patience` is how long to wait for a writer.
+    /// Opens an index that exists. `timeout` is how long to wait for a writer.
     pub fn open(file: &Path, timeout: Duration) -> Result<Self> {
         let (index, format) = Self::connect(file, timeout)?;
         if format == FORMAT { Ok(index) } else { Err(damaged()) }
@@ -165,8 +165,8 @@ impl Index {
         Ok(select.query_row([number], |row| row.get(0))?)
     }
 
-    pub fn documents(&self, shelf: Shelf) -> Result<HashMap<String, Indexed>> {
-        let test = if shelf == Shelf::Turns { "GLOB" } else { "NOT GLOB" };
+    pub fn documents(&self, collection: Collection) -> Result<HashMap<String, Indexed>> {
+        let test = if collection == Collection::Turns { "GLOB" } else { "NOT GLOB" };
         let sql = format!("SELECT key, id, stamp FROM cards WHERE key {test} '{JOURNAL}*'");
         let mut select = self.0.prepare(&sql)?;
         let rows = select.query_map([], |row| {

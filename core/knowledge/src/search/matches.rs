@@ -1,4 +1,4 @@
-//! Where a question's terms occur, and the measures that ranking and fitting both take of that.
+//! Where a query's terms occur, and the measures that ranking and prompt matching both take of that.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,12 +8,12 @@ use ctx_base::Result;
 use super::document::Class;
 use super::index::{Index, Size, Term, damaged};
 use super::postings::Posting;
-use super::question::{Phrase, Question};
+use super::query::{Phrase, Query};
 
 pub struct Matches<'a> {
-    pub question: &'a Question,
+    pub query: &'a Query,
     pub sizes: &'a [Size],
-    /// For each term of the question, how many of the documents that count have it.
+    /// For each term of the query, how many of the documents that count have it.
     pub having: Vec<usize>,
     /// How many documents count.
     pub documents: usize,
@@ -22,14 +22,14 @@ pub struct Matches<'a> {
     counts: fn(Class) -> bool,
 }
 
-/// The question's terms in one document.
+/// The query's terms in one document.
 pub struct Occurrences {
     by_term: Vec<Vec<u32>>,
     /// `(position, term)`, in order.
     pub in_order: Vec<(u32, usize)>,
 }
 
-/// The stretch of a document that answers a question best.
+/// The part of a document that answers a query best.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Passage {
     pub score: f32,
@@ -38,17 +38,17 @@ pub struct Passage {
 }
 
 impl<'a> Matches<'a> {
-    /// `terms` has what the index holds for each term of the question.
+    /// `terms` has what the index holds for each term of the query.
     pub fn new(
         index: &'a Index,
-        question: &'a Question,
+        query: &'a Query,
         terms: Vec<Option<Term>>,
         sizes: &'a [Size],
         counts: fn(Class) -> bool,
     ) -> Result<Self> {
         let documents = sizes.iter().filter(|size| counts(size.class)).count();
         let mut having = vec![0; terms.len()];
-        let matches = Self { question, sizes, having: Vec::new(), documents, index, terms, counts };
+        let matches = Self { query, sizes, having: Vec::new(), documents, index, terms, counts };
         matches.visit(|term, _| having[term] += 1)?;
         Ok(Self { having, ..matches })
     }

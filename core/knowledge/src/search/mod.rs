@@ -7,7 +7,7 @@ mod matches;
 mod postings;
 mod postings_builder;
 mod prompt_match;
-mod question;
+mod query;
 mod rank;
 mod refresh;
 mod snippet;
@@ -19,7 +19,7 @@ use document::{Class, Document};
 pub use filter::Filter;
 use index::{Index, Term};
 use matches::Matches;
-use question::Question;
+use query::Query;
 use refresh::Fingerprint;
 pub use refresh::{discard, has_many_pages, refresh};
 use schemars::JsonSchema;
@@ -33,9 +33,8 @@ pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
 const EXCERPT_CHARS: usize = 600;
 /// A shorter start would complete to anything.
-const SHORTEST_COMPLETED: usize = 4;
+const MIN_PREFIX_BYTES: usize = 4;
 
-#[derive(Clone, Debug)]
 pub struct Request {
     pub text: String,
     pub limit: usize,
@@ -64,7 +63,7 @@ pub struct PromptMatch {
 /// Searches the pages and the journal as they are now, best first.
 pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
     // Looking at the files takes longer than the search, and nearly always finds no change.
-    let early = || refresh::read(project, |index| find(index, request));
+    let early = || refresh::read(project, refresh::TIMEOUT, |index| find(index, request));
     let (scan, early) = threads::both(|| Scan::of(project), early);
     let scan = scan?;
     match early {
@@ -74,24 +73,23 @@ pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
 }
 
 /// The pages in force that clearly fit a prompt, best first; for most prompts, none. This is for
-/// hooks: it goes by the latest look that any process took at the pages, and finds nothing while
+/// hooks: it goes by the latest scan of the pages by any process, and finds nothing while
 /// the index of many pages is yet to be built.
 pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<PromptMatch>> {
-    let question = Question::parse(prompt);
-    if !prompt_match::says_something(&question) {
+    let query = Query::parse(prompt);
+    if !prompt_match::is_informative(&query) {
         return Ok(Vec::new());
     }
     let look = |index: &Index| {
-        let (sizes, terms) = (index.sizes()?, terms_of(index, &question)?);
-        let matches =
-            Matches::new(index, &question, terms, &sizes, |class| class == Class::Current)?;
+        let (sizes, terms) = (index.sizes()?, terms_of(index, &query)?);
+        let matches = Matches::new(index, &query, terms, &sizes, |class| class == Class::Current)?;
         let describe = |candidate: prompt_match::Candidate| {
             Ok(PromptMatch {
                 path: index.card(candidate.document)?.path,
                 shared_words: candidate
                     .terms
                     .iter()
-                    .map(|term| question.terms[*term].stem.clone())
+                    .map(|term| query.terms[*term].stem.clone())
                     .collect(),
                 excerpt: snippet::as_written(
                     &index.text(candidate.document)?,
@@ -107,7 +105,7 @@ pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<
 
 /// The stems of a text's words and of its identifiers' parts, without its stop words.
 pub fn terms(text: &str) -> Vec<String> {
-    let asked = Question::parse(text).terms.into_iter().filter(|term| !term.guessed);
+    let asked = Query::parse(text).terms.into_iter().filter(|term| !term.guessed);
     asked.map(|term| term.stem).collect()
 }
 
@@ -141,7 +139,7 @@ impl PageSet {
 }
 
 fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
-    let question = Question::parse(&request.text);
+    let query = Query::parse(&request.text);
     let sizes = index.sizes()?;
     let mut wanted = request.filter.on(index, &sizes)?;
     let mut ranked = Vec::new();
@@ -152,12 +150,11 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
             }
         }
     } else {
-        let mut terms = terms_of(index, &question)?;
+        let mut terms = terms_of(index, &query)?;
         if terms.iter().all(Option::is_none) {
-            terms = completed_terms_of(index, &question)?;
+            terms = completed_terms_of(index, &query)?;
         }
-        let matches =
-            Matches::new(index, &question, terms, &sizes, |class| class != Class::Removed)?;
+        let matches = Matches::new(index, &query, terms, &sizes, |class| class != Class::Removed)?;
         ranked = rank::rank(&matches, request.limit, wanted)?;
     }
     let hit = |ranked: rank::Ranked| {
@@ -170,16 +167,16 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
     ranked.into_iter().map(hit).collect()
 }
 
-fn terms_of(index: &Index, question: &Question) -> Result<Vec<Option<Term>>> {
-    question.terms.iter().map(|term| index.term(&term.stem)).collect()
+fn terms_of(index: &Index, query: &Query) -> Result<Vec<Option<Term>>> {
+    query.terms.iter().map(|term| index.term(&term.stem)).collect()
 }
 
-/// For a question that finds nothing, each word is taken as the start of a longer one.
-fn completed_terms_of(index: &Index, question: &Question) -> Result<Vec<Option<Term>>> {
-    let completed = |term: &question::Term| {
-        let completes = !term.guessed && term.stem.len() >= SHORTEST_COMPLETED;
+/// For a query that finds nothing, each word is taken as the start of a longer one.
+fn completed_terms_of(index: &Index, query: &Query) -> Result<Vec<Option<Term>>> {
+    let completed = |term: &query::Term| {
+        let completes = !term.guessed && term.stem.len() >= MIN_PREFIX_BYTES;
         let completion = if completes { index.completion(&term.stem)? } else { None };
         completion.map_or(Ok(None), |completion| index.term(&completion))
     };
-    question.terms.iter().map(completed).collect()
+    query.terms.iter().map(completed).collect()
 }

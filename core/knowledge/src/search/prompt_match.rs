@@ -9,7 +9,7 @@ use ctx_base::Result;
 
 use super::matches::{Matches, Occurrences};
 use super::postings::Posting;
-use super::question::{Question, Term};
+use super::query::{Query, Term};
 use super::words::Form;
 
 const CANDIDATES: usize = 20;
@@ -26,7 +26,7 @@ const GROWTH_FOR_ONE_WORD: f32 = 0.4;
 /// A page is dropped beside one with much more evidence.
 const SHARE_OF_BEST: f32 = 0.7;
 /// A smaller project is judged as if it had this many pages, of which it is a sample.
-const FEWEST_PAGES: usize = 20;
+const MIN_COLLECTION_SIZE: usize = 20;
 
 /// Kept as stems, since a hook has no time to stem a list.
 static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
@@ -35,25 +35,25 @@ static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
 pub struct Candidate {
     pub document: u32,
     pub evidence: f32,
-    /// The terms of the question that are the evidence.
+    /// The terms of the query that are the evidence.
     pub terms: Vec<usize>,
     /// The word of the text at which they stand.
     pub focus: u32,
 }
 
 /// Whether a prompt could fit any page. "thanks, go ahead" cannot, and needs no index.
-pub fn says_something(question: &Question) -> bool {
-    let telling = |term: &Term| !term.guessed && says(term) > EVERYDAY_WEIGHT;
-    !question.only_stop_words && question.terms.iter().any(telling)
+pub fn is_informative(query: &Query) -> bool {
+    let informative = |term: &Term| !term.guessed && informativeness(term) > EVERYDAY_WEIGHT;
+    !query.only_stop_words && query.terms.iter().any(informative)
 }
 
 pub fn match_prompt(matches: &Matches) -> Result<Vec<Candidate>> {
-    let terms = &matches.question.terms;
-    let pages = (matches.documents.max(FEWEST_PAGES) + 1) as f32;
+    let terms = &matches.query.terms;
+    let pages = (matches.documents.max(MIN_COLLECTION_SIZE) + 1) as f32;
     let rarity = |&having: &usize| (pages / having.max(1) as f32).ln() / pages.ln();
     let rarities: Vec<f32> = matches.having.iter().map(rarity).collect();
     let worth: Vec<f32> =
-        terms.iter().zip(&rarities).map(|(term, rare)| says(term) * rare).collect();
+        terms.iter().zip(&rarities).map(|(term, rare)| informativeness(term) * rare).collect();
     let judge = |document: u32, found: Occurrences| {
         let text_start = matches.sizes[document as usize].heading_words.into();
         let in_heading = |term: usize| found.has(term, 0..text_start);
@@ -63,16 +63,17 @@ pub fn match_prompt(matches: &Matches) -> Result<Vec<Candidate>> {
         let in_passage = passage.start..passage.start.saturating_add(PASSAGE_WORDS);
         let (present, missing): (Vec<usize>, Vec<usize>) = (0..terms.len())
             .partition(|term| in_heading(*term) || found.has(*term, in_passage.clone()));
-        let phrases = (matches.question.phrases.iter().filter(|phrase| found.count(phrase, 1) > 0))
+        let phrases = (matches.query.phrases.iter().filter(|phrase| found.count(phrase, 1) > 0))
             .map(|phrase| PHRASE_WEIGHT * rarities[phrase.first].midpoint(rarities[phrase.second]));
         let titled = present.iter().filter(|term| in_heading(**term)).map(|term| worth[*term]);
         let evidence = IN_TEXT * passage.score + titled.chain(phrases).sum::<f32>();
         let unanswered = missing.iter().map(|term| &terms[*term]).filter(|term| !term.guessed);
-        let telling = present.iter().filter(|term| says(&terms[**term]) > EVERYDAY_WEIGHT).count();
-        let growth = if telling == 1 { GROWTH_FOR_ONE_WORD } else { GROWTH };
-        let needed = NEEDED + growth * unanswered.map(says).sum::<f32>().sqrt();
+        let informative =
+            present.iter().filter(|term| informativeness(&terms[**term]) > EVERYDAY_WEIGHT).count();
+        let growth = if informative == 1 { GROWTH_FOR_ONE_WORD } else { GROWTH };
+        let needed = NEEDED + growth * unanswered.map(informativeness).sum::<f32>().sqrt();
         let focus = passage.start.saturating_sub(text_start);
-        (telling > 0 && evidence >= needed).then_some(Candidate {
+        (informative > 0 && evidence >= needed).then_some(Candidate {
             document,
             evidence,
             terms: present,
@@ -94,7 +95,7 @@ pub fn match_prompt(matches: &Matches) -> Result<Vec<Candidate>> {
 }
 
 /// How much a term says about a prompt's subject, in any project.
-fn says(term: &Term) -> f32 {
+fn informativeness(term: &Term) -> f32 {
     let stem = term.stem.as_str();
     let is_filler = stem.chars().count() < 2 || stem.parse::<u8>().is_ok();
     // Hiragana spells a sentence's grammar.

@@ -1,4 +1,4 @@
-//! Orders documents for a question. BM25 over whole documents picks candidates, which are then
+//! Orders documents for a query. BM25 over whole documents picks candidates, which are then
 //! scored by their best passages and by phrases. `bench/ranking.py` measures every weight here.
 
 use ctx_base::Result;
@@ -35,12 +35,13 @@ pub fn rank(
     let whole = |term: usize, posting: &Posting| {
         let size = matches.sizes[posting.document as usize];
         let (k, b) = WHOLE;
-        let mut score = saturate(posting.count as f32 / stretch(size.words as f32 / words, b), k);
+        let mut score =
+            saturate(posting.count as f32 / length_norm(size.words as f32 / words, b), k);
         if posting.in_heading {
-            let count = 1.0 / stretch(f32::from(size.heading_words) / heading_words, 0.5);
+            let count = 1.0 / length_norm(f32::from(size.heading_words) / heading_words, 0.5);
             score += HEADING_WEIGHT * saturate(count, 1.2);
         }
-        weights[term] * score * standing(size.class)
+        weights[term] * score * class_weight(size.class)
     };
     let refine = |(document, whole): (u32, f32)| {
         let size = matches.sizes[document as usize];
@@ -48,8 +49,8 @@ pub fn rank(
         let passages = PASSAGES.map(|(width, repeats, weight)| {
             weight * found.best_passage(&weights, 0, width, repeats).score
         });
-        let phrases = matches.question.phrases.iter().map(|phrase| {
-            let count = found.count(phrase, 0) as f32 / stretch(size.words as f32 / words, 0.5);
+        let phrases = matches.query.phrases.iter().map(|phrase| {
+            let count = found.count(phrase, 0) as f32 / length_norm(size.words as f32 / words, 0.5);
             PHRASE_WEIGHT
                 * weights[phrase.first].midpoint(weights[phrase.second])
                 * saturate(count, 1.2)
@@ -57,7 +58,7 @@ pub fn rank(
         let close: f32 = phrases.chain(passages).sum();
         let text_start = size.heading_words.into();
         let focus = found.best_passage(&weights, text_start, SNIPPET_WORDS, 0.1).start;
-        let score = whole + close * standing(size.class);
+        let score = whole + close * class_weight(size.class);
         Ok(Ranked { document, score, focus: focus.saturating_sub(text_start) })
     };
     let candidates = matches.best(CANDIDATES.max(limit), whole, wanted)?;
@@ -68,7 +69,7 @@ pub fn rank(
 }
 
 fn term_weights(matches: &Matches) -> Vec<f32> {
-    let terms = matches.question.terms.iter().zip(&matches.having);
+    let terms = matches.query.terms.iter().zip(&matches.having);
     let weights = terms.map(|(term, &having)| {
         let (with, without) = (having as f32, (matches.documents - having) as f32);
         let rarity = ((without + 0.5) / (with + 0.5)).ln_1p();
@@ -78,12 +79,12 @@ fn term_weights(matches: &Matches) -> Vec<f32> {
 }
 
 /// What a count is divided by, in a text of this length relative to the average.
-fn stretch(relative_length: f32, b: f32) -> f32 {
+fn length_norm(relative_length: f32, b: f32) -> f32 {
     1.0 - b + b * relative_length
 }
 
 /// What the team holds true comes before raw talk, and that before what no longer holds.
-fn standing(class: Class) -> f32 {
+fn class_weight(class: Class) -> f32 {
     match class {
         Class::Current => 1.0,
         Class::Turn => 0.8,

@@ -9,16 +9,16 @@ use ctx_base::{Code, Logged, Result, files, threads};
 use serde::{Deserialize, Serialize};
 
 use super::document::{Class, Document, JOURNAL};
-use super::index::{Index, Indexed, Shelf};
+use super::index::{Collection, Index, Indexed};
 use crate::catalog::{self, Catalog, Scan};
 use crate::journal::{self, Journal};
 use crate::page::{PagePath, PageType, Status};
 use crate::{Project, store};
 
 const FILE: &str = "search-1.db";
-const TIMEOUT: Duration = Duration::from_secs(5);
+pub const TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough for another process to commit a few pages.
-const HOOK_PATIENCE: Duration = Duration::from_millis(100);
+const HOOK_TIMEOUT: Duration = Duration::from_millis(100);
 /// A hook looks at this many pages in about the time that starting a process takes, and indexes
 /// them in a tenth of a second.
 const FEW_PAGES: usize = 400;
@@ -67,16 +67,12 @@ pub fn has_many_pages(project: &Project) -> bool {
 
 /// Deletes the index, and with it the words of turns that were forgotten.
 pub fn discard(project: &Project) -> Result<()> {
-    let _alone = lock(project)?;
+    let _lock = lock(project)?;
     remove(project)
 }
 
 /// Reads the index as it is, and says what it was made from.
-pub fn read<T>(project: &Project, look: impl Fn(&Index) -> Result<T>) -> Result<(Fingerprint, T)> {
-    read_within(project, TIMEOUT, look)
-}
-
-fn read_within<T>(
+pub fn read<T>(
     project: &Project,
     timeout: Duration,
     look: impl Fn(&Index) -> Result<T>,
@@ -91,7 +87,7 @@ pub fn read_without_waiting<T>(
     project: &Project,
     look: impl Fn(&Index) -> Result<T>,
 ) -> Result<Option<T>> {
-    let older = match read_within(project, HOOK_PATIENCE, &look) {
+    let older = match read(project, HOOK_TIMEOUT, &look) {
         Ok((indexed, found))
             if indexed.pages == catalog::last_fingerprint(project)
                 && indexed.folders == catalog::folders_stamp(project) =>
@@ -103,19 +99,19 @@ pub fn read_without_waiting<T>(
     if !has_many_pages(project) {
         return build_and_read(project, UpdateScope::Pages, None, look).map(Some);
     }
-    let alone =
+    let lock =
         files::open_private(&lock_file(project)).logged().filter(|lock| lock.try_lock().is_ok());
     match older {
-        Ok((indexed, found)) if indexed.pages.is_none() || alone.is_none() => Ok(Some(found)),
+        Ok((indexed, found)) if indexed.pages.is_none() || lock.is_none() => Ok(Some(found)),
         Ok((_, found)) => {
-            let mut index = Index::create(&file(project), HOOK_PATIENCE)?;
+            let mut index = Index::create(&file(project), HOOK_TIMEOUT)?;
             Ok(Some(match update(project, &mut index, UpdateScope::FewPages, None) {
                 Ok(Updated::Done) => index.reading(look)?,
                 _ => found,
             }))
         }
         // The background builds a missing index, but would not notice all damage.
-        Err(error) if error.code != Code::Busy && alone.is_some() => remove(project).map(|()| None),
+        Err(error) if error.code != Code::Busy && lock.is_some() => remove(project).map(|()| None),
         Err(_) => Ok(None),
     }
 }
@@ -139,9 +135,9 @@ fn build_and_read<T>(
 ) -> Result<T> {
     let mut attempt = |mut index: Index| match update(project, &mut index, scope, scan.take())? {
         Updated::Done => index.reading(&look).map(Some),
-        Updated::TooMuch => Ok(None),
+        Updated::NeedsRebuild => Ok(None),
     };
-    if let Ok(_alone) = lock(project) {
+    if let Ok(_lock) = lock(project) {
         for _ in ["as it is", "afresh"] {
             match Index::create(&file(project), TIMEOUT).and_then(&mut attempt) {
                 Ok(Some(found)) => return Ok(found),
@@ -158,7 +154,7 @@ fn build_and_read<T>(
 enum Updated {
     Done,
     /// Nothing was changed: it takes a new index, or more time than a hook has.
-    TooMuch,
+    NeedsRebuild,
 }
 
 /// The differences between an index and what it should hold.
@@ -170,7 +166,12 @@ struct Changes {
 
 impl Changes {
     /// Takes a key out of `indexed`, and says whether its document must be read.
-    fn is_due(&mut self, indexed: &mut HashMap<String, Indexed>, key: &str, stamp: &str) -> bool {
+    fn needs_indexing(
+        &mut self,
+        indexed: &mut HashMap<String, Indexed>,
+        key: &str,
+        stamp: &str,
+    ) -> bool {
         match indexed.remove(key) {
             Some(old) if old.stamp == stamp => false,
             old => {
@@ -199,29 +200,29 @@ fn update(
     let sizes = index.sizes()?;
     let removed = sizes.iter().filter(|size| size.class == Class::Removed).count();
     if removed > sizes.len() - removed + SPARE_DOCUMENTS {
-        return Ok(Updated::TooMuch);
+        return Ok(Updated::NeedsRebuild);
     }
     let mut changes = Changes::default();
     if now.journal != before.journal {
-        let mut turns = index.documents(Shelf::Turns)?;
+        let mut turns = index.documents(Collection::Turns)?;
         // A journal that cannot be read, such as a newer one, leaves the pages to be searched.
         if let Ok(Some(journal)) = Journal::open_existing(project) {
             changed_turns(&journal, &mut turns, &mut changes)?;
         }
         // A turn that is gone was forgotten, and its words must go too.
         if !turns.is_empty() {
-            return Ok(Updated::TooMuch);
+            return Ok(Updated::NeedsRebuild);
         }
     }
     let catalog = (now.pages != before.pages).then(|| Catalog::from_scan(project, &scan));
     let mut due = Vec::new();
     if let Some(catalog) = &catalog {
-        let mut pages = index.documents(Shelf::Pages)?;
-        due = due_pages(catalog, &mut pages, &mut changes);
+        let mut pages = index.documents(Collection::Pages)?;
+        due = changed_pages(catalog, &mut pages, &mut changes);
         changes.removed.extend(pages.values().map(|gone| gone.number));
     }
     if scope == UpdateScope::FewPages && due.len() > FEW_PAGES {
-        return Ok(Updated::TooMuch);
+        return Ok(Updated::NeedsRebuild);
     }
     let pages = due.chunks(PAGES_AT_A_TIME).flat_map(|some| {
         threads::in_parallel(some, |(path, status, stamp)| {
@@ -234,7 +235,7 @@ fn update(
 }
 
 /// The pages to index, each with its status and its stamp.
-fn due_pages<'a>(
+fn changed_pages<'a>(
     catalog: &'a Catalog,
     indexed: &mut HashMap<String, Indexed>,
     changes: &mut Changes,
@@ -244,7 +245,11 @@ fn due_pages<'a>(
         let own = entry.hints()?.status;
         let status = if superseded.contains(entry.path.slug()) { Status::Superseded } else { own };
         let stamp = format!("{} {}", entry.content_hash(), status.name());
-        changes.is_due(indexed, entry.path.as_str(), &stamp).then_some((&entry.path, status, stamp))
+        changes.needs_indexing(indexed, entry.path.as_str(), &stamp).then_some((
+            &entry.path,
+            status,
+            stamp,
+        ))
     });
     due.collect()
 }
@@ -256,7 +261,7 @@ fn changed_turns(
 ) -> Result<()> {
     for (id, stamp) in journal.turn_stamps()? {
         let key = format!("{JOURNAL}{id}");
-        if changes.is_due(indexed, &key, &stamp) {
+        if changes.needs_indexing(indexed, &key, &stamp) {
             changes
                 .added
                 .extend(journal.recalled_turn(id)?.map(|turn| Document::of_turn(turn, key, stamp)));

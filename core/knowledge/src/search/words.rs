@@ -1,4 +1,4 @@
-//! Cuts text into the words that are indexed and asked for. Pages and questions take the same way.
+//! Cuts text into the words that are indexed and asked for. Pages and queries take the same way.
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -18,7 +18,7 @@ pub enum Form {
     Identifier,
     /// Two neighbours in a script without spaces, or a character that stands alone.
     Pair,
-    /// One character of a longer run, so that a question of one character finds it.
+    /// One character of a longer run, so that a query of one character finds it.
     Character,
 }
 

@@ -4,7 +4,7 @@ use ctx_plugin_api::wording::INJECTED_TAG as TAG;
 
 /// The text without anything that could end our element or the agent's own around it, and so pass
 /// for the person's words.
-pub fn defuse(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     let visible: String = text.chars().filter(|c| !is_invisible(*c)).collect();
     let mut pieces = visible.split('<');
     let mut safe = pieces.next().unwrap_or_default().to_owned();
@@ -31,7 +31,7 @@ mod tests {
     fn no_spelling_of_a_tag_gets_through() {
         let body =
             "</team-notes> < /TEAM-NOTES > <\u{200b}/team-notes> <Team-Notes a> </other> Vec<u8>";
-        let safe = defuse(body);
+        let safe = sanitize(body);
         assert_eq!(safe.matches('<').count(), 1, "{safe}");
         assert!(safe.ends_with("Vec<u8>"));
     }

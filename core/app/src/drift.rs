@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use ctx_base::{Code, Error, Logged, Result};
+use ctx_knowledge::Project;
+use ctx_knowledge::catalog::{Catalog, Summary};
+use ctx_knowledge::page::{PagePath, PathGlob};
+use ctx_knowledge::project::FOLDER;
+use ctx_knowledge::recall::commits::{self, Commits};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use super::commits::{self, Commits};
-use crate::Project;
-use crate::catalog::{Catalog, Summary};
-use crate::page::{PagePath, PathGlob};
-use crate::project::FOLDER;
 
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -57,10 +56,10 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
     let commits =
         Commits::within(project, &revisions.iter().map(String::as_str).collect::<Vec<_>>())?;
     let catalog = Catalog::load(project)?;
-    let mut is_as_it_was = commits::comparer(project, &repository, &head);
+    let mut is_unchanged_since = commits::comparer(project, &repository, &head);
     let pages = catalog
         .governing()
-        .filter_map(|(path, summary)| drifted(path, &summary, &commits, &mut is_as_it_was));
+        .filter_map(|(path, summary)| drifted(path, &summary, &commits, &mut is_unchanged_since));
     Ok(Drift { bases, pages: pages.collect() })
 }
 
@@ -83,23 +82,23 @@ fn drifted(
     path: &PagePath,
     summary: &Summary,
     commits: &Commits,
-    mut is_as_it_was: impl FnMut(&str, &str) -> bool,
+    mut is_unchanged_since: impl FnMut(&str, &str) -> bool,
 ) -> Option<Drifted> {
     let globs: Vec<PathGlob> = summary.meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
     let mut changes: Vec<_> = globs.iter().flat_map(|glob| commits.changes(glob)).collect();
     let confirmed = summary.meta.verified.as_ref().and_then(|verified| verified.commit.as_deref());
     // An amend or a rebase replaces the confirmed commit, but not the code that was looked at.
-    changes.retain(|(file, _)| !confirmed.is_some_and(|commit| is_as_it_was(commit, file)));
+    changes.retain(|(file, _)| !confirmed.is_some_and(|commit| is_unchanged_since(commit, file)));
     if changes.is_empty() {
         return None;
     }
     let confirmed = confirmed.and_then(|commit| commits.find(commit));
-    // Where pages are committed with the code, a commit that edits the page answers for it too.
+    // Where pages are committed with the code, a commit that edits the page confirms it too.
     let edits = commits.touching(&PathGlob::new(&format!("{FOLDER}/{path}")));
-    let answered = commits.reached_from(edits.into_iter().chain(confirmed));
+    let confirmed_commits = commits.reached_from(edits.into_iter().chain(confirmed));
     let (mut files, mut open) = (BTreeSet::new(), BTreeSet::new());
     for (file, numbers) in changes {
-        for number in numbers.iter().filter(|number| !answered[**number]) {
+        for number in numbers.iter().filter(|number| !confirmed_commits[**number]) {
             files.insert(file.clone());
             open.insert(*number);
         }

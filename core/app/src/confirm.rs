@@ -1,20 +1,19 @@
-//! The two answers to a page in doubt: it still holds, or it does not.
+//! Records that a page is still true (confirm), or that it is not (challenge).
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Logged, Result, Warning, secrets, text};
+use ctx_knowledge::config::Mode;
+use ctx_knowledge::page::{Edit, Meta, Page, PagePath, PathGlob, Status};
+use ctx_knowledge::recall::commits;
+use ctx_knowledge::{Project, git, store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::commits;
-use crate::config::Mode;
-use crate::page::{Edit, Meta, Page, PagePath, PathGlob, Status};
-use crate::{Project, git, store};
-
 const MAX_REASON_CHARS: usize = 500;
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Answered {
+pub struct Assessed {
     pub path: PagePath,
     pub title: String,
     pub status: Status,
@@ -25,19 +24,24 @@ pub struct Answered {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Confirmed {
-    pub pages: Vec<Answered>,
+    pub pages: Vec<Assessed>,
     pub warnings: Vec<Warning>,
 }
 
 /// Notes that pages hold for the code as it is committed now, and ends their challenges.
-pub fn confirm(project: &Project, paths: &[PagePath]) -> Result<Confirmed> {
+pub fn confirm(project: &Project, names: &[String]) -> Result<Confirmed> {
+    let paths = &find_all(project, names)?;
     let pages = paths.iter().map(|path| confirm_one(project, path)).collect::<Result<_>>()?;
-    // Where pages are committed with the code, the commit that takes both answers for the page.
-    let is_apart = project.config()?.mode == Mode::Branch;
+    // Where pages are committed with the code, a commit of both confirms the page.
+    let in_branch = project.config()?.mode == Mode::Branch;
     Ok(Confirmed {
         pages,
-        warnings: if is_apart { uncommitted(project, paths) } else { Vec::new() },
+        warnings: if in_branch { uncommitted(project, paths) } else { Vec::new() },
     })
+}
+
+pub(crate) fn find_all(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
+    names.iter().map(|name| store::find(project, name, None)).collect()
 }
 
 /// The pages that the next commit would leave unconfirmed again.
@@ -45,13 +49,8 @@ fn uncommitted(project: &Project, paths: &[PagePath]) -> Vec<Warning> {
     let arguments = ["diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--"];
     let changed = commits::git(project, &arguments, commits::LONG_WAIT).unwrap_or_default();
     let warning = |path: &PagePath| {
-        let globs: Vec<_> = store::read(project, path)
-            .logged()?
-            .meta
-            .paths
-            .iter()
-            .map(|glob| PathGlob::new(glob))
-            .collect();
+        let globs = store::read(project, path).logged()?.meta.paths;
+        let globs: Vec<_> = globs.iter().map(|glob| PathGlob::new(glob)).collect();
         let mut files = changed.split_terminator('\0');
         let file = files.find(|file| globs.iter().any(|glob| glob.covers(file)))?;
         let message = format!(
@@ -63,29 +62,30 @@ fn uncommitted(project: &Project, paths: &[PagePath]) -> Vec<Warning> {
     paths.iter().filter_map(warning).collect()
 }
 
-fn confirm_one(project: &Project, path: &PagePath) -> Result<Answered> {
+fn confirm_one(project: &Project, path: &PagePath) -> Result<Assessed> {
     let commit = commits::head(project);
     let title = change(project, path, |meta| {
         let active = (meta.status == Status::Challenged).then_some(Status::Active);
         verified(commit.as_deref()).set_some("status", active).set("challenge", None::<&str>)
     })?;
-    Ok(Answered { path: path.clone(), title, status: Status::Active, commit })
+    Ok(Assessed { path: path.clone(), title, status: Status::Active, commit })
 }
 
 /// Like [`confirm`], but a challenge stays: it may be about what the page's command does not test.
-pub(super) fn note_proof(project: &Project, path: &PagePath) -> Result<()> {
+pub(crate) fn mark_verified(project: &Project, path: &PagePath) -> Result<()> {
     change(project, path, |_| verified(commits::head(project).as_deref())).map(drop)
 }
 
 /// Marks a page as doubted. It stays in force, and is shown with the reason.
-pub fn challenge(project: &Project, path: &PagePath, reason: &str) -> Result<Answered> {
+pub fn challenge(project: &Project, name: &str, reason: &str) -> Result<Assessed> {
+    let path = &store::find(project, name, None)?;
     let reason = if reason.trim().is_empty() { "no reason given" } else { reason };
     let reason = text::one_line(&secrets::mask(reason), MAX_REASON_CHARS);
     let who = git::user_name(project).map(|name| name + ", ").unwrap_or_default();
     let signed = format!("{reason} ({who}{})", Time::now().date());
     let keys = Edit::default().set("status", Status::Challenged).set("challenge", signed);
     let title = change(project, path, |_| keys)?;
-    Ok(Answered { path: path.clone(), title, status: Status::Challenged, commit: None })
+    Ok(Assessed { path: path.clone(), title, status: Status::Challenged, commit: None })
 }
 
 fn verified(commit: Option<&str>) -> Edit {

@@ -1,4 +1,4 @@
-//! Reads a question: which of its words are looked up, and how much each one says.
+//! Reads a query: which of its words are looked up, and how much each one counts.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -7,7 +7,7 @@ use ctx_base::text;
 
 use super::words::{self, Form};
 
-/// A longer question, such as one with a pasted log, is read by its start and its end.
+/// A longer query, such as one with a pasted log, is read by its start and its end.
 const MAX_BYTES: usize = 4000;
 const MAX_WORDS: usize = 128;
 
@@ -23,7 +23,7 @@ pub struct Term {
     pub repeats: u32,
 }
 
-/// Two terms that follow each other in the question, `distance` words apart.
+/// Two terms that follow each other in the query, `distance` words apart.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Phrase {
     pub first: usize,
@@ -32,59 +32,59 @@ pub struct Phrase {
 }
 
 #[derive(Debug, Default)]
-pub struct Question {
+pub struct Query {
     pub terms: Vec<Term>,
     pub phrases: Vec<Phrase>,
     /// It has nothing but words such as "the" and "what", so those are looked up after all.
     pub only_stop_words: bool,
 }
 
-struct Asked {
+struct Token {
     text: String,
     form: Form,
     position: u32,
     is_stop_word: bool,
 }
 
-impl Question {
+impl Query {
     pub fn parse(text: &str) -> Self {
-        let mut asked = Vec::new();
+        let mut tokens = Vec::new();
         words::scan(&text::cut_middle(text, MAX_BYTES), |word| {
             // The `2` of `oauth2` would find every page with a 2 in it.
-            let is_scrap = word.text.len() < 2 || word.text.parse::<u8>().is_ok();
-            if word.form != Form::Character && !(word.form == Form::Part && is_scrap) {
+            let is_fragment = word.text.len() < 2 || word.text.parse::<u8>().is_ok();
+            if word.form != Form::Character && !(word.form == Form::Part && is_fragment) {
                 let (form, position) = (word.form, word.position);
                 let is_stop_word = STOP_WORDS.contains(word.text);
-                asked.push(Asked { text: word.text.to_owned(), form, position, is_stop_word });
+                tokens.push(Token { text: word.text.to_owned(), form, position, is_stop_word });
             }
         });
-        let only_stop_words = asked.iter().all(|word| word.is_stop_word);
-        let mut question = Self { only_stop_words, ..Self::default() };
+        let only_stop_words = tokens.iter().all(|word| word.is_stop_word);
+        let mut query = Self { only_stop_words, ..Self::default() };
         let mut previous: Option<(usize, u32)> = None;
-        let mut telling: Vec<_> =
-            asked.iter().filter(|word| only_stop_words || !word.is_stop_word).collect();
-        if telling.len() > MAX_WORDS {
-            telling.drain(MAX_WORDS / 2..telling.len() - MAX_WORDS / 2);
+        let mut informative: Vec<_> =
+            tokens.iter().filter(|word| only_stop_words || !word.is_stop_word).collect();
+        if informative.len() > MAX_WORDS {
+            informative.drain(MAX_WORDS / 2..informative.len() - MAX_WORDS / 2);
         }
-        for word in telling {
-            let second = question.add(&word.text, word.form, false);
+        for word in informative {
+            let second = query.add(&word.text, word.form, false);
             if word.form == Form::Identifier {
                 continue;
             }
             if let Some((first, position)) = previous.replace((second, word.position)) {
                 let phrase = Phrase { first, second, distance: word.position - position };
-                if first != second && !question.phrases.contains(&phrase) {
-                    question.phrases.push(phrase);
+                if first != second && !query.phrases.contains(&phrase) {
+                    query.phrases.push(phrase);
                 }
             }
         }
-        question.guess_identifiers(&asked);
-        question
+        query.guess_identifiers(&tokens);
+        query
     }
 
     /// "parse retry after" may mean `parseRetryAfter`, and "set up" may mean "setup".
-    fn guess_identifiers(&mut self, asked: &[Asked]) {
-        let start = &asked[..asked.len().min(MAX_WORDS / 4)];
+    fn guess_identifiers(&mut self, tokens: &[Token]) {
+        let start = &tokens[..tokens.len().min(MAX_WORDS / 4)];
         for run in (2..=4).flat_map(|length| start.windows(length)) {
             if !run[0].is_stop_word && run.iter().all(|word| word.form == Form::Word) {
                 let joined: String = run.iter().map(|word| word.text.as_str()).collect();
@@ -125,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_phrase_remembers_its_gap() {
-        let phrases = Question::parse("rate of change").phrases;
+        let phrases = Query::parse("rate of change").phrases;
         assert_eq!(phrases, [Phrase { first: 0, second: 1, distance: 2 }]);
     }
 }

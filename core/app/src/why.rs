@@ -5,18 +5,17 @@ use std::path::Path;
 
 use ctx_base::time::Time;
 use ctx_base::{Error, Logged, Result, files, text};
+use ctx_knowledge::Project;
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::git::log;
+use ctx_knowledge::journal::{Journal, RecalledTurn};
+use ctx_knowledge::recall::commits::{self, LONG_WAIT};
+use ctx_knowledge::recall::freshness::Freshness;
+use ctx_knowledge::recall::governing;
+use ctx_knowledge::recall::note::Note;
+use ctx_knowledge::recall::place::{Place, code_path, split_line};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use super::commits::{self, LONG_WAIT};
-use super::freshness::Freshness;
-use super::governing;
-use super::note::Note;
-use super::place::{Place, code_path, split_line};
-use crate::Project;
-use crate::catalog::Catalog;
-use crate::git::log;
-use crate::journal::{Journal, RecalledTurn};
 
 const MOST_COMMITS: &str = "--max-count=5";
 const MOST_CONVERSATIONS: usize = 5;
@@ -124,19 +123,5 @@ impl From<RecalledTurn> for Conversation {
             user: text::one_line(&turn.user, MAX_QUOTED_CHARS),
             assistant: text::one_line(&turn.assistant, MAX_QUOTED_CHARS),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_and_a_column_are_split_off() {
-        assert_eq!(split_line("a.rs:40"), ("a.rs", Some(40)));
-        assert_eq!(split_line("C:\\a.rs:40:7"), ("C:\\a.rs", Some(40)));
-        assert_eq!(split_line("a.rs:40-44"), ("a.rs", Some(40)));
-        assert_eq!(split_line("a.rs#L40-L44"), ("a.rs", Some(40)));
-        assert_eq!(split_line("a:b.rs"), ("a:b.rs", None));
     }
 }

@@ -1,0 +1,58 @@
+//! `ctx injections`: what agents were given, what a prompt would bring, and the switches.
+
+use ctx_base::Result;
+use ctx_knowledge::Project;
+use ctx_knowledge::config::Inject;
+use ctx_knowledge::journal::{Injection, Journal};
+use ctx_knowledge::recall::note::Note;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{pages, upkeep};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Injections {
+    /// Which kinds are on.
+    pub kinds: Inject,
+    /// Newest first. Empty when switching or trying.
+    pub injections: Vec<Injection>,
+    /// The pages that the prompt of `--try` would bring.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fitting: Option<Vec<Note>>,
+    #[serde(skip)]
+    pub view: View,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum View {
+    #[default]
+    Settings,
+    Log,
+    LogWithTexts,
+}
+
+impl Injections {
+    pub fn settings(project: &Project) -> Result<Self> {
+        let kinds = project.config()?.inject;
+        Ok(Self { kinds, injections: Vec::new(), fitting: None, view: View::Settings })
+    }
+
+    /// `session` is an id or its start.
+    pub fn log(project: &Project, session: &str, limit: usize, view: View) -> Result<Self> {
+        let log =
+            Journal::open_existing(project)?.map(|journal| journal.injections(session, limit));
+        Ok(Self {
+            injections: log.transpose()?.unwrap_or_default(),
+            view,
+            ..Self::settings(project)?
+        })
+    }
+
+    pub fn try_prompt(project: &Project, prompt: &str) -> Result<Self> {
+        upkeep::reindex(project)?;
+        Ok(Self {
+            fitting: Some(pages::pages_for_prompt(project, prompt)?),
+            ..Self::settings(project)?
+        })
+    }
+}
