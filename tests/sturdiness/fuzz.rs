@@ -12,7 +12,7 @@ use ctx_knowledge::page::{Page, sections};
 use ctx_plugin_api::Manifest;
 use ctx_plugin_api::protocol::Request;
 use ctx_plugin_api::transcript::Reading;
-use ctx_plugin_host::conversation::Batches;
+use ctx_plugin_host::conversation::{Batches, ReadError};
 use ctx_plugin_host::program;
 use ctx_runtime::hook_log;
 use proptest::prelude::*;
@@ -101,11 +101,11 @@ fn a_mangled_transcript_is_read_to_its_end_or_refused() {
         let (reader, wording, file) = &samples[which];
         let path = scratch.path().join(file.file_name().unwrap());
         fs::write(&path, mangled(&fs::read_to_string(file).unwrap(), &how)).unwrap();
-        let read = |reading: &Reading| reader(reading).map_err(|error| error.to_string());
+        let read = |reading: &Reading| reader(reading).map_err(|error| ReadError::BadFile(error.to_string()));
         let turns = |budget| {
             let reading = Reading { path: path.clone(), position, budget, within: Vec::new() };
             let batches: Result<Vec<_>, _> = Batches::new(&read, wording, reading).collect();
-            let turns = batches?.into_iter().flat_map(|batch| batch.turns);
+            let turns = batches.map_err(|error| error.to_string())?.into_iter().flat_map(|batch| batch.turns);
             Ok::<Vec<_>, String>(turns.map(|turn| turn.user).collect())
         };
         prop_assert_eq!(turns(1), turns(u64::MAX), "{}", file.display());
@@ -201,7 +201,7 @@ proptest! {
         let stdout = mangled(RESPONSE, &how);
         let output = Output { status: ExitStatus::default(), stdout, stderr: Vec::new() };
         if let Err(problem) = program::result(&output) {
-            prop_assert!(!problem.contains("private"), "{}", problem);
+            prop_assert!(!problem.to_string().contains("private"), "{}", problem);
         }
         if let Ok(request) = serde_json::from_slice::<Request>(&mangled(REQUEST, &how)) {
             let sent = program::request(request.call.clone()).unwrap();

@@ -1,13 +1,15 @@
-//! `ctx capture status`, `show` and `forget`.
+//! `ctx capture status`, `show`, `import` and `forget`.
 
 use std::path::PathBuf;
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Logged, Result, Warning};
-use ctx_knowledge::journal::{Journal, Session, SetAside};
+use ctx_knowledge::journal::{Journal, Session, SetAside, Turn};
 use ctx_knowledge::{Project, search};
 use ctx_rules::review;
-pub use ctx_runtime::capture::{Imported, Source, chosen_sources, import, sources};
+use ctx_runtime::capture;
+pub use ctx_runtime::capture::{Imported, sources};
+use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -27,16 +29,7 @@ pub struct Status {
     /// The turns that hooks captured and no source page has distilled yet.
     pub pending: u32,
     /// Newest first.
-    pub sessions: Vec<Summary>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Summary {
-    pub session_id: String,
-    pub agent: String,
-    pub updated_at: Time,
-    pub turns: u32,
-    pub pending: u32,
+    pub sessions: Vec<Session>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -51,19 +44,7 @@ pub struct ShownSession {
     pub agent: String,
     pub updated_at: Time,
     /// In order.
-    pub turns: Vec<ShownTurn>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct ShownTurn {
-    pub at: Time,
-    pub user: String,
-    /// Empty while the turn runs, and if it was interrupted.
-    pub assistant: String,
-    /// The files that the agent wrote, from the project's root.
-    pub files: Vec<String>,
-    pub imported: bool,
-    pub distilled: bool,
+    pub turns: Vec<Turn>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -87,61 +68,53 @@ impl Selection {
         let Some(wanted) = &self.session else { return Ok(sessions) };
         let is_whole = sessions.iter().any(|session| session.session_id == *wanted);
         sessions.retain(|Session { session_id, .. }| {
-            if is_whole {
-                session_id == wanted
-            } else {
-                !wanted.is_empty() && session_id.starts_with(wanted)
-            }
+            session_id == wanted
+                || (!is_whole && !wanted.is_empty() && session_id.starts_with(wanted))
         });
-        let error = match sessions.len() {
-            0 => {
-                Error::new(Code::NotFound, format!("no captured conversation is called `{wanted}`"))
-            }
+        let (code, message) = match sessions.len() {
+            0 => (Code::NotFound, format!("no captured conversation is called `{wanted}`")),
             several @ 2.. if !is_whole => {
-                Error::usage(format!("{several} sessions start with `{wanted}`"))
+                (Code::Usage, format!("{several} sessions start with `{wanted}`"))
             }
             _ => return Ok(sessions),
         };
-        Err(error.advise("ctx capture status"))
+        Err(Error::new(code, message).advise("ctx capture status"))
     }
 }
 
 pub fn status(project: &Project, selection: &Selection) -> Result<Status> {
     let sessions = selection.sessions(Journal::open_existing(project)?.as_ref())?;
-    let summary = |Session { session_id, agent, updated_at, turns, pending, .. }| Summary {
-        session_id,
-        agent,
-        updated_at,
-        turns,
-        pending,
-    };
     Ok(Status {
         turns: sessions.iter().map(|session| session.turns).sum(),
         pending: sessions.iter().map(|session| session.pending).sum(),
-        sessions: sessions.into_iter().map(summary).collect(),
+        sessions,
     })
 }
 
 /// The turns of the newest `limit` sessions.
 pub fn show(project: &Project, selection: &Selection, limit: usize) -> Result<Shown> {
     let journal = Journal::open_existing(project)?;
-    let mut sessions = Vec::new();
-    for Session { id, session_id, agent, updated_at, .. } in
-        selection.sessions(journal.as_ref())?.into_iter().take(limit)
-    {
-        let turns =
-            journal.as_ref().map(|journal| journal.turns(id)).transpose()?.into_iter().flatten();
-        let turns = turns.map(|turn| ShownTurn {
-            at: turn.at,
-            user: turn.user,
-            assistant: turn.assistant,
-            files: turn.files,
-            imported: turn.imported,
-            distilled: turn.distilled,
-        });
-        sessions.push(ShownSession { session_id, agent, updated_at, turns: turns.collect() });
-    }
-    Ok(Shown { sessions })
+    let shown = |Session { id, session_id, agent, updated_at, .. }| {
+        let turns = journal.as_ref().map_or(Ok(Vec::new()), |journal| journal.turns(id))?;
+        Ok(ShownSession { session_id, agent, updated_at, turns })
+    };
+    let sessions = selection.sessions(journal.as_ref())?.into_iter().take(limit);
+    Ok(Shown { sessions: sessions.map(shown).collect::<Result<_>>()? })
+}
+
+/// Imports the named files, or else the stored conversations of one agent or of all. `progress` is
+/// told how many more bytes are done, and how many there are in all.
+pub fn import(
+    project: &Project,
+    registry: &Registry,
+    agent: Option<&str>,
+    files: &[PathBuf],
+    dry_run: bool,
+    progress: impl Fn(u64, u64),
+) -> Result<Imported> {
+    let sources = capture::chosen_sources(registry, agent, files)?;
+    let total = sources.iter().map(|source| source.bytes).sum();
+    capture::import(project, &sources, dry_run, |bytes| progress(bytes, total))
 }
 
 /// Deletes conversations so that no file of the journal holds their text.

@@ -67,11 +67,9 @@ pub fn firings(project: &Project) -> Vec<Firing> {
 pub fn failure(project: &Project, adapter: &str, event: &str, error: &Error) {
     let line = |text: &str| text::one_line(&secrets::mask(text), 500);
     let (adapter, event, message) = (line(adapter), line(event), line(&error.message));
-    // If even the log cannot be written, there is nobody left to tell.
-    let _ = append(
-        project,
-        &Failure { at: Time::now(), adapter, event, message, advice: error.advice.clone() },
-    );
+    let failure =
+        Failure { at: Time::now(), adapter, event, message, advice: error.advice.clone() };
+    append(project, &failure).logged();
 }
 
 fn append(project: &Project, failure: &Failure) -> Result<()> {

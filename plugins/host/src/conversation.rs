@@ -1,10 +1,56 @@
 //! Drives any reader to the end of a transcript, and turns what it found into real turns.
 
+use std::process::ExitStatus;
+use std::{fmt, io};
+
+use ctx_plugin_api::protocol::VERSION;
 use ctx_plugin_api::transcript::{Batch, Reading, Turn};
 use ctx_plugin_api::wording::Wording;
 
 /// A built-in reader, or a call to an outside one.
-pub type Read<'a> = &'a dyn Fn(&Reading) -> Result<Batch, String>;
+pub type Read<'a> = &'a dyn Fn(&Reading) -> Result<Batch, ReadError>;
+
+/// Why a reader gave no batch. Its text completes a sentence that starts with "the reader".
+#[derive(Debug)]
+pub enum ReadError {
+    /// The reader works, and says that it cannot read this file. Every other kind is its own fault.
+    BadFile(String),
+    /// It could not be started, ran too long or printed too much.
+    Process(io::Error),
+    Exited {
+        status: ExitStatus,
+        stderr: String,
+    },
+    /// Only the place is kept, since the parser's message could quote a conversation.
+    Malformed {
+        line: usize,
+        column: usize,
+    },
+    OtherProtocol(u32),
+    StuckAt(u64),
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BadFile(cause) => write!(out, "reported: {cause:.200}"),
+            Self::Process(error) => error.fmt(out),
+            Self::Exited { status, stderr } => match stderr.trim_end().lines().last() {
+                Some(line) => write!(out, "failed ({status}): {line:.200}"),
+                None => write!(out, "failed ({status})"),
+            },
+            Self::Malformed { line, column } => {
+                write!(out, "printed no valid response (line {line}, column {column})")
+            }
+            Self::OtherProtocol(version) => {
+                write!(out, "speaks protocol {version}, and this ctx speaks {VERSION}")
+            }
+            Self::StuckAt(position) => write!(out, "did not move on from position {position}"),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
 
 /// The batches of one transcript, with only what people typed and agents answered.
 pub struct Batches<'a> {
@@ -19,30 +65,21 @@ impl<'a> Batches<'a> {
     pub fn new(read: Read<'a>, wording: &'a Wording, reading: Reading) -> Self {
         Self { read, wording, reading: Some(reading), held: None }
     }
-
-    fn read_next(&mut self, reading: Reading) -> Result<Batch, String> {
-        let batch = (self.read)(&reading)?;
-        match batch.next {
-            Some(next) if next <= reading.position => {
-                Err(format!("the reader did not move on from position {}", reading.position))
-            }
-            next => {
-                self.reading = next.map(|position| Reading { position, ..reading });
-                Ok(batch)
-            }
-        }
-    }
 }
 
 impl Iterator for Batches<'_> {
-    type Item = Result<Batch, String>;
+    type Item = Result<Batch, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while let Some(reading) = self.reading.take() {
-            let mut batch = match self.read_next(reading) {
+            let mut batch = match (self.read)(&reading) {
+                Ok(Batch { next: Some(next), .. }) if next <= reading.position => {
+                    return Some(Err(ReadError::StuckAt(reading.position)));
+                }
                 Ok(batch) => batch,
-                Err(problem) => return Some(Err(problem)),
+                Err(error) => return Some(Err(error)),
             };
+            self.reading = batch.next.map(|position| Reading { position, ..reading });
             let same = self.held.as_mut().filter(|held| held.session == batch.session);
             let carried = same.and_then(|held| held.turns.pop());
             batch.turns = real_turns(carried, batch.turns, self.wording);

@@ -1,6 +1,7 @@
 //! An outside reader as a process: its command line, and the reading of what it printed.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -10,6 +11,7 @@ use ctx_plugin_api::protocol::{Call, Request, Response, VERSION};
 use ctx_plugin_api::transcript::Batch;
 use serde::Deserialize;
 
+use crate::conversation::ReadError;
 use crate::library::HOST_ARGUMENTS;
 
 /// The command that runs the reader of the manifest in `folder`, if it names one. `host` is the
@@ -49,46 +51,28 @@ fn library_file(named: &Path) -> PathBuf {
 }
 
 /// The bytes for the reader's stdin.
-pub fn request(call: Call) -> Result<Vec<u8>, String> {
-    let request = serde_json::to_string(&Request { protocol: VERSION, call });
-    Ok((request.map_err(|error| error.to_string())? + "\n").into_bytes())
+pub fn request(call: Call) -> io::Result<Vec<u8>> {
+    Ok((serde_json::to_string(&Request { protocol: VERSION, call })? + "\n").into_bytes())
 }
 
 /// The result in a reader's output, or what is wrong with it.
-pub fn result(output: &Output) -> Result<Batch, String> {
+pub fn result(output: &Output) -> Result<Batch, ReadError> {
     #[derive(Deserialize)]
     struct Versioned {
         protocol: u32,
     }
     if !output.status.success() {
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        let last_words = stderr.lines().rfind(|line| !line.trim().is_empty());
-        let said = last_words.map(|words| format!(": {words:.200}")).unwrap_or_default();
-        return Err(format!("failed ({}){said}", output.status));
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        return Err(ReadError::Exited { status: output.status, stderr });
     }
-    // The error of the parser could quote a conversation, so only its place is given.
-    let malformed = |error: serde_json::Error| {
-        format!("printed no valid response (line {}, column {})", error.line(), error.column())
+    let malformed = |error: serde_json::Error| ReadError::Malformed {
+        line: error.line(),
+        column: error.column(),
     };
     let Versioned { protocol } = json::parse(&output.stdout).map_err(malformed)?;
     if protocol != VERSION {
-        return Err(format!("speaks protocol {protocol}, and this ctx speaks {VERSION}"));
+        return Err(ReadError::OtherProtocol(protocol));
     }
-    let response: Response = json::parse(&output.stdout).map_err(malformed)?;
-    match response.error {
-        Some(error) => Err(reported(error)),
-        None => Ok(response.result.unwrap_or_default()),
-    }
-}
-
-const REPORTED: &str = "reported: ";
-
-/// The problem of a reader that works, and says that it cannot read a file.
-pub fn reported(error: impl std::fmt::Display) -> String {
-    format!("{REPORTED}{:.200}", error.to_string())
-}
-
-/// What is wrong with the file, if the problem is of that kind. Any other is the reader's fault.
-pub fn cause_reported(problem: &str) -> Option<&str> {
-    problem.strip_prefix(REPORTED)
+    let Response { result, error, .. } = json::parse(&output.stdout).map_err(malformed)?;
+    error.map_or(Ok(result.unwrap_or_default()), |cause| Err(ReadError::BadFile(cause)))
 }

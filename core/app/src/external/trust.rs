@@ -47,7 +47,7 @@ pub fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
             serde_json::to_string(&source.command)? + &tool.chain(arguments).collect::<String>();
         add("source", name, super::subject(name), runs, super::hash(project, source));
     }
-    for adapter in registry::cloned(project) {
+    for adapter in registry::project_adapters(project) {
         let program = adapter.runs.map(|line| format!(", and from it {line}")).unwrap_or_default();
         let runs = format!("the hook commands in {}{program}", adapter.folder.display());
         add("adapter", &adapter.id, adapter.subject, runs, adapter.hash);

@@ -89,11 +89,8 @@ impl Which {
     fn selection(self, cli: &Cli) -> Result<Selection> {
         let agent =
             self.tool.map(|tool| cli.registry().get(&tool).map(|adapter| adapter.id.clone()));
-        Ok(Selection {
-            session: self.id.or(self.session),
-            agent: agent.transpose()?,
-            before: self.before,
-        })
+        let session = self.id.or(self.session);
+        Ok(Selection { session, agent: agent.transpose()?, before: self.before })
     }
 }
 
@@ -103,13 +100,27 @@ impl Command {
             Self::Status { which } => {
                 cli.emit(&capture::status(&cli.project()?, &which.selection(cli)?)?)
             }
-            Self::Show { which, limit } => cli.emit(&capture::show(
-                &cli.project()?,
-                &which.selection(cli)?,
-                limit.unwrap_or(usize::MAX),
-            )?),
+            Self::Show { which, limit } => {
+                let limit = limit.unwrap_or(usize::MAX);
+                cli.emit(&capture::show(&cli.project()?, &which.selection(cli)?, limit)?)
+            }
             Self::Import { files, tool, dry_run } => {
-                cli.emit(&import(cli, tool.as_deref(), &files, dry_run)?)
+                let (project, registry) = (cli.project()?, cli.registry());
+                let bar = cli.progress("Reading transcripts", Some(0));
+                let progress = |bytes, total| {
+                    bar.set_length(total);
+                    bar.inc(bytes);
+                };
+                let imported = capture::import(
+                    &project,
+                    &registry,
+                    tool.as_deref(),
+                    &files,
+                    dry_run,
+                    progress,
+                );
+                bar.finish_and_clear();
+                cli.emit(&imported?)
             }
             Self::Forget { which, dry_run, yes, all: _ } => {
                 let (project, selection) = (cli.project()?, which.selection(cli)?);
@@ -129,29 +140,15 @@ impl Command {
     }
 }
 
-fn import(cli: &Cli, tool: Option<&str>, files: &[PathBuf], dry_run: bool) -> Result<Imported> {
-    let (project, registry) = (cli.project()?, cli.registry());
-    let sources = capture::chosen_sources(&registry, tool, files)?;
-    let bytes = sources.iter().map(|source| source.bytes).sum();
-    let reading = format!("Reading {}", count(sources.len(), "transcript"));
-    let bar = cli.progress(&reading, Some(bytes));
-    let imported = capture::import(&project, &sources, dry_run, |bytes| bar.inc(bytes));
-    bar.finish_and_clear();
-    imported
-}
-
 fn amount(forgotten: &Forgotten) -> String {
-    let damaged = match forgotten.damaged_journals.len() {
-        0 => String::new(),
-        journals => {
-            format!(", and all of {} set aside earlier", count(journals, "damaged journal"))
+    let turns = count(forgotten.turns as usize, "turn");
+    let amount = format!("{turns} of {}", count(forgotten.sessions, "conversation"));
+    match forgotten.damaged_journals.len() {
+        0 => amount,
+        some => {
+            format!("{amount}, and all of {} set aside earlier", count(some, "damaged journal"))
         }
-    };
-    format!(
-        "{} of {}{damaged}",
-        count(forgotten.turns as usize, "turn"),
-        count(forgotten.sessions, "conversation")
-    )
+    }
 }
 
 const NOTHING_CAPTURED: &str = "No captured turn was found. `ctx capture import` brings in past conversations, and `ctx doctor` checks the hooks.";
@@ -166,22 +163,14 @@ impl Report for Status {
         let heading = ["CONVERSATION", "AGENT", "TURNS", "PENDING", "UPDATED"].map(String::from);
         let rows = self.sessions.iter().map(|session| {
             let (turns, pending) = (session.turns.to_string(), session.pending.to_string());
-            [
-                session.session_id.clone(),
-                session.agent.clone(),
-                turns,
-                pending,
-                session.updated_at.to_string(),
-            ]
+            let updated = session.updated_at.to_string();
+            [session.session_id.clone(), session.agent.clone(), turns, pending, updated]
         });
         let (turns, sessions) =
             (count(self.turns as usize, "turn"), count(self.sessions.len(), "conversation"));
         let table = style::table(std::iter::once(heading).chain(rows));
-        format!(
-            "{}\n\n{turns} in {sessions}, {} not distilled yet.",
-            table.trim_end(),
-            self.pending
-        )
+        let (table, pending) = (table.trim_end(), self.pending);
+        format!("{table}\n\n{turns} in {sessions}, {pending} not distilled yet.")
     }
 }
 
@@ -191,11 +180,8 @@ impl Report for Shown {
     fn human(&self) -> String {
         let mut blocks = Vec::new();
         for session in &self.sessions {
-            blocks.push(format!(
-                "{} {}",
-                style::bold(&session.session_id),
-                style::dim(&session.agent)
-            ));
+            let (id, agent) = (style::bold(&session.session_id), style::dim(&session.agent));
+            blocks.push(format!("{id} {agent}"));
             for turn in &session.turns {
                 let mut lines = vec![style::dim(turn.at)];
                 lines
@@ -215,18 +201,14 @@ impl Report for Imported {
     fn human(&self) -> String {
         let verb = if self.dry_run { "Would import" } else { "Imported" };
         let (turns, sessions) = (count(self.added, "turn"), count(self.sessions, "conversation"));
+        let known = self.known;
         let mut lines = vec![match self.sessions {
             0 => "Found no conversation of this project.".into(),
-            _ => style::done(format!(
-                "{verb} {turns} from {sessions}; {} captured before.",
-                self.known
-            )),
+            _ => style::done(format!("{verb} {turns} from {sessions}; {known} captured before.")),
         }];
-        let agents = self.agents.iter().filter(|(_, added)| **added > 0);
-        lines
-            .extend(agents.map(|(agent, added)| {
-                style::bullet(format!("{agent}: {}", count(*added, "turn")))
-            }));
+        for (agent, added) in self.agents.iter().filter(|(_, added)| **added > 0) {
+            lines.push(style::bullet(format!("{agent}: {}", count(*added, "turn"))));
+        }
         warnings(&self.warnings) + &lines.join("\n")
     }
 }
@@ -240,6 +222,6 @@ impl Report for Forgotten {
         } else {
             style::done(format!("Deleted {}.", amount(self)))
         };
-        format!("{outcome}\n{}", crate::lines::warnings(&self.warnings))
+        format!("{outcome}\n{}", warnings(&self.warnings))
     }
 }

@@ -3,16 +3,21 @@
 use ctx_base::Result;
 use ctx_base::time::Time;
 use rusqlite::{Row, params};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Journal;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Session {
+    #[serde(skip)]
     pub id: i64,
-    pub agent: String,
     /// The agent's own name for the conversation.
     pub session_id: String,
+    pub agent: String,
+    #[serde(skip)]
     pub branch: Option<String>,
+    #[serde(skip)]
     pub started_at: Time,
     pub updated_at: Time,
     pub turns: u32,
@@ -20,16 +25,18 @@ pub struct Session {
     pub pending: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Turn {
+    #[serde(skip)]
     pub id: i64,
     pub at: Time,
+    pub user: String,
+    /// Empty while the turn runs, and if it was interrupted.
+    pub assistant: String,
+    /// The files that the agent wrote, from the project's root.
+    pub files: Vec<String>,
     pub imported: bool,
     pub distilled: bool,
-    pub user: String,
-    pub assistant: String,
-    /// Relative to the project.
-    pub files: Vec<String>,
 }
 
 impl Journal {
@@ -90,8 +97,8 @@ impl Journal {
     }
 
     /// Whether another set of hooks has just delivered this event. The first `route` to deliver a
-    /// `subject` keeps it for as long as it goes on, so of two that fire in turn exactly one counts.
-    /// On one route, only an equal `stamp` makes an echo.
+    /// `subject` owns it while it keeps delivering, so of two sets of hooks exactly one counts.
+    /// On the same route, an event is a duplicate only if its `stamp` is equal.
     pub fn is_echo(&self, subject: &str, route: &str, stamp: Option<&str>) -> Result<bool> {
         const KEPT_FOR_SECONDS: i64 = 10;
         let now = Time::now().seconds();

@@ -18,7 +18,7 @@ pub struct Conversation<'a> {
     pub transcript: Option<String>,
 }
 
-/// A turn, with what it takes to know it again when a hook repeats or a transcript is read.
+/// A stored turn, with the fields that identify it when a hook repeats or a transcript is read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recorded {
     /// 0 until it is saved.
@@ -29,17 +29,17 @@ pub struct Recorded {
     /// The agent's id of the turn.
     pub key: Option<String>,
     /// The time that the agent gave the event which made this row.
-    pub stamp: Option<String>,
-    /// Stands for the turn in a transcript, once it was found in one.
-    pub mark: Option<String>,
-    /// Stands for that transcript's path.
+    pub event_time: Option<String>,
+    /// A hash that identifies the turn in a transcript, once it was found in one.
+    pub fingerprint: Option<String>,
+    /// A hash of that transcript's path.
     pub origin: Option<String>,
     /// The turn has not ended yet.
     pub open: bool,
     /// A prompt hook began it.
     pub prompted: bool,
     /// A hook gave the answer, so no transcript replaces it.
-    pub settled: bool,
+    pub finished: bool,
     pub user: String,
     pub assistant: String,
 }
@@ -56,21 +56,15 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(sql: &'a Connection, conversation: &'a Conversation<'a>) -> Result<Self> {
-        let mut find = sql.prepare_cached(
-            "SELECT id, transcript FROM sessions WHERE session_id = ? AND agent = ?",
-        )?;
-        let mut recorder =
-            Self { sql, conversation, session: None, transcript: None, saved_span: None };
-        for agent in std::iter::once(conversation.agent)
-            .chain(conversation.also_as.iter().map(String::as_str))
-        {
-            let found = find.query_row([conversation.session_id, agent], |row| row.try_into());
-            if let Some(found) = found.optional()? {
-                (recorder.session, recorder.transcript) = found;
-                break;
-            }
-        }
-        Ok(recorder)
+        let find = "SELECT id, transcript FROM sessions WHERE session_id = ? AND agent = ?";
+        let mut find = sql.prepare_cached(find)?;
+        let Conversation { agent, also_as, session_id, .. } = *conversation;
+        let mut found =
+            [agent].into_iter().chain(also_as.iter().map(String::as_str)).filter_map(|agent| {
+                find.query_row([session_id, agent], |row| row.try_into()).optional().transpose()
+            });
+        let (session, transcript) = found.next().transpose()?.unwrap_or_default();
+        Ok(Self { sql, conversation, session, transcript, saved_span: None })
     }
 
     /// The last turns, in order.
@@ -84,7 +78,7 @@ impl<'a> Recorder<'a> {
     /// The turns that were not found in this transcript yet, in order. With `after`, only those
     /// that were recorded after that id.
     pub fn not_from(&self, origin: &str, after: Option<i64>) -> Result<Vec<Recorded>> {
-        // The plus chooses the index: that of the session, or that of the ids.
+        // A unary plus keeps SQLite from using that column's index.
         let narrowing =
             if after.is_some() { "+session = ? AND id > ?" } else { "session = ? AND +id > ?" };
         let condition = format!("{narrowing} AND origin IS NOT ? ORDER BY at, id");
@@ -101,16 +95,20 @@ impl<'a> Recorder<'a> {
         Ok(self.select("id = ?", [id])?.pop())
     }
 
-    /// The turn with this mark.
-    pub fn marked(&self, mark: &str) -> Result<Option<Recorded>> {
+    /// The turn with the same fingerprint.
+    pub fn same_as(&self, turn: &Recorded) -> Result<Option<Recorded>> {
         // The plus keeps SQLite from walking the whole session through its index.
-        Ok(self.select("mark = ? AND +session = ?", (mark, self.session))?.pop())
+        Ok(self.select("mark = ? AND +session = ?", (&turn.fingerprint, self.session))?.pop())
     }
 
     /// Whether another conversation has this very turn.
-    pub fn is_elsewhere(&self, mark: &str, assistant: &str) -> Result<bool> {
+    pub fn is_elsewhere(&self, turn: &Recorded) -> Result<bool> {
         let find = "SELECT 1 FROM turns WHERE mark = ? AND assistant = ? AND session IS NOT ?";
-        Ok(self.sql.prepare_cached(find)?.exists((mark, assistant, self.session))?)
+        Ok(self.sql.prepare_cached(find)?.exists((
+            &turn.fingerprint,
+            &turn.assistant,
+            self.session,
+        ))?)
     }
 
     fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Recorded>> {
@@ -127,12 +125,12 @@ impl<'a> Recorder<'a> {
                 at: row.get(1)?,
                 imported: row.get(2)?,
                 key: row.get(3)?,
-                stamp: row.get(4)?,
-                mark: row.get(5)?,
+                event_time: row.get(4)?,
+                fingerprint: row.get(5)?,
                 origin: row.get(6)?,
                 open: row.get(7)?,
                 prompted: row.get(8)?,
-                settled: row.get(9)?,
+                finished: row.get(9)?,
                 user: row.get(10)?,
                 assistant: row.get(11)?,
             })
@@ -146,16 +144,16 @@ impl<'a> Recorder<'a> {
         let (first, last) = self.saved_span.unwrap_or((turn.at, until));
         self.saved_span = Some((first.min(turn.at), last.max(until)));
         let session = self.session(turn.at)?;
-        let Recorded { mark, origin, open, settled, user, assistant, .. } = &*turn;
-        let changing = params![mark, origin, open, settled, user, assistant];
+        let Recorded { fingerprint, origin, open, finished, user, assistant, .. } = &*turn;
+        let changing = params![fingerprint, origin, open, finished, user, assistant];
         if turn.id == 0 {
             let mut insert = self.sql.prepare_cached(
                 "INSERT INTO turns (mark, origin, open, settled, user, assistant,
                                     session, at, imported, key, stamp, prompted)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
-            let Recorded { at, imported, key, stamp, prompted, .. } = &*turn;
-            let fixed = params![session, at, imported, key, stamp, prompted];
+            let Recorded { at, imported, key, event_time, prompted, .. } = &*turn;
+            let fixed = params![session, at, imported, key, event_time, prompted];
             turn.id = insert.insert(&*[changing, fixed].concat())?;
         } else {
             let mut update = self.sql.prepare_cached(
@@ -178,11 +176,10 @@ impl<'a> Recorder<'a> {
 
     /// Notes files that a turn wrote, as paths from the project's root.
     pub fn touch(&self, turn: i64, files: &[String]) -> Result<()> {
-        for file in files.iter().filter(|file| file.len() <= MAX_PATH_BYTES && !file.contains('\n'))
-        {
-            self.sql
-                .prepare_cached("INSERT OR IGNORE INTO touches VALUES (?, ?)")?
-                .execute((turn, file))?;
+        let insert = "INSERT OR IGNORE INTO touches VALUES (?, ?)";
+        let is_storable = |file: &&String| file.len() <= MAX_PATH_BYTES && !file.contains('\n');
+        for file in files.iter().filter(is_storable) {
+            self.sql.prepare_cached(insert)?.execute((turn, file))?;
         }
         Ok(())
     }

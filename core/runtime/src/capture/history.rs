@@ -26,13 +26,8 @@ impl<'a> Source<'a> {
         let metadata = path.metadata().at(path)?;
         let since = metadata.modified().at(path)?.duration_since(UNIX_EPOCH).unwrap_or_default();
         let path = std::path::absolute(path).at(path)?;
-        Ok(Self {
-            adapter,
-            path,
-            bytes: metadata.len(),
-            modified: since.as_secs().cast_signed(),
-            named,
-        })
+        let (bytes, modified) = (metadata.len(), since.as_secs().cast_signed());
+        Ok(Self { adapter, path, bytes, modified, named })
     }
 }
 

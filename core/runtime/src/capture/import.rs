@@ -6,13 +6,13 @@ use std::sync::mpsc;
 use ctx_base::Result;
 use ctx_base::error::Warning;
 use ctx_knowledge::Project;
-use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
+use ctx_knowledge::journal::{Journal, Recorded, Recorder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::history::Source;
-use super::merge::{self, Found};
-use super::reading::{self, Step, Talk};
+use super::merge::{self, ReadTurn};
+use super::reading::{self, Excerpt, Step};
 use crate::registry::Adapter;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -49,14 +49,14 @@ pub fn import(
         });
         for (Source { adapter, path, named, .. }, step) in steps {
             match step {
-                Step::Turns(mut talk) => {
-                    let added = store(&journal, adapter, &mut talk, &mut unpaired, dry_run)?;
+                Step::Turns(mut excerpt) => {
+                    let added = store(&journal, adapter, &mut excerpt, &mut unpaired, dry_run)?;
                     result.added += added;
-                    result.known += talk.turns.len() - added;
+                    result.known += excerpt.turns.len() - added;
                     *result.agents.entry(adapter.id.clone()).or_default() += added;
-                    sessions.insert((&adapter.id, talk.session_id));
+                    sessions.insert((&adapter.id, excerpt.session_id));
                 }
-                Step::Covered(bytes) => progress(bytes),
+                Step::Progress(bytes) => progress(bytes),
                 Step::Empty if *named => {
                     let (path, name) = (path.display(), &adapter.manifest.name);
                     let message = format!("{path} holds no turn; is it a transcript of {name}?");
@@ -100,18 +100,17 @@ impl Unpaired {
 fn store(
     journal: &Journal,
     adapter: &Adapter,
-    talk: &mut Talk,
+    excerpt: &mut Excerpt,
     unpaired: &mut Unpaired,
     dry_run: bool,
 ) -> Result<usize> {
-    let Talk { session_id, origin, turns } = talk;
-    let (agent, also_as) = (&adapter.id, &adapter.manifest.transcripts.shared_with);
-    let conversation = Conversation { agent, also_as, session_id, ..Conversation::default() };
+    let Excerpt { session_id, origin, turns } = excerpt;
+    let conversation = adapter.conversation(session_id);
     journal.write(|transaction| {
         let mut recorder = Recorder::new(transaction, &conversation)?;
         unpaired.catch_up(&recorder, session_id, origin)?;
         merge::recognise(&recorder, turns, &mut unpaired.turns)?;
-        let copied = copied_start(&recorder, turns)?;
+        let copied = forked_turns(&recorder, turns)?;
         if dry_run {
             return Ok(turns[copied..].iter().filter(|found| found.known.is_none()).count());
         }
@@ -120,10 +119,10 @@ fn store(
     })
 }
 
-/// A fork starts with copies of another conversation's turns, and then goes its own way.
-fn copied_start(recorder: &Recorder<'_>, found: &[Found]) -> Result<usize> {
-    for (index, Found { turn, .. }) in found.iter().enumerate() {
-        if !recorder.is_elsewhere(turn.mark.as_deref().unwrap_or_default(), &turn.assistant)? {
+/// How many of the first turns are copies of another conversation's, as in a fork.
+fn forked_turns(recorder: &Recorder<'_>, found: &[ReadTurn]) -> Result<usize> {
+    for (index, ReadTurn { turn, .. }) in found.iter().enumerate() {
+        if !recorder.is_elsewhere(turn)? {
             return Ok(index);
         }
     }

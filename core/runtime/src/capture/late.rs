@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ctx_base::time::Time;
 use ctx_base::{IoContext, Logged, Result, files};
 use ctx_knowledge::Project;
-use ctx_knowledge::journal::{Conversation, Journal, Recorded};
+use ctx_knowledge::journal::{Journal, Recorded};
 use ctx_plugin_api::BuiltIn;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,8 @@ use crate::{hook_log, registry};
 
 /// An interrupted turn never gets an answer, so the first look after this long is the last.
 const AWAITED_SECONDS: u64 = 10 * 60;
-/// Unlike any file of the user's, should a clone have made the folder a link.
-const ENDING: &str = "awaited";
+/// Only files with this extension are read or deleted, in case a clone made the folder a link.
+const EXTENSION: &str = "awaited";
 const MAX_NOTE_BYTES: u64 = 64 << 10;
 
 /// A file, so that a command need not open the journal to learn that nothing is awaited.
@@ -43,7 +43,7 @@ pub(super) fn await_answer(live: &Live<'_>, turn: &Recorded) -> Result<()> {
         cwd: live.cwd.to_owned(),
         since: Time::now().seconds(),
     };
-    let note = notes_dir(live.project).join(format!("{}.{ENDING}", turn.id));
+    let note = notes_dir(live.project).join(format!("{}.{EXTENSION}", turn.id));
     files::write_derived(&note, serde_json::to_vec(&awaited)?)
 }
 
@@ -68,26 +68,16 @@ pub fn collect_late_answers(built_in: &'static [BuiltIn], project: &Project) {
 
 impl Awaited {
     fn read(note: &Path) -> Option<Self> {
-        let is_note = note.extension()? == ENDING && note.is_file();
+        let is_note = note.extension()? == EXTENSION && note.is_file();
         let bytes = is_note.then(|| files::read(note, MAX_NOTE_BYTES))?.logged()??;
         serde_json::from_slice(&bytes).ok()
     }
 
     /// Whether the turn needs nothing more. One that was forgotten is not brought back.
-    fn collect(
-        &self,
-        built_in: &'static [BuiltIn],
-        project: &Project,
-        is_last_try: bool,
-    ) -> Result<bool> {
+    fn collect(&self, all: &'static [BuiltIn], project: &Project, is_last: bool) -> Result<bool> {
         let Some(journal) = Journal::open_existing(project)? else { return Ok(true) };
-        let adapter = registry::find(built_in, Some(project), &self.agent)?;
-        let conversation = Conversation {
-            agent: &adapter.id,
-            also_as: &adapter.manifest.transcripts.shared_with,
-            session_id: &self.session_id,
-            ..Conversation::default()
-        };
+        let adapter = registry::find(all, Some(project), &self.agent)?;
+        let conversation = adapter.conversation(&self.session_id);
         let (cwd, adapter) = (&self.cwd, &adapter);
         let live = Live { journal, project, cwd, adapter, conversation, key: None, stamp: None };
         let (latest, transcript) = live
@@ -95,7 +85,7 @@ impl Awaited {
         let turn = latest.into_iter().find(|turn| turn.id == self.turn);
         let (Some(turn), Some(transcript)) = (turn, transcript) else { return Ok(true) };
         let path = Path::new(&transcript);
-        if is_last_try {
+        if is_last {
             path.metadata().at(path)?;
         }
         let live = Live { key: turn.key.clone(), ..live };

@@ -8,8 +8,8 @@ use ctx_base::{Logged, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
 
-use super::merge::Found;
-use super::{MAX_TEXT_BYTES, late, pairing, storable};
+use super::merge::ReadTurn;
+use super::{MAX_TEXT_BYTES, late, masked, pairing};
 use crate::registry::Adapter;
 
 pub struct Live<'a> {
@@ -26,7 +26,7 @@ pub struct Live<'a> {
 
 impl Live<'_> {
     pub fn prompt(&self, typed: &str) -> Result<()> {
-        let mut turn = Recorded { open: true, prompted: true, ..self.said(typed, "") };
+        let mut turn = Recorded { open: true, prompted: true, ..self.turn(typed, "") };
         self.record(|recorder| match recorder.latest(1)?.pop() {
             Some(last) if pairing::repeats(&last, &turn) => Ok(()),
             last => {
@@ -38,7 +38,7 @@ impl Live<'_> {
     }
 
     pub fn wrote(&self, files: &[String]) -> Result<()> {
-        self.record(|recorder| match pairing::turn_of(&recorder.latest(2)?, &self.said("", "")) {
+        self.record(|recorder| match pairing::turn_of(&recorder.latest(2)?, &self.turn("", "")) {
             Some(turn) => recorder.touch(turn.id, files),
             None => Ok(()),
         })
@@ -47,30 +47,30 @@ impl Live<'_> {
     /// Takes the prompt and the answer as the payload has them, which may be not at all.
     pub fn turn_end(&self, prompt: &str, answer: &str) -> Result<()> {
         let wording = &self.adapter.manifest.wording;
-        let said = self.said(&wording.typed(prompt), &wording.answered(answer));
+        let sent = self.turn(&wording.typed(prompt), &wording.answered(answer));
         let transcript =
             self.conversation.transcript.as_deref().filter(|_| self.adapter.has_reader());
-        if let Some(path) = transcript.filter(|_| said.user.is_empty()) {
+        if let Some(path) = transcript.filter(|_| sent.user.is_empty()) {
             let has_prompt = |turn: &Recorded| turn.prompted;
-            let turn = self.record(|recorder| self.close(recorder, &said, has_prompt))?;
-            if turn.as_ref().is_some_and(|turn| turn.settled && !said.assistant.is_empty()) {
+            let turn = self.record(|recorder| self.close(recorder, &sent, has_prompt))?;
+            if turn.as_ref().is_some_and(|turn| turn.finished && !sent.assistant.is_empty()) {
                 return Ok(());
             }
             let read = self.catch_up(Path::new(path), turn.as_ref(), turn.is_none());
             let found = read.as_ref().logged().and_then(Option::as_ref);
             match turn.or_else(|| found?.known.clone()) {
-                Some(turn) if !said.assistant.is_empty() => {
-                    self.record(|recorder| recorder.save(&mut ended(turn, &said.assistant)))?;
+                Some(turn) if !sent.assistant.is_empty() => {
+                    self.record(|recorder| recorder.save(&mut ended(turn, &sent.assistant)))?;
                 }
-                Some(turn) if self.writes_late() && !found.is_some_and(Found::is_answered) => {
+                Some(turn) if self.writes_late() && !found.is_some_and(ReadTurn::is_answered) => {
                     late::await_answer(self, &turn)?;
                 }
                 Some(_) => {}
-                None => self.record(|recorder| self.close_or_add(recorder, said))?,
+                None => self.record(|recorder| self.close_or_add(recorder, sent))?,
             }
             return read.map(drop);
         }
-        self.record(|recorder| self.close_or_add(recorder, said))
+        self.record(|recorder| self.close_or_add(recorder, sent))
     }
 
     pub fn session_end(&self) -> Result<()> {
@@ -80,20 +80,20 @@ impl Live<'_> {
             self.conversation.transcript.clone().or(named).filter(|_| self.adapter.has_reader());
         let turn = last.filter(|last| last.prompted);
         match path {
-            Some(path) if !turn.as_ref().is_some_and(|turn| turn.settled) => {
+            Some(path) if !turn.as_ref().is_some_and(|turn| turn.finished) => {
                 self.read_once(Path::new(&path), turn.as_ref(), turn.is_none(), true).map(drop)
             }
             _ => Ok(()),
         }
     }
 
-    fn said(&self, user: &str, assistant: &str) -> Recorded {
+    fn turn(&self, user: &str, assistant: &str) -> Recorded {
         Recorded {
             at: Time::now().seconds(),
             key: self.key.clone(),
-            stamp: self.stamp.clone(),
-            user: storable(user),
-            assistant: storable(assistant),
+            event_time: self.stamp.clone(),
+            user: masked(user),
+            assistant: masked(assistant),
             ..Recorded::default()
         }
     }
@@ -102,26 +102,26 @@ impl Live<'_> {
     fn close(
         &self,
         recorder: &mut Recorder<'_>,
-        said: &Recorded,
+        sent: &Recorded,
         accept: fn(&Recorded) -> bool,
     ) -> Result<Option<Recorded>> {
         let latest = recorder.latest(2)?;
-        let Some(known) = pairing::turn_of(&latest, said).filter(|turn| accept(turn)) else {
+        let Some(known) = pairing::turn_of(&latest, sent).filter(|turn| accept(turn)) else {
             return Ok(None);
         };
-        let mut turn = ended(known.clone(), &said.assistant);
+        let mut turn = ended(known.clone(), &sent.assistant);
         if turn != *known {
             recorder.save(&mut turn)?;
         }
         Ok(Some(turn))
     }
 
-    fn close_or_add(&self, recorder: &mut Recorder<'_>, said: Recorded) -> Result<()> {
-        let is_empty = said.user.is_empty() && said.assistant.is_empty();
-        if self.close(recorder, &said, |_| true)?.is_some() || is_empty {
+    fn close_or_add(&self, recorder: &mut Recorder<'_>, sent: Recorded) -> Result<()> {
+        let is_empty = sent.user.is_empty() && sent.assistant.is_empty();
+        if self.close(recorder, &sent, |_| true)?.is_some() || is_empty {
             return Ok(());
         }
-        recorder.save(&mut Recorded { settled: !said.assistant.is_empty(), ..said })
+        recorder.save(&mut Recorded { finished: !sent.assistant.is_empty(), ..sent })
     }
 
     pub(super) fn record<T>(&self, work: impl FnOnce(&mut Recorder<'_>) -> Result<T>) -> Result<T> {
@@ -136,11 +136,11 @@ impl Live<'_> {
 /// A turn can end twice with different words: another hook may send the agent back to work.
 fn ended(turn: Recorded, answer: &str) -> Recorded {
     let assistant = match &turn.assistant {
-        said if said.ends_with(answer) => said.clone(),
-        said if turn.settled => {
-            text::cut_middle(&format!("{said}\n\n{answer}"), MAX_TEXT_BYTES).into_owned()
+        old if old.ends_with(answer) => old.clone(),
+        old if turn.finished => {
+            text::cut_middle(&format!("{old}\n\n{answer}"), MAX_TEXT_BYTES).into_owned()
         }
         _ => answer.to_owned(),
     };
-    Recorded { open: false, settled: turn.settled || !answer.is_empty(), assistant, ..turn }
+    Recorded { open: false, finished: turn.finished || !answer.is_empty(), assistant, ..turn }
 }

@@ -8,10 +8,10 @@ use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Recorded, Recorder};
 use ctx_plugin_api::transcript::Turn;
 
-use super::{pairing, storable};
+use super::{masked, pairing};
 
 /// A transcript's turn, ready for the disk.
-pub struct Found {
+pub struct ReadTurn {
     pub turn: Recorded,
     pub files: Vec<String>,
     pub working: bool,
@@ -19,7 +19,7 @@ pub struct Found {
     pub known: Option<Recorded>,
 }
 
-impl Found {
+impl ReadTurn {
     pub fn is_answered(&self) -> bool {
         !self.working && self.known.as_ref().is_some_and(|turn| !turn.assistant.is_empty())
     }
@@ -41,27 +41,27 @@ impl Transcript<'_> {
     }
 
     /// Masks and shortens. This is the slow part, so it happens before the journal is locked.
-    pub fn prepare(&self, turns: Vec<Turn>) -> Vec<Found> {
+    pub fn prepare(&self, turns: Vec<Turn>) -> Vec<ReadTurn> {
         let origin = self.origin();
         let found =
             turns.into_iter().map(|Turn { id, key, at, user, assistant, files, working }| {
-                let user = storable(&user);
+                let user = masked(&user);
                 let opening = &user[..user.floor_char_boundary(100)];
                 let turn = Recorded {
                     at: at.unwrap_or(self.time),
                     key,
-                    mark: Some(digest(&format!("{id} {at:?} {} {opening}", user.len()))),
+                    fingerprint: Some(digest(&format!("{id} {at:?} {} {opening}", user.len()))),
                     origin: Some(origin.clone()),
                     user,
-                    assistant: storable(&assistant),
+                    assistant: masked(&assistant),
                     ..Recorded::default()
                 };
                 let files = files.iter().filter_map(|file| self.relative(Path::new(file)));
-                Found { turn, files: files.collect(), working, known: None }
+                ReadTurn { turn, files: files.collect(), working, known: None }
             });
         // An agent may write a record again, as when it resumes or compacts.
         let mut seen = HashSet::new();
-        found.filter(|found| seen.insert(found.turn.mark.clone())).collect()
+        found.filter(|found| seen.insert(found.turn.fingerprint.clone())).collect()
     }
 
     fn relative(&self, file: &Path) -> Option<String> {
@@ -77,15 +77,15 @@ fn digest(text: &str) -> String {
     text::short_hash(text, 24)
 }
 
-/// Finds each turn's own version in the journal: by its mark, or else among `candidates`, which
-/// keep only those that are no turn's. They may have been read in an earlier transaction.
+/// Finds each turn's own version in the journal: by its fingerprint, or else among `candidates`,
+/// from which the matched ones are removed. They may have been read in an earlier transaction.
 pub fn recognise(
     recorder: &Recorder<'_>,
-    found: &mut [Found],
+    found: &mut [ReadTurn],
     candidates: &mut Vec<Recorded>,
 ) -> Result<()> {
     for found in found.iter_mut() {
-        found.known = recorder.marked(found.turn.mark.as_deref().unwrap_or_default())?;
+        found.known = recorder.same_as(&found.turn)?;
     }
     drop_known(candidates, found);
     let mut unknown: Vec<_> = found.iter_mut().filter(|found| found.known.is_none()).collect();
@@ -98,7 +98,7 @@ pub fn recognise(
     Ok(())
 }
 
-fn drop_known(candidates: &mut Vec<Recorded>, found: &[Found]) {
+fn drop_known(candidates: &mut Vec<Recorded>, found: &[ReadTurn]) {
     let known: BTreeSet<_> =
         found.iter().filter_map(|found| Some(found.known.as_ref()?.id)).collect();
     candidates.retain(|candidate| !known.contains(&candidate.id));
@@ -107,12 +107,12 @@ fn drop_known(candidates: &mut Vec<Recorded>, found: &[Found]) {
 /// Completes the known turns and adds the unknown ones that `wanted` picks. Gives how many it added.
 pub fn apply(
     recorder: &mut Recorder<'_>,
-    found: &mut [Found],
+    found: &mut [ReadTurn],
     wanted: impl Fn(usize) -> bool,
 ) -> Result<usize> {
     keep_order(found);
     let mut added = 0;
-    for (index, Found { turn, files, known, .. }) in found.iter_mut().enumerate() {
+    for (index, ReadTurn { turn, files, known, .. }) in found.iter_mut().enumerate() {
         let mut saved = match known {
             Some(known) => completed(known, turn),
             None if wanted(index) => std::mem::take(turn),
@@ -129,9 +129,9 @@ pub fn apply(
 }
 
 fn completed(known: &Recorded, read: &Recorded) -> Recorded {
-    let keeps_answer = read.assistant.is_empty() || (known.settled && !known.assistant.is_empty());
+    let keeps_answer = read.assistant.is_empty() || (known.finished && !known.assistant.is_empty());
     Recorded {
-        mark: read.mark.clone(),
+        fingerprint: read.fingerprint.clone(),
         origin: read.origin.clone(),
         user: if known.user.is_empty() { read } else { known }.user.clone(),
         assistant: if keeps_answer { known } else { read }.assistant.clone(),
@@ -140,14 +140,14 @@ fn completed(known: &Recorded, read: &Recorded) -> Recorded {
 }
 
 /// Turns are listed by time and then by id, so a new one gets a time between its known neighbours.
-fn keep_order(found: &mut [Found]) {
+fn keep_order(found: &mut [ReadTurn]) {
     let mut floor = i64::MIN;
-    for Found { turn, known, .. } in found.iter_mut() {
+    for ReadTurn { turn, known, .. } in found.iter_mut() {
         floor = known.as_ref().map_or(turn.at.max(floor), |known| known.at);
         turn.at = floor;
     }
     let mut ceiling = i64::MAX;
-    for Found { turn, known, .. } in found.iter_mut().rev() {
+    for ReadTurn { turn, known, .. } in found.iter_mut().rev() {
         ceiling = known.as_ref().map_or(ceiling, |known| known.at - 1);
         turn.at = turn.at.min(ceiling);
     }

@@ -19,7 +19,7 @@ pub use live::Live;
 /// A longer prompt or answer is cut in its middle.
 pub const MAX_TEXT_BYTES: usize = 32 << 10;
 
-/// A text as it may reach the disk.
-fn storable(text: &str) -> String {
+/// A text as it is stored: without secrets, and within the limit.
+fn masked(text: &str) -> String {
     secrets::mask_and_cut(text, MAX_TEXT_BYTES)
 }

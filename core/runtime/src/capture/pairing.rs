@@ -9,50 +9,53 @@ pub fn repeats(last: &Recorded, prompt: &Recorded) -> bool {
         (Some(known), Some(sent)) => known == sent,
         _ => {
             last.open
-                || (last.stamp.is_some() && last.stamp == prompt.stamp && last.assistant.is_empty())
+                || (last.event_time.is_some()
+                    && last.event_time == prompt.event_time
+                    && last.assistant.is_empty())
         }
     };
     same_event && last.user == prompt.user
 }
 
-/// The turn that an event belongs to, among the latest. `said` holds what the event tells of it.
-pub fn turn_of<'a>(latest: &'a [Recorded], said: &Recorded) -> Option<&'a Recorded> {
-    if let Some(keyed) = latest.iter().rfind(|turn| turn.key.is_some() && turn.key == said.key) {
+/// The turn that an event belongs to, among the latest. `sent` holds what the event tells of it.
+pub fn turn_of<'a>(latest: &'a [Recorded], sent: &Recorded) -> Option<&'a Recorded> {
+    if let Some(keyed) = latest.iter().rfind(|turn| turn.key.is_some() && turn.key == sent.key) {
         return Some(keyed);
     }
     let last = latest.last()?;
-    // Where prompts are reported, an end without a new prompt can only be the last turn's.
-    let is_running = last.open || (last.prompted && said.key.is_none());
-    let is_repeat = said.key.is_none()
-        && last.stamp == said.stamp
-        && last.user == said.user
-        && last.assistant == said.assistant;
-    let fits = said.user.is_empty() || said.user == last.user;
+    // Where hooks report prompts, an end without a new prompt can only be the last turn's.
+    let is_running = last.open || (last.prompted && sent.key.is_none());
+    let is_repeat = sent.key.is_none()
+        && last.event_time == sent.event_time
+        && last.user == sent.user
+        && last.assistant == sent.assistant;
+    let fits = sent.user.is_empty() || sent.user == last.user;
     ((is_running && fits) || is_repeat).then_some(last)
 }
 
-/// Pairs each turn of a transcript with a recorded one, if any is the same. The surest signs go
+/// Pairs each turn of a transcript with a recorded one, if any is the same. The surest tests go
 /// first, and equal words pair from the end, since hooks may have been wired halfway through.
 pub fn pair(recorded: &[Recorded], read: &[&Recorded]) -> Vec<Option<usize>> {
-    type Sign = fn(&Recorded, &Recorded) -> bool;
-    const KEY: Sign = |known, read| known.key.is_some() && known.key == read.key;
-    const PROMPT: Sign = |known, read| known.user == read.user;
-    const ANSWER: Sign =
+    type Test = fn(&Recorded, &Recorded) -> bool;
+    const KEY: Test = |known, read| known.key.is_some() && known.key == read.key;
+    const PROMPT: Test = |known, read| known.user == read.user;
+    const ANSWER: Test =
         |known, read| !read.assistant.is_empty() && known.assistant.ends_with(&read.assistant);
     // A turn from another store of the same conversation has its own time to go by.
-    const NEAR: Sign = |known, read| known.mark.is_none() || known.at.abs_diff(read.at) <= 60;
-    const SIGNS: [Sign; 5] = [
+    const NEAR: Test =
+        |known, read| known.fingerprint.is_none() || known.at.abs_diff(read.at) <= 60;
+    const TESTS: [Test; 5] = [
         |known, read| KEY(known, read) && PROMPT(known, read),
-        |known, read| KEY(known, read) && known.mark.is_none(),
+        |known, read| KEY(known, read) && known.fingerprint.is_none(),
         |known, read| PROMPT(known, read) && ANSWER(known, read),
         |known, read| PROMPT(known, read) && NEAR(known, read),
         |known, read| known.user.is_empty() && ANSWER(known, read),
     ];
     let mut free: Vec<usize> = (0..recorded.len()).collect();
     let mut pairs = vec![None; read.len()];
-    for sign in SIGNS {
+    for test in TESTS {
         for (pair, turn) in pairs.iter_mut().zip(read).rev().filter(|(pair, _)| pair.is_none()) {
-            let found = free.iter().rposition(|index| sign(&recorded[*index], turn));
+            let found = free.iter().rposition(|index| test(&recorded[*index], turn));
             *pair = found.map(|place| free.remove(place));
         }
     }

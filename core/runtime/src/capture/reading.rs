@@ -1,15 +1,14 @@
-//! The half of an import that needs no journal: it reads transcripts and makes their turns storable.
+//! The half of an import that needs no journal: it reads transcripts and masks their turns.
 
 use std::collections::BTreeMap;
 
 use ctx_base::{Error, Logged, text};
 use ctx_knowledge::Project;
 use ctx_plugin_api::transcript::{Batch, Reading};
-use ctx_plugin_host::conversation::Batches;
-use ctx_plugin_host::program;
+use ctx_plugin_host::conversation::{Batches, ReadError};
 
 use super::history::Source;
-use super::merge::{Found, Transcript};
+use super::merge::{ReadTurn, Transcript};
 use crate::hook_log;
 use crate::registry::Adapter;
 
@@ -19,18 +18,18 @@ const BATCH_BYTES: u64 = 2 << 20;
 const MAX_FAILURES: u32 = 3;
 
 pub enum Step {
-    Turns(Talk),
+    Turns(Excerpt),
     /// This many more bytes of the sources are done.
-    Covered(u64),
+    Progress(u64),
     Empty,
     Unreadable(Error),
 }
 
-/// A stretch of one conversation.
-pub struct Talk {
+/// Consecutive turns of one conversation.
+pub struct Excerpt {
     pub session_id: String,
     pub origin: String,
-    pub turns: Vec<Found>,
+    pub turns: Vec<ReadTurn>,
 }
 
 /// Hands each step to `take`, until that gives `None`.
@@ -59,25 +58,23 @@ pub fn read_all<'a>(
                     *in_a_row = 0;
                     let is_wanted =
                         !batch.turns.is_empty() && reading.wants(batch.folder.as_deref());
-                    is_wanted.then(|| talk(project, source, batch)).flatten().map(Step::Turns)
+                    is_wanted.then(|| excerpt(project, source, batch)).flatten().map(Step::Turns)
                 }
-                Err(problem) => Some(Step::Unreadable(match program::cause_reported(&problem) {
-                    Some(cause) => {
-                        let (path, name) = (path.display(), &adapter.manifest.name);
-                        Error::usage(format!(
-                            "{path} cannot be read as a transcript of {name}: {cause}"
-                        ))
-                    }
-                    None => {
-                        *in_a_row += 1;
-                        let error = adapter.failure(&problem).within(path.display());
-                        hook_log::failure(project, &adapter.id, "import", &error);
-                        error
-                    }
-                })),
+                Err(ReadError::BadFile(cause)) => {
+                    let (path, name) = (path.display(), &adapter.manifest.name);
+                    let message =
+                        format!("{path} cannot be read as a transcript of {name}: {cause:.200}");
+                    Some(Step::Unreadable(Error::usage(message)))
+                }
+                Err(error) => {
+                    *in_a_row += 1;
+                    let error = adapter.reader_failed(error).within(path.display());
+                    hook_log::failure(project, &adapter.id, "import", &error);
+                    Some(Step::Unreadable(error))
+                }
             };
             is_empty &= step.is_none();
-            let progress = Step::Covered(reached - std::mem::replace(&mut covered, reached));
+            let progress = Step::Progress(reached - std::mem::replace(&mut covered, reached));
             step.into_iter().chain([progress]).try_for_each(|step| take(source, step))?;
         }
         if is_empty {
@@ -88,7 +85,7 @@ pub fn read_all<'a>(
 }
 
 /// `None` for a conversation of another project that lies inside this one's folder.
-fn talk(project: &Project, source: &Source<'_>, batch: Batch) -> Option<Talk> {
+fn excerpt(project: &Project, source: &Source<'_>, batch: Batch) -> Option<Excerpt> {
     // Seen from the conversation's own work tree, whose paths its tools used.
     let around = batch.folder.as_deref().and_then(|folder| Project::discover(folder).ok());
     let project = match &around {
@@ -102,5 +99,5 @@ fn talk(project: &Project, source: &Source<'_>, batch: Batch) -> Option<Talk> {
     turns.iter_mut().for_each(|found| found.turn.imported = true);
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let session_id = text::one_line(batch.session.as_deref().unwrap_or(&stem), 200);
-    Some(Talk { session_id, origin: transcript.origin(), turns })
+    Some(Excerpt { session_id, origin: transcript.origin(), turns })
 }

@@ -11,7 +11,7 @@ use ctx_plugin_api::transcript::{Reading, Turn};
 use ctx_plugin_host::conversation::Batches;
 
 use super::Live;
-use super::merge::{self, Found, Transcript};
+use super::merge::{self, ReadTurn, Transcript};
 
 /// How much of a transcript's end is read: the first of these that holds a prompt.
 const WINDOWS: [u64; 4] = [128 << 10, 1 << 20, 8 << 20, 96 << 20];
@@ -28,7 +28,7 @@ impl Live<'_> {
         path: &Path,
         turn: Option<&Recorded>,
         may_add: bool,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<ReadTurn>> {
         let delay = Duration::from_millis(self.adapter.manifest.transcripts.delay_ms).min(TIMEOUT);
         let (started, mut seen) = (Instant::now(), None);
         loop {
@@ -36,7 +36,7 @@ impl Live<'_> {
             let is_last_try = started.elapsed() >= delay;
             if size != seen || is_last_try {
                 let found = self.read_once(path, turn, may_add, is_last_try)?;
-                if is_last_try || found.as_ref().is_some_and(Found::is_answered) {
+                if is_last_try || found.as_ref().is_some_and(ReadTurn::is_answered) {
                     return Ok(found);
                 }
             }
@@ -52,43 +52,36 @@ impl Live<'_> {
         turn: Option<&Recorded>,
         may_add: bool,
         is_last_try: bool,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<ReadTurn>> {
         let mut turns = self.tail(path)?;
         if let Some(own) = turns.iter().rposition(|turn| turn.key.is_some() && turn.key == self.key)
         {
             turns.truncate(own + 1);
         }
-        let transcript = Transcript {
-            project: self.project,
-            path,
-            folder: self.cwd,
-            time: Time::now().seconds(),
-        };
-        let mut found =
-            transcript.prepare(turns.split_off(turns.len().saturating_sub(RECENT_TURNS as usize)));
-        let is_own = |found: &Found| {
+        let time = Time::now().seconds();
+        let transcript = Transcript { project: self.project, path, folder: self.cwd, time };
+        let recent = turns.split_off(turns.len().saturating_sub(RECENT_TURNS as usize));
+        let mut found = transcript.prepare(recent);
+        let is_own = |found: &ReadTurn| {
             turn.is_none_or(|turn| found.known.as_ref().is_some_and(|known| known.id == turn.id))
         };
         self.record(|recorder| {
             let mut candidates = recorder.latest(RECENT_TURNS)?;
-            candidates.retain(|candidate| candidate.mark.is_none());
+            candidates.retain(|candidate| candidate.fingerprint.is_none());
             merge::recognise(recorder, &mut found, &mut candidates)?;
             // An agent may write a prompt down in other words than it gave to the hook.
             if is_last_try
                 && !found.iter().any(is_own)
                 && let Some(last) = found.last_mut()
             {
-                let is_new = |turn: &&Recorded| turn.mark.is_none() && last.turn.at >= turn.at - 5;
+                let is_new =
+                    |turn: &&Recorded| turn.fingerprint.is_none() && last.turn.at >= turn.at - 5;
                 last.known = last.known.take().or(turn.filter(is_new).cloned());
             }
             // What precedes all known turns is history, or was forgotten, and is left to an import.
-            let first_new = found
-                .iter()
-                .rposition(|found| found.known.is_some())
-                .unwrap_or(found.len().saturating_sub(1));
-            for new in found.iter_mut().skip(first_new) {
-                new.turn.at = transcript.time;
-            }
+            let last_known = found.iter().rposition(|found| found.known.is_some());
+            let first_new = last_known.unwrap_or(found.len().saturating_sub(1));
+            found.iter_mut().skip(first_new).for_each(|new| new.turn.at = time);
             merge::apply(recorder, &mut found, |index| may_add && index >= first_new)
         })?;
         Ok(found.into_iter().rfind(is_own))
@@ -107,7 +100,7 @@ impl Live<'_> {
                 Reading { path: path.to_owned(), position, budget: window, within: Vec::new() };
             // A window is one batch, unless the file has grown or the reader takes its own steps.
             for batch in Batches::new(&read, &self.adapter.manifest.wording, reading).take(64) {
-                turns.extend(batch.map_err(|problem| self.adapter.failure(&problem))?.turns);
+                turns.extend(batch.map_err(|error| self.adapter.reader_failed(error))?.turns);
             }
             if position == 0 || !turns.is_empty() {
                 break;

@@ -1,16 +1,18 @@
 //! One adapter, wherever it comes from, and the calls to its reader.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use ctx_base::process::{self, Limits};
 use ctx_base::{Error, Logged, Result, files, system};
+use ctx_knowledge::journal::Conversation;
 use ctx_plugin_api::protocol::Call;
 use ctx_plugin_api::transcript::{Batch, Reading};
 use ctx_plugin_api::{BuiltIn, Manifest};
 use ctx_plugin_host::conformance::{self, Outcome, Subject};
-use ctx_plugin_host::conversation::Read;
+use ctx_plugin_host::conversation::{Read, ReadError};
 use ctx_plugin_host::program;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -46,15 +48,8 @@ impl Adapter {
     pub const TIMEOUT: Duration = Duration::from_secs(5);
 
     pub(super) fn built_in(entry: &'static BuiltIn) -> Result<Self> {
-        let manifest = serde_json::from_str(entry.manifest)
-            .map_err(|error| Error::from(error).within(entry.id))?;
-        Ok(Self {
-            id: entry.id.into(),
-            manifest,
-            origin: Origin::BuiltIn,
-            folder: None,
-            compiled: Some(entry),
-        })
+        let (id, manifest) = (entry.id.into(), serde_json::from_str(entry.manifest)?);
+        Ok(Self { id, manifest, origin: Origin::BuiltIn, folder: None, compiled: Some(entry) })
     }
 
     pub(super) fn in_folder(
@@ -64,24 +59,24 @@ impl Adapter {
         built_in: &'static [BuiltIn],
     ) -> Result<Self> {
         let text = files::read_text(&folder.join(Manifest::FILE), MAX_FILE_BYTES)?
-            .ok_or_else(|| broken(id, folder, "no such file".into()))?;
+            .ok_or_else(|| invalid_manifest(id, folder, "no such file".into()))?;
         let manifest = ctx_plugin_host::parse_manifest(&text)
-            .map_err(|problem| broken(id, folder, problem))?;
+            .map_err(|problem| invalid_manifest(id, folder, problem))?;
         let compiled = built_in.iter().find(|entry| entry.id == id);
         Ok(Self { id: id.into(), manifest, origin, folder: Some(folder.into()), compiled })
     }
 
-    /// A manifest that breaks a law would be wired, and then do nothing or harm.
+    /// Refuses a manifest that fails a conformance check: once wired, it would do nothing or do harm.
     pub(super) fn validated(self) -> Result<Self> {
-        let outcomes = self.checked(conformance::check_manifest);
+        let outcomes = self.run_checks(conformance::check_manifest);
         let breaches: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.breaches).collect();
         match self.folder.as_ref().filter(|_| !breaches.is_empty()) {
-            Some(folder) => Err(broken(&self.id, folder, breaches.join("; "))),
+            Some(folder) => Err(invalid_manifest(&self.id, folder, breaches.join("; "))),
             None => Ok(self),
         }
     }
 
-    pub(super) fn checked(&self, check: fn(&Subject<'_>) -> Vec<Outcome>) -> Vec<Outcome> {
+    pub(super) fn run_checks(&self, check: fn(&Subject<'_>) -> Vec<Outcome>) -> Vec<Outcome> {
         let read = |reading: &Reading| self.read(reading, Self::TIMEOUT);
         let fixtures = self.folder.as_ref().map(|folder| folder.join("fixtures"));
         check(&Subject {
@@ -107,25 +102,33 @@ impl Adapter {
         self.program().is_some() || self.compiled.is_some_and(|entry| entry.reader.is_some())
     }
 
-    /// One call to the reader. The problem reads on from "its reader".
-    pub fn read(&self, reading: &Reading, timeout: Duration) -> Result<Batch, String> {
+    /// One call to the reader. An adapter without one finds no turns.
+    pub fn read(&self, reading: &Reading, timeout: Duration) -> Result<Batch, ReadError> {
         match (self.program(), self.compiled.and_then(|entry| entry.reader)) {
             (Some(program), _) => call(program, Call::Read(reading.clone()), timeout),
-            (None, Some(reader)) => reader(reading).map_err(program::reported),
-            (None, None) => Err("does not exist".into()),
+            (None, Some(reader)) => {
+                reader(reading).map_err(|error| ReadError::BadFile(error.to_string()))
+            }
+            (None, None) => Ok(Batch::default()),
         }
     }
 
     /// Starts an outside reader, to see that it answers in our protocol.
     pub fn probe(&self) -> Result<()> {
         let answer = self.program().map(|program| call(program, Call::Hello, Self::TIMEOUT));
-        answer.transpose().map(drop).map_err(|problem| self.failure(&problem))
+        answer.transpose().map(drop).map_err(|error| self.reader_failed(error))
     }
 
-    /// The error for a problem of its reader.
-    pub fn failure(&self, problem: &str) -> Error {
-        Error::internal(format!("the reader of the adapter `{}` {problem}", self.id))
+    /// One of its conversations, as the journal names it.
+    pub fn conversation<'a>(&'a self, session_id: &'a str) -> Conversation<'a> {
+        let also_as = &self.manifest.transcripts.shared_with;
+        Conversation { agent: &self.id, also_as, session_id, ..Conversation::default() }
+    }
+
+    pub fn reader_failed(&self, error: ReadError) -> Error {
+        Error::internal(format!("the reader of the adapter `{}` {error}", self.id))
             .advise(format!("ctx adapter check {}", self.id))
+            .caused_by(error)
     }
 
     fn program(&self) -> Option<Command> {
@@ -135,13 +138,16 @@ impl Adapter {
     }
 }
 
-fn broken(id: &str, folder: &Path, problem: String) -> Error {
+fn invalid_manifest(id: &str, folder: &Path, problem: String) -> Error {
     let file = folder.join(Manifest::FILE);
     Error::usage(problem).within(file.display()).advise(format!("ctx adapter check {id}"))
 }
 
-fn call(mut program: Command, call: Call, time: Duration) -> Result<Batch, String> {
+fn call(mut program: Command, call: Call, time: Duration) -> Result<Batch, ReadError> {
     let limits = Limits { time, output_bytes: MAX_RESPONSE_BYTES, may_prompt: false };
-    let output = process::run(&mut program, &program::request(call)?, limits);
-    program::result(&output.map_err(|failure| failure.to_string())?)
+    let output =
+        process::run(&mut program, &program::request(call).map_err(ReadError::Process)?, limits);
+    program::result(
+        &output.map_err(|failure| ReadError::Process(io::Error::other(failure.to_string())))?,
+    )
 }

@@ -1,4 +1,5 @@
-//! Some agents also run another agent's hooks, so a hook's command line names a file, not its caller.
+//! Some agents also run another agent's hooks, so the adapter on a hook's command line need
+//! not be the one that is calling.
 
 use ctx_base::Logged;
 use ctx_knowledge::Project;
@@ -15,12 +16,8 @@ pub fn borrower(
     owner: &str,
     sent: &Value,
 ) -> Option<Adapter> {
-    let compiled = built_in.iter().map(|entry| {
-        (
-            entry.id.to_owned(),
-            serde_json::from_str::<Vec<Borrowed>>(entry.borrows).unwrap_or_default(),
-        )
-    });
+    let borrows = |entry: &BuiltIn| serde_json::from_str::<Vec<Borrowed>>(entry.borrows);
+    let compiled = built_in.iter().map(|it| (it.id.to_owned(), borrows(it).unwrap_or_default()));
     let outside = folders::all(project)
         .into_iter()
         .filter_map(|folder| folder.load(built_in, project).logged());

@@ -24,7 +24,7 @@ pub struct Folder {
 
 /// A project's adapter that does nothing until its hash is pinned.
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub struct ProjectAdapter {
     pub id: String,
     /// For [`Trust::pin`].
     pub subject: String,
@@ -35,56 +35,50 @@ pub struct Claim {
 }
 
 /// The folders that hold adapters: the user's, then the project's.
-pub fn homes(project: Option<&Project>) -> impl Iterator<Item = (PathBuf, Origin)> + use<> {
+pub fn parent_folders(
+    project: Option<&Project>,
+) -> impl Iterator<Item = (PathBuf, Origin)> + use<> {
     let user = system::config_dir().logged().map(|config| (config, Origin::User));
     let shared = project.map(|project| (project.dir(), Origin::Project));
     user.into_iter().chain(shared).map(|(base, origin)| (base.join("adapters"), origin))
 }
 
 pub fn all(project: Option<&Project>) -> Vec<Folder> {
-    let in_home = |(home, origin): (PathBuf, Origin)| {
-        let entries = fs::read_dir(&home).into_iter().flatten().flatten();
-        entries.filter_map(move |entry| Folder::at(&home, entry.file_name().to_str()?, origin))
+    let in_parent = |(parent, origin): (PathBuf, Origin)| {
+        let entries = fs::read_dir(&parent).into_iter().flatten().flatten();
+        entries.filter_map(move |entry| Folder::at(&parent, entry.file_name().to_str()?, origin))
     };
-    homes(project).flat_map(in_home).collect()
+    parent_folders(project).flat_map(in_parent).collect()
 }
 
 pub fn named(project: Option<&Project>, id: &str) -> Vec<Folder> {
-    homes(project).filter_map(|(home, origin)| Folder::at(&home, id, origin)).collect()
+    parent_folders(project).filter_map(|(parent, origin)| Folder::at(&parent, id, origin)).collect()
 }
 
 /// The adapters that came with the project, trusted or not.
-pub fn cloned(project: &Project) -> Vec<Claim> {
+pub fn project_adapters(project: &Project) -> Vec<ProjectAdapter> {
     let shared = all(Some(project)).into_iter().filter(|folder| folder.origin == Origin::Project);
     // One that cannot be read cannot be trusted either. The registry names it as a problem.
-    let claims = shared.filter_map(|folder| {
+    let describe = |folder: Folder| {
         folder
-            .claim(
-                &Adapter::in_folder(&folder.id, &folder.path, folder.origin, &[])
-                    .logged()?
-                    .manifest,
-            )
-            .logged()
-    });
-    claims.collect()
+            .for_trust(&Adapter::in_folder(&folder.id, &folder.path, folder.origin, &[])?.manifest)
+    };
+    shared.filter_map(|folder| describe(folder).logged()).collect()
 }
 
 impl Folder {
-    fn at(home: &Path, id: &str, origin: Origin) -> Option<Self> {
-        let path = home.join(id);
-        (is_plain_name(id) && path.join(Manifest::FILE).is_file()).then(|| Self {
-            id: id.into(),
-            path,
-            origin,
-        })
+    fn at(parent: &Path, id: &str, origin: Origin) -> Option<Self> {
+        let path = parent.join(id);
+        let is_adapter = is_plain_name(id) && path.join(Manifest::FILE).is_file();
+        is_adapter.then(|| Self { id: id.into(), path, origin })
     }
 
     pub fn load(&self, built_in: &'static [BuiltIn], project: Option<&Project>) -> Result<Adapter> {
         let adapter = Adapter::in_folder(&self.id, &self.path, self.origin, built_in)?;
         // Even a manifest alone needs trust: it says which commands go into an agent's settings.
         if let Some(project) = project.filter(|_| self.origin == Origin::Project) {
-            let claim = self.claim(&adapter.manifest)?;
-            if !Trust::load(project)?.allows(&claim.subject, &claim.hash) {
+            let pinned = self.for_trust(&adapter.manifest)?;
+            if !Trust::load(project)?.allows(&pinned.subject, &pinned.hash) {
                 let message = format!(
                     "the adapter `{}` came with this project, and is not trusted as it is now",
                     self.id
@@ -95,7 +89,7 @@ impl Folder {
         adapter.validated()
     }
 
-    fn claim(&self, manifest: &Manifest) -> Result<Claim> {
+    fn for_trust(&self, manifest: &Manifest) -> Result<ProjectAdapter> {
         let transcripts = &manifest.transcripts;
         let mut covered = program::files(&self.path, transcripts);
         let walk =
@@ -113,14 +107,11 @@ impl Folder {
         let mut listing = String::new();
         for file in covered {
             let bytes = files::read(&file, MAX_FILE_BYTES)?.unwrap_or_default();
-            listing += &format!(
-                "{} {:?}\n",
-                text::sha256(bytes),
-                file.strip_prefix(&self.path).unwrap_or(&file)
-            );
+            let name = file.strip_prefix(&self.path).unwrap_or(&file);
+            listing += &format!("{} {name:?}\n", text::sha256(bytes));
         }
         let command_line = Some(transcripts.executable.join(" ")).filter(|line| !line.is_empty());
-        Ok(Claim {
+        Ok(ProjectAdapter {
             id: self.id.clone(),
             subject: format!("adapter:{}", self.id),
             hash: text::sha256(listing),

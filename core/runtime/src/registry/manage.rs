@@ -55,10 +55,8 @@ pub fn list(registry: &Registry) -> Listing {
         evidence: adapter.manifest.wiring.evidence,
         capabilities: adapter.capabilities(),
     };
-    Listing {
-        adapters: registry.all().iter().map(listed).collect(),
-        problems: registry.problems().to_vec(),
-    }
+    let adapters = registry.all().iter().map(listed).collect();
+    Listing { adapters, problems: registry.problems().to_vec() }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -81,7 +79,7 @@ pub fn create(id: &str, project: Option<&Project>, with_reader: bool) -> Result<
             "`{id}` cannot name an adapter: use at most 64 letters, digits, `.`, `_` and `-`"
         )));
     }
-    let (home, origin) = folders::homes(project)
+    let (home, origin) = folders::parent_folders(project)
         .last()
         .ok_or_else(|| Error::internal("there is no home folder: set HOME"))?;
     let folder = home.join(id);
@@ -101,26 +99,20 @@ pub fn create(id: &str, project: Option<&Project>, with_reader: bool) -> Result<
     }
     for (name, template) in &skeleton {
         let addition = if *name == Manifest::FILE { transcripts } else { "" };
-        files::write(
-            &folder.join(name),
-            text::fill(&[template, addition].concat(), &[("id", id)]),
-        )?;
+        let content = text::fill(&[template, addition].concat(), &[("id", id)]);
+        files::write(&folder.join(name), content)?;
     }
-    Ok(Created {
-        id: id.into(),
-        origin,
-        folder,
-        files: skeleton.into_iter().map(|(name, _)| name).collect(),
-    })
+    let files = skeleton.into_iter().map(|(name, _)| name).collect();
+    Ok(Created { id: id.into(), origin, folder, files })
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Checked {
-    pub adapters: Vec<Verdict>,
+    pub adapters: Vec<CheckedAdapter>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Verdict {
+pub struct CheckedAdapter {
     pub id: String,
     pub laws: Vec<Law>,
 }
@@ -139,39 +131,18 @@ pub fn check(
     names: &[String],
 ) -> Result<Checked> {
     let registry = Registry::load(built_in, project);
-    let mut loaded = Vec::new();
-    if names.is_empty() {
-        loaded
-            .extend(registry.all().iter().map(|adapter| (adapter.id.clone(), Ok(adapter.clone()))));
-        loaded.extend(
-            registry
-                .problems()
-                .iter()
-                .map(|problem| (problem.adapter.clone(), Err(problem.error.clone()))),
-        );
-    }
-    for name in names {
-        let path = Path::new(name);
-        let folder =
-            if path.ends_with(Manifest::FILE) { path.with_file_name(".") } else { path.to_owned() };
-        let problem = registry.problems().iter().find(|problem| problem.adapter == *name);
-        let adapter = match (problem, registry.get(name)) {
-            (Some(problem), _) => Err(problem.error.clone()),
-            (None, Ok(adapter)) => Ok(adapter.clone()),
-            (None, Err(_)) if folder.is_dir() => in_folder(built_in, &folder),
-            (None, Err(unknown)) => return Err(unknown),
-        };
-        match adapter {
-            Err(error) if error.code == Code::Untrusted => return Err(error),
-            adapter => {
-                loaded.push((adapter.as_ref().map_or(name, |adapter| &adapter.id).clone(), adapter))
-            }
-        }
-    }
-    let adapters: Vec<_> =
-        loaded.into_iter().map(|(id, adapter)| Verdict { id, laws: laws(adapter) }).collect();
+    let usable = registry.all().iter().map(|adapter| (adapter.id.clone(), Ok(adapter.clone())));
+    let unusable = registry.problems().iter().map(|it| (it.adapter.clone(), Err(it.error.clone())));
+    let loaded: Vec<_> = match names {
+        [] => usable.chain(unusable).collect(),
+        _ => names.iter().map(|name| named(built_in, &registry, name)).collect::<Result<_>>()?,
+    };
+    let adapters: Vec<_> = loaded
+        .into_iter()
+        .map(|(id, adapter)| CheckedAdapter { id, laws: laws(adapter) })
+        .collect();
     let mut breaches = String::new();
-    for Verdict { id, laws } in &adapters {
+    for CheckedAdapter { id, laws } in &adapters {
         for Law { law, breaches: found } in laws {
             breaches
                 .extend(found.iter().map(|breach| format!("\n  {id} breaks \"{law}\": {breach}")));
@@ -184,7 +155,27 @@ pub fn check(
         .detail("adapters", &adapters))
 }
 
-/// To name a folder is to ask that it be run, unless it is among a project's own, which need trust.
+/// The id and the outcome of loading one adapter. One that is unknown or untrusted is an error.
+fn named(
+    built_in: &'static [BuiltIn],
+    registry: &Registry,
+    name: &str,
+) -> Result<(String, Result<Adapter>)> {
+    let path = Path::new(name);
+    let folder = if path.ends_with(Manifest::FILE) { &path.with_file_name(".") } else { path };
+    let problem = registry.problems().iter().find(|problem| problem.adapter == name);
+    let adapter = match (problem, registry.get(name)) {
+        (Some(problem), _) => Err(problem.error.clone()),
+        (None, Err(_)) if folder.is_dir() => in_folder(built_in, folder),
+        (None, known) => Ok(known?.clone()),
+    };
+    match adapter {
+        Err(error) if error.code == Code::Untrusted => Err(error),
+        adapter => Ok((adapter.as_ref().map_or(name, |adapter| &adapter.id).into(), adapter)),
+    }
+}
+
+/// A folder that the user names may be run. A project's own adapter still needs trust.
 fn in_folder(built_in: &'static [BuiltIn], folder: &Path) -> Result<Adapter> {
     let named = std::path::absolute(folder).at(folder)?;
     let path = system::canonical(folder).at(folder)?;
@@ -200,17 +191,12 @@ fn in_folder(built_in: &'static [BuiltIn], folder: &Path) -> Result<Adapter> {
 }
 
 fn laws(adapter: Result<Adapter>) -> Vec<Law> {
-    let alone = |law, error: Error| vec![Law { law, breaches: vec![error.message] }];
-    let adapter = match adapter {
-        Ok(adapter) => adapter,
-        Err(error) => return alone("the manifest is valid", error),
+    let only = |law, error: Error| vec![Law { law, breaches: vec![error.message] }];
+    let adapter = match adapter.map(|adapter| adapter.probe().map(|()| adapter)) {
+        Ok(Ok(adapter)) => adapter,
+        Ok(Err(error)) => return only("the reader answers", error),
+        Err(error) => return only("the manifest is valid", error),
     };
-    if let Err(error) = adapter.probe() {
-        return alone("the reader answers", error);
-    }
-    adapter
-        .checked(conformance::check)
-        .into_iter()
-        .map(|outcome| Law { law: outcome.law, breaches: outcome.breaches })
-        .collect()
+    let outcomes = adapter.run_checks(conformance::check).into_iter();
+    outcomes.map(|outcome| Law { law: outcome.law, breaches: outcome.breaches }).collect()
 }

@@ -1,6 +1,7 @@
 //! The laws that run an adapter on its samples: `hooks.jsonl`, and each transcript that has a
 //! `<its name>.turns.json` beside it.
 
+use std::error::Error;
 use std::fs;
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Subject;
-use crate::conversation::{Batches, Read};
+use crate::conversation::{Batches, Read, ReadError};
 
 const EXPECTED: &str = ".turns.json";
 
@@ -79,7 +80,7 @@ pub fn nonsense(subject: &Subject<'_>) -> Option<Vec<String>> {
         }) {
             Ok(turns) if turns.is_empty() => None,
             Ok(_) => Some(format!("it found turns in {name}")),
-            Err(problem) if crate::program::cause_reported(&problem).is_some() => None,
+            Err(ReadError::BadFile(_)) => None,
             Err(problem) => Some(format!("on {name} it {problem}")),
         }
     });
@@ -99,10 +100,8 @@ pub fn transcripts(subject: &Subject<'_>) -> Option<Vec<String>> {
     (!names.is_empty()).then(|| breaches.collect())
 }
 
-fn transcript(subject: &Subject<'_>, read: Read<'_>, path: &Path) -> Result<(), String> {
-    let expected =
-        fs::read(format!("{}{EXPECTED}", path.display())).map_err(|error| error.to_string())?;
-    let expected: Vec<Expected> = json::parse(&expected).map_err(|error| error.to_string())?;
+fn transcript(subject: &Subject<'_>, read: Read<'_>, path: &Path) -> Result<(), Box<dyn Error>> {
+    let expected: Vec<Expected> = json::parse(&fs::read(format!("{}{EXPECTED}", path.display()))?)?;
     let whole = turns(subject, read, path, u64::MAX)?;
     let plain =
         |turn: Turn| Expected { user: turn.user, assistant: turn.assistant, files: turn.files };
@@ -111,13 +110,13 @@ fn transcript(subject: &Subject<'_>, read: Read<'_>, path: &Path) -> Result<(), 
         (0..found.len().max(expected.len())).find(|&index| found.get(index) != expected.get(index))
     {
         let (number, found, expected) = (index + 1, found.get(index), expected.get(index));
-        return Err(format!("turn {number} is {found:?}, and should be {expected:?}"));
+        return Err(format!("turn {number} is {found:?}, and should be {expected:?}").into());
     }
     if turns(subject, read, path, 1)? != whole {
         return Err("reading it in small batches gives other turns, or other ids".into());
     }
     if path.extension().is_some_and(|ending| ending == "jsonl") {
-        let mut torn = fs::read(path).map_err(|error| error.to_string())?;
+        let mut torn = fs::read(path)?;
         torn.extend(b"\n{\"torn\":\"half a li");
         if with_copy(path, &torn, |copy| turns(subject, read, copy, u64::MAX))? != whole {
             return Err("a torn last line changes its turns".into());
@@ -131,7 +130,7 @@ fn turns(
     read: Read<'_>,
     path: &Path,
     budget: u64,
-) -> Result<Vec<Turn>, String> {
+) -> Result<Vec<Turn>, ReadError> {
     let reading = Reading { path: path.to_owned(), budget, ..Reading::default() };
     let batches: Result<Vec<_>, _> =
         Batches::new(read, &subject.manifest.wording, reading).collect();
@@ -141,10 +140,10 @@ fn turns(
 fn with_copy<T>(
     like: &Path,
     bytes: &[u8],
-    run: impl Fn(&Path) -> Result<T, String>,
-) -> Result<T, String> {
-    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    run: impl Fn(&Path) -> Result<T, ReadError>,
+) -> Result<T, ReadError> {
+    let folder = tempfile::tempdir().map_err(ReadError::Process)?;
     let copy = folder.path().join(like.file_name().unwrap_or_default());
-    fs::write(&copy, bytes).map_err(|error| error.to_string())?;
+    fs::write(&copy, bytes).map_err(ReadError::Process)?;
     run(&copy)
 }
