@@ -61,7 +61,7 @@ fn rules_are_read_out_of_a_page_that_was_never_valid() {
 fn a_damaged_compiled_file_is_built_again() {
     let person = under_pnpm_rule();
     assert_eq!(person.verdict("npm install"), "block");
-    person.write(concat!(".contexo/.local/cache/rules-", env!("CARGO_PKG_VERSION")), "cut short");
+    std::fs::write(person.cache_dir().join("rules"), "cut short").unwrap();
     assert_eq!(person.verdict("npm install"), "block");
 }
 

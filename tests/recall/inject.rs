@@ -137,8 +137,8 @@ fn the_journal_is_searched_until_it_is_forgotten() {
     assert!(claude(&ana, "s2").start("startup").contains("wombat"));
 
     ana.ctx(&["capture", "forget", "--all", "--yes"]).ok();
-    for folder in [".contexo/.local", ".contexo/.local/cache"] {
-        for file in std::fs::read_dir(ana.path(folder)).unwrap().flatten() {
+    for folder in [ana.path(".contexo/.local"), ana.cache_dir()] {
+        for file in std::fs::read_dir(folder).unwrap().flatten() {
             let bytes = std::fs::read(file.path()).unwrap_or_default();
             assert!(!String::from_utf8_lossy(&bytes).contains("wombat"), "{file:?}");
         }

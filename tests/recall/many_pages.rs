@@ -23,8 +23,8 @@ fn large_shop() -> Person {
 fn a_prompt_never_waits_for_the_index() {
     let ana = large_shop();
     let talk = claude(&ana, "s");
-    ana.write(".contexo/.local/cache/search-1.lock", "");
-    let builder = File::open(ana.path(".contexo/.local/cache/search-1.lock")).unwrap();
+    fs::create_dir_all(ana.cache_dir()).unwrap();
+    let builder = File::create(ana.cache_dir().join("search.lock")).unwrap();
     builder.lock().unwrap();
     assert_eq!(talk.prompt(ABOUT_PRICES), "");
     assert!(talk.start("startup").contains("(prices, "));
@@ -34,7 +34,7 @@ fn a_prompt_never_waits_for_the_index() {
     builder.lock().unwrap();
     ana.save_page("pet", "# The quokka");
     assert!(talk.prompt(ABOUT_PRICES).contains("(prices, "));
-    fs::write(ana.path(".contexo/.local/cache/search-1.db"), "damaged ".repeat(99)).unwrap();
+    fs::write(ana.cache_dir().join("search.db"), "damaged ".repeat(99)).unwrap();
     builder.unlock().unwrap();
     wait_until("the index is built again", || talk.prompt("quokka").contains("(pet)"));
 }

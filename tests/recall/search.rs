@@ -145,7 +145,7 @@ fn a_superseded_page_is_marked_and_comes_later() {
 fn a_damaged_index_rebuilds_itself() {
     let ana = shop();
     assert_eq!(slugs(&ana, &["cents"]), ["prices"]);
-    let file = ana.path(".contexo/.local/cache/search-1.db");
+    let file = ana.cache_dir().join("search.db");
     let whole = fs::read(&file).unwrap();
     let zeroed = [&whole[..4096], &vec![0; whole.len() - 4096]].concat();
     for damage in

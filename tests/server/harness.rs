@@ -149,7 +149,7 @@ pub fn first_line(command: &mut Command) -> (Background, String) {
 
 pub fn http() -> Client {
     let loopback = "http://127.0.0.1".parse().unwrap();
-    let builder = ctx_server::client::http::builder(&loopback).redirect(Policy::none());
+    let builder = ctx_app::http::builder(&loopback).redirect(Policy::none());
     builder.tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
 }
 

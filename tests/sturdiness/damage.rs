@@ -179,3 +179,15 @@ fn no_damaged_cache_changes_an_answer() {
     }
     assert!(wrong.is_empty(), "{wrong:#?}\nexpected {expected:?}");
 }
+
+#[test]
+fn the_caches_of_an_earlier_release_are_deleted() {
+    let ana = World::new().member("ana");
+    let folders = ["0.1.0", "99.0.0"].map(|version| ana.cache_dir().with_file_name(version));
+    for folder in &folders {
+        fs::create_dir_all(folder).unwrap();
+        fs::write(folder.join("catalog"), "").unwrap();
+    }
+    ana.json(&["list"]);
+    assert_eq!(folders.map(|folder| folder.exists()), [false, true]);
+}

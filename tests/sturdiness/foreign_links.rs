@@ -61,11 +61,11 @@ fn a_cache_that_is_a_link_is_replaced() {
     ana.save_page("rounding", "# Rounding\n\nHalf to even.\n");
     let found = ana.json(&["search", "even"]);
     ana.write("~/empty.db", "");
-    for cache in fs::read_dir(ana.path(".contexo/.local/cache")).unwrap() {
-        let name = cache.unwrap().file_name();
-        link(&ana, &format!(".local/cache/{}", name.display()), "~/empty.db");
+    fs::remove_file(ana.cache_dir().join("search.lock")).unwrap();
+    for cache in crate::support::files_below(&ana.cache_dir()) {
+        fs::remove_file(&cache).unwrap();
+        std::os::unix::fs::symlink(ana.path("~/empty.db"), cache).unwrap();
     }
-    fs::remove_file(ana.path(".contexo/.local/cache/search-1.lock")).unwrap();
     assert_eq!(ana.json(&["search", "even"]), found);
     assert_eq!(fs::metadata(ana.path("~/empty.db")).unwrap().len(), 0);
 }

@@ -188,6 +188,10 @@ impl Person {
         path.strip_prefix("~/").map_or_else(|| self.dir.join(path), |rest| self.home.join(rest))
     }
 
+    pub fn cache_dir(&self) -> PathBuf {
+        self.path(".contexo/.local/cache").join(env!("CARGO_PKG_VERSION"))
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let file = self.path(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

@@ -54,12 +54,18 @@ pub struct DetachDoc {
     pub next_steps: Vec<NextStep>,
 }
 
+impl DetachDoc {
+    pub fn changes_nothing(&self) -> bool {
+        self.knowledge == Knowledge::Absent && !self.files.iter().any(FileChange::changes_file)
+    }
+}
+
 impl Detach<'_> {
     pub fn preview(&self) -> Result<DetachDoc> {
         let mut document = self.unwire(Request::preview)?;
         if let Some(project) = self.location.project() {
             document.files.extend(self.remove_blocks(&project, true)?);
-            document.unpushed = endangered(&project, document.knowledge, Network::Offline)?;
+            document.unpushed = only_copies(&project, document.knowledge, Network::Offline)?;
         }
         Ok(DetachDoc { dry_run: true, ..document })
     }
@@ -74,7 +80,7 @@ impl Detach<'_> {
         document.files.extend(blocks);
         document.next_steps.extend(self.committed_wiring(&document.files));
         let online = Network::Online { may_prompt: false };
-        document.unpushed = endangered(&project, document.knowledge, online)?;
+        document.unpushed = only_copies(&project, document.knowledge, online)?;
         document.saved_to = sync::save_copies(&project, &document.unpushed)?;
         match document.knowledge {
             Knowledge::Deleted => {
@@ -105,7 +111,7 @@ impl Detach<'_> {
                 ..block_removed(warning.paths.concat(), false, Vec::new())
             });
             changes.extend(
-                removed.chain(left_alone).map(|change| self.seen_from_here(&location, change)),
+                removed.chain(left_alone).map(|change| self.relative_to_here(&location, change)),
             );
         }
         let hooks = match dry_run {
@@ -124,17 +130,17 @@ impl Detach<'_> {
         let here = self.location.in_scope(Scope::Project);
         let holds_the_journal = |project: &Project| project.root() == project.main_root();
         let checkouts = here.project().filter(holds_the_journal).map(|project| project.checkouts());
-        let mut sites = vec![here.clone()];
+        let mut locations = vec![here.clone()];
         for root in checkouts.into_iter().flatten().filter(|root| *root != here.root) {
             let other = Location { root, ..here.clone() };
             if other.root == other.main_root || other.receipts_file()?.exists() {
-                sites.push(other);
+                locations.push(other);
             }
         }
-        Ok(sites)
+        Ok(locations)
     }
 
-    fn seen_from_here(&self, location: &Location, change: FileChange) -> FileChange {
+    fn relative_to_here(&self, location: &Location, change: FileChange) -> FileChange {
         let file = location.root.join(location.machine.expand(&change.path).unwrap_or_default());
         FileChange { path: self.location.show(&file), ..change }
     }
@@ -152,7 +158,7 @@ impl Detach<'_> {
         let mut files: Vec<FileChange> = Vec::new();
         for location in self.work_trees()? {
             for change in run(&request, &location)? {
-                let change = self.seen_from_here(&location, change);
+                let change = self.relative_to_here(&location, change);
                 // All work trees share one list of ignored files.
                 if files
                     .iter()
@@ -166,14 +172,14 @@ impl Detach<'_> {
             files.extend(run(&request, &self.location)?);
         }
         // A refused file still needs its receipt.
-        let is_stuck = files.iter().any(|change| change.action == Action::Refused);
+        let was_refused = files.iter().any(|change| change.action == Action::Refused);
         Ok(DetachDoc {
             dry_run: false,
             root: self.location.main_root.display().to_string(),
             knowledge: self
                 .location
                 .project()
-                .map_or(Knowledge::Absent, |project| self.fate_of(&project, is_stuck)),
+                .map_or(Knowledge::Absent, |project| self.what_happens_to(&project, was_refused)),
             files,
             unpushed: Vec::new(),
             saved_to: None,
@@ -181,8 +187,8 @@ impl Detach<'_> {
         })
     }
 
-    fn fate_of(&self, project: &Project, is_stuck: bool) -> Knowledge {
-        if self.keep_knowledge || is_stuck {
+    fn what_happens_to(&self, project: &Project, was_refused: bool) -> Knowledge {
+        if self.keep_knowledge || was_refused {
             Knowledge::Kept
         } else if project.dir().is_symlink() || !work_tree::is_tracked(&project.dir()) {
             Knowledge::Deleted
@@ -220,9 +226,9 @@ fn block_removed(path: String, goes_whole: bool, agents: Vec<String>) -> FileCha
 }
 
 /// The files that the detach would delete the last copy of.
-fn endangered(project: &Project, fate: Knowledge, network: Network) -> Result<Vec<String>> {
+fn only_copies(project: &Project, knowledge: Knowledge, network: Network) -> Result<Vec<String>> {
     let is_private = |path: &String| PRIVATE.iter().any(|name| Path::new(path).starts_with(name));
-    Ok(match fate {
+    Ok(match knowledge {
         Knowledge::Deleted => sync::only_here(project, network)?,
         Knowledge::PagesKept => {
             sync::only_here(project, Network::Offline)?.into_iter().filter(is_private).collect()

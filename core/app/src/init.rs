@@ -8,15 +8,27 @@ use ctx_knowledge::git::work_tree;
 use ctx_knowledge::{Project, foreign_links, sync};
 use ctx_runtime::capture;
 use ctx_runtime::registry::{Adapter, Registry};
-use ctx_runtime::wiring::{FileChange, Location, NextStep, Request, Scope, in_use, next_steps};
+use ctx_runtime::wiring::{
+    self, Direction, FileChange, Location, NextStep, Part, Request, Scope, in_use, next_steps,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{import, in_repo};
 
+pub struct InitRequest<'a> {
+    /// The agents to wire. If there are none, all that are found.
+    pub tools: &'a [String],
+    /// An agent to leave out.
+    pub without: Option<&'a str>,
+    pub parts: Vec<Part>,
+    pub in_repo: bool,
+    pub follow_links: bool,
+}
+
 pub struct Init<'a> {
-    pub location: Location,
-    pub wiring: Request<'a>,
+    location: Location,
+    wiring: Request<'a>,
     pub sharing: Sharing,
     registry: &'a Registry,
     in_use: Vec<&'a Adapter>,
@@ -59,13 +71,11 @@ pub struct InitDoc {
 }
 
 impl<'a> Init<'a> {
-    pub fn new(
-        location: Location,
-        registry: &'a Registry,
-        wiring: Request<'a>,
-        tools: &[String],
-        in_repo: bool,
-    ) -> Result<Self> {
+    pub fn new(location: Location, registry: &'a Registry, request: InitRequest) -> Result<Self> {
+        let InitRequest { tools, without, parts, in_repo, follow_links } = request;
+        let mut adapters = wiring::select(registry, tools, &location)?;
+        adapters.retain(|adapter| without != Some(&adapter.id));
+        let wiring = Request { direction: Direction::Install, adapters, parts, follow_links };
         if location.is_home() && location.scope == Scope::Project {
             let message = "this is your home folder, whose agent files apply to every project; go to a project, or pass --user";
             return Err(Error::usage(message).advise("ctx init --user"));

@@ -10,8 +10,8 @@ use std::{fmt, thread};
 
 use crate::system::{self, Pipe};
 
-/// How often a silent child is looked at.
-const QUIET: Duration = Duration::from_millis(100);
+/// How often to check whether a silent child has exited.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Shared by the calls that have a child.
@@ -91,7 +91,7 @@ fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
     forward(child.stderr.take(), 1, sender, Arc::clone(&exited));
     let mut streams = [Vec::new(), Vec::new()];
     while started.elapsed() < limits.time && !INTERRUPTED.load(Ordering::SeqCst) {
-        let all_read = match chunks.recv_timeout(QUIET) {
+        let all_read = match chunks.recv_timeout(POLL_INTERVAL) {
             Ok((stream, chunk)) => {
                 streams[stream].extend(chunk);
                 if streams[0].len() + streams[1].len() > limits.output_bytes {
@@ -108,7 +108,7 @@ fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
         }
         exited.store(status.is_some(), Ordering::SeqCst);
         if all_read {
-            thread::sleep((started.elapsed() / 50).min(QUIET));
+            thread::sleep((started.elapsed() / 50).min(POLL_INTERVAL));
         }
     }
     Err(Failure::TimedOut(limits.time))
@@ -127,13 +127,13 @@ fn forward(
     thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         loop {
-            let is_last_look = exited.load(Ordering::SeqCst);
-            if system::is_readable(&pipe, QUIET) {
+            let is_last_read = exited.load(Ordering::SeqCst);
+            if system::is_readable(&pipe, POLL_INTERVAL) {
                 let Ok(length @ 1..) = pipe.read(&mut buffer) else { break };
                 if to.send((stream, buffer[..length].to_vec())).is_err() {
                     break;
                 }
-            } else if is_last_look {
+            } else if is_last_read {
                 break;
             }
         }

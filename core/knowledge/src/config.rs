@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use crate::git::Remote;
+use crate::project::INITIAL_CONFIG;
 use crate::{Project, foreign_links};
 
 const FORMAT_VERSION: u32 = 1;
@@ -49,21 +51,6 @@ pub enum Mode {
     Branch,
     /// In the project's own commits.
     InRepo,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Remote {
-    /// A git URL, or the name of one of the project's remotes.
-    pub url: String,
-    /// The branch that holds the pages.
-    #[serde(default = "Remote::default_branch")]
-    pub branch: String,
-}
-
-impl Remote {
-    pub fn default_branch() -> String {
-        "contexo-pages".to_owned()
-    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -115,16 +102,10 @@ impl Default for Config {
     }
 }
 
-impl Config {
-    pub const FILE: &str = "config.json";
-
-    pub(crate) fn initial_text() -> String {
-        format!("{{\n  \"version\": {FORMAT_VERSION}\n}}\n")
-    }
-
-    pub(crate) fn load(project: &Project) -> Result<Self> {
-        let file = project.dir().join(Self::FILE);
-        let config: Self =
+impl Project {
+    pub fn config(&self) -> Result<Config> {
+        let file = self.config_file();
+        let config: Config =
             files::read_json(&file).map_err(|error| error.advise("ctx schema config"))?;
         if config.version > FORMAT_VERSION {
             let message = format!("format {} is newer than this ctx", config.version);
@@ -132,15 +113,17 @@ impl Config {
         }
         Ok(config)
     }
+}
 
+impl Config {
     /// Sets a top-level key, or removes it for `None`. Comments and other keys stay.
     pub fn set(project: &Project, key: &str, value: impl Serialize) -> Result<()> {
-        let file = project.dir().join(Self::FILE);
+        let file = project.config_file();
         foreign_links::refuse_in_project(project.root())?;
         let _lock = files::lock(&project.local_dir().join("config.lock"))?;
-        Self::load(project)?;
+        project.config()?;
         let bytes = files::read(&file, files::MAX_CONFIG_BYTES)?;
-        let bytes = bytes.unwrap_or_else(|| Self::initial_text().into());
+        let bytes = bytes.unwrap_or_else(|| INITIAL_CONFIG.into());
         let saved = text::decode(&bytes);
         let root = CstRootNode::parse(&saved.text, &Default::default())
             .map_err(|error| Error::usage(error.to_string()).within(file.display()))?;

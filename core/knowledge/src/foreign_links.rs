@@ -7,10 +7,9 @@ use std::path::Path;
 
 use ctx_base::{Code, Error, Result, paths, text};
 
-use crate::config::Config;
 use crate::git::work_tree;
 use crate::page::PageType;
-use crate::project::FOLDER;
+use crate::project::{CONFIG_FILE, FOLDER};
 
 /// Refuses a path below `root` that a link of the repository leads elsewhere, or into `.git`.
 pub fn refuse(root: &Path, path: &Path) -> Result<()> {
@@ -35,7 +34,7 @@ pub fn refuse(root: &Path, path: &Path) -> Result<()> {
 
 /// The same for the places in a project's `.contexo/` that are written through links.
 pub fn refuse_in_project(root: &Path) -> Result<()> {
-    let own = [Config::FILE, ".gitignore", ".local/journal.db", ".local/cache", ".sync"];
+    let own = [CONFIG_FILE, ".gitignore", ".local/journal.db", ".local/cache", ".sync"];
     let mut places = own.into_iter().chain(PageType::ALL.map(PageType::folder));
     places.try_for_each(|place| refuse(root, &root.join(FOLDER).join(place)))
 }

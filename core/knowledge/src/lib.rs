@@ -1,6 +1,7 @@
 //! What a team knows and how it travels: pages, the private journal, search, the graph and sync
 //! over git. This crate knows nothing of agents, and it never prints or prompts.
 
+pub mod cache;
 pub mod catalog;
 pub mod check;
 pub mod config;

@@ -7,8 +7,10 @@ pub use ctx_base::paths::FOLDER;
 use ctx_base::paths::{resolve_links, slashed, without_dots};
 use ctx_base::{Code, Error, IoContext, Result, files, system};
 
-use crate::config::Config;
 use crate::page::{PagePath, PageType};
+
+pub const CONFIG_FILE: &str = "config.json";
+pub(crate) const INITIAL_CONFIG: &str = "{\n  \"version\": 1\n}\n";
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -66,7 +68,7 @@ impl Project {
         let project = Self::at(root.clone(), root);
         // The ignore file comes first, so that nothing private is ever there without it.
         project.write_if_missing(".gitignore", "*\n")?;
-        project.write_if_missing(Config::FILE, &Config::initial_text())?;
+        project.write_if_missing(CONFIG_FILE, INITIAL_CONFIG)?;
         for page_type in PageType::ALL {
             let folder = project.dir().join(page_type.folder());
             fs::create_dir_all(&folder).at(&folder)?;
@@ -111,8 +113,7 @@ impl Project {
         self.main_root.join(FOLDER).join(".local")
     }
 
-    /// What is derived from the pages, and may be deleted at any time.
-    pub fn cache_dir(&self) -> PathBuf {
+    pub(crate) fn cache_dir(&self) -> PathBuf {
         self.dir().join(".local/cache")
     }
 
@@ -120,8 +121,8 @@ impl Project {
         self.dir().join(path.as_str())
     }
 
-    pub fn config(&self) -> Result<Config> {
-        Config::load(self)
+    pub fn config_file(&self) -> PathBuf {
+        self.dir().join(CONFIG_FILE)
     }
 
     /// A path as pages name code: relative to the project, with `/`. `None` if it lies outside.
@@ -165,7 +166,7 @@ fn holds_project(folder: &Path) -> bool {
     let dir = folder.join(FOLDER);
     // Contexo keeps a user's credentials in `~/.contexo`, which must not make HOME a project.
     let is_home = || system::home_dir().is_ok_and(|home| resolve_links(&home) == folder);
-    dir.is_dir() && (dir.join(Config::FILE).exists() || !is_home())
+    dir.is_dir() && (dir.join(CONFIG_FILE).exists() || !is_home())
 }
 
 fn not_initialized(folder: &Path) -> Error {

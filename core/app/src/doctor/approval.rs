@@ -80,7 +80,7 @@ fn hash(mut value: Value) -> String {
     sha256(value.to_string())
 }
 
-/// Each hook of ours in a file, with the holes that name it.
+/// Each hook of ours in a file, with the placeholders that name it.
 fn hooks_in(file: &Surveyed) -> Vec<(&str, Placeholders)> {
     let mut hooks = Vec::new();
     for (entry, found) in &file.entries {

@@ -2,7 +2,6 @@
 
 use ctx_base::paths::resolve_links;
 use ctx_base::time::Time;
-use ctx_knowledge::config::Config;
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::{Project, sync};
 use ctx_runtime::hook_log;
@@ -56,11 +55,9 @@ pub fn project(project: Option<&Project>, offline: bool) -> Vec<Finding> {
             .chain(remote)
             .collect()
         }
-        Err(error) => vec![Finding::from_error(
-            "project",
-            error,
-            edit(project.dir().join(Config::FILE).display()),
-        )],
+        Err(error) => {
+            vec![Finding::from_error("project", error, edit(project.config_file().display()))]
+        }
     };
     let journal = Journal::open_existing(project).err().map(|error| {
         let aside = format!(

@@ -7,8 +7,8 @@ mod basics;
 mod server;
 
 use ctx_base::{Code, Error, Result, text};
-use ctx_runtime::registry::{Adapter, Registry};
-use ctx_runtime::wiring::Location;
+use ctx_runtime::registry::Registry;
+use ctx_runtime::wiring::{self, Location};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,30 +80,32 @@ impl DoctorDoc {
 pub struct Doctor<'a> {
     pub location: Location,
     pub registry: &'a Registry,
-    /// The agents to look at. If there are none, all that are wired or installed.
-    pub only: Vec<&'a Adapter>,
     /// Do not contact the remote.
     pub offline: bool,
 }
 
 impl Doctor<'_> {
-    pub fn examine(&self) -> DoctorDoc {
+    /// Checks the agents with these names, or else all that are wired or installed.
+    pub fn examine(&self, names: &[String]) -> Result<DoctorDoc> {
+        let is_asked_for = !names.is_empty();
+        let adapters = match is_asked_for {
+            true => wiring::select(self.registry, names, &self.location)?,
+            false => self.registry.all().iter().collect(),
+        };
         let project = self.location.project();
         let mut findings = basics::programs();
         findings.extend(basics::project(project.as_ref(), self.offline));
         findings.extend(basics::adapters(self.registry));
 
         let mut agents = agent::Examiner::new(&self.location, project.as_ref());
-        let is_asked_for = !self.only.is_empty();
-        let adapters =
-            if is_asked_for { self.only.clone() } else { self.registry.all().iter().collect() };
         findings
             .extend(adapters.into_iter().flat_map(|adapter| agents.examine(adapter, is_asked_for)));
         if !agents.found_wiring && !is_asked_for && project.is_some() {
             findings.push(Finding::error("no_agent", "no agent is wired", "ctx init"));
         }
         findings.extend(project.iter().flat_map(basics::hook_failures));
-        DoctorDoc { ok: findings.iter().all(|finding| finding.level != Level::Error), findings }
+        let ok = findings.iter().all(|finding| finding.level != Level::Error);
+        Ok(DoctorDoc { ok, findings })
     }
 }
 

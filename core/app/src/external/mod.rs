@@ -2,7 +2,6 @@
 //! is run, and whatever it does costs at most its time limit and a warning.
 
 pub mod mcp;
-pub mod trust;
 
 use std::process::Command;
 use std::time::Duration;
@@ -41,11 +40,11 @@ pub struct Answer {
 }
 
 /// A source's name in the trust file.
-fn subject(name: &str) -> String {
+pub(crate) fn subject(name: &str) -> String {
     format!("source:{name}")
 }
 
-fn parse(name: &str, settings: &Value) -> Result<Source, Warning> {
+pub(crate) fn parse(name: &str, settings: &Value) -> Result<Source, Warning> {
     Source::deserialize(settings).map_err(|error| {
         let message = format!("source `{name}` in .contexo/config.json was not asked: {error}");
         Warning::new("config_invalid", text::one_line(&secrets::mask(&message), 300))
@@ -53,7 +52,7 @@ fn parse(name: &str, settings: &Value) -> Result<Source, Warning> {
 }
 
 /// Covers the settings, and the program and its script where a pull could change them.
-fn hash(project: &Project, source: &Source) -> String {
+pub(crate) fn hash(project: &Project, source: &Source) -> String {
     let own_files = source.command.iter().take(2).filter_map(|word| {
         let file = project.checkout().join(project.relative(project.checkout(), word.as_ref())?);
         let bytes = file.is_file().then(|| files::read(&file, u64::MAX).logged()?)??;

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use ctx_base::{IoContext, Logged, Result, files, system};
+use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::recall::{brief, governing};
 use ctx_knowledge::{Project, search};
@@ -63,20 +64,20 @@ fn request_scan(project: &Project) -> Result<()> {
 }
 
 /// A time, stored as the modification time of an empty file.
-struct Timestamp(&'static str);
+struct Timestamp(Cache);
 
-const SCAN_REQUESTED: Timestamp = Timestamp("look-asked");
+const SCAN_REQUESTED: Timestamp = Timestamp(Cache::ScanRequested);
 /// The time of the request that the latest scan served.
-const SCAN_DONE: Timestamp = Timestamp("look-answered");
-const REINDEX_STARTED: Timestamp = Timestamp("reindexed");
+const SCAN_DONE: Timestamp = Timestamp(Cache::ScanDone);
+const REINDEX_STARTED: Timestamp = Timestamp(Cache::ReindexStarted);
 
 impl Timestamp {
     fn get(&self, project: &Project) -> Option<SystemTime> {
-        fs::metadata(project.cache_dir().join(self.0)).ok()?.modified().ok()
+        fs::metadata(self.0.path(project)).ok()?.modified().ok()
     }
 
     fn set(&self, project: &Project, time: SystemTime) -> Result<()> {
-        let file = project.cache_dir().join(self.0);
+        let file = self.0.path(project);
         files::open_private(&file)?.set_modified(time).at(file)
     }
 }

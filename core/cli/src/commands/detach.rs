@@ -3,7 +3,7 @@
 use ctx_app::detach::{Detach, DetachDoc, Knowledge};
 use ctx_base::{Result, text};
 use ctx_knowledge::page::PagePath;
-use ctx_runtime::wiring::{self, FileChange};
+use ctx_runtime::wiring;
 
 use super::arguments::Writing;
 use super::wiring::changes;
@@ -40,7 +40,7 @@ impl Args {
         };
         if !self.yes && !dry_run {
             let preview = detach.preview()?;
-            if !is_idle(&preview) {
+            if !preview.changes_nothing() {
                 cli.note(&summary(&preview));
                 if !cli.confirm(false, "Detach?", false)? {
                     cli.note("Nothing was changed.");
@@ -54,10 +54,6 @@ impl Args {
     }
 }
 
-fn is_idle(detach: &DetachDoc) -> bool {
-    detach.knowledge == Knowledge::Absent && !detach.files.iter().any(FileChange::changes_file)
-}
-
 impl Report for DetachDoc {
     const SCHEMA: &'static str = "ctx.detach.v1";
 
@@ -69,7 +65,7 @@ impl Report for DetachDoc {
 fn summary(detach: &DetachDoc) -> String {
     let root = &detach.root;
     let heading = match detach.dry_run {
-        _ if is_idle(detach) => format!("Nothing to detach in {root}"),
+        _ if detach.changes_nothing() => format!("Nothing to detach in {root}"),
         true => style::bold(format!("Plan for {root}")),
         false => style::done(format!("Detached {root}")),
     };

@@ -2,7 +2,6 @@
 
 use ctx_app::doctor::{Doctor, DoctorDoc, Finding, Level};
 use ctx_base::Result;
-use ctx_runtime::wiring;
 
 use super::arguments::Tools;
 use crate::cli::Cli;
@@ -23,16 +22,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let (location, registry) = cli.location(false)?;
-        let names = &self.tools.names;
-        let only = if names.is_empty() {
-            Vec::new()
-        } else {
-            wiring::select(&registry, names, &location)?
-        };
-        let spinner = cli.progress("Examining", None);
-        let document =
-            Doctor { location, registry: &registry, only, offline: self.offline }.examine();
-        spinner.finish_and_clear();
+        let doctor = Doctor { location, registry: &registry, offline: self.offline };
+        let document = cli.waiting("Examining", || doctor.examine(&self.tools.names))?;
         cli.emit(&document)?;
         document.verdict()
     }

@@ -1,8 +1,8 @@
 //! `ctx init`.
 
-use ctx_app::init::{Init, InitDoc, Sharing};
+use ctx_app::init::{Init, InitDoc, InitRequest, Sharing};
 use ctx_base::{Result, text};
-use ctx_runtime::wiring::{self, Direction, Part, Request};
+use ctx_runtime::wiring::{self, Part};
 
 use super::arguments::{Agents, Writing};
 use super::wiring::changes;
@@ -40,33 +40,25 @@ pub struct Args {
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let (location, registry) = cli.location(self.agents.user)?;
-        let mut adapters = wiring::select(&registry, &self.agents.tools.names, &location)?;
-        adapters.retain(|adapter| !(self.no_vscode && adapter.id == "vscode"));
-        let parts = [(Part::Mcp, self.no_mcp), (Part::Hooks, self.no_hooks)];
-        let request = Request {
-            direction: Direction::Install,
-            adapters,
-            parts: parts
-                .into_iter()
-                .filter_map(|(part, is_off)| (!is_off).then_some(part))
-                .collect(),
+        let parts = [(!self.no_mcp).then_some(Part::Mcp), (!self.no_hooks).then_some(Part::Hooks)];
+        let request = InitRequest {
+            tools: &self.agents.tools.names,
+            without: self.no_vscode.then_some("vscode"),
+            parts: parts.into_iter().flatten().collect(),
+            in_repo: self.in_repo,
             follow_links: self.writing.follow_links,
         };
-        let mut init =
-            Init::new(location, &registry, request, &self.agents.tools.names, self.in_repo)?;
-
-        if self.writing.dry_run {
-            let preview = init.preview()?;
-            cli.emit(&preview)?;
-            return wiring::refusal(&preview.files);
-        }
-        if !self.yes && !agrees(cli, &mut init)? {
+        let mut init = Init::new(location, &registry, request)?;
+        let document = if self.writing.dry_run {
+            init.preview()?
+        } else if self.yes || agrees(cli, &mut init)? {
+            init.apply(cli.is_interactive())?
+        } else {
             cli.note("Nothing was changed.");
             return Ok(());
-        }
-        let done = init.apply(cli.is_interactive())?;
-        cli.emit(&done)?;
-        wiring::refusal(&done.files)
+        };
+        cli.emit(&document)?;
+        wiring::refusal(&document.files)
     }
 }
 

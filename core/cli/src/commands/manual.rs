@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Command;
 use clap_mangen::Man;
+use ctx_app::version;
 use ctx_base::{IoContext, Result, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::version;
 use crate::cli::Cli;
 use crate::report::Report;
 use crate::{help, style};

@@ -150,7 +150,7 @@ commands! {
         Precheck(precheck::Args) => [ctx_rules::gate::Precheck];
         Snooze(snooze::Args) => [ctx_rules::gate::snooze::Snoozes];
         Render(render::Args) => [ctx_runtime::render::RenderDoc];
-        Trust(trust::Args) => [trust::Trusted];
+        Trust(trust::Args) => [ctx_app::trust::Trusted];
     }
     "Agents" {
         Mcp(wiring::McpArgs) => [
@@ -187,8 +187,8 @@ commands! {
         Members(team::members::Args) => [team::members::Members, team::members::Changed];
     }
     "ctx itself" {
-        Update(update::Args) => [update::Update];
-        Version(version::Args) => [version::Build];
+        Update(update::Args) => [ctx_app::update::Update];
+        Version(version::Args) => [ctx_app::version::Build];
         Completion(completion::Args) => [completion::Script];
         Manual(manual::Args) => [manual::Manual];
         Schema(schema::Args) => [schema::Names];

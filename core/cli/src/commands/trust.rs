@@ -1,10 +1,7 @@
 //! `ctx trust`.
 
-use ctx_app::external::trust::{self, Runnable};
+use ctx_app::trust::{Runnable, Selection, Trusted};
 use ctx_base::{Result, text};
-use ctx_knowledge::trust::Trust;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -33,26 +30,15 @@ pub struct Args {
     yes: bool,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Trusted {
-    items: Vec<Runnable>,
-}
-
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let project = &cli.project()?;
-        let mut items = trust::runnables(project, &self.names)?;
-        items.retain(|item| !self.verify || item.kind == "verify");
-        for item in items.iter_mut().filter(|item| !self.list && (self.revoke || !item.trusted)) {
-            if self.revoke || self.agreed(cli, item)? {
-                item.set_trusted(project, !self.revoke)?;
-            }
-        }
-        // What is gone from the project for now may come back with a pull.
-        if self.revoke && self.names.is_empty() && !self.verify {
-            Trust::revoke_all(project)?;
-        }
-        cli.emit(&Trusted { items })
+        let selection = Selection { names: &self.names, only_verify: self.verify };
+        cli.emit(&match (self.list, self.revoke) {
+            (true, _) => selection.list(project)?,
+            (_, true) => selection.revoke(project)?,
+            _ => selection.trust(project, |item| self.agreed(cli, item))?,
+        })
     }
 
     fn agreed(&self, cli: &Cli, item: &Runnable) -> Result<bool> {

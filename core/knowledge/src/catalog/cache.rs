@@ -2,7 +2,6 @@
 //! since. Their summaries, which are most of the bytes, stay there until one is asked for.
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use ctx_base::{Logged, Result, files};
@@ -10,12 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Hints, Summary};
 use super::pieces::{self, Piece, Reader};
+use crate::cache::Cache;
 use crate::page::{Invalid, PagePath};
 use crate::{Project, store};
 
-/// The version is in the name, since another release may parse a page differently.
-const BASE: &str = concat!("catalog-", env!("CARGO_PKG_VERSION"));
-const CHANGES: &str = concat!("catalog-changes-", env!("CARGO_PKG_VERSION"));
 /// A new base is written once more than one in so many of its entries have changed.
 const ENTRIES_FOR_A_CHANGE: usize = 20;
 /// Entries are read so many at a time, so that one small buffer serves for all.
@@ -49,11 +46,11 @@ pub(super) struct Base {
 }
 
 pub(super) fn load(project: &Project) -> Option<Cached> {
-    let (root, mut entries) = read(project, BASE)?;
+    let (root, mut entries) = read(project, Cache::Catalog)?;
     (0..).zip(&mut entries).for_each(|(position, entry)| entry.in_base_at = Some(position));
     let base = Base { fingerprint: root.fingerprint, entries: entries.len() };
     let mut fingerprint = base.fingerprint;
-    if let Some((root, changed)) = read(project, CHANGES)
+    if let Some((root, changed)) = read(project, Cache::CatalogChanges)
         && let Some((_, gone)) = root.replaces.filter(|(of, _)| *of == base.fingerprint)
     {
         entries.retain(|entry| entry.in_base_at.is_some_and(|at| gone.binary_search(&at).is_err()));
@@ -75,14 +72,20 @@ pub(super) fn save(
     let gone: Vec<_> =
         (0..base.entries as u32).filter(|at| kept.next_if_eq(at).is_none()).collect();
     if changed.len().max(gone.len()) * ENTRIES_FOR_A_CHANGE < base.entries {
-        return write(project, CHANGES, fingerprint, Some((base.fingerprint, gone)), &changed);
+        return write(
+            project,
+            Cache::CatalogChanges,
+            fingerprint,
+            Some((base.fingerprint, gone)),
+            &changed,
+        );
     }
-    write(project, BASE, fingerprint, None, &Vec::from_iter(entries))?;
-    files::remove(&file(project, CHANGES))
+    write(project, Cache::Catalog, fingerprint, None, &Vec::from_iter(entries))?;
+    files::remove(&Cache::CatalogChanges.path(project))
 }
 
-fn read(project: &Project, name: &str) -> Option<(Root, Vec<Entry>)> {
-    let (reader, root) = Reader::open::<Root>(&file(project, name))?;
+fn read(project: &Project, cache: Cache) -> Option<(Root, Vec<Entry>)> {
+    let (reader, root) = Reader::open::<Root>(&cache.path(project))?;
     let opened = Arc::new(Opened { reader, project: project.clone() });
     // With room for the changes.
     let room = root.entries.min(root.pieces.len() * ENTRIES_IN_A_PIECE);
@@ -100,12 +103,12 @@ fn read(project: &Project, name: &str) -> Option<(Root, Vec<Entry>)> {
 
 fn write(
     project: &Project,
-    name: &str,
+    cache: Cache,
     fingerprint: u64,
     replaces: Option<(u64, Vec<u32>)>,
     entries: &[&Entry],
 ) -> Result<()> {
-    pieces::write(&file(project, name), |writer| {
+    pieces::write(&cache.path(project), |writer| {
         let mut pieces = Vec::new();
         for some in entries.chunks(ENTRIES_IN_A_PIECE) {
             let mut rows = Vec::with_capacity(some.len());
@@ -121,10 +124,6 @@ fn write(
         }
         Ok(Root { fingerprint, replaces, entries: entries.len(), pieces })
     })
-}
-
-fn file(project: &Project, name: &str) -> PathBuf {
-    project.cache_dir().join(name)
 }
 
 /// A [`Summary`] as bytes.
@@ -149,7 +148,7 @@ impl Packed {
         let summary = self.bytes().and_then(|bytes| postcard::from_bytes(&bytes).logged());
         let (None, Self::InFile(opened, _)) = (&summary, self) else { return summary };
         // The file is damaged, so the next command starts afresh.
-        files::remove(&file(&opened.project, BASE)).logged();
+        files::remove(&Cache::Catalog.path(&opened.project)).logged();
         store::read(&opened.project, path).logged().map(Summary::from)
     }
 
@@ -192,7 +191,7 @@ mod tests {
                 });
                 assert_eq!(Vec::from_iter(found), Vec::from_iter(titles.clone()), "{round}");
             }
-            had_changes.push(file(&project, CHANGES).exists());
+            had_changes.push(Cache::CatalogChanges.path(&project).exists());
 
             let (written, broken, removed) = (round * 7, 100 + round * 2, 198 - round * 2);
             fs::write(page(written), format!("# Round {round}")).unwrap();

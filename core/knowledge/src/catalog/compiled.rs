@@ -3,7 +3,6 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use ctx_base::{Error, Logged, Result};
 use serde::Serialize;
@@ -13,11 +12,11 @@ use super::pieces::{self, List, Reader};
 use super::scan::{hash, last_fingerprint};
 use super::{Catalog, folders_stamp};
 use crate::Project;
+use crate::cache::Cache;
 
 /// How to make a table.
 pub struct Recipe {
-    /// Of its file in the cache folder.
-    pub name: &'static str,
+    pub cache: Cache,
     /// A stamp of all that it depends on beside the pages.
     pub other_inputs: fn(&Project) -> u64,
     pub build: fn(&Project, &Catalog) -> Rows,
@@ -49,7 +48,7 @@ impl<'a> Table<'a> {
     pub fn open(project: &'a Project, recipe: &'a Recipe) -> Result<Self> {
         let mut table = Self { project, recipe, saved: None, built: OnceCell::new() };
         let wanted = last_fingerprint(project).map(|pages| (table.inputs(), pages));
-        table.saved = Reader::open(&table.file())
+        table.saved = Reader::open(&recipe.cache.path(project))
             .filter(|(_, (made_from, _))| Some(*made_from) == wanted)
             .map(|(reader, (_, buckets))| (reader, buckets));
         if table.saved.is_none() {
@@ -88,7 +87,7 @@ impl<'a> Table<'a> {
             buckets[number as usize].push(row);
         }
         // A read-only project still gets its answer.
-        let _ = pieces::write(&self.file(), |writer| {
+        let _ = pieces::write(&self.recipe.cache.path(self.project), |writer| {
             let add = |bucket| writer.add(&postcard::to_stdvec(bucket).unwrap_or_default());
             let pieces = buckets.iter().map(add).collect::<Result<Vec<_>, _>>()?;
             Ok(((inputs, catalog.fingerprint()), writer.add_list(&pieces)?))
@@ -98,12 +97,6 @@ impl<'a> Table<'a> {
 
     fn inputs(&self) -> u64 {
         hash((folders_stamp(self.project), (self.recipe.other_inputs)(self.project)))
-    }
-
-    /// Another release may fill the table in another way.
-    fn file(&self) -> PathBuf {
-        let name = format!("{}-{}", self.recipe.name, env!("CARGO_PKG_VERSION"));
-        self.project.cache_dir().join(name)
     }
 }
 

@@ -11,9 +11,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use ctx_base::{IoContext, Logged, Result, files, system, threads};
 
 use crate::Project;
+use crate::cache::{self, Cache};
 use crate::page::PageType;
 
-const FINGERPRINT_FILE: &str = "fingerprint";
 const BATCH_FILES: usize = 256;
 /// A project that small is done before another thread has started.
 const BATCHES_ALONE: usize = 2;
@@ -55,8 +55,9 @@ impl Scan {
         let fingerprint =
             batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
         if last_fingerprint(project) != Some(fingerprint) {
-            let file = project.cache_dir().join(FINGERPRINT_FILE);
-            files::write_derived(&file, fingerprint.to_le_bytes()).logged();
+            cache::remove_outdated(project);
+            files::write_derived(&Cache::Fingerprint.path(project), fingerprint.to_le_bytes())
+                .logged();
         }
         WAS_MADE.store(true, Ordering::Relaxed);
         Ok(Self { batches, fingerprint })
@@ -79,7 +80,7 @@ impl Scan {
 
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
-    let bytes = fs::read(project.cache_dir().join(FINGERPRINT_FILE)).logged()?;
+    let bytes = fs::read(Cache::Fingerprint.path(project)).logged()?;
     Some(u64::from_le_bytes(bytes.try_into().ok()?))
 }
 

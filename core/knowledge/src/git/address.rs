@@ -2,12 +2,28 @@
 
 use ctx_base::{Error, Result, text};
 use git2::Reference;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Repo;
-use crate::config::Remote;
 
 /// Transports that only move data. Any other starts a helper program of the address's choosing.
 const SCHEMES: [&str; 6] = ["https", "http", "ssh", "git+ssh", "git", "file"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Remote {
+    /// A git URL, or the name of one of the project's remotes.
+    pub url: String,
+    /// The branch that holds the pages.
+    #[serde(default = "Remote::default_branch")]
+    pub branch: String,
+}
+
+impl Remote {
+    pub fn default_branch() -> String {
+        "contexo-pages".to_owned()
+    }
+}
 
 /// A branch on a remote.
 #[derive(Clone, Debug)]

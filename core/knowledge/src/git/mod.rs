@@ -13,7 +13,7 @@ mod sha;
 mod transport;
 pub mod work_tree;
 
-pub use address::{Address, is_local_path, without_credentials};
+pub use address::{Address, Remote, is_local_path, without_credentials};
 pub use commit::{NewCommit, SKIP_CI};
 pub(crate) use program::{local_output, output};
 pub use push_target::PushTarget;

@@ -3,8 +3,7 @@
 
 use ctx_base::{Code, Error, Result, text};
 
-use super::{Transport, is_local_path, local_output, without_credentials};
-use crate::config::Remote;
+use super::{Remote, Transport, is_local_path, local_output, without_credentials};
 
 /// What `git push` is given.
 pub struct PushTarget(pub(super) String);

@@ -74,17 +74,15 @@ impl Journal {
         }
     }
 
-    /// Whether these are SQLite's words for a damaged file or schema.
+    /// Whether SQLite found a database damaged, which may also be a cache.
     pub fn may_be_damaged(error: &Error) -> bool {
-        ["disk image is malformed", "malformed database schema"]
-            .iter()
-            .any(|words| error.message.contains(words))
+        error.cause().is_some_and(is_damage)
     }
 
     fn replace_if_damaged(file: &Path) -> Result<Option<PathBuf>> {
-        let _alone = Self::lock(file)?;
+        let _lock = Self::lock(file)?;
         let checked = Self::connect(file).and_then(|(journal, format)| {
-            Ok(format > MIGRATIONS.len() || is_whole(journal.sql())?)
+            Ok(format > MIGRATIONS.len() || is_intact(journal.sql())?)
         });
         match checked {
             Ok(true) => Ok(None),
@@ -109,7 +107,7 @@ pub(super) fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
 }
 
-fn is_whole(database: &Connection) -> rusqlite::Result<bool> {
+fn is_intact(database: &Connection) -> rusqlite::Result<bool> {
     database.query_row("PRAGMA integrity_check(1)", [], |row| Ok(row.get::<_, String>(0)? == "ok"))
 }
 

@@ -35,7 +35,7 @@ const MIGRATIONS: [&[&str]; 1] = [&[
 ]];
 const FILE: &str = "journal.db";
 /// Under the time that agents give a hook, and far above what any writer holds the lock.
-const LONGEST_WAIT: Duration = Duration::from_secs(8);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(8);
 /// Each process reads the whole write-ahead log when it opens the journal, so it is kept short.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
@@ -54,7 +54,7 @@ impl Journal {
             return Ok(journal);
         }
         foreign_links::refuse_in_project(project.main_root())?;
-        let _alone = Self::lock(&file)?;
+        let _lock = Self::lock(&file)?;
         // SQLite gives its side files the mode of this one. Closing a file drops every lock that
         // the process has on it, so one that exists is left to SQLite.
         if !file.exists() {
@@ -83,7 +83,7 @@ impl Journal {
     fn connect(file: &Path) -> rusqlite::Result<(Self, usize)> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(file, flags)?;
-        connection.busy_timeout(LONGEST_WAIT)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
         // A checkpoint waits for the disk, which a hook should do only now and then.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.execute_batch(

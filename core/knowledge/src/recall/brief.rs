@@ -12,6 +12,7 @@ use super::governing;
 use super::note::Note;
 use super::place::Place;
 use crate::Project;
+use crate::cache::Cache;
 use crate::catalog::{Catalog, Entry, Recipe, Rows, Summary, Table};
 use crate::page::{PagePath, PageType};
 use crate::search::{self, Filter};
@@ -23,7 +24,7 @@ const TASK_HITS: usize = 15;
 const SHARE_OF_BEST: f64 = 0.25;
 const MAX_GISTS: usize = 20;
 const START_BRIEF: Recipe =
-    Recipe { name: "opening", other_inputs: |_| 0, build: compile_start_brief };
+    Recipe { cache: Cache::StartBrief, other_inputs: |_| 0, build: compile_start_brief };
 /// No agent takes more at its start.
 const MAX_START_BYTES: usize = 10_000;
 

@@ -9,12 +9,12 @@ use ctx_base::paths::slashed;
 use ctx_base::{Logged, Result, files, system};
 
 use crate::Project;
+use crate::cache::Cache;
 use crate::git::{self, log, work_tree};
 use crate::page::PathGlob;
 
 /// How far back freshness looks.
 const RECENT_COMMITS: &str = "--max-count=1000";
-const RECENT_FILE: &str = "recent-commits-2";
 /// An agent's start waits for the recent commits.
 const SHORT_WAIT: Duration = Duration::from_secs(3);
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
@@ -80,7 +80,7 @@ impl Commits {
     /// The latest commits, kept until the next one is made. None outside git.
     pub fn recent(project: &Project) -> Self {
         let Some(head) = head(project) else { return Self::default() };
-        let file = project.cache_dir().join(RECENT_FILE);
+        let file = Cache::RecentCommits.path(project);
         if let Some(log) = fs::read_to_string(&file).unwrap_or_default().strip_prefix(&head) {
             return Self::parse(log);
         }

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use ctx_base::Result;
 
 use crate::Project;
+use crate::cache::Cache;
 use crate::catalog::{Catalog, Recipe, Rows, Table};
 use crate::page::{PagePath, PathGlob, folders_down_to};
 
-const TABLE: Recipe = Recipe { name: "governing", other_inputs: |_| 0, build: compile };
+const TABLE: Recipe = Recipe { cache: Cache::Governing, other_inputs: |_| 0, build: compile };
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Governing {

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::document::{Class, Document, JOURNAL};
 use super::index::{Collection, Index, Indexed};
+use crate::cache::Cache;
 use crate::catalog::{self, Catalog, Scan};
 use crate::journal::{self, Journal};
 use crate::page::{PagePath, PageType, Status};
 use crate::{Project, store};
 
-const FILE: &str = "search-1.db";
 pub const TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough for another process to commit a few pages.
 const HOOK_TIMEOUT: Duration = Duration::from_millis(100);
@@ -271,7 +271,7 @@ fn changed_turns(
 }
 
 fn file(project: &Project) -> PathBuf {
-    project.cache_dir().join(FILE)
+    Cache::SearchIndex.path(project)
 }
 
 fn lock_file(project: &Project) -> PathBuf {

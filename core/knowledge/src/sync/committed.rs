@@ -8,6 +8,7 @@ use ctx_base::{Logged, Result, files};
 
 use super::ledger::{Base, Ledger};
 use super::session;
+use crate::cache::Cache;
 use crate::git::{Repo, Sha};
 use crate::project::FOLDER;
 use crate::{Project, history, page};
@@ -25,7 +26,7 @@ pub(super) fn open(project: &Project) -> Option<(Repo, Option<Sha>, String)> {
 /// A ledger of HEAD, cached until HEAD moves.
 pub(super) fn ledger(project: &Project) -> Result<Ledger> {
     let Some((repo, head @ Some(_), folder)) = open(project) else { return Ok(Ledger::default()) };
-    let cache_file = project.cache_dir().join("committed");
+    let cache_file = Cache::CommittedBases.path(project);
     let cached = Ledger::read(&cache_file).logged().flatten().filter(|cached| !cached.damaged);
     let mut cached = cached.unwrap_or_default();
     let source = head.map(|head| head.to_string());

@@ -146,7 +146,7 @@ pub(super) fn connect(project: &Project, config: &Config, timeout: Timeout) -> R
     let repo = Repo::of(project)?;
     let address = checked_address(remote, &repo).map_err(|error| match error.code {
         Code::Usage => Error::new(Code::RepoNotConfigured, error.message)
-            .within(Config::FILE)
+            .within(crate::project::CONFIG_FILE)
             .advise("ctx remote set <url>"),
         _ => error,
     })?;

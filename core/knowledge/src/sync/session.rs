@@ -10,6 +10,7 @@ use super::lock::Lock;
 use super::survey::{OnRemote, Relation, RemotePages, Row, survey};
 use super::{State, contexo, remote, torn};
 use crate::Project;
+use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::git::{Repo, Sha, Timeout, Transport};
 use crate::history::{self, Timeline, Version};
@@ -256,7 +257,7 @@ pub(super) fn timeline(
     head: Option<Sha>,
     folder: &str,
 ) -> Result<Timeline> {
-    let cache_file = project.cache_dir().join("timeline.json");
+    let cache_file = Cache::Timeline.path(project);
     head.map_or(Ok(Timeline::default()), |head| {
         Timeline::load(&repo.objects, head.0, folder, &cache_file)
     })

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use ctx_base::{Result, text};
+use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{Catalog, Recipe, Rows, Table};
 use ctx_knowledge::page::folders_down_to;
 use ctx_knowledge::{Project, sync};
@@ -16,7 +17,7 @@ use super::shell::{Run, programs};
 use super::wildcard::SPECIAL;
 use super::{MAX_RULE_BYTES, rules_in_force};
 
-const TABLE: Recipe = Recipe { name: "rules", other_inputs: sync::conflicts_stamp, build };
+const TABLE: Recipe = Recipe { cache: Cache::Rules, other_inputs: sync::conflicts_stamp, build };
 const ANY_PROGRAM: &str = "*";
 /// Stands for a redirection among the words that make a command worth parsing.
 const WRITES: &str = ">";

@@ -52,7 +52,7 @@ impl Location {
         Self::new(project.checkout(), project.main_root(), scope)
     }
 
-    /// The site of the project that `ctx init` would use or make in this folder.
+    /// The location of the project that `ctx init` would use or make in this folder.
     pub fn around(folder: &Path, scope: Scope) -> Result<Self> {
         let folder = system::canonical(folder).at(folder)?;
         let main_root = Project::root_for(&folder)?;
@@ -65,7 +65,7 @@ impl Location {
         if location.is_home() { Self::at(&folder, scope) } else { Ok(location) }
     }
 
-    /// The site of exactly this folder.
+    /// The location of exactly this folder.
     pub fn at(folder: &Path, scope: Scope) -> Result<Self> {
         let folder = system::canonical(folder).at(folder)?;
         Self::new(&folder, &folder, scope)

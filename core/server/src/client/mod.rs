@@ -1,12 +1,12 @@
 //! The calls that `ctx` makes to a team server. Pages do not travel here, but through git.
 
-pub mod http;
 pub mod login;
 pub mod remote;
 
 use std::io::Read;
 use std::time::Duration;
 
+use ctx_app::http;
 use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::{Credentials, Login, RepoId, ServerUrl};
 use reqwest::blocking::RequestBuilder;

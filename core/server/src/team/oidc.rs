@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use ctx_app::http;
 use ctx_base::{Code, Error, Logged, Result, text};
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims,
@@ -17,7 +18,6 @@ use serde::{Deserialize, Serialize};
 use super::Team;
 use super::routes::Reply;
 use crate::api::Person;
-use crate::client::http;
 use crate::web::{Incoming, reply};
 use crate::{dashboard, secret};
 

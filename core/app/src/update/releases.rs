@@ -3,13 +3,12 @@
 use std::io::Read;
 
 use ctx_base::{Code, Error, Logged, Result, text};
-use ctx_server::client::http;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
 use semver::Version;
 use url::Url;
 
-use crate::commands::version;
+use crate::{http, version};
 
 const MAX_CHECKSUMS_BYTES: u64 = 4 << 20;
 const MAX_REDIRECTS: usize = 10;

@@ -9,18 +9,21 @@ use std::time::Duration;
 
 use ctx_base::process::{self, Failure, Limits};
 use ctx_base::{Code, Error, Result, system, text};
-use indicatif::ProgressBar;
 use self_update::backends::custom;
 use self_update::{Checksum, Release, ReleaseAsset, ReleaseSource};
 
 use super::releases::{self, Archive, Releases};
-use crate::commands::version;
+use crate::version;
 
 const MAX_ARCHIVE_BYTES: u64 = 512 << 20;
 
 /// For the short calls that an update makes of the new program.
-pub const LIMITS: Limits =
+pub(super) const LIMITS: Limits =
     Limits { time: Duration::from_secs(30), output_bytes: 1 << 20, may_prompt: false };
+
+/// Is told the bytes downloaded so far, and the total.
+pub trait Progress: Fn(u64, u64) + Send + Sync + 'static {}
+impl<F: Fn(u64, u64) + Send + Sync + 'static> Progress for F {}
 
 struct Chosen(Release);
 
@@ -30,15 +33,19 @@ impl ReleaseSource for Chosen {
     }
 }
 
-pub fn replace_self(releases: &Releases, archive: &Archive, bar: ProgressBar) -> Result<()> {
-    swap(releases, archive, bar).map_err(|failure| {
+pub fn replace_self(releases: &Releases, archive: &Archive, progress: impl Progress) -> Result<()> {
+    swap(releases, archive, progress).map_err(|failure| {
         let mut error = explain(&failure).within(&archive.name);
         error.message += &format!("; ctx is still {}", version::NUMBER);
         error
     })
 }
 
-fn swap(releases: &Releases, archive: &Archive, bar: ProgressBar) -> self_update::Result<()> {
+fn swap(
+    releases: &Releases,
+    archive: &Archive,
+    progress: impl Progress,
+) -> self_update::Result<()> {
     let asset = ReleaseAsset::new(&*archive.name, releases.url_of(&archive.name));
     let release = Release::builder().version(archive.version.to_string()).asset(asset).build()?;
     custom::Update::configure()
@@ -49,14 +56,11 @@ fn swap(releases: &Releases, archive: &Archive, bar: ProgressBar) -> self_update
         .current_version(version::NUMBER)
         .reqwest_client(releases.client.clone())
         .max_download_size(MAX_ARCHIVE_BYTES)
-        .progress_callback(move |done, total| {
-            bar.set_length(total.unwrap_or(MAX_ARCHIVE_BYTES));
-            bar.set_position(done);
-        })
+        .progress_callback(move |done, total| progress(done, total.unwrap_or(MAX_ARCHIVE_BYTES)))
         .check_install_path_writable(true)
         .verify_checksum(Checksum::Sha256(archive.sha256.clone()))
         .verify_binary(|program| {
-            try_out(program).map_err(self_update::Error::verification_rejected)
+            check_runs(program).map_err(self_update::Error::verification_rejected)
         })
         .unattended()
         .build()?
@@ -66,7 +70,7 @@ fn swap(releases: &Releases, archive: &Archive, bar: ProgressBar) -> self_update
 
 /// A checksum does not show that a program runs here (its glibc may be newer), nor that the
 /// archive's name is true.
-fn try_out(program: &Path) -> Result<(), String> {
+fn check_runs(program: &Path) -> Result<(), String> {
     if !program.symlink_metadata().is_ok_and(|entry| entry.is_file()) {
         return Err("its ctx is not a regular file".to_owned());
     }

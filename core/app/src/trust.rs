@@ -1,4 +1,4 @@
-//! All in a project that would run code from a clone or a pull, and whether the user allowed it.
+//! `ctx trust`: lists the code that came with a clone or a pull, and allows it to run.
 
 use ctx_base::{Code, Error, Result};
 use ctx_knowledge::Project;
@@ -8,6 +8,8 @@ use ctx_knowledge::trust::Trust;
 use ctx_runtime::registry;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::external;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Runnable {
@@ -23,8 +25,55 @@ pub struct Runnable {
     subject: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Trusted {
+    pub items: Vec<Runnable>,
+}
+
+pub struct Selection<'a> {
+    pub names: &'a [String],
+    pub only_verify: bool,
+}
+
+impl Selection<'_> {
+    pub fn list(&self, project: &Project) -> Result<Trusted> {
+        let mut items = runnables(project, self.names)?;
+        items.retain(|item| !self.only_verify || item.kind == "verify");
+        Ok(Trusted { items })
+    }
+
+    /// Pins the hash that `agrees` was shown, so a change since then stays untrusted.
+    pub fn trust(
+        &self,
+        project: &Project,
+        agrees: impl Fn(&Runnable) -> Result<bool>,
+    ) -> Result<Trusted> {
+        let mut listed = self.list(project)?;
+        for item in &mut listed.items {
+            if !item.trusted && agrees(item)? {
+                Trust::pin(project, &item.subject, &item.hash)?;
+                item.trusted = true;
+            }
+        }
+        Ok(listed)
+    }
+
+    pub fn revoke(&self, project: &Project) -> Result<Trusted> {
+        let mut listed = self.list(project)?;
+        for item in &mut listed.items {
+            Trust::pin(project, &item.subject, "revoked")?;
+            item.trusted = false;
+        }
+        // What is gone from the project for now may come back with a pull.
+        if self.names.is_empty() && !self.only_verify {
+            Trust::revoke_all(project)?;
+        }
+        Ok(listed)
+    }
+}
+
 /// Those with one of these names, or all if there is none.
-pub fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
+fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
     let trust = Trust::load(project)?;
     let mut all = Vec::new();
     let mut add = |kind, name: &str, subject: String, runs, hash: String| {
@@ -35,7 +84,7 @@ pub fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
         add("verify", proof.path.slug(), proof.subject(), proof.command.clone(), proof.hash());
     }
     for (name, settings) in &project.config()?.sources {
-        let source = &match super::parse(name, settings) {
+        let source = &match external::parse(name, settings) {
             Ok(source) => source,
             Err(problem) if names.contains(name) => return Err(Error::usage(problem.message)),
             // It cannot run, and every search says why.
@@ -45,7 +94,7 @@ pub fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
         let arguments = source.arguments.iter().map(|arguments| format!(" with {arguments}"));
         let runs =
             serde_json::to_string(&source.command)? + &tool.chain(arguments).collect::<String>();
-        add("source", name, super::subject(name), runs, super::hash(project, source));
+        add("source", name, external::subject(name), runs, external::hash(project, source));
     }
     for adapter in registry::project_adapters(project) {
         let program = adapter.runs.map(|line| format!(", and from it {line}")).unwrap_or_default();
@@ -59,13 +108,4 @@ pub fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
     }
     all.retain(|item| names.is_empty() || names.contains(&item.name));
     Ok(all)
-}
-
-impl Runnable {
-    /// Pins the hash that was shown, so a change since then stays untrusted.
-    pub fn set_trusted(&mut self, project: &Project, trusted: bool) -> Result<()> {
-        Trust::pin(project, &self.subject, if trusted { &self.hash } else { "revoked" })?;
-        self.trusted = trusted;
-        Ok(())
-    }
 }

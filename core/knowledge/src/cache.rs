@@ -1,0 +1,66 @@
+//! Names every cache file. A cache is derived from the pages, the journal or git, and may be deleted
+//! at any time. Each release has its own folder of them, since it may derive them differently.
+
+use std::fs;
+use std::path::PathBuf;
+
+use ctx_base::Logged;
+
+use crate::Project;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cache {
+    Catalog,
+    CatalogChanges,
+    /// The fingerprint of the latest scan of the pages.
+    Fingerprint,
+    Rules,
+    Governing,
+    StartBrief,
+    SearchIndex,
+    RecentCommits,
+    Timeline,
+    /// The bases of pages that are committed with the code.
+    CommittedBases,
+    /// This and the next two are empty files, which hold a time as their modification time.
+    ScanRequested,
+    ScanDone,
+    ReindexStarted,
+}
+
+impl Cache {
+    pub fn path(self, project: &Project) -> PathBuf {
+        let name = match self {
+            Self::Catalog => "catalog",
+            Self::CatalogChanges => "catalog-changes",
+            Self::Fingerprint => "fingerprint",
+            Self::Rules => "rules",
+            Self::Governing => "governing",
+            Self::StartBrief => "start-brief",
+            Self::SearchIndex => "search.db",
+            Self::RecentCommits => "recent-commits",
+            Self::Timeline => "timeline.json",
+            Self::CommittedBases => "committed-bases",
+            Self::ScanRequested => "scan-requested",
+            Self::ScanDone => "scan-done",
+            Self::ReindexStarted => "reindex-started",
+        };
+        project.cache_dir().join(VERSION).join(name)
+    }
+}
+
+/// Deletes the caches of earlier releases. A later one's stay, or two installed releases would
+/// keep deleting each other's.
+pub(crate) fn remove_outdated(project: &Project) {
+    let numbers = |version: &str| -> Option<Vec<u64>> {
+        version.split(['.', '-']).take(3).map(|number| number.parse().ok()).collect()
+    };
+    for entry in fs::read_dir(project.cache_dir()).into_iter().flatten().flatten() {
+        let version = entry.file_name().to_str().and_then(numbers);
+        if version.is_some_and(|version| version.len() == 3 && Some(version) < numbers(VERSION)) {
+            fs::remove_dir_all(entry.path()).logged();
+        }
+    }
+}
