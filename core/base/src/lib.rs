@@ -5,6 +5,7 @@ pub mod error;
 pub mod files;
 pub mod log;
 pub mod paths;
+pub mod placeholders;
 pub mod process;
 pub mod secrets;
 pub mod system;

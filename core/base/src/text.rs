@@ -7,6 +7,7 @@ use std::ops::Range;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
 
+use crate::placeholders::Placeholders;
 use crate::{Error, Result};
 
 /// A file's text, and what it takes to write it back the way it was saved.
@@ -168,18 +169,10 @@ pub fn single_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// Fills each `{{name}}` of a template in one pass, so a value is never read as a template.
+/// Fills each `{{name}}` of one of our own templates.
 pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut pieces = template.split("{{");
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let placeholder = piece.split_once("}}").and_then(|(name, rest)| {
-            let (_, value) = values.iter().find(|(key, _)| *key == name)?;
-            Some([*value, rest])
-        });
-        filled.extend(placeholder.unwrap_or(["{{", piece]));
-    }
-    filled
+    let add = |all: Placeholders, &(name, value)| all.with(&format!("{{{name}}}"), value);
+    values.iter().fold(Placeholders::default(), add).fill_text(template)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! capturing its conversations and rendering its instruction files. It names no agent.
 
 pub mod capture;
+pub mod hook;
 pub mod hook_log;
 pub mod registry;
 pub mod render;

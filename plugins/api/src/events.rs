@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json;
 use crate::payload::{self, ToolKind};
 
 /// The points of a conversation at which ctx acts.
@@ -91,14 +90,9 @@ pub enum Answer {
 }
 
 impl Event {
-    /// An answer in the agent's form, or `None` if the manifest has no reply for it.
-    pub fn reply(&self, shared: &Replies, answer: &Answer) -> Option<Value> {
-        let template = self.replies.of(answer).or(shared.of(answer))?;
-        let text = match answer {
-            Answer::Nothing => "",
-            Answer::Context(text) | Answer::Ask(text) | Answer::Deny(text) => text,
-        };
-        Some(fill(template, &self.name, text))
+    /// The template for an answer: this event's own, or else the manifest's.
+    pub fn template<'a>(&'a self, shared: &'a Replies, answer: &Answer) -> Option<&'a Value> {
+        self.replies.of(answer).or(shared.of(answer))
     }
 }
 
@@ -111,14 +105,6 @@ impl Replies {
             Answer::Deny(_) => self.deny.as_ref(),
         }
     }
-}
-
-fn fill(template: &Value, event: &str, text: &str) -> Value {
-    json::map_strings(template, &|string| match string {
-        "{text}" => text.to_owned(),
-        "{event}" => event.to_owned(),
-        plain => plain.to_owned(),
-    })
 }
 
 /// Says that this agent also runs another one's hooks, and how to tell that it is the caller.
@@ -157,20 +143,5 @@ impl Borrowed {
             && self.contains.iter().all(contains)
             && self.env.iter().all(|name| is_set(name));
         holds.then_some((self.has.len() + self.contains.len(), self.env.len()))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_text_never_becomes_part_of_the_template() {
-        let template = json!({"out": ["{event}", {"text": "{text}"}], "keep": 1});
-        let tricky = "\"}, {event} {text}";
-        let expected = json!({"out": ["Start", {"text": tricky}], "keep": 1});
-        assert_eq!(fill(&template, "Start", tricky), expected);
     }
 }

@@ -24,18 +24,6 @@ pub fn strings_in(value: &Value) -> Vec<&str> {
     }
 }
 
-/// The value with what `change` makes of each of those strings.
-pub fn map_strings(value: &Value, change: &impl Fn(&str) -> String) -> Value {
-    match value {
-        Value::String(text) => change(text).into(),
-        Value::Array(items) => items.iter().map(|item| map_strings(item, change)).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(key, value)| (key.clone(), map_strings(value, change))).collect()
-        }
-        plain => plain.clone(),
-    }
-}
-
 fn mend(text: &[u8]) -> Vec<u8> {
     let mut mended = Vec::with_capacity(text.len());
     let mut in_string = false;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use ctx_base::placeholders::Placeholders;
 use ctx_base::text::sha256;
 use ctx_plugin_api::wiring::{Approval, Expect};
 use ctx_runtime::wiring::{
-    Content, Document, Location, Placeholders, Scope, Step, Surveyed, format_of, keys,
-    read_document,
+    Content, Document, Location, Scope, Step, Surveyed, format_of, keys, read_document,
 };
 use serde_json::Value;
 

@@ -6,17 +6,16 @@ pub mod mcp;
 use std::process::Command;
 use std::time::Duration;
 
+use ctx_base::placeholders::Placeholders;
 use ctx_base::process::{self, Limits};
 use ctx_base::{Logged, Warning, files, secrets, system, text, threads};
 use ctx_knowledge::Project;
 use ctx_knowledge::config::Source;
 use ctx_knowledge::trust::Trust;
-use ctx_plugin_api::json::map_strings;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-const PLACEHOLDER: &str = "{query}";
 /// Set in a source's environment, so that two projects whose source is `ctx` do not recurse.
 const IS_SOURCE: &str = "CONTEXO_IS_SOURCE";
 const DEFAULT_TIMEOUT_MS: u64 = 2_000;
@@ -131,21 +130,18 @@ impl External {
 /// The error completes "source `name` …".
 fn run(project: &Project, source: &Source, query: &str) -> Result<String, String> {
     let (program, arguments) = source.command.split_first().ok_or("has an empty `command`")?;
+    let values = Placeholders::default().with("query", query);
+    let filled: Vec<_> = arguments.iter().map(|word| values.fill_text(word)).collect();
     let in_project = program.contains('/').then(|| project.checkout().join(program));
     let mut command = Command::new(in_project.unwrap_or_else(|| program.into()));
-    command
-        .current_dir(project.checkout())
-        .env(IS_SOURCE, "1")
-        .args(arguments.iter().map(|word| word.replace(PLACEHOLDER, query)));
+    command.current_dir(project.checkout()).env(IS_SOURCE, "1").args(&filled);
     let time =
         Duration::from_millis(source.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS));
     if let Some(tool) = &source.tool {
-        let arguments = source.arguments.clone().unwrap_or_else(|| json!({"query": PLACEHOLDER}));
-        let arguments = map_strings(&arguments, &|text| text.replace(PLACEHOLDER, query));
-        return mcp::call_tool(&mut command, tool, &arguments, time);
+        let arguments = source.arguments.clone().unwrap_or_else(|| json!({"query": "{query}"}));
+        return mcp::call_tool(&mut command, tool, &values.fill(&arguments), time);
     }
-    let has_placeholder = arguments.iter().any(|word| word.contains(PLACEHOLDER));
-    let input = if has_placeholder { String::new() } else { format!("{query}\n") };
+    let input = if filled == arguments { format!("{query}\n") } else { String::new() };
     let limits = Limits { time, output_bytes: MAX_OUTPUT_BYTES, may_prompt: false };
     let output = process::run(&mut command, input.as_bytes(), limits)
         .map_err(|failure| failure.to_string())?;

@@ -1,49 +1,101 @@
 //! The verdict before a tool call, and what is learnt from its outcome.
 
-use ctx_base::{Result, system, text};
+use ctx_base::{Result, text};
 use ctx_knowledge::project::FOLDER;
-use ctx_rules::gate::{self, Subject};
+use ctx_plugin_api::events::{Answer, Moment};
+use ctx_rules::gate::{self, Subject, Verdict};
 use ctx_rules::review::{self, Attempt};
+use ctx_runtime::hook::{Action, Outcome};
 
-use super::{Action, Event, Outcome, Verdict};
+use super::Hook;
+use super::dispatch::is_capturing;
+use crate::inject::{self, Recipient, upkeep};
 
 const PROPOSED: &str = include_str!("../../../../templates/rules/proposed.md");
 
-pub fn before(event: &Event<'_>, action: &Action) -> Result<Verdict> {
-    crate::inject::upkeep::catch_up(event.project)?;
-    let subject = match action {
-        Action::Shell { command } => Subject::Command(command),
-        Action::Edit { paths } => Subject::Paths(paths),
-    };
-    let precheck = gate::precheck_compiled(event.project, event.cwd, &[subject])?;
-    let reason = precheck.explanation(event.can.ask);
-    Ok(match precheck.verdict {
-        gate::Verdict::Allow => Verdict::Pass,
-        gate::Verdict::Warn => Verdict::Warn(reason),
-        gate::Verdict::Ask => Verdict::Ask(reason),
-        gate::Verdict::Block => Verdict::Deny(reason),
-    })
+impl Hook<'_> {
+    pub(super) fn before_tool(&self) -> Answer {
+        let Some(action) = self.event.action(self.cwd) else { return Answer::Nothing };
+        let can = &self.event.native;
+        let warning = match self.logged(self.judge(&action)) {
+            Some((Verdict::Ask, reason)) if can.ask => return Answer::Ask(reason),
+            Some((Verdict::Ask, _)) if self.event.own_hook_will_ask(self.project, &action) => {
+                return Answer::Nothing;
+            }
+            Some((Verdict::Ask | Verdict::Block, reason)) if can.deny => {
+                return Answer::Deny(reason);
+            }
+            Some((Verdict::Allow, _)) | None => None,
+            Some((_, reason)) => Some(reason),
+        };
+        self.with_pages(&action, warning).map_or(Answer::Nothing, Answer::Context)
+    }
+
+    pub(super) fn after_tool(&self) -> Option<String> {
+        let action = self.event.action(self.cwd).filter(|_| !self.is_duplicate())?;
+        let (outcome, written) = (self.event.outcome(self.cwd), self.written(&action));
+        if !outcome.failed && !written.is_empty() {
+            // What a subagent writes belongs to the turn that started it.
+            self.in_journal(|live| live.wrote(&written));
+        }
+        let notes = self.logged(self.learn_from(&action, &outcome)).flatten();
+        let mut before = self.event.adapter.manifest.events_at(Moment::BeforeTool);
+        let is_warning_due = self.event.room() > 0 && !before.any(|event| event.context > 0);
+        let judged = is_warning_due.then(|| self.logged(self.judge(&action))).flatten();
+        let warning = judged.and_then(|(verdict, text)| (verdict == Verdict::Warn).then_some(text));
+        // An answer that asks the user has no room for pages, so they may still be due.
+        self.with_pages(&action, joined(warning, notes))
+    }
+
+    /// The verdict, and its reason in the words that the agent is given.
+    fn judge(&self, action: &Action) -> Result<(Verdict, String)> {
+        upkeep::catch_up(self.project)?;
+        let (cwd, subject) = match action {
+            Action::Shell { command, cwd } => (&**cwd, Subject::Command(command)),
+            Action::Edit { paths } => (self.cwd, Subject::Paths(paths)),
+        };
+        let precheck = gate::precheck(self.project, cwd, &[subject])?;
+        Ok((precheck.verdict, precheck.explanation(self.event.native.ask)))
+    }
+
+    /// Gives context for the model.
+    fn learn_from(&self, action: &Action, outcome: &Outcome) -> Result<Option<String>> {
+        let command = match action {
+            // A page that was just edited in place may hold a new rule.
+            Action::Edit { paths } if paths.iter().flatten().any(|part| part == FOLDER) => {
+                return gate::refresh(self.project).map(|()| None);
+            }
+            Action::Shell { command, .. } if is_capturing() => command,
+            _ => return Ok(None),
+        };
+        let Outcome { exit_code, failed, ref output } = *outcome;
+        let (agent, session) = (self.event.agent(), &self.event.session);
+        let attempt = Attempt { agent, session, command, failed, exit_code, output };
+        let proposal = review::note_attempt(self.project, &attempt)?;
+        Ok(proposal.map(|id| text::fill(PROPOSED, &[("id", &id)]).trim_end().to_owned()))
+    }
+
+    /// Adds the pages that govern an edit, in the room that `notes` leaves.
+    fn with_pages(&self, action: &Action, notes: Option<String>) -> Option<String> {
+        let used = notes.as_ref().map_or(0, |notes| notes.chars().count() + 2);
+        let (event, paths) = (self.event, self.written(action));
+        let room = event.room().saturating_sub(used);
+        if room == 0 || paths.is_empty() {
+            return notes;
+        }
+        let own = event.subagent.as_ref().map(|subagent| format!("{}/{subagent}", event.session));
+        let session = own.as_ref().unwrap_or(&event.session);
+        let recipient = Recipient::new(self.project, event.agent(), session, room);
+        joined(notes, self.logged(inject::before_edit(&recipient, &paths)).flatten())
+    }
+
+    /// The project's files that an edit writes.
+    fn written(&self, action: &Action) -> Vec<String> {
+        let Action::Edit { paths } = action else { return Vec::new() };
+        paths.iter().filter_map(|path| self.project.relative(self.cwd, path)).collect()
+    }
 }
 
-/// Gives context for the model.
-pub fn after(event: &Event<'_>, action: &Action, outcome: &Outcome) -> Result<Option<String>> {
-    let command = match action {
-        // A page that was just edited in place may hold a new rule.
-        Action::Edit { paths }
-            if paths.iter().any(|path| path.iter().any(|part| part == FOLDER)) =>
-        {
-            return gate::refresh(event.project).map(|()| None);
-        }
-        Action::Shell { command }
-            if system::env_switch("CONTEXO_CAPTURE_DISABLE") != Some(true) =>
-        {
-            command
-        }
-        _ => return Ok(None),
-    };
-    let Outcome { exit_code, failed, ref output } = *outcome;
-    let attempt =
-        Attempt { agent: event.agent, session: event.session, command, failed, exit_code, output };
-    let proposal = review::note_attempt(event.project, &attempt)?;
-    Ok(proposal.map(|id| text::fill(PROPOSED, &[("id", &id)]).trim_end().to_owned()))
+fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
+    first.into_iter().chain(second).reduce(|first, second| format!("{first}\n\n{second}"))
 }

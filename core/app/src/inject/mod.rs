@@ -4,7 +4,6 @@
 mod handoff;
 mod pages;
 pub mod report;
-mod sanitize;
 mod start;
 pub mod switches;
 pub mod upkeep;
@@ -15,7 +14,6 @@ use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
 use ctx_knowledge::recall::note::Note;
 pub use pages::{before_edit, for_prompt};
-pub use sanitize::sanitize;
 pub use start::{Start, after_compaction, at_start, pending_since_compaction};
 use switches::Kind;
 

@@ -6,8 +6,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ctx_app::hook::{self, Call};
+use ctx_app::hook;
 use ctx_base::{Logged, Result};
+use ctx_runtime::hook::Call;
 
 use crate::cli::Cli;
 

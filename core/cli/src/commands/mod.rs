@@ -111,7 +111,7 @@ commands! {
         Read(read::Args) => [store::PageText];
         Write(write::Args) => [write::Saved];
         Review(review::Args) => [
-            ctx_rules::review::Proposals, ctx_rules::review::Shown, review::Accepted, review::Rejected
+            ctx_app::review::Proposals, ctx_app::review::Shown, review::Accepted, review::Rejected
         ];
         Resolve(resolve::Args) => [sync::ResolveDoc];
         Ui(team::ui::Args) => [team::ui::Opened];
@@ -147,8 +147,8 @@ commands! {
         GitHooks(git_hooks::Command) => [ctx_app::in_repo::git_hooks::GitHooksDoc];
     }
     "Rules" {
-        Precheck(precheck::Args) => [ctx_rules::gate::Precheck];
-        Snooze(snooze::Args) => [ctx_rules::gate::snooze::Snoozes];
+        Precheck(precheck::Args) => [ctx_app::precheck::Precheck];
+        Snooze(snooze::Args) => [ctx_app::snooze::Snoozes];
         Render(render::Args) => [ctx_runtime::render::RenderDoc];
         Trust(trust::Args) => [ctx_app::trust::Trusted];
     }

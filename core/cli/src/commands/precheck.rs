@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use ctx_app::precheck::{Hit, Precheck, Verdict, precheck};
 use ctx_base::{Code, Error, Result};
 use ctx_knowledge::page::Action;
-use ctx_rules::gate::{self, Hit, Precheck, Subject, Verdict};
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -30,9 +30,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let command = self.command.as_deref().map(Subject::Command);
-        let subjects: Vec<_> = command.into_iter().chain([Subject::Paths(&self.path)]).collect();
-        let precheck = gate::precheck(&cli.project()?, &cli.working_dir()?, &subjects)?;
+        let precheck =
+            precheck(&cli.project()?, &cli.working_dir()?, self.command.as_deref(), &self.path)?;
         cli.emit(&precheck)?;
         match self.strict && precheck.verdict >= Verdict::Ask {
             true => Err(Error::new(Code::CheckFailed, "a rule of the team stops this")),

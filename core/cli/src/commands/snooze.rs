@@ -1,7 +1,7 @@
 //! `ctx snooze`.
 
+use ctx_app::snooze::{self, Snoozes};
 use ctx_base::Result;
-use ctx_rules::gate::snooze::{self, Snoozes};
 
 use crate::cli::Cli;
 use crate::report::Report;

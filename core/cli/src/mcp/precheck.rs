@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use ctx_base::{Error, Result};
-use ctx_rules::gate::{self, Subject};
+use ctx_base::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -22,11 +21,7 @@ struct PrecheckArgs {
 }
 
 fn precheck(call: &Call, args: PrecheckArgs) -> Result<String> {
-    if args.command.is_none() && args.path.is_none() {
-        return Err(Error::usage("give a command or a path"));
-    }
-    let command = args.command.as_deref().map(Subject::Command);
-    let subjects: Vec<_> =
-        command.into_iter().chain([Subject::Paths(args.path.as_slice())]).collect();
-    Ok(report::plain(&gate::precheck(&call.project, call.project.checkout(), &subjects)?))
+    let (project, command) = (&call.project, args.command.as_deref());
+    let paths = args.path.as_slice();
+    Ok(report::plain(&ctx_app::precheck::precheck(project, project.checkout(), command, paths)?))
 }

@@ -25,7 +25,7 @@ pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
     let home = system::home_dir().ok();
     let shared =
         pages.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, true)));
-    let own = own_rules();
+    let own = built_in_rules();
     let own = own.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, false)));
     let rules: Vec<_> =
         shared.chain(own).filter(|(_, rule, _)| pattern(rule).len() <= MAX_RULE_BYTES).collect();
@@ -69,7 +69,7 @@ pub fn problems(catalog: &Catalog, pages: &[PageRules]) -> impl Iterator<Item = 
 }
 
 /// The rules that hold in every project.
-pub fn own_rules() -> Option<PageRules> {
+pub fn built_in_rules() -> Option<PageRules> {
     let page = Page::parse(&"wiki/concepts/ctx.md".parse().ok()?, OWN_RULES.as_bytes()).ok()?;
     Some(PageRules {
         reason: page.lead(),

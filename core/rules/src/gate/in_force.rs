@@ -45,7 +45,7 @@ pub fn rules_in_force(project: &Project, catalog: &Catalog) -> Vec<PageRules> {
 }
 
 /// A page as the gate sees it.
-pub fn standing(project: &Project, entry: &Entry) -> Option<Summary> {
+pub fn effective_page(project: &Project, entry: &Entry) -> Option<Summary> {
     merged(project, entry, &remote_versions(project))
 }
 
@@ -62,8 +62,10 @@ fn merged(
     let broken =
         entry.invalid.as_ref().and_then(|_| store::read_bytes(project, &entry.path).logged()?);
     let others = broken.iter().chain(conflicts.get(&entry.path));
-    let mut versions =
-        entry.last_valid().into_iter().chain(others.flat_map(|bytes| readings(&entry.path, bytes)));
+    let mut versions = entry
+        .last_valid()
+        .into_iter()
+        .chain(others.flat_map(|bytes| readable_versions(&entry.path, bytes)));
     let mut page = versions.next()?;
     for other in versions.filter(|other| other.meta.status.holds()) {
         if !page.meta.status.holds() {
@@ -79,7 +81,7 @@ fn merged(
 }
 
 /// What can be read from a page that may be broken: each side of its conflict markers, or else its rules alone.
-fn readings(path: &PagePath, bytes: &[u8]) -> Vec<Summary> {
+fn readable_versions(path: &PagePath, bytes: &[u8]) -> Vec<Summary> {
     let text = text::with_lf(&text::decode(bytes).text.replace('\0', "")).into_owned();
     let read = |side: String| {
         Page::parse(path, side.as_bytes())

@@ -23,7 +23,7 @@ const ANY_PROGRAM: &str = "*";
 const WRITES: &str = ">";
 const MAX_PROBLEMS: usize = 10;
 /// Past this size, looking every word up costs more than parsing.
-const MAX_SKIMMED_BYTES: usize = 8 << 10;
+const MAX_PREFILTER_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Key<'a> {
@@ -70,7 +70,7 @@ impl<'a> Index<'a> {
         // These can spell a program's name without its letters standing together.
         let hides_names =
             command.contains(['\\', '{']) || command.contains('$') && command.contains('=');
-        if command.len() > MAX_SKIMMED_BYTES || hides_names {
+        if command.len() > MAX_PREFILTER_BYTES || hides_names {
             return Ok(true);
         }
         let is_separator = |c: char| c.is_whitespace() || ";&|()<>`=".contains(c);
@@ -114,9 +114,10 @@ impl<'a> Index<'a> {
     /// The path rules that one of `targets` may hit.
     pub fn for_targets(&self, targets: &[Target]) -> Result<Vec<Compiled>> {
         let paths = || targets.iter().filter_map(|target| target.relative.as_deref());
-        let swept = targets.iter().filter_map(|target| upper_folders(swept_folder(target)?).last());
-        let swept = swept.map(Key::StartsBelow);
-        let starts_below: Vec<String> = self.get(swept.collect::<BTreeSet<_>>())?;
+        let folders =
+            targets.iter().filter_map(|target| upper_folders(affected_folder(target)?).last());
+        let folders = folders.map(Key::StartsBelow);
+        let starts_below: Vec<String> = self.get(folders.collect::<BTreeSet<_>>())?;
         let needles: Vec<String> = self.get([Key::Needles])?;
         let starts =
             paths().flat_map(folders_down_to).chain(starts_below.iter().map(String::as_str));
@@ -142,7 +143,7 @@ impl<'a> Index<'a> {
 }
 
 /// The folder below which a write reaches, by a wildcard or as a whole tree.
-fn swept_folder(target: &Target) -> Option<&str> {
+fn affected_folder(target: &Target) -> Option<&str> {
     let path = target.relative.as_deref()?;
     match path.find(SPECIAL) {
         Some(wildcard) => Some(path[..wildcard].rsplit_once('/').unwrap_or_default().0),

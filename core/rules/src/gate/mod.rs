@@ -14,17 +14,18 @@ mod patch;
 mod path_rule;
 mod paths;
 pub mod shell;
-pub mod snooze;
+pub mod snoozes;
 mod wildcard;
 
 use std::path::{Path, PathBuf};
 
 use command_rule::CommandRule;
+pub use compile::built_in_rules;
 use ctx_base::{Result, Warning, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::page::{Action, PagePath, Rule};
-pub use in_force::{PageRules, rules_in_force, standing};
+pub use in_force::{PageRules, effective_page, rules_in_force};
 use index::Index;
 use path_rule::PathRule;
 use schemars::JsonSchema;
@@ -76,26 +77,18 @@ pub struct Hit {
     pub reason: String,
 }
 
-/// Judges by the pages as they are now. Relative paths start at `cwd`.
+/// What may keep a rule from working as its author meant.
+pub fn problems(project: &Project) -> Result<Vec<String>> {
+    Index::open(project)?.problems()
+}
+
+/// Judges by the compiled rules, which miss a page edited in place until the next [`refresh`].
+/// Relative paths start at `cwd`.
 pub fn precheck(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
-    Scan::of(project)?;
-    let index = Index::open(project)?;
-    let mut precheck = decide(project, &index, cwd, subjects)?;
-    precheck
-        .warnings
-        .extend(index.problems()?.into_iter().map(|problem| Warning::new("invalid_rule", problem)));
-    Ok(precheck)
-}
-
-/// Judges by the compiled rules, which miss a page edited in place until something next looks at the pages.
-pub fn precheck_compiled(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
-    decide(project, &Index::open(project)?, cwd, subjects)
-}
-
-fn decide(project: &Project, index: &Index, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
+    let index = &Index::open(project)?;
     let (mut hits, warnings) = judge::hits(project, index, cwd, subjects)?;
     let snoozed =
-        if hits.is_empty() { Vec::new() } else { snooze::take_snoozed(project, &mut hits) };
+        if hits.is_empty() { Vec::new() } else { snoozes::take_snoozed(project, &mut hits) };
     let verdict = match hits.first().map(|hit| hit.action) {
         Some(Action::Block) => Verdict::Block,
         Some(Action::Ask) => Verdict::Ask,
@@ -142,7 +135,7 @@ fn pattern(rule: &Rule) -> &str {
 }
 
 /// The same while the page keeps its slug and the rule its command or path.
-fn rule_id(slug: &str, rule: &Rule) -> String {
+pub fn rule_id(slug: &str, rule: &Rule) -> String {
     format!("{slug}:{}", short_hash(pattern(rule)))
 }
 

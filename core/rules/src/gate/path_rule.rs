@@ -51,13 +51,13 @@ impl<'a> PathRule<'a> {
         };
         match &target.relative {
             _ if self.text.starts_with("~/") => home.is_some_and(is_covered_from),
-            Some(path) => self.glob.covers(path) || self.is_swept_by(path, target),
+            Some(path) => self.glob.covers(path) || self.is_below(path, target),
             None => self.text.starts_with('/') && is_covered_from(Path::new("/")),
         }
     }
 
     /// The write names a folder above what the rule protects, or has wildcards that lead there.
-    fn is_swept_by(&self, path: &str, target: &Target) -> bool {
+    fn is_below(&self, path: &str, target: &Target) -> bool {
         let fixed: Vec<_> = self.fixed_start().split_terminator('/').collect();
         let parts: Vec<_> = path.split('/').collect();
         let is_tree = target.extent == Extent::Tree;

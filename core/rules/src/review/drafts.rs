@@ -98,10 +98,10 @@ impl Draft {
 
     /// Whether accepting would undo what was written on the page since.
     pub fn is_outdated(&self, current: Option<&[u8]>) -> bool {
-        self.moved_on(current).is_some_and(|page| self.mergeable(page).is_none())
+        self.changed_page(current).is_some_and(|page| self.mergeable(page).is_none())
     }
 
-    fn moved_on<'a>(&self, current: Option<&'a [u8]>) -> Option<&'a [u8]> {
+    fn changed_page<'a>(&self, current: Option<&'a [u8]>) -> Option<&'a [u8]> {
         current.filter(|page| Some(text::sha256(page)) != self.note.base)
     }
 
@@ -118,7 +118,7 @@ impl Draft {
             return Ok(self.bytes.clone());
         };
         let bytes =
-            match self.moved_on(current).and_then(|page| Some((page, self.mergeable(page)?))) {
+            match self.changed_page(current).and_then(|page| Some((page, self.mergeable(page)?))) {
                 Some((page, now)) => {
                     let rules =
                         changes::rebased(&self.note.base_rules, &proposed.meta.rules, &now.rules);
@@ -139,7 +139,7 @@ impl Draft {
             .and_then(|current| parse(path, &self.outcome(current.as_deref())?));
         let before = catalog
             .get(path)
-            .and_then(|entry| gate::standing(project, entry))
+            .and_then(|entry| gate::effective_page(project, entry))
             .map(|page| page.meta);
         let (title, changes, problem) = match page {
             Ok(page) => {

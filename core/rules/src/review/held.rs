@@ -29,13 +29,17 @@ pub fn write_for_agent(
         let wanted = compose(old)?;
         let after = parse(path, &wanted)?.meta;
         let catalog = Catalog::load(project)?;
-        let standing = |path| {
-            catalog.get(path).and_then(|entry| gate::standing(project, entry)).map(|page| page.meta)
+        let effective_page = |path| {
+            catalog
+                .get(path)
+                .and_then(|entry| gate::effective_page(project, entry))
+                .map(|page| page.meta)
         };
-        let before = standing(path).unwrap_or_default();
+        let before = effective_page(path).unwrap_or_default();
         let has_rules = |slug: &str| {
             let mut named = catalog.entries().iter().filter(|entry| entry.path.slug() == slug);
-            named.any(|entry| standing(&entry.path).is_some_and(|meta| !meta.rules.is_empty()))
+            named
+                .any(|entry| effective_page(&entry.path).is_some_and(|meta| !meta.rules.is_empty()))
         };
         let held = changes::needing_review(&before, &after, has_rules);
         if held.is_empty() {

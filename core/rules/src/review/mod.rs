@@ -41,7 +41,7 @@ pub enum Origin {
     Page,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Proposal {
     pub id: String,
     pub origin: Origin,
@@ -108,20 +108,6 @@ pub fn list(project: &Project) -> Result<Proposals> {
         }
     }
     Ok(Proposals { proposals, warnings })
-}
-
-/// The proposals that ids or page paths name. One that is unknown fails them all.
-pub fn find(project: &Project, ids: &[String]) -> Result<Vec<Proposal>> {
-    let is_named =
-        |proposal: &Proposal, id: &String| proposal.id == *id || proposal.path.as_str() == id;
-    let mut proposals = list(project)?.proposals;
-    if let Some(id) = ids.iter().find(|id| !proposals.iter().any(|proposal| is_named(proposal, id)))
-    {
-        return Err(Error::new(Code::NotFound, format!("there is no proposal `{id}`"))
-            .advise("ctx review list"));
-    }
-    proposals.retain(|proposal| ids.iter().any(|id| is_named(proposal, id)));
-    Ok(proposals)
 }
 
 pub fn show(project: &Project, proposal: Proposal) -> Result<Shown> {

@@ -75,7 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_gist_leaves_out_what_only_surrounds_the_command() {
+    fn a_normalized_command_leaves_out_what_only_surrounds_the_command() {
         for (command, normalized) in [
             ("cd web && npm  install 2>&1 | tail -5", Some("npm install")),
             ("CI=1 sudo python3 'my script.py'", Some("CI=1 sudo python3 'my script.py'")),

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ctx_base::placeholders::Placeholders;
 use ctx_plugin_api::wiring::{Instructions, RuleFiles};
 
 /// How many of the best partial placements the search keeps.
@@ -75,7 +76,7 @@ pub fn files_of(reads: &Instructions) -> Vec<String> {
 /// The line by which an agent, reading `from`, loads `file`.
 pub fn include_line(reads: &Instructions, from: &str, file: &str) -> Option<String> {
     let path = "../".repeat(from.matches('/').count()) + file;
-    Some(reads.include.as_ref()?.replace("{path}", &path))
+    Some(Placeholders::default().with("path", path).fill_text(reads.include.as_ref()?))
 }
 
 pub struct Situation<'a> {

@@ -1,6 +1,7 @@
 //! What each agent gets and where, for `ctx mcp guide` and the table in the docs.
 
 use ctx_base::Logged;
+use ctx_base::placeholders::Placeholders;
 use ctx_plugin_api::events::Moment;
 use ctx_plugin_api::wiring::{Evidence, McpFile};
 use schemars::JsonSchema;
@@ -8,7 +9,6 @@ use serde::Serialize;
 
 use super::entry::Part;
 use super::location::Scope;
-use super::placeholders::Placeholders;
 use super::splice::{Document, keys};
 use super::target::{format_of, places};
 use super::{SERVER_NAME, System};

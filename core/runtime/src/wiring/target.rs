@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctx_base::paths::destination;
+use ctx_base::placeholders::Placeholders;
 use ctx_base::{Error, Result};
 use ctx_plugin_api::events::Event;
 use ctx_plugin_api::wiring::{Format, HookFile, McpFile, Place, Shell};
@@ -11,7 +12,6 @@ use serde_json::{Map, Value};
 use super::command::{SCRIPT_MARK, SHELLS, hook_line, two_shell_line};
 use super::entry::{Content, Entry, Part};
 use super::location::{Location, Scope};
-use super::placeholders::Placeholders;
 use super::{System, ignore};
 use crate::registry::Adapter;
 

@@ -116,18 +116,16 @@ pub fn replies(manifest: &Manifest) -> Vec<String> {
 }
 
 fn event_replies(manifest: &Manifest, event: &Event) -> Vec<String> {
-    const TEXT: &str = "\"quoted\" \\ é\n";
     let answers = [
         ("nothing", Answer::Nothing, false),
-        ("context", Answer::Context(TEXT.into()), event.context > 0),
-        ("ask", Answer::Ask(TEXT.into()), event.ask),
-        ("deny", Answer::Deny(TEXT.into()), event.deny && event.deny_exit.is_none()),
+        ("context", Answer::Context(String::new()), event.context > 0),
+        ("ask", Answer::Ask(String::new()), event.ask),
+        ("deny", Answer::Deny(String::new()), event.deny && event.deny_exit.is_none()),
     ];
     let mut breaches = Vec::new();
     for (name, answer, promised) in answers {
-        let reply = event.reply(&manifest.replies, &answer).unwrap_or_default();
-        let texts = strings_in(&reply);
-        if promised && !texts.contains(&TEXT) {
+        let texts = event.template(&manifest.replies, &answer).map(strings_in).unwrap_or_default();
+        if promised && !texts.contains(&"{text}") {
             breaches.push(format!("needs `replies.{name}` with the hole \"{{text}}\""));
         }
         for text in texts {
@@ -135,7 +133,10 @@ fn event_replies(manifest: &Manifest, event: &Event) -> Vec<String> {
                 breaches.push(format!(
                     "`replies.{name}` says \"{text}\", which skips the user's own approval"
                 ));
-            } else if text.contains('{') && text.contains('}') {
+            } else if text.contains('{')
+                && text.contains('}')
+                && !["{text}", "{event}"].contains(&text)
+            {
                 breaches.push(format!(
                     "`{text}` is no hole: a hole is a whole string, {{text}} or {{event}}"
                 ));

@@ -4,9 +4,9 @@ mod session;
 
 use std::path::PathBuf;
 
+use ctx_app::review::{self, Decision, Origin, Proposal, Proposals, Shown, show};
 use ctx_base::{Error, Result, text};
 use ctx_knowledge::Project;
-use ctx_rules::review::{self, Origin, Proposal, Proposals, Shown};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,14 +80,10 @@ impl Args {
             None | Some(Command::List) => cli.emit(&review::list(&project)?),
             Some(Command::Show { id }) => cli.emit(&show(&project, &id)?),
             Some(Command::Accept(chosen)) => {
-                cli.emit(&Accepted(chosen.decide(cli, &project, "accept", |proposal| {
-                    review::accept(&project, proposal, None)
-                })?))
+                cli.emit(&Accepted(chosen.decide(cli, &project, Decision::Accept)?))
             }
             Some(Command::Reject(chosen)) => {
-                cli.emit(&Rejected(chosen.decide(cli, &project, "reject", |proposal| {
-                    review::reject(&project, proposal)
-                })?))
+                cli.emit(&Rejected(chosen.decide(cli, &project, Decision::Reject)?))
             }
             Some(Command::Edit { id, file }) => {
                 let shown = show(&project, &id)?;
@@ -109,29 +105,15 @@ impl Args {
 }
 
 impl Chosen {
-    fn decide(
-        &self,
-        cli: &Cli,
-        project: &Project,
-        verb: &str,
-        act: impl Fn(&Proposal) -> Result<()>,
-    ) -> Result<Proposals> {
-        let mut proposals = if self.all {
-            review::list(project)?.proposals
-        } else {
-            review::find(project, &self.ids)?
-        };
+    fn decide(&self, cli: &Cli, project: &Project, decision: Decision) -> Result<Proposals> {
+        let mut proposals = review::select(project, &self.ids)?;
+        let verb = if decision == Decision::Accept { "accept" } else { "reject" };
         let question = format!("Really {verb} {}?", text::count(proposals.len(), "proposal"));
         if self.all && !proposals.is_empty() && !cli.confirm(self.yes, &question, false)? {
             proposals.clear();
         }
-        proposals.iter().try_for_each(act)?;
-        Ok(Proposals { proposals, warnings: Vec::new() })
+        review::decide(project, decision, proposals, None)
     }
-}
-
-pub fn show(project: &Project, id: &str) -> Result<Shown> {
-    review::show(project, review::find(project, &[id.into()])?.remove(0))
 }
 
 fn summary(proposal: &Proposal) -> String {
@@ -207,13 +189,6 @@ impl Report for Rejected {
 }
 
 fn decided(decided: &Proposals, line: impl Fn(&Proposal) -> String) -> String {
-    match decided.proposals.is_empty() {
-        true => "Nothing was changed".into(),
-        false => decided
-            .proposals
-            .iter()
-            .map(|proposal| style::done(line(proposal)))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    }
+    let lines: Vec<_> = decided.proposals.iter().map(|each| style::done(line(each))).collect();
+    if lines.is_empty() { "Nothing was changed".into() } else { lines.join("\n") }
 }

@@ -1,11 +1,11 @@
 //! `ctx review` at a terminal: one proposal after another.
 
+use ctx_app::review::{self, Decision, Shown, show};
 use ctx_base::{Error, Result};
 use ctx_knowledge::Project;
-use ctx_rules::review::{self, Proposals, Shown};
 use dialoguer::{Editor, Select};
 
-use super::{Accepted, Rejected, show};
+use super::{Accepted, Rejected};
 use crate::cli::{Cli, prompt_failed, tidy_up_on_interrupt};
 use crate::style;
 
@@ -28,22 +28,20 @@ pub fn run(cli: &Cli, project: &Project) -> Result<()> {
                 .default(0)
                 .interact_opt()
                 .map_err(prompt_failed)?;
-            let decided =
-                |shown: Shown| Proposals { proposals: vec![shown.proposal], warnings: Vec::new() };
+            let decide = |decision| {
+                review::decide(project, decision, vec![proposal.clone()], Some(&shown.text))
+            };
             match choice.map(|choice| CHOICES[choice]) {
                 Some("Skip") => {}
-                Some("Accept") => {
+                Some("Accept") => match decide(Decision::Accept) {
+                    Ok(accepted) => cli.emit(&Accepted(accepted))?,
                     // It may have to be edited first, and the others still wait.
-                    if let Err(error) = review::accept(project, proposal, Some(&shown.text)) {
+                    Err(error) => {
                         cli.note(&style::failed(&error.message));
                         continue;
                     }
-                    cli.emit(&Accepted(decided(shown)))?;
-                }
-                Some("Reject") => {
-                    review::reject(project, proposal)?;
-                    cli.emit(&Rejected(decided(shown)))?;
-                }
+                },
+                Some("Reject") => cli.emit(&Rejected(decide(Decision::Reject)?))?,
                 Some("Edit") => {
                     edit(cli, project, &shown)?;
                     continue;
@@ -56,7 +54,7 @@ pub fn run(cli: &Cli, project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// A text that is no valid page goes back into the editor, so that a typing slip does not cost the edit.
+/// A text that is no valid page goes back into the editor, so that a typo does not cost the edit.
 pub fn edit(cli: &Cli, project: &Project, shown: &Shown) -> Result<()> {
     let mut text = shown.text.clone();
     loop {

@@ -1,5 +1,5 @@
-//! Fills the `{name}` holes of the `[wiring]` table. Other braces, such as an editor's own
-//! `${workspaceFolder}` or those of a script, stay as they are.
+//! Fills the `{name}` placeholders of a text or a JSON value in one pass, so a value is never read
+//! as a template. Other braces, such as an editor's own `${workspaceFolder}`, stay as they are.
 
 use serde_json::{Map, Value};
 
@@ -13,7 +13,7 @@ impl Placeholders {
         self
     }
 
-    /// Gives a value to each of these holes that has none.
+    /// Gives a value to each of these placeholders that has none.
     #[must_use]
     pub fn or(mut self, defaults: &Map<String, Value>) -> Self {
         for (placeholder, value) in self.0.iter_mut().filter(|(_, value)| value.is_null()) {
@@ -23,7 +23,7 @@ impl Placeholders {
         self
     }
 
-    /// A string that is one hole takes the hole's type, and a key without a value is left out.
+    /// A string that is one placeholder takes its value's type. If it has none, its key is left out.
     pub fn fill(&self, template: &Value) -> Value {
         match template {
             Value::String(text) => match self.0.iter().find(|(placeholder, _)| placeholder == text)
@@ -34,7 +34,7 @@ impl Placeholders {
             Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
             Value::Object(members) => {
                 let filled = members.iter().map(|(key, value)| (key.clone(), self.fill(value)));
-                Value::Object(filled.filter(|(_, value)| !value.is_null()).collect())
+                filled.filter(|(key, value)| !value.is_null() || members[key].is_null()).collect()
             }
             scalar => scalar.clone(),
         }
@@ -59,5 +59,20 @@ impl Placeholders {
             rest = &rest[placeholder.map_or(1, |(placeholder, _)| placeholder.len())..];
         }
         filled + rest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_text_never_becomes_part_of_the_template() {
+        let template = json!({"out": ["{event}", {"text": "{text}"}], "keep": 1});
+        let tricky = "\"}, {event} {text}";
+        let values = Placeholders::default().with("event", "Start").with("text", tricky);
+        assert_eq!(values.fill(&template), json!({"out": ["Start", {"text": tricky}], "keep": 1}));
     }
 }

@@ -7,25 +7,25 @@ use ctx_plugin_api::json;
 use serde_json::Value;
 
 const MAX_BYTES: usize = 64 << 20;
-/// An incomplete payload is given up after this much silence, or after `LONGEST` in all.
-const SILENCE: Duration = Duration::from_secs(1);
-const LONGEST: Duration = Duration::from_secs(4);
+/// An incomplete payload is given up after this much silence, or after `MAX_WAIT` in all.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_WAIT: Duration = Duration::from_secs(4);
 /// A payload longer than this is parsed when it pauses, not after every chunk.
 const SHORT_BYTES: usize = 64 << 10;
 const PAUSE: Duration = Duration::from_millis(20);
 
 pub fn read() -> Result<Value> {
     let started = Instant::now();
-    let (mut bytes, mut is_tried) = (Vec::new(), true);
-    while started.elapsed() < LONGEST {
+    let (mut bytes, mut is_parsed) = (Vec::new(), true);
+    while started.elapsed() < MAX_WAIT {
         let first = bytes.iter().take(SHORT_BYTES).find(|byte| u8::is_ascii_graphic(byte));
         let may_become_whole = first.is_none_or(|first| *first == b'{');
-        match system::read_stdin(if is_tried && may_become_whole { SILENCE } else { PAUSE }) {
+        match system::read_stdin(if is_parsed && may_become_whole { IDLE_TIMEOUT } else { PAUSE }) {
             Some(chunk) if !chunk.is_empty() => {
                 bytes.extend(chunk);
-                is_tried = bytes.len() < SHORT_BYTES;
+                is_parsed = bytes.len() < SHORT_BYTES;
             }
-            None if !is_tried => is_tried = true,
+            None if !is_parsed => is_parsed = true,
             _ => break,
         }
         if bytes.len() > MAX_BYTES {
@@ -34,7 +34,7 @@ pub fn read() -> Result<Value> {
                 format!("the payload is larger than {} MiB", MAX_BYTES >> 20),
             ));
         }
-        if is_tried
+        if is_parsed
             && bytes.iter().rfind(|byte| **byte > b' ') == Some(&b'}')
             && let Ok(payload) = parse(&bytes)
         {

@@ -1,0 +1,37 @@
+//! The agent's side of a hook: reads its payload into an [`Event`], in the same terms for every
+//! agent, and puts an answer into the form that the agent understands. It decides nothing.
+
+mod caller;
+mod event;
+pub mod input;
+mod reply;
+mod sanitize;
+mod tool_call;
+
+use std::path::PathBuf;
+
+pub use event::Event;
+pub use reply::Reply;
+pub use tool_call::{Action, Outcome};
+
+/// What a hook's command line says.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    /// The adapter whose hooks these are.
+    pub adapter: String,
+    /// The native event. Without it, it is the one that the payload names, or else a turn's end.
+    pub event: Option<String>,
+    /// Names the project exactly.
+    pub root: Option<PathBuf>,
+    /// These three replace the payload's fields.
+    pub session: Option<String>,
+    pub transcript: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+}
+
+/// Editors on Windows also send paths as `/c:/Users`.
+fn as_path(text: &str) -> PathBuf {
+    let has_drive =
+        matches!(text.as_bytes(), [b'/', drive, b':', b'/', ..] if drive.is_ascii_alphabetic());
+    text[usize::from(has_drive)..].into()
+}

@@ -1,0 +1,70 @@
+//! What a tool call does, and how it went.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use ctx_base::Logged;
+use ctx_plugin_api::payload::{self, ToolCall};
+use ctx_plugin_api::{json, lines};
+use serde_json::Value;
+
+use super::{Event, as_path};
+
+/// The record of a call that has just ended is in this much of a transcript's end.
+const RECENT_BYTES: u64 = 256 << 10;
+
+/// Paths are absolute.
+pub enum Action {
+    Shell { command: String, cwd: PathBuf },
+    Edit { paths: Vec<PathBuf> },
+}
+
+pub struct Outcome {
+    /// Not every agent tells it.
+    pub exit_code: Option<i32>,
+    pub failed: bool,
+    /// Both streams, not yet masked or shortened.
+    pub output: String,
+}
+
+impl Event<'_> {
+    /// `None` for a tool that neither runs a command nor writes a file.
+    pub fn action(&self, cwd: &Path) -> Option<Action> {
+        let workdir = self.fields().workdir.text(self.sent).unwrap_or_default();
+        let cwd: PathBuf = cwd.join(as_path(&workdir)).components().collect();
+        Some(
+            match self.fields().tool_call(&self.adapter.manifest.tools, &self.native, self.sent)? {
+                ToolCall::Shell { command } => Action::Shell { command, cwd },
+                ToolCall::Edit { paths } => Action::Edit {
+                    paths: paths.iter().map(|path| cwd.join(as_path(path))).collect(),
+                },
+            },
+        )
+    }
+
+    pub fn outcome(&self, cwd: &Path) -> Outcome {
+        let (fields, sent) = (self.fields(), self.sent);
+        let exit_code = fields.exit_code(sent).or_else(|| {
+            let path = fields.exit_code_in_transcript.as_deref()?;
+            in_transcript(&self.transcript(cwd)?, &fields.call.text(sent)?, path)
+        });
+        let failed = self.native.failed
+            || exit_code.is_some_and(|code| code != 0)
+            || fields.success.text(sent).is_some_and(|success| success == "false");
+        Outcome { exit_code, failed, output: fields.printed(sent) }
+    }
+}
+
+fn in_transcript(transcript: &Path, call: &str, path: &str) -> Option<i32> {
+    let from = transcript.metadata().ok()?.len().saturating_sub(RECENT_BYTES);
+    let names_call = memchr::memmem::Finder::new(call);
+    let mut code = None;
+    let read = lines::each(transcript, from, |_, line| {
+        if names_call.find(line).is_some() {
+            let record: Value = json::parse(line).unwrap_or_default();
+            code = payload::find(&record, path).first().and_then(|code| code.as_i64()).or(code);
+        }
+        ControlFlow::Continue(())
+    });
+    read.logged().and(code)?.try_into().ok()
+}
