@@ -38,6 +38,7 @@ const LABELS: [&str; 9] = [
 ];
 /// After these, only a blank stands between a name and its value.
 const SETTERS: &str = "env set setenv setx -x -gx -ux";
+const TYPE_ENDINGS: &str = "hash id input int payload scalar secret string text token type";
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];
 /// No secret is longer, and the search for its end must stop somewhere.
@@ -75,7 +76,9 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         let range = bare_value(text, scheme.end);
         let token = &text[range.clone()];
         let is_token = values::is_secret("token", Holds::Key, token, Form::Prose);
-        if is_token || token.len() >= 12 && token.ends_with('=') {
+        if is_token
+            || token.len() >= 12 && token.ends_with('=') && token.contains(char::is_uppercase)
+        {
             hits.push((range, "secret"));
         }
     }
@@ -142,8 +145,12 @@ fn named_value(text: &str, place: Range<usize>, hits: &mut Vec<Hit>) -> usize {
     let name = &text[place.clone()];
     let Some(Value { range, form }) = value_after(text, place.clone()) else { return place.end };
     let is_api_key = || before(text, place.end).to_ascii_lowercase().ends_with("api key");
-    let holds = if is_api_key() { Some(Holds::Key) } else { names::holds(name) };
     let value = &text[range.clone()];
+    if is_test_result(text, place.clone()) || is_typed(text, place.start, range.clone(), form) {
+        return place.end;
+    }
+    let holds = if is_api_key() { Some(Holds::Key) } else { names::holds(name) };
+    let holds = holds.filter(|_| !is_checksum(text, place.start) && !values::is_digest(value));
     let is_operand = || {
         let is_argument = text[range.end..].starts_with([')', ',']) && form != Form::Prose;
         let is_term =
@@ -157,6 +164,42 @@ fn named_value(text: &str, place: Range<usize>, hits: &mut Vec<Hit>) -> usize {
         None => {}
     }
     range.end
+}
+
+/// `PASS: TestBasket`, as test runners print it. A setting of that name stands beside a `USER`.
+fn is_test_result(text: &str, name: Range<usize>) -> bool {
+    let behind = at_most(&text[name.end..], NEARBY_BYTES);
+    let has_user = || [before(text, name.start), behind].iter().any(|near| near.contains("USER"));
+    text[name.clone()] == *"PASS" && !behind.trim_start().starts_with('=') && !has_user()
+}
+
+/// `password: String!`, as GraphQL declares a field or a variable. `Sunshine!` alone is a password.
+fn is_typed(text: &str, name: usize, value: Range<usize>, form: Form) -> bool {
+    let is_type = |word: &str| {
+        let name = word.trim_end_matches([',', ')', ':']).strip_suffix('!').unwrap_or_default();
+        name.starts_with(char::is_uppercase) && values::is_name(name)
+    };
+    let (front, back) = (before(text, name), at_most(&text[value.end..], NEARBY_BYTES));
+    let has_typed_neighbour = |near: &str| {
+        near.split(": ").skip(1).any(|rest| rest.split_whitespace().next().is_some_and(is_type))
+    };
+    let word = &text[value];
+    let is_known = || {
+        names::words(word.trim_end_matches('!'))
+            .last()
+            .is_some_and(|last| names::is_among(TYPE_ENDINGS, last))
+    };
+    matches!(form, Form::Spaced | Form::Setting)
+        && is_type(word)
+        && (is_known()
+            || front.ends_with(['$', '('])
+            || [front, back].into_iter().any(has_typed_neighbour))
+}
+
+/// Whether the word before a place says that a checksum follows, as in `h1:…` or `checksum/secret`.
+fn is_checksum(text: &str, place: usize) -> bool {
+    let front = before(text, place).trim_end_matches([':', '=', '/', ' ', '"', '`']);
+    front.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().is_some_and(names::is_digest)
 }
 
 /// In a sentence or an unknown syntax, a value that looks generated needs only to stand near a name.
@@ -174,14 +217,21 @@ fn generated_nearby(text: &str, name: Range<usize>) -> Option<Hit> {
     let (distance, word) = pieces.find_map(|(distance, piece)| {
         let mut words = piece.split(|c| !is_in_word(c)).map(|word| word.trim_start_matches('='));
         let word = words.find(|word| values::is_plainly_generated(word))?;
-        (!piece.contains("://")).then_some((distance, word))
+        // In `session path=…` or `auth client_id=…` the value says what else it is.
+        let is_named = word.split_once('=').is_some_and(|(name, value)| {
+            name.ends_with("_id") || values::is_name(name) && values::is_place(value)
+        });
+        (!piece.contains("://") && !is_named).then_some((distance, word))
     })?;
     let spelled = &text[name.clone()];
     let holds =
         names::holds(spelled).or(names::speaks_of_a_secret(spelled).then_some(Holds::Key))?;
     let is_near = distance == 0 || holds != Holds::Anything;
-    let is_meant = !names::is_harmless(word_before(text, name.start));
     let start = word.as_ptr().addr() - text.as_ptr().addr();
+    let is_meant = !names::is_harmless(word_before(text, name.start))
+        && !is_test_result(text, name)
+        && !is_checksum(text, start)
+        && !values::is_digest(word);
     (is_near && is_meant).then(|| (bare_value(text, start), holds.kind()))
 }
 
@@ -247,7 +297,7 @@ fn value_after(text: &str, place: Range<usize>) -> Option<Value> {
         }
         let is_flag =
             name.starts_with('-') || names::is_among(SETTERS, word_before(text, place.start));
-        let said = rest.strip_prefix("is ").or(rest.strip_prefix("| ")).or(is_flag.then_some(rest));
+        let said = rest.strip_prefix("is ").or(is_flag.then_some(rest));
         return said.filter(|_| closed.starts_with(' ')).map(|said| at(said, Form::Prose));
     };
     if value.starts_with(['=', ':']) {
@@ -258,6 +308,10 @@ fn value_after(text: &str, place: Range<usize>) -> Option<Value> {
     }
     // A label in bold closes after its colon.
     let value = value.strip_prefix("** ").unwrap_or(value).trim_start_matches(BLANKS);
+    // The value is empty, and a comment follows.
+    if after.starts_with('=') && value.starts_with('#') {
+        return None;
+    }
     let found = at(value, Form::Spaced);
     let behind = text[found.range.end..].trim_start_matches(BLANKS);
     if found.form != Form::Spaced || !rest.starts_with(':') {

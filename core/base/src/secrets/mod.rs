@@ -1,10 +1,11 @@
 //! Finds credentials in text: capture masks them, and push and check refuse them.
 //!
-//! A secret is known by its prefix or by what stands before it, never by looking random alone, so that
+//! A secret is known by its prefix or by what labels it, never by looking random alone, so that
 //! commit ids, UUIDs and long names pass. No pattern is compiled, since hooks pay for that.
 
 mod assignments;
 mod haystack;
+mod markdown;
 mod names;
 mod shapes;
 mod values;
@@ -44,6 +45,7 @@ fn find_in(text: &str, parts: &[Range<usize>]) -> Vec<Finding> {
         shapes::prefixed_tokens(part_text, &mut found);
         shapes::url_passwords(part_text, &mut found);
         assignments::find(part_text, &mut found);
+        markdown::find(part_text, &mut found);
         let in_text = |range: Range<usize>| part.start + range.start..part.start + range.end;
         hits.extend(found.into_iter().map(|(range, kind)| (in_text(range), kind)));
     }

@@ -37,6 +37,13 @@ pub(super) fn is_harmless(word_before: &str) -> bool {
     is_among(HARMLESS, word_before)
 }
 
+pub(super) fn is_digest(word: &str) -> bool {
+    is_among(
+        "blake2b blake3 checksum digest fingerprint h1 integrity md5 sha1 sha256 sha384 sha512",
+        word,
+    )
+}
+
 pub(super) fn holds(name: &str) -> Option<Holds> {
     let is_qualifier = |word: &&str| is_among(QUALIFIERS, word) || word.parse::<u32>().is_ok();
     let mut words = words(name).into_iter().rev().skip_while(is_qualifier);

@@ -196,7 +196,7 @@ fn in_login(address: &str) -> Option<Range<usize>> {
     let host_end = rest[first_at..].find(['/', '?', ',']).map_or(rest.len(), |end| first_at + end);
     let (password, host) = rest[..host_end].rsplit_once('@')?;
     let is_port = password
-        .split_once(['/', '?', '#', ',', ')'])
+        .split_once(['/', '?', '#', ',', ')', '\''])
         .is_some_and(|(port, _)| port.eq_ignore_ascii_case("port") || port.parse::<u16>().is_ok());
     if is_token(user) && !is_port {
         return Some(0..user.len() + 1 + password.len());

@@ -17,17 +17,24 @@ pub(super) enum Form {
 }
 
 /// What stands for a password in samples and schemas, or says something about it.
-const STAND_INS: &str = "argon2 argon2i argon2id base64 bcrypt bool boolean bytes disabled empty \
-    enabled encrypted false generated hashed hidden mandatory masked missing none null number \
-    optional pass passwd password passwort pbkdf2 plaintext prompt pwd required scrypt secret \
-    sha256 sha512 string text token true undefined unset varchar varchar2";
-const HINTS: &str = "example your xxxx *** ... … changeme change-me change_me placeholder redacted";
+const STAND_INS: &str = "1password argon2 argon2i argon2id base64 bcrypt bitwarden bool boolean \
+    bytes default disabled empty enabled encrypted expired false generated hashed hidden \
+    keychain lastpass mandatory masked missing none null number optional pass passwd password \
+    passwort pbkdf2 plaintext prompt pwd random required rotated scrypt secret sha256 sha512 \
+    string text token true unchanged undefined unknown unset varchar varchar2";
+const HINTS: &str = "example your xxxx *** ... … changeme change-me change_me placeholder redacted \
+    replace-";
 const KEY_FILES: [&str; 7] = [".pem", ".key", ".p12", ".pub", ".json", ".txt", ".gpg"];
 
 pub(super) fn is_secret(name: &str, holds: Holds, value: &str, form: Form) -> bool {
     // The quote that seemed to open it closes a text, as in `ask('Password: ', out)`.
     let is_between_texts = value.starts_with([',', ')', ' ', ';']);
-    if value.len() < 4 || is_between_texts || is_placeholder(value) || is_place(value) {
+    if value.len() < 4
+        || is_between_texts
+        || is_placeholder(value)
+        || is_place(value)
+        || is_version(value)
+    {
         return false;
     }
     let is_variable = names::is_variable(name);
@@ -58,7 +65,11 @@ pub(super) fn is_placeholder(value: &str) -> bool {
     let is_format = value
         .strip_prefix('%')
         .is_some_and(|rest| rest.len() < 3 || rest.starts_with(['(', '{']) || rest.ends_with('%'));
-    let is_constant = value.contains('_') && is_name(value) && names::is_variable(value);
+    let is_constant = value.contains('_')
+        && names::is_variable(value)
+        && value.split('_').all(|word| {
+            is_name(word.trim_end_matches(char::is_numeric)) && !word.starts_with(char::is_numeric)
+        });
     is_variable
         || is_format
         || is_constant
@@ -73,14 +84,46 @@ fn is_password(value: &str, form: Form, is_variable: bool) -> bool {
     let is_label = value.starts_with(char::is_uppercase) && value.contains(' ')
         || !value.contains(|c: char| c.is_ascii_alphanumeric());
     let is_word = value.len() >= 6 && value.chars().all(|c| c.is_ascii_lowercase());
-    let is_phrase = value.len() >= 16 && !value.contains(char::is_uppercase);
+    let is_phrase = value.len() >= 16 && value.is_ascii() && !value.contains(char::is_uppercase);
     match form {
         Form::Quoted => is_mixed || !is_label,
         Form::Tight => true,
+        _ if is_passphrase(value) || is_random_letters(value) => true,
         Form::Setting if is_word || is_variable && value.len() >= 12 => true,
         Form::Setting | Form::Spaced => value.len() >= 5 && is_mixed || is_phrase,
         Form::Prose => is_mixed && value.len() >= 6 && !is_compound(value) && !is_remark(value),
     }
+}
+
+/// Several words with hyphens, as password managers make them. With a word such as `secret` among
+/// them, it is the name of the place where the password is kept.
+fn is_passphrase(value: &str) -> bool {
+    let words = || value.split('-');
+    let is_word =
+        |word: &str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    words().count() + usize::from(value.ends_with(char::is_numeric)) >= 4
+        && words().all(|word| is_word(word) && names::holds(word).is_none())
+}
+
+/// Letters alone, with more capitals than a name has.
+fn is_random_letters(value: &str) -> bool {
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    value.len() >= 12
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && (value.len() / 3 + 1..value.len()).contains(&capitals)
+}
+
+/// A checksum that names its algorithm, as in `sha512-…` or `sha256:…`.
+pub(super) fn is_digest(value: &str) -> bool {
+    value
+        .split_once(['-', ':', '='])
+        .is_some_and(|(name, sum)| names::is_digest(name) && sum.len() >= 27)
+}
+
+/// `^5.0.10`, as a package named `password` is asked for.
+fn is_version(value: &str) -> bool {
+    let numbers = value.trim_start_matches(['^', '~', 'v', '>', '=']).split('.');
+    numbers.clone().count() == 3 && numbers.into_iter().all(|number| number.parse::<u8>().is_ok())
 }
 
 /// The end of "the password is rotated!".
@@ -90,6 +133,7 @@ fn is_remark(value: &str) -> bool {
 
 /// A container's `8080:80` or `127.0.0.1:8080:80`.
 pub(super) fn is_port_mapping(value: &str) -> bool {
+    let value = value.trim_end_matches("/udp").trim_end_matches("/tcp");
     value.contains(':') && value.chars().all(|c| c.is_ascii_digit() || ".:".contains(c))
 }
 
@@ -150,12 +194,17 @@ fn is_compound(value: &str) -> bool {
 }
 
 /// A file or an address, which says where the secret is kept.
-fn is_place(value: &str) -> bool {
+pub(super) fn is_place(value: &str) -> bool {
     let is_path = value.contains('/')
         && !value.contains(['+', '='])
         && !is_scrambled(value)
         && (value.starts_with(['/', '~', '.']) || value.split('/').next().is_some_and(is_folder));
+    // `login_test.go:42`
+    let is_line = value
+        .rsplit_once(':')
+        .is_some_and(|(file, line)| is_member(file) && line.parse::<u32>().is_ok());
     is_path
+        || is_line
         || value.contains("://")
         || value.starts_with("arn:")
         || KEY_FILES.iter().any(|ending| value.ends_with(ending))
