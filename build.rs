@@ -1,6 +1,7 @@
 //! Links the binary so that it starts quickly, since an agent waits for a hook at every tool call.
 
 use std::env;
+use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -8,13 +9,18 @@ fn main() {
     let is_static =
         env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
-        // At a fixed address the loader has no pointers to adjust, which was half of a hook's time.
-        // The heap, the stack and the system's libraries are still placed at random.
-        if env::var_os("CTX_BUILD_PIE").is_none() {
-            println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The loader then has far less to read. Older versions of glibc cannot load such a binary.
+        if env::var("HOST") == env::var("TARGET") && glibc_version() >= Some((2, 36)) {
+            println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
         }
         // One shared library less to find and map.
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-        println!("cargo::rerun-if-env-changed=CTX_BUILD_PIE");
     }
+}
+
+fn glibc_version() -> Option<(u32, u32)> {
+    let output = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?;
+    let version = str::from_utf8(&output.stdout).ok()?.trim().strip_prefix("glibc ")?;
+    let mut numbers = version.split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
