@@ -110,7 +110,9 @@ fn settings_may_be_empty_or_split_between_flags_and_variables() {
 
     // The provider is not asked before someone signs in.
     let operator = operator.with("CONTEXO_OIDC_ISSUER", "https://id.invalid");
-    serve(&operator, &["--oidc-client-id", "ctx"]);
+    serve(&operator, &["--oidc-client-id", "ctx", "--oidc-domain", "*"]);
+    let refusal = operator.ctx(&["serve", "--oidc-client-id", "ctx"]).fails();
+    assert!(refusal.contains("--oidc-domain '*'"), "{refusal}");
     operator.ctx(&["serve", "token", "--email", "dev@example.com"]).ok();
     operator.ctx(&["serve", "--json"]).error("usage", 3);
     let no_domain = operator.with("CONTEXO_OIDC_DOMAINS", "");

@@ -18,10 +18,18 @@ fn the_local_dashboard_opens_once_and_shows_files_history_and_the_journal() {
         assert_eq!(send(http.get(format!("{base}{path}"))).status, 401, "{path}");
     }
     assert_eq!(send(http.get(url.replace("/?", "/repos/shop?"))).status, 401);
-    let cookie = send(http.get(&url)).cookie();
+    let welcome = send(http.get(&url));
+    let (cookie, start) = (welcome.cookie(), welcome.header("location"));
     assert_eq!(send(http.get(&url)).status, 401);
-    let get =
-        |path: &str| send(http.get(format!("{base}/repos/shop{path}")).header("cookie", &cookie));
+    let get = |path: &str| send(http.get(format!("{base}{start}{path}")).header("cookie", &cookie));
+    // The cookie and the address are of use only together.
+    assert!(start.len() > 32 && welcome.header("set-cookie").contains(&format!("Path={start};")));
+    assert_eq!(send(http.get(format!("{base}{start}"))).status, 401);
+    for path in ["/", "/repos/shop", "/repos/shop/journal"] {
+        let refusal = send(http.get(format!("{base}{path}")).header("cookie", &cookie));
+        assert!(refusal.status == 401 && !refusal.body.contains(start), "{path}");
+    }
+    assert_eq!(get("/nothing").status, 404);
     get("").shows(&["No pages yet"]);
     get("/journal").shows(&["Nothing has been captured yet"]);
 

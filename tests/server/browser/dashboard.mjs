@@ -1,6 +1,8 @@
 // A person's way through the dashboard. Arguments: the server's address, and that of `ctx ui`.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
@@ -117,6 +119,18 @@ await sees("12 pages");
 await follow("Journal");
 await sees("Nothing has been captured yet");
 await screenshot(page, "journal");
+
+// Another program on loopback is never sent the cookie of `ctx ui`.
+const neighbour = createServer((request, response) => {
+  response.end(`cookies: ${request.headers.cookie ?? ""}`);
+});
+await once(neighbour.listen(0, "127.0.0.1"), "listening");
+const { port } = /** @type {import("node:net").AddressInfo} */ (neighbour.address());
+for (const path of ["/", "/repos/shop", "/repos/"]) {
+  await page.goto(`http://127.0.0.1:${port}${path}`);
+  assert.match(await page.content(), /cookies: (?!.*ctx_ui)/);
+}
+neighbour.close().closeAllConnections();
 
 assert.deepEqual(violations, []);
 await browser.close();

@@ -49,7 +49,7 @@ impl Screen {
         Self { tab: Some(tab), ..self }
     }
 
-    pub fn of_error(error: &Error) -> Self {
+    fn of_error(error: &Error, start: &str) -> Self {
         let (status, failure) = reply::disclose(error);
         let title = status.canonical_reason().unwrap_or("Error");
         let body = html! {
@@ -57,7 +57,7 @@ impl Screen {
                 h1 { (title) }
                 p.lead { (parts::sentence(&failure.message)) }
                 @for command in &failure.advice { pre.command { (command) } }
-                a.button href="/" { "Back to the start" }
+                a.button href=(start) { "Back to the start" }
                 p.hint { code { (failure.code_name()) } }
             }
         };
@@ -74,11 +74,24 @@ pub struct Viewer {
 pub struct Frame {
     pub viewer: Option<Viewer>,
     pub repo: Option<RepoId>,
-    /// `ctx ui` has a journal, and no accounts.
-    pub is_local: bool,
+    /// The project's name in `ctx ui`, which has a journal and no accounts.
+    pub local_project: Option<RepoId>,
 }
 
 impl Frame {
+    pub fn show_error(&self, error: &Error) -> Response {
+        self.show(Screen::of_error(error, &self.start()))
+    }
+
+    fn start(&self) -> String {
+        let local = self.repo.as_ref().filter(|_| self.local_project.is_some());
+        local.map_or_else(|| "/".to_owned(), |repo| format!("/repos/{repo}"))
+    }
+
+    fn name(&self) -> &str {
+        self.local_project.as_ref().or(self.repo.as_ref()).map_or("ctx", RepoId::as_str)
+    }
+
     pub fn show(&self, screen: Screen) -> Response {
         let document = html! {
             (DOCTYPE)
@@ -86,7 +99,7 @@ impl Frame {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (screen.title) " · " (self.repo.as_ref().map_or("ctx", RepoId::as_str)) }
+                    title { (screen.title) " · " (self.name()) }
                     link rel="stylesheet" href={ "/assets/style.css?v=" (env!("CARGO_PKG_VERSION")) };
                     link rel="icon" href="/assets/icon.svg";
                 }
@@ -104,10 +117,10 @@ impl Frame {
         html! {
             div.bar {
                 div.crumbs {
-                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="24" height="24"; "ctx" }
+                    a.brand href=(self.start()) { img src="/assets/icon.svg" alt="" width="24" height="24"; "ctx" }
                     @if let Some(repo) = &self.repo {
                         span aria-hidden="true" { "/" }
-                        a href={ "/repos/" (repo) } { (repo) }
+                        a href={ "/repos/" (repo) } { (self.name()) }
                     }
                 }
                 @if let Some(repo) = &self.repo {
@@ -126,13 +139,13 @@ impl Frame {
                         }
                     }
                 }
-                @if self.is_local { span.badge { "on this machine only" } }
+                @if self.local_project.is_some() { span.badge { "on this machine only" } }
             }
         }
     }
 
     fn tabs(&self, current: Option<Tab>) -> Markup {
-        let last = if self.is_local { Tab::Journal } else { Tab::Members };
+        let last = if self.local_project.is_some() { Tab::Journal } else { Tab::Members };
         html! {
             @if let Some(repo) = &self.repo {
                 nav.tabs aria-label="Repository" {

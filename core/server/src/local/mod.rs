@@ -1,5 +1,8 @@
 //! `ctx ui`: the dashboard for the project on this machine. Other users of the machine can reach
 //! loopback too, so a browser gets in only with a key that works once.
+//!
+//! Browsers send a host's cookies to all of its ports. So every screen lies below a random path,
+//! and the cookie is limited to that path: another port is never sent it.
 
 mod journal;
 
@@ -16,15 +19,16 @@ use crate::dashboard::{self, Frame, Screen, Shelf, Site, View};
 use crate::web::{self, Incoming, reply};
 use crate::{Listening, lock, secret};
 
+const COOKIE: &str = "ctx_ui";
 const COOKIE_SECONDS: i64 = 7 * 24 * 3600;
 
 struct Local {
     project: Project,
+    name: RepoId,
+    /// The random id that stands for the project in every address.
     repo: RepoId,
     shelf: Shelf,
     unused_key: Mutex<Option<String>>,
-    /// Browsers share cookies between ports, so each run has a name of its own.
-    cookie_name: String,
     cookie: String,
 }
 
@@ -40,11 +44,11 @@ enum Handler {
 pub fn bind(project: Project, port: u16) -> Result<(Listening, String)> {
     let key = secret::generate("")?;
     let local = Arc::new(Local {
-        repo: default_repo(&project)?,
+        name: default_repo(&project)?,
+        repo: hex::encode(secret::random_bytes::<16>()?).parse()?,
         project,
         shelf: Shelf::default(),
         unused_key: Mutex::new(Some(key.clone())),
-        cookie_name: format!("ctx_ui_{}", hex::encode(secret::random_bytes::<4>()?)),
         cookie: secret::generate("")?,
     });
     let serve = |handler: Handler| {
@@ -55,6 +59,7 @@ pub fn bind(project: Project, port: u16) -> Result<(Listening, String)> {
         .route("/", serve(Handler::Start))
         .route("/repos/{repo}/journal", serve(Handler::Journal(journal::conversations)))
         .route("/repos/{repo}/journal/{id}", serve(Handler::Journal(journal::conversation)))
+        .route("/repos/{repo}/{*rest}", serve(Handler::Nothing))
         .fallback_service(serve(Handler::Nothing));
     for (path, view) in dashboard::VIEWS {
         router = router.route(path, serve(Handler::Pages(view)));
@@ -66,22 +71,20 @@ pub fn bind(project: Project, port: u16) -> Result<(Listening, String)> {
 
 impl Local {
     fn respond(&self, request: &Incoming, handler: Handler) -> Response {
-        let mut frame = Frame { is_local: true, ..Frame::default() };
-        let is_in = request
-            .cookie(&self.cookie_name)
-            .is_some_and(|cookie| secret::same(cookie, &self.cookie));
+        let mut frame = Frame::default();
+        let is_in = secret::same(request.param("repo"), self.repo.as_str())
+            && request.cookie(COOKIE).is_some_and(|cookie| secret::same(cookie, &self.cookie));
         // Only the start hands out the cookie, so anywhere else the key would be wasted.
         if !(is_in || matches!(handler, Handler::Start) && self.spend_key(request)) {
             let message = "the address of this dashboard lets one browser in, once; start it again for a new one";
-            return frame.show(Screen::of_error(
-                &Error::new(Code::NotAuthenticated, message).advise("ctx ui"),
-            ));
+            return frame.show_error(&Error::new(Code::NotAuthenticated, message).advise("ctx ui"));
         }
-        frame.repo = Some(self.repo.clone());
+        (frame.repo, frame.local_project) = (Some(self.repo.clone()), Some(self.name.clone()));
         let screen = match handler {
             Handler::Start => {
-                let mut response = reply::redirect(&format!("/repos/{}", self.repo));
-                reply::set_cookie(&mut response, &self.cookie_name, &self.cookie, COOKIE_SECONDS);
+                let path = format!("/repos/{}", self.repo);
+                let mut response = reply::redirect(&path);
+                reply::set_cookie_below(&mut response, &path, COOKIE, &self.cookie, COOKIE_SECONDS);
                 return response;
             }
             Handler::Pages(view) => Site::of_project(self.repo.clone(), &self.project, &self.shelf)
@@ -93,7 +96,7 @@ impl Local {
         let in_full = |error: Error| {
             if error.code == Code::Internal { Error { code: Code::Usage, ..error } } else { error }
         };
-        frame.show(screen.unwrap_or_else(|error| Screen::of_error(&in_full(error))))
+        screen.map_or_else(|error| frame.show_error(&in_full(error)), |screen| frame.show(screen))
     }
 
     fn spend_key(&self, request: &Incoming) -> bool {

@@ -27,7 +27,7 @@ pub struct OpenId {
     issuer: IssuerUrl,
     client_id: ClientId,
     client_secret: Option<ClientSecret>,
-    /// The domains of the addresses that may sign in. Empty lets in all whom the provider does.
+    /// The domains of the addresses that may sign in. `*` lets in all whom the provider does.
     domains: Vec<String>,
 }
 
@@ -59,20 +59,20 @@ impl OpenId {
         let is_private = |issuer: &IssuerUrl| http::is_private(issuer.url());
         let issuer = IssuerUrl::new(issuer).logged().filter(is_private);
         let issuer = issuer.ok_or_else(|| Error::usage("--oidc-issuer must be an https URL"))?;
-        // Taken as no domains, a variable that was left empty would let everyone in.
-        if !domains.is_empty() && domains.iter().all(|domain| domain.trim().is_empty()) {
-            let message = "--oidc-domain is empty; name a domain, or leave it out to let in all \
-                           whom the provider signs in";
+        let domains = domains.iter().map(|domain| domain.trim().trim_start_matches('@'));
+        let domains: Vec<_> =
+            domains.filter(|domain| !domain.is_empty()).map(str::to_owned).collect();
+        // With a public provider, no domains would mean an account for anyone in the world.
+        if domains.is_empty() {
+            let message = "say who may sign in with OpenID Connect: pass --oidc-domain with your \
+                           email domain, or --oidc-domain '*' for anyone whom the provider signs in";
             return Err(Error::usage(message));
         }
         Ok(Self {
             issuer,
             client_id: ClientId::new(client_id),
             client_secret: client_secret.map(ClientSecret::new),
-            domains: domains
-                .iter()
-                .map(|domain| domain.trim().trim_start_matches('@').to_owned())
-                .collect(),
+            domains,
         })
     }
 
@@ -113,8 +113,10 @@ impl OpenId {
             .ok_or_else(|| refusal("the provider has not verified your email address"))?
             .to_string();
         let domain = email.rsplit('@').next().unwrap_or_default();
-        if !self.domains.is_empty()
-            && !self.domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain))
+        if !self
+            .domains
+            .iter()
+            .any(|allowed| allowed == "*" || allowed.eq_ignore_ascii_case(domain))
         {
             return Err(refusal(format!("addresses at {domain} cannot sign in here")));
         }

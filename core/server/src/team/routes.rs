@@ -119,7 +119,7 @@ fn respond(team: &Team, request: &Incoming, handler: Handler) -> Response {
             let next = wanted.map_or("", |wanted| wanted.as_str());
             reply::redirect(&reply::with_query("/login", &[("next", next)]))
         }
-        Err(error) => frame.show(Screen::of_error(&error)),
+        Err(error) => frame.show_error(&error),
     };
     team.note_caller(&mut response, request, frame.viewer.as_ref().map(|viewer| &viewer.user));
     response

@@ -45,7 +45,7 @@ pub struct Args {
     /// This server's client id at that provider
     #[arg(long, env = "CONTEXO_OIDC_CLIENT_ID", value_name = "ID")]
     oidc_client_id: Option<String>,
-    /// Let only addresses at these domains sign in that way
+    /// The email domains that may sign in that way, or '*' for anyone
     #[arg(long, env = "CONTEXO_OIDC_DOMAINS", value_name = "DOMAIN", value_delimiter = ',')]
     oidc_domain: Vec<String>,
 }
