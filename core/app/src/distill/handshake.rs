@@ -6,6 +6,7 @@ use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Journal, Turn};
 use ctx_knowledge::page::PagePath;
 
+use super::Paused;
 use super::pending::{self, Pending};
 
 const PUSH_PAUSED: &str = include_str!("../../../../templates/distill/push-paused.md");
@@ -18,21 +19,17 @@ const TURNS_BYTES: usize = 24_000;
 const SHORTEST_TURN_BYTES: usize = 600;
 const MAX_LISTED: usize = 20;
 
-/// The answer to an agent whose push the guard refused.
-pub fn push_paused(project: &Project, refusal: &Error) -> Result<String> {
-    let pages = refusal.details.as_ref().and_then(|details| details.get("pages")).cloned();
-    let pages: Vec<PagePath> = serde_json::from_value(pages.unwrap_or_default())?;
-    let mut listed: Vec<_> =
-        pages.iter().take(MAX_LISTED).map(|path| format!("- {path}")).collect();
-    listed.extend(
-        (pages.len() > MAX_LISTED).then(|| format!("- and {} more", pages.len() - MAX_LISTED)),
-    );
-    let slug = free_slug(project, pages.first().map_or("session", PagePath::slug));
-    let record = record(project, &pending::fresh(project)?)?;
-    Ok(text::fill(
-        PUSH_PAUSED,
-        &[("pages", &listed.join("\n")), ("slug", &slug), ("record", &record)],
-    ))
+impl Paused {
+    /// `<PUSH_PAUSED>`, for the agent that asked for the push.
+    pub fn instructions(&self, project: &Project) -> Result<String> {
+        let listed = self.pages.iter().take(MAX_LISTED).map(|path| format!("- {path}"));
+        let more = self.pages.len().saturating_sub(MAX_LISTED);
+        let pages: Vec<_> =
+            listed.chain((more > 0).then(|| format!("- and {more} more"))).collect();
+        let slug = free_slug(project, self.pages.first().map_or("session", PagePath::slug));
+        let (pages, record) = (pages.join("\n"), record(project, &self.conversations)?);
+        Ok(text::fill(PUSH_PAUSED, &[("pages", &pages), ("slug", &slug), ("record", &record)]))
+    }
 }
 
 /// The turns of one conversation, or of the latest, with the template of a source page.

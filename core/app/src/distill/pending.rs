@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 const FRESH_SECONDS: i64 = 6 * 60 * 60;
 
-pub(super) struct Pending {
+pub(crate) struct Pending {
     /// The conversation's row in the journal.
     pub id: i64,
     pub last_turn: i64,
@@ -20,7 +20,7 @@ pub(super) struct Pending {
 }
 
 /// As [`Journal::undistilled`] gives them.
-pub(super) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pending>> {
+pub(crate) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pending>> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(Vec::new()) };
     let pending = |Undistilled { id, session_id, turns, last_turn, updated_at }| {
         let session =
@@ -30,7 +30,7 @@ pub(super) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pend
     Ok(journal.undistilled(named)?.into_iter().map(pending).collect())
 }
 
-pub(super) fn fresh(project: &Project) -> Result<Vec<Pending>> {
+pub(crate) fn fresh(project: &Project) -> Result<Vec<Pending>> {
     Ok(pending(project, None)?.into_iter().filter(|pending| pending.session.fresh).collect())
 }
 
@@ -62,13 +62,13 @@ impl Shown {
     }
 }
 
-pub(super) fn note_shown(project: &Project, conversations: &[Pending]) -> Result<()> {
+pub(crate) fn note_shown(project: &Project, conversations: &[Pending]) -> Result<()> {
     files::write_derived(&Shown::file(project), serde_json::to_vec(&Shown::of(conversations))?)
 }
 
 /// Marks the turns that were last shown, and not those that came after. An agent that did not ask
 /// to see any vouches for all that are fresh.
-pub(super) fn mark_distilled(project: &Project) -> Result<()> {
+pub(crate) fn mark_distilled(project: &Project) -> Result<()> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(()) };
     let shown = match Shown::load(project) {
         Some(shown) => shown,

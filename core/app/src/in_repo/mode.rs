@@ -46,7 +46,8 @@ pub fn switch(project: &Project, mode: Mode) -> Result<ModeDoc> {
 fn pull_once_more(project: &Project) -> Option<Warning> {
     let cause = match sync::pull(project, &Default::default()) {
         Ok(pulled) => {
-            let moved = pulled.skipped.iter().filter(|skip| skip.reason == "conflict");
+            let moved =
+                pulled.skipped.iter().filter(|skip| skip.reason == sync::State::Conflict.into());
             let paths: Vec<_> = moved.map(|skip| skip.path.to_string()).collect();
             (!paths.is_empty()).then(|| format!("{} changed on both sides", paths.join(", ")))?
         }

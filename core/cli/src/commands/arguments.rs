@@ -7,7 +7,7 @@ use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::Project;
 use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::sync::{self, Network};
+use ctx_knowledge::sync::Network;
 
 use crate::cli::Cli;
 use crate::style;
@@ -34,7 +34,7 @@ pub fn page_argument(cli: &Cli, project: &Project, argument: &str) -> Result<Pag
     argument.parse().or_else(|invalid| match argument.strip_prefix(&format!("{FOLDER}/")) {
         _ if cli.json => Err(invalid),
         Some(path) => path.parse(),
-        None => sync::find_page(project, argument),
+        None => ctx_app::history::find_page(project, argument),
     })
 }
 

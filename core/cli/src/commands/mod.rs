@@ -24,7 +24,7 @@ mod mode;
 mod pick;
 mod precheck;
 mod pull;
-mod push;
+pub mod push;
 mod read;
 mod reindex;
 mod remote;
@@ -125,12 +125,12 @@ commands! {
         Generate(generate::Args) => [ctx_app::generate::GenerateDoc];
     }
     "History" {
-        Log(history::LogArgs) => [sync::LogDoc];
-        History(history::HistoryArgs) => [sync::HistoryDoc];
-        Diff(history::DiffArgs) => [sync::DiffDoc];
-        Evolution(history::EvolutionArgs) => [sync::EvolutionDoc];
+        Log(history::LogArgs) => [ctx_app::history::LogDoc];
+        History(history::HistoryArgs) => [ctx_app::history::HistoryDoc];
+        Diff(history::DiffArgs) => [ctx_app::history::DiffDoc];
+        Evolution(history::EvolutionArgs) => [ctx_app::history::EvolutionDoc];
         Show(show::Args) => [];
-        Revert(history::RevertArgs) => [sync::RevertDoc];
+        Revert(history::RevertArgs) => [ctx_app::history::RevertDoc];
     }
     "Remotes" {
         Repair(repair::Args) => [sync::RepairDoc];

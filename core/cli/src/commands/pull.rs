@@ -1,7 +1,8 @@
 //! `ctx pull`.
 
+use ctx_app::pull::{self, PullRequest};
 use ctx_base::{Result, text};
-use ctx_knowledge::sync::{self, PullDoc, PullRequest, WriteKind};
+use ctx_knowledge::sync::{PullDoc, WriteKind};
 
 use super::skips::skips;
 use crate::cli::Cli;
@@ -28,10 +29,10 @@ impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let project = cli.project()?;
         if self.background {
-            return sync::pull_unattended(&project);
+            return pull::run_in_background(&project);
         }
         let request = PullRequest { merge: self.merge, may_prompt: cli.is_interactive() };
-        cli.emit(&cli.waiting("Pulling", || sync::pull(&project, &request))?)
+        cli.emit(&cli.waiting("Pulling", || pull::pull(&project, &request))?)
     }
 }
 

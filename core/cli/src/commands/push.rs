@@ -1,6 +1,7 @@
 //! `ctx push`.
 
-use ctx_app::distill::{Distill, GuardedPush};
+use ctx_app::distill::Paused;
+use ctx_app::push::{Distill, GuardedPush};
 use ctx_base::{Error, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::history::PageDiff;
@@ -62,8 +63,8 @@ impl Args {
         let distill = if self.no_distill { Distill::Skip } else { Distill::NotYet };
         let request = self.request(cli, &project)?;
         let guarded = cli
-            .waiting("Comparing", || GuardedPush::prepare(&project, request, &distill))
-            .map_err(|error| if cli.json { error } else { with_agent_prompt(error) })?;
+            .waiting("Comparing", || GuardedPush::prepare(&project, request, &distill))?
+            .map_err(|paused| if cli.json { paused.error() } else { with_agent_prompt(&paused) })?;
         let batch = guarded.push.batch();
         if !cli.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
             report::print_text(&self.preview(&guarded.push))?;
@@ -120,37 +121,33 @@ impl Args {
 }
 
 /// Programs find the prompt in the error's details; people need it in the text.
-fn with_agent_prompt(mut error: Error) -> Error {
-    let prompt = error.details.as_ref().and_then(|details| details.get("agent_prompt")?.as_str());
-    if let Some(prompt) = prompt {
-        error.message = format!(
-            "{}. Paste this:\n\n  {prompt}\n\nOr share them without their reasoning:",
-            error.message
-        );
-        error.advice.push(again_with("--no-distill"));
-    }
-    error
+fn with_agent_prompt(paused: &Paused) -> Error {
+    let (mut error, prompt) = (paused.error(), paused.agent_prompt());
+    error.message +=
+        &format!(". Paste this:\n\n  {prompt}\n\nOr share them without their reasoning:");
+    error.advise(again_with("--no-distill"))
 }
 
 impl Report for PushDoc {
     const SCHEMA: &'static str = "ctx.push.v1";
 
     fn human(&self) -> String {
-        let pages = text::count(self.pushed.len(), "page");
-        let heading = match self.new_head {
-            _ if self.pushed.is_empty() => {
-                let is_idle = self.skipped.is_empty() && self.conflicts.is_empty();
-                if is_idle { "Nothing to push" } else { "Nothing was pushed" }.into()
-            }
-            _ if self.dry_run => format!("Dry run: {pages} would go to {}", self.server_url),
-            Some(head) => {
-                style::done(format!("Pushed {pages} to {}; HEAD={}", self.server_url, head.short()))
-            }
-            None => format!("Pushed {pages}"),
-        };
-        let conflicts = listing(&self.conflicts, |conflict| {
-            [style::bad("conflict"), conflict.path.to_string()]
-        });
-        format!("{heading}\n{conflicts}{}{}", skips(&self.skipped), warnings(&self.warnings))
+        push_text(self, "")
     }
+}
+
+/// `pushed` names the pages that went, for a reader who was shown no preview.
+pub fn push_text(push: &PushDoc, pushed: &str) -> String {
+    let (pages, url) = (text::count(push.pushed.len(), "page"), &push.server_url);
+    let heading = match push.new_head {
+        _ if push.pushed.is_empty() => {
+            let is_idle = push.skipped.is_empty() && push.conflicts.is_empty();
+            if is_idle { "Nothing to push" } else { "Nothing was pushed" }.into()
+        }
+        _ if push.dry_run => format!("Dry run: {pages} would go to {url}"),
+        Some(head) => style::done(format!("Pushed {pages} to {url}; HEAD={}", head.short())),
+        None => format!("Pushed {pages}"),
+    };
+    let conflicts = listing(&push.conflicts, |it| [style::bad("conflict"), it.path.to_string()]);
+    format!("{heading}\n{pushed}{conflicts}{}{}", skips(&push.skipped), warnings(&push.warnings))
 }

@@ -53,10 +53,8 @@ impl Args {
             }
             Command::Set { url, branch: None } if team::set_server(&project, &url)? => {}
             Command::Set { url, branch } => {
-                sync::set_remote(
-                    &project,
-                    &sync::choose_remote(&project, &url, branch.as_deref())?,
-                )?;
+                let remote = sync::choose_remote(&project, &url, branch.as_deref())?;
+                sync::set_remote(&project, &remote)?;
             }
         }
         cli.emit(&sync::describe_remote(&project)?)

@@ -40,9 +40,9 @@ impl Report for RepairDoc {
             }
         };
         let left = listing(&self.skipped, |skip| {
-            let way_out =
+            let advice =
                 format!("its base is not on the remote; ctx resolve {} --ours|--theirs", skip.path);
-            [format!("{}:", skip.path), way_out]
+            [format!("{}:", skip.path), advice]
         });
         format!(
             "{heading}\n{}{left}{}",

@@ -30,11 +30,7 @@ impl Args {
             let named = cli.project().and_then(|project| page_argument(cli, &project, &self.path));
             named.map_err(|_| invalid)
         })?;
-        report::print_bytes(&sync::show(
-            &cli.project()?,
-            &path,
-            &self.at,
-            self.offline.network(cli),
-        )?)
+        let network = self.offline.network(cli);
+        report::print_bytes(&sync::show(&cli.project()?, &path, &self.at, network)?)
     }
 }

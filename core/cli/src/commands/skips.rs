@@ -1,7 +1,7 @@
-//! The pages that a push or a pull left alone, each with the way out.
+//! The pages that a push or a pull left alone, each with what to do about it.
 
 use ctx_base::text;
-use ctx_knowledge::sync::{Skip, State};
+use ctx_knowledge::sync::{Skip, SkipReason, State};
 
 use crate::lines::listing;
 
@@ -9,35 +9,40 @@ pub fn skips(skipped: &[Skip]) -> String {
     if skipped.is_empty() {
         return String::new();
     }
-    let rows = listing(skipped, |skip| [format!("{}:", skip.path), way_out(skip)]);
+    let rows = listing(skipped, |skip| [format!("{}:", skip.path), advice(skip)]);
     format!("Skipped {}:\n{rows}", text::count(skipped.len(), "page"))
 }
 
-fn way_out(Skip { path, reason, state, server_sha }: &Skip) -> String {
-    match *reason {
-        "conflict" => {
-            format!("in conflict with the remote; run ctx resolve {path} --merge|--ours|--theirs")
+fn advice(Skip { path, reason, state, server_sha }: &Skip) -> String {
+    let text = match reason {
+        SkipReason::State(State::Conflict) => {
+            "in conflict with the remote; run ctx resolve {{path}} --merge|--ours|--theirs"
         }
-        "modified" => "has your edits; run ctx push".to_owned(),
-        "invalid" if matches!(state, Some(State::Incoming | State::IncomingNew)) => {
-            format!(
-                "the remote's version is not UTF-8 text; ctx resolve {path} --theirs takes it for you to mend"
-            )
+        SkipReason::State(State::Modified | State::New) => "has your edits; run ctx push",
+        SkipReason::State(State::Invalid)
+            if matches!(state, Some(State::Incoming | State::IncomingNew)) =>
+        {
+            "the remote's version is not UTF-8 text; ctx resolve {{path}} --theirs takes it for you to mend"
         }
-        "invalid" => "is not a valid page; ctx status says why".to_owned(),
-        "deleted_local" if server_sha.is_none() => "is deleted here and on the remote".to_owned(),
-        "deleted_local" => format!(
-            "deletes are not synced; ctx resolve {path} --theirs restores it, and `status: superseded` retires it"
-        ),
-        "unverified" => "has no usable base; run ctx repair".to_owned(),
-        "incoming" | "incoming_new" => "the remote is ahead; run ctx pull".to_owned(),
-        "changed_during_pull" => "was saved meanwhile; run ctx pull again".to_owned(),
-        "case_collision" => "another path differs only in letter case; rename one".to_owned(),
-        "path_taken" => {
-            "the remote has a link or a folder in its way; remove that with git".to_owned()
+        SkipReason::State(State::Invalid) => "is not a valid page; ctx status says why",
+        SkipReason::State(State::DeletedLocal) if server_sha.is_none() => {
+            "is deleted here and on the remote"
         }
-        "too_large" => "the remote's version is over the size limit".to_owned(),
-        "not_found" => "there is no such page".to_owned(),
-        other => other.to_owned(),
-    }
+        SkipReason::State(State::DeletedLocal) => {
+            "deletes are not synced; ctx resolve {{path}} --theirs restores it, and `status: superseded` retires it"
+        }
+        SkipReason::State(State::Unverified) => "has no usable base; run ctx repair",
+        SkipReason::State(State::Incoming | State::IncomingNew) => {
+            "the remote is ahead; run ctx pull"
+        }
+        SkipReason::State(State::Unchanged) => "unchanged",
+        SkipReason::ChangedDuringPull => "was saved meanwhile; run ctx pull again",
+        SkipReason::CaseCollision => "another path differs only in letter case; rename one",
+        SkipReason::PathTaken => {
+            "the remote has a link or a folder in its way; remove that with git"
+        }
+        SkipReason::TooLarge => "the remote's version is over the size limit",
+        SkipReason::NotFound => "there is no such page",
+    };
+    text::fill(text, &[("path", path.as_str())])
 }

@@ -1,6 +1,6 @@
 //! `ctx status`.
 
-use ctx_app::distill;
+use ctx_app::status::status;
 use ctx_base::{Result, text};
 use ctx_knowledge::config::Mode;
 use ctx_knowledge::sync::{Note, PageStatus, State, StatusDoc};
@@ -11,7 +11,7 @@ use crate::lines::{self, listing, warnings};
 use crate::report::Report;
 use crate::style;
 
-/// Show how each page stands to the team's version
+/// Show each page's sync state
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx status --offline")]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let (project, network) = (cli.project()?, self.offline.network(cli));
-        let document = cli.waiting("Comparing", || distill::status(&project, network))?;
+        let document = cli.waiting("Comparing", || status(&project, network))?;
         let emitted = cli.emit(&document);
         // The process ends here, and freeing 10,000 pages one by one would take milliseconds.
         std::mem::forget(document);
@@ -43,8 +43,8 @@ impl Report for StatusDoc {
         let error = self.remote.error.as_ref().map(|error| style::warning(format!("{error}\n")));
         format!(
             "{}\n{}\n{rows}{}{}{}{}",
-            place(self),
-            tally(self),
+            remote_line(self),
+            counts_line(self),
             captures(self),
             error.unwrap_or_default(),
             warnings(&self.warnings),
@@ -53,7 +53,7 @@ impl Report for StatusDoc {
     }
 }
 
-fn place(status: &StatusDoc) -> String {
+fn remote_line(status: &StatusDoc) -> String {
     match (&status.server.url, &status.server.branch) {
         _ if status.project.mode == Mode::InRepo => "Pages are committed with the code".to_owned(),
         (Some(url), Some(branch)) => {
@@ -64,7 +64,7 @@ fn place(status: &StatusDoc) -> String {
     }
 }
 
-fn tally(StatusDoc { counts, .. }: &StatusDoc) -> String {
+fn counts_line(StatusDoc { counts, .. }: &StatusDoc) -> String {
     let numbers = [
         (counts.unchanged, "unchanged"),
         (counts.modified, "modified"),
@@ -82,10 +82,10 @@ fn tally(StatusDoc { counts, .. }: &StatusDoc) -> String {
 
 fn paint(state: State) -> String {
     match state {
-        State::Conflict | State::Invalid => style::bad(state.as_str()),
-        State::Modified | State::New => style::good(state.as_str()),
-        State::Incoming | State::IncomingNew => style::accent(state.as_str()),
-        _ => style::caution(state.as_str()),
+        State::Conflict | State::Invalid => style::bad(state),
+        State::Modified | State::New => style::good(state),
+        State::Incoming | State::IncomingNew => style::accent(state),
+        _ => style::caution(state),
     }
 }
 

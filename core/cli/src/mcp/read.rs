@@ -7,8 +7,8 @@ use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::sync::drift_notice;
 use super::{Access, Call, Tool, given};
+use ctx_app::conflicts::drift_notice;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(

@@ -8,7 +8,7 @@ use crate::credentials;
 const UNVERIFIED_HOST: &str = "host key verification failed";
 
 /// Phrases of git, ssh and common hosts, in lower case. The first that is found decides.
-const SIGNS: &[(&str, Code)] = &[
+const PHRASES: &[(&str, Code)] = &[
     ("returned error: 401", Code::AuthRejected),
     ("returned error: 402", Code::QuotaExceeded),
     ("returned error: 403", Code::Forbidden),
@@ -44,7 +44,7 @@ const SIGNS: &[(&str, Code)] = &[
 /// `signed_in` says that a token of ours went with the request.
 pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
     let (code, http_status) = classify(said, signed_in);
-    let says = |sign: &str| said.to_lowercase().contains(sign);
+    let says = |phrase: &str| said.to_lowercase().contains(phrase);
     let what = match code {
         Code::NotAuthenticated if says("host identification has changed") => {
             "has a host key that has changed; ask whoever runs it before you accept the new one"
@@ -88,7 +88,7 @@ fn classify(said: &str, signed_in: bool) -> (Code, Option<u16>) {
     let said = said.to_lowercase();
     let after = ["returned error: ", "http "].into_iter().find_map(|lead| said.split_once(lead));
     let status = after.and_then(|(_, after)| after.get(..3)?.parse().ok());
-    match SIGNS.iter().find(|(sign, _)| said.contains(sign)) {
+    match PHRASES.iter().find(|(phrase, _)| said.contains(phrase)) {
         // Git asks for a password after a 401, even when a token was sent.
         Some((_, Code::NotAuthenticated)) if signed_in => (Code::AuthRejected, Some(401)),
         Some(&(_, code)) => (code, status),

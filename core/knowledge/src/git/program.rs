@@ -19,7 +19,7 @@ const LOCATION_VARIABLES: [&str; 8] = [
     "GIT_QUARANTINE_PATH",
 ];
 
-const LOCAL_WORK: Duration = Duration::from_secs(300);
+const LOCAL_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) fn command(repo: &Repository) -> Command {
     let mut command = Command::new("git");
@@ -34,10 +34,10 @@ pub(super) fn command(repo: &Repository) -> Command {
 
 /// The output of a git command that needs no network.
 pub(crate) fn local_output(repo: &Repository, arguments: &[&str]) -> Result<Vec<u8>> {
-    output(command(repo).args(arguments), b"", LOCAL_WORK)
+    output(command(repo).args(arguments), b"", LOCAL_TIMEOUT)
 }
 
-/// What a git command printed, or its complaint as an error.
+/// What a git command printed, or its stderr as an error.
 pub(crate) fn output(command: &mut Command, input: &[u8], time: Duration) -> Result<Vec<u8>> {
     output_within(command, input, Limits { time, output_bytes: 512 << 20, may_prompt: false })
 }
@@ -52,6 +52,6 @@ pub(super) fn output_within(
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let complaint = text::one_line(&String::from_utf8_lossy(&output.stderr), 400);
-    Err(Error::internal(format!("git: {complaint}")))
+    let stderr = text::one_line(&String::from_utf8_lossy(&output.stderr), 400);
+    Err(Error::internal(format!("git: {stderr}")))
 }

@@ -48,16 +48,11 @@ impl Transport {
              Name the one that is to hold them",
             address.shown()
         );
-        let choose = |url: &str| match &address.branch {
-            usual if *usual == Remote::default_branch() => {
-                format!("ctx remote set {}", text::shell_word(url))
-            }
-            branch => format!(
-                "ctx remote set {} --branch {}",
-                text::shell_word(url),
-                text::shell_word(branch)
-            ),
-        };
+        let is_default = address.branch == Remote::default_branch();
+        let branch =
+            (!is_default).then(|| format!(" --branch {}", text::shell_word(&address.branch)));
+        let branch = branch.unwrap_or_default();
+        let choose = |url: &str| format!("ctx remote set {}{branch}", text::shell_word(url));
         let to_stay = match self.repo.setting(&format!("remote.{}.pushurl", address.target)) {
             Some(_) => choose(&address.shown()),
             None => "git config --show-origin --get-regexp pushinsteadof".to_owned(),

@@ -79,7 +79,7 @@ impl Repo {
     }
 
     /// Whether `commit` is `descendant` or lies behind it. False if either is unknown here.
-    pub fn leads_to(&self, commit: Sha, descendant: Sha) -> bool {
+    pub fn is_ancestor(&self, commit: Sha, descendant: Sha) -> bool {
         commit == descendant
             || self.objects.graph_descendant_of(descendant.0, commit.0).unwrap_or(false)
     }

@@ -7,10 +7,10 @@ use std::str::FromStr;
 use ctx_base::{Error, Logged, Result};
 use git2::Oid;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Serialize, Serializer};
 
 /// A whole commit or blob id, of SHA-1 or SHA-256. It prints and serializes as hex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde_with::DeserializeFromStr)]
 pub struct Sha(pub Oid);
 
 impl Sha {
@@ -64,12 +64,6 @@ impl fmt::Display for Sha {
 impl Serialize for Sha {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.with_hex(|digits| serializer.serialize_str(digits))
-    }
-}
-
-impl<'de> Deserialize<'de> for Sha {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }
 

@@ -53,7 +53,7 @@ fn forbid_prompts(git: &mut Command) {
 }
 
 pub enum Pushed {
-    Landed,
+    Accepted,
     /// The branch stayed as it was. Only a fetch can tell a lost race from a refusal, since hosts
     /// word them as they like; `contended` says that the words point to a race.
     Rejected {
@@ -70,7 +70,7 @@ pub struct Transport {
 }
 
 /// What git printed, as an `Err` if it failed.
-type Said = std::result::Result<String, String>;
+type Output = std::result::Result<String, String>;
 
 impl Transport {
     pub fn new(repo: Repo, address: Address, timeout: Timeout) -> Result<Self> {
@@ -94,7 +94,7 @@ impl Transport {
         if before != Some(head) && self.repo.is_partial() && self.lacks_objects(head)? {
             self.fetch_with(Some("--refetch"))?;
         }
-        if let Some(lost) = before.filter(|before| !self.repo.leads_to(*before, head)) {
+        if let Some(lost) = before.filter(|before| !self.repo.is_ancestor(*before, head)) {
             self.keep(lost);
         }
         Ok(Some(head))
@@ -142,7 +142,7 @@ impl Transport {
 
     /// Moves the branch to `commit`, if it still is at `expected`.
     pub fn push(&self, target: &PushTarget, commit: Sha, expected: Option<Sha>) -> Result<Pushed> {
-        const RACE_SIGNS: [&str; 5] = [
+        const RACE_PHRASES: [&str; 5] = [
             "stale info",
             "cannot lock ref",
             "failed to update ref",
@@ -163,10 +163,10 @@ impl Transport {
                     .objects
                     .reference(&self.address.tracking_ref(), commit.0, true, "push")
                     .logged();
-                Ok(Pushed::Landed)
+                Ok(Pushed::Accepted)
             }
             Err(said) if said.lines().any(|line| line.starts_with("!\t")) => Ok(Pushed::Rejected {
-                contended: RACE_SIGNS.iter().any(|sign| said.contains(sign)),
+                contended: RACE_PHRASES.iter().any(|phrase| said.contains(phrase)),
                 error: self.explain(&said),
             }),
             Err(said) => Err(self.explain(&said)),
@@ -174,7 +174,7 @@ impl Transport {
     }
 
     /// The branch that the remote's HEAD names, if the remote lacks ours.
-    pub fn stand_in_branch(&self) -> Result<Option<String>> {
+    pub fn default_branch(&self) -> Result<Option<String>> {
         let ours = self.address.branch_ref();
         let said =
             self.run(&["ls-remote", "--symref", "--", &self.address.target, "HEAD", &ours])?;
@@ -186,7 +186,7 @@ impl Transport {
     }
 
     /// The names at the top of the branch. It leaves the repository shallow, so use a scratch one.
-    pub fn peek(&self) -> Result<Vec<String>> {
+    pub fn top_level_names(&self) -> Result<Vec<String>> {
         self.fetch_with(Some("--depth=1"))?;
         let Some(head) = self.last_head() else { return Ok(Vec::new()) };
         let tree = self.repo.objects.find_commit(head.0)?.tree()?;
@@ -197,7 +197,7 @@ impl Transport {
         failure::explain(said, &self.address, self.login.is_some())
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Said> {
+    fn run(&self, arguments: &[&str]) -> Result<Output> {
         let mut command = self.command();
         let limits = self.timeout.apply_to(&mut command);
         let shown = self.address.shown();

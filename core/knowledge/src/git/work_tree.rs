@@ -11,7 +11,7 @@ use ctx_base::paths::resolve_links;
 use super::program;
 use crate::project::work_tree_top;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
@@ -23,7 +23,7 @@ pub fn command(folder: &Path) -> Command {
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
-    program::output(command, input, LONGEST_WAIT)
+    program::output(command, input, TIMEOUT)
 }
 
 /// What git printed, without the last newline.

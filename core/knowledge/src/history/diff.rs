@@ -32,12 +32,11 @@ pub struct FieldsDiff {
     pub removed: Vec<FieldChange>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct FieldChange {
     pub field: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<Value>,
 }
 
@@ -51,21 +50,17 @@ pub enum Change {
     Renamed,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SectionDiff {
     /// Such as `## Decision`, or `_preamble`.
     pub heading: String,
     pub status: Change,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub old_heading: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// The section's lines, each behind `+ `, `- ` or two spaces.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line_diff: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub introduced_by: Option<Commit>,
 }
 

@@ -13,9 +13,9 @@ const MAX_MERGED_LINES: usize = 20_000;
 
 /// The keys and sections that the two sides changed in ways that do not fit together.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Clash(pub Vec<String>);
+pub struct MergeConflict(pub Vec<String>);
 
-impl Clash {
+impl MergeConflict {
     /// For people.
     pub fn places(&self) -> String {
         self.0.join(", ").replace(PREAMBLE, "the text outside the `##` sections")
@@ -23,7 +23,7 @@ impl Clash {
 }
 
 /// All three texts have LF line endings. `base` is empty where the two share no ancestor.
-pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
+pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, MergeConflict> {
     if let Some(whole) = pick(base, ours, theirs) {
         return Ok(whole.to_owned());
     }
@@ -46,7 +46,11 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Clash> {
     let closing = fence(|side| side.closing.to_owned()).or(either.map(str::to_owned));
     let fences = fence(|side| side.opening.to_owned()).zip(closing);
     let Some((opening, closing)) = fences.filter(|_| clashes.is_empty()) else {
-        return Err(Clash(if clashes.is_empty() { vec![FRONT_MATTER.into()] } else { clashes }));
+        return Err(MergeConflict(if clashes.is_empty() {
+            vec![FRONT_MATTER.into()]
+        } else {
+            clashes
+        }));
     };
     let mut page = [opening, fields.concat(), closing].concat();
     let tight: HashSet<_> = tight_headings(&ours).chain(tight_headings(&theirs)).collect();

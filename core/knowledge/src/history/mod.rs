@@ -11,6 +11,6 @@ mod tree;
 
 pub use blame::{Blame, blame};
 pub use diff::{Change, FieldChange, FieldsDiff, PageDiff, SectionDiff, diff};
-pub use merge::{Clash, merge, merge_keys};
+pub use merge::{MergeConflict, merge, merge_keys};
 pub use timeline::{Commit, LogEntry, Revision, Timeline, Version};
 pub use tree::{obstacles, page_blob, page_blobs, read_bytes, read_text};

@@ -62,27 +62,29 @@ impl Archive {
         })
     }
 
-    pub(super) fn warnings(&self) -> Vec<Warning> {
+    pub fn warnings(&self) -> Vec<Warning> {
         let stale =
             |error| Warning::new("remote_stale", format!("this is what was last fetched; {error}"));
         self.fetch_error.iter().map(stale).collect()
     }
 
     /// The page that a slug or a path names, in the history or on disk.
-    pub(super) fn find(
+    pub fn find(
         &self,
         project: &Project,
         name: &str,
         page_type: Option<PageType>,
     ) -> Result<PagePath> {
-        store::choose(project, name, page_type, |path| {
+        let exists = |path: &PagePath| {
             project.page_file(path).exists()
                 || self.timeline.changes().any(|(changed, _)| changed == path)
-        })
+        };
+        let found = store::choose(project, name, page_type, exists);
+        found.map_err(|error| store::with_near_slugs(error, project, name))
     }
 
     /// The commit of this history that a person's digits name.
-    pub(super) fn commit(&self, digits: &str) -> Result<Sha> {
+    pub fn commit(&self, digits: &str) -> Result<Sha> {
         Sha::check_prefix(digits)?;
         let found =
             self.repo.objects.find_commit_by_prefix(digits).logged().map(|commit| Sha(commit.id()));
@@ -100,17 +102,17 @@ impl Archive {
     }
 
     /// A page's blob in a commit, if the page is there.
-    pub(super) fn blob_at(&self, commit: Sha, path: &PagePath) -> Result<Option<Sha>> {
+    pub fn blob_at(&self, commit: Sha, path: &PagePath) -> Result<Option<Sha>> {
         history::page_blob(&self.repo.objects, commit, &self.folder, path)
     }
 
     /// Empty for a page that is not there.
-    pub(super) fn text(&self, blob: Option<Sha>) -> Result<String> {
+    pub fn text(&self, blob: Option<Sha>) -> Result<String> {
         blob.map_or(Ok(String::new()), |blob| history::read_text(&self.repo.objects, blob))
     }
 
     /// Newest first, and never empty.
-    pub(super) fn revisions(&self, path: &PagePath) -> Result<Vec<Revision<'_>>> {
+    pub fn revisions(&self, path: &PagePath) -> Result<Vec<Revision<'_>>> {
         let revisions = self.timeline.revisions(path);
         if revisions.is_empty() {
             let message = format!("{path} has no history: it has not been shared yet");

@@ -30,7 +30,7 @@ pub(super) fn ledger(project: &Project) -> Result<Ledger> {
     let cached = Ledger::read(&cache_file).logged().flatten().filter(|cached| !cached.damaged);
     let mut cached = cached.unwrap_or_default();
     let source = head.map(|head| head.to_string());
-    if cached.notes.source == source {
+    if cached.header.source == source {
         return Ok(cached);
     }
     let timeline = session::timeline(project, &repo, head, &folder)?;
@@ -46,7 +46,7 @@ pub(super) fn ledger(project: &Project) -> Result<Ledger> {
             .bases
             .insert(path, Base { sha: version.sha, blob: Some(version.blob), hash, synced_at });
     }
-    ledger.notes.source = source;
+    ledger.header.source = source;
     files::write_derived(&cache_file, ledger.to_text()?).logged();
     Ok(ledger)
 }

@@ -1,13 +1,13 @@
-//! The versions of pages that a teammate changed, for those who have to weigh them.
+//! The versions of a page that a teammate changed: for a merge, a drift notice or the rules.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ctx_base::{Logged, Result, files, text};
 
-use super::ledger::{Base, Ledger, SeenConflict};
+use super::ledger::{Base, KnownConflict, Ledger};
 use super::lock::Lock;
+use super::rows::{Relation, page_rows};
 use super::session::{Session, base_bytes};
-use super::survey::{Relation, survey};
 use super::{State, remote};
 use crate::catalog::Catalog;
 use crate::git::{Repo, Sha, Timeout};
@@ -17,7 +17,7 @@ use crate::{Project, store};
 
 /// The remote's bytes of every page that is known to be in conflict. It starts no program.
 pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> {
-    let conflicts = Ledger::notes(project).conflicts;
+    let conflicts = Ledger::header(project).conflicts;
     if conflicts.is_empty() {
         return Ok(Vec::new());
     }
@@ -31,7 +31,7 @@ pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> 
 /// Changes whenever [`conflict_versions`] would.
 pub fn conflicts_stamp(project: &Project) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for (path, seen) in Ledger::notes(project).conflicts {
+    for (path, seen) in Ledger::header(project).conflicts {
         (path, seen.remote.blob.0.as_bytes()).hash(&mut hasher);
     }
     hasher.finish()
@@ -53,7 +53,7 @@ impl ConflictTexts {
         repo: &Repo,
         path: &PagePath,
         base: Option<&Base>,
-        seen: &SeenConflict,
+        seen: &KnownConflict,
         ours: &[u8],
     ) -> Self {
         let base = base.filter(|_| !seen.diverged);
@@ -76,7 +76,7 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
     let (mut ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
     let mut shown = Vec::new();
     for path in paths {
-        let Some(seen) = ledger.notes.conflicts.get_mut(path) else { continue };
+        let Some(seen) = ledger.header.conflicts.get_mut(path) else { continue };
         let saved = store::read_bytes(project, path)?.unwrap_or_default();
         shown.push(ConflictTexts::read(project, &repo, path, ledger.bases.get(path), seen, &saved));
         seen.shown = Some(seen.remote.sha);
@@ -88,8 +88,8 @@ pub fn show_conflicts(project: &Project, paths: &[PagePath]) -> Result<Vec<Confl
 /// Brings a teammate's changes to the keys into a page whose conflict was shown. Whoever merges it
 /// may well send only the text, and its push would then undo those changes.
 pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
-    let notes = Ledger::notes(project);
-    let shown = notes.conflicts.get(path).filter(|seen| seen.shown == Some(seen.remote.sha));
+    let header = Ledger::header(project);
+    let shown = header.conflicts.get(path).filter(|seen| seen.shown == Some(seen.remote.sha));
     let Some(seen) = shown else { return Ok(()) };
     let (ledger, repo) = (Ledger::load(project)?, Repo::of(project)?);
     let _turn = store::lock_pages(project)?;
@@ -134,7 +134,7 @@ pub fn remote_change(
     let mut session = Session::at(project, transport, ledger, Some(head))?;
     let catalog = Catalog::load(project)?;
     let remote = session.remote_pages(&catalog)?;
-    let rows = survey(&catalog, &session.ledger, &remote);
+    let rows = page_rows(&catalog, &session.ledger, &remote);
     let has_drifted = |state| matches!(state, State::Incoming | State::Conflict);
     let Some(row) = rows.iter().find(|row| row.path == path && has_drifted(row.state())) else {
         return Ok(None);

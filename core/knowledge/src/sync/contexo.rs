@@ -36,7 +36,7 @@ pub(super) fn ledger(project: &Project) -> Ledger {
     let state = state.unwrap_or_default();
     let records: BasesFile =
         files::read_json(&project.sync_dir().join("bases.json")).unwrap_or_default();
-    ledger.notes.last_pull = state.last_pull_sha.parse().ok();
+    ledger.header.last_pull = state.last_pull_sha.parse().ok();
     for (name, commit) in &state.page_shas {
         let (Ok(path), Ok(sha)) = (name.parse::<PagePath>(), commit.parse()) else { continue };
         // A snapshot counts only if it was taken at the recorded commit.

@@ -15,18 +15,34 @@ pub enum WriteKind {
     Update,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipReason {
+    ChangedDuringPull,
+    CaseCollision,
+    NotFound,
+    PathTaken,
+    TooLarge,
+    #[serde(untagged)]
+    State(State),
+}
+
+impl From<State> for SkipReason {
+    fn from(state: State) -> Self {
+        Self::State(state)
+    }
+}
+
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Skip {
     pub path: PagePath,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
-    /// A state, or changed_during_pull, case_collision, not_found, path_taken or too_large.
-    pub reason: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: SkipReason,
     pub server_sha: Option<Sha>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct PushDoc {
     pub dry_run: bool,
     pub message: String,
@@ -79,6 +95,12 @@ pub struct PushConflict {
 pub struct DistillCheck {
     pub required: bool,
     pub bypassed: bool,
+}
+
+impl DistillCheck {
+    pub fn blocks(self) -> bool {
+        self.required && !self.bypassed
+    }
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -156,13 +178,20 @@ pub struct RepairedPage {
     pub path: PagePath,
     pub old_sha: Sha,
     pub new_sha: Sha,
-    pub reason: &'static str,
+    pub reason: RepairReason,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RepairSkip {
     pub path: PagePath,
-    pub reason: &'static str,
+    pub reason: RepairReason,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RepairReason {
+    ContentMatchesOtherCommit,
+    NotInHistory,
 }
 
 /// What Contexo's clients ask of a server. Git gives all three.

@@ -19,19 +19,19 @@ use crate::{Project, store};
 /// Past this many pages the wait for the disk would outweigh all other work, so copies of the
 /// remote's pages are only marked: see [`torn`].
 const FLUSHED_PAGES: usize = 8;
-const PAGES_WORTH_A_THREAD: usize = 32;
-const MAX_MOVERS: usize = 7;
+const PAGES_PER_THREAD: usize = 32;
+const MAX_THREADS: usize = 7;
 
 /// What a page's place held when the decision to write was taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Found {
+pub(super) enum Expected {
     Nothing,
     Content(String),
     /// A link, or a file too large to be a page.
     Other,
 }
 
-impl Found {
+impl Expected {
     pub fn now(project: &Project, path: &PagePath) -> Self {
         match store::read_bytes(project, path) {
             Ok(None) => Self::Nothing,
@@ -43,7 +43,7 @@ impl Found {
 
 pub(super) struct Staging {
     project: Project,
-    pages: Vec<(PagePath, Base, Found)>,
+    pages: Vec<(PagePath, Base, Expected)>,
     /// The positions of the pages that hold a merge, which no pull could bring again.
     merges: HashSet<usize>,
 }
@@ -64,7 +64,7 @@ impl Staging {
         path: &PagePath,
         bytes: &[u8],
         base: Base,
-        replaces: Found,
+        replaces: Expected,
     ) -> Result<()> {
         let file = staged_file(&self.project, self.pages.len());
         if self.pages.is_empty() {
@@ -93,10 +93,10 @@ impl Staging {
         }
         self.flush_or_mark()?;
         let writes = self.pages.iter().map(|(path, base, _)| (path.clone(), base.clone()));
-        session.ledger.notes.writes = writes.collect();
+        session.ledger.header.writes = writes.collect();
         session.save()?;
         let moved = self.move_all();
-        let written = session.ledger.settle_writes(&self.project);
+        let written = session.ledger.recover_writes(&self.project);
         session.save()?;
         fs::remove_dir_all(staging_dir(&self.project)).logged();
         moved.map(|()| written)
@@ -121,18 +121,19 @@ impl Staging {
         let work = |_| loop {
             let position = next.fetch_add(1, Ordering::Relaxed);
             let Some((path, _, replaces)) = self.pages.get(position) else { return Ok(()) };
-            if Found::now(&self.project, path) == *replaces {
+            if Expected::now(&self.project, path) == *replaces {
                 self.move_one(position, path, replaces)?;
             }
         };
-        let replacements = self.pages.iter().filter(|(.., found)| *found != Found::Nothing).count();
-        let helpers = (replacements / PAGES_WORTH_A_THREAD).min(MAX_MOVERS);
+        let replacements =
+            self.pages.iter().filter(|(.., found)| *found != Expected::Nothing).count();
+        let helpers = (replacements / PAGES_PER_THREAD).min(MAX_THREADS);
         threads::with_helpers(helpers, work).into_iter().collect()
     }
 
-    fn move_one(&self, position: usize, path: &PagePath, replaces: &Found) -> Result<()> {
+    fn move_one(&self, position: usize, path: &PagePath, replaces: &Expected) -> Result<()> {
         let (staged, file) = (staged_file(&self.project, position), self.project.page_file(path));
-        if matches!(replaces, Found::Content(_)) {
+        if matches!(replaces, Expected::Content(_)) {
             let kept =
                 file.metadata().and_then(|old| fs::set_permissions(&staged, old.permissions()));
             kept.at(&file)?;
@@ -151,7 +152,7 @@ impl Staging {
 }
 
 /// Such a page drops out of briefs, which must not go unsaid.
-pub(super) fn came_invalid<'a>(
+pub(super) fn invalid_page_warning<'a>(
     catalog: &Catalog,
     written: impl IntoIterator<Item = &'a PagePath>,
 ) -> Option<Warning> {

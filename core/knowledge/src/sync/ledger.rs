@@ -32,7 +32,7 @@ pub(super) struct Base {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct SeenConflict {
+pub(super) struct KnownConflict {
     pub remote: Version,
     /// The remote commit that was last put before an agent to merge with.
     pub shown: Option<Sha>,
@@ -50,12 +50,12 @@ pub(super) struct PendingPush {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Notes {
+pub(super) struct Header {
     format: u32,
     /// The tracking ref of the remote that the bases came from.
     pub source: Option<String>,
     pub last_pull: Option<Sha>,
-    pub conflicts: BTreeMap<PagePath, SeenConflict>,
+    pub conflicts: BTreeMap<PagePath, KnownConflict>,
     pub pushes: Vec<PendingPush>,
     /// Pages staged by position. One whose staged file is gone has been moved into place.
     pub writes: Vec<(PagePath, Base)>,
@@ -63,7 +63,7 @@ pub(super) struct Notes {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Ledger {
-    pub notes: Notes,
+    pub header: Header,
     pub bases: BTreeMap<PagePath, Base>,
     /// Some of the file could not be read, and counts as empty.
     pub damaged: bool,
@@ -86,7 +86,7 @@ impl Ledger {
             Some(ledger) => ledger,
             None => contexo::ledger(project),
         };
-        ledger.settle_writes(project);
+        ledger.recover_writes(project);
         Ok(ledger)
     }
 
@@ -98,15 +98,15 @@ impl Ledger {
         let most_rows = opened.metadata().at(file)?.len() / SHORTEST_WHOLE_ROW_BYTES;
         let rows = Vec::with_capacity(most_rows.min(1 << 20) as usize);
         let ledger = Self::parse(BufReader::with_capacity(64 << 10, opened), rows).at(file)?;
-        if ledger.notes.format > FORMAT {
-            let message = format!("format {} is newer than this ctx", ledger.notes.format);
+        if ledger.header.format > FORMAT {
+            let message = format!("format {} is newer than this ctx", ledger.header.format);
             return Err(Error::internal(message).within(file.display()).advise("ctx update"));
         }
         Ok(Some(ledger))
     }
 
     /// Only the first line, for callers that cannot afford a line for each page.
-    pub fn notes(project: &Project) -> Notes {
+    pub fn header(project: &Project) -> Header {
         let first =
             File::open(file(project)).logged().and_then(|file| BufReader::new(file).lines().next());
         first.and_then(|line| serde_json::from_str(&line.logged()?).ok()).unwrap_or_default()
@@ -116,8 +116,8 @@ impl Ledger {
     fn parse(mut reader: impl BufRead, mut rows: Vec<(PagePath, Base)>) -> io::Result<Self> {
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line)?;
-        let notes: Option<Notes> = serde_json::from_slice(&line).ok();
-        let mut damaged = notes.is_none();
+        let header: Option<Header> = serde_json::from_slice(&line).ok();
+        let mut damaged = header.is_none();
         line.clear();
         while reader.read_until(b'\n', &mut line)? > 0 {
             let row = str::from_utf8(line.trim_ascii_end()).ok().and_then(parse_row);
@@ -125,7 +125,7 @@ impl Ledger {
             rows.extend(row);
             line.clear();
         }
-        Ok(Self { notes: notes.unwrap_or_default(), bases: rows.into_iter().collect(), damaged })
+        Ok(Self { header: header.unwrap_or_default(), bases: rows.into_iter().collect(), damaged })
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
@@ -133,7 +133,7 @@ impl Ledger {
     }
 
     pub fn to_text(&self) -> Result<String> {
-        let mut text = serde_json::to_string(&Notes { format: FORMAT, ..self.notes.clone() })?;
+        let mut text = serde_json::to_string(&Header { format: FORMAT, ..self.header.clone() })?;
         for (path, Base { sha, blob, hash, synced_at }) in &self.bases {
             let blob = blob.map(|blob| blob.to_string()).unwrap_or_default();
             let (hash, seconds) = (hash.as_deref().unwrap_or_default(), synced_at.seconds());
@@ -144,15 +144,15 @@ impl Ledger {
 
     /// A new base ends the page's conflict.
     pub fn set_base(&mut self, path: PagePath, base: Base) {
-        self.notes.conflicts.remove(&path);
+        self.header.conflicts.remove(&path);
         self.bases.insert(path, base);
     }
 
     /// Takes over the bases of the staged pages that reached their place, and says which did.
-    pub fn settle_writes(&mut self, project: &Project) -> Vec<PagePath> {
+    pub fn recover_writes(&mut self, project: &Project) -> Vec<PagePath> {
         let mut written = Vec::new();
         for (position, (path, base)) in
-            std::mem::take(&mut self.notes.writes).into_iter().enumerate()
+            std::mem::take(&mut self.header.writes).into_iter().enumerate()
         {
             if staged_file(project, position).try_exists().is_ok_and(|exists| !exists) {
                 written.push(path.clone());
@@ -161,6 +161,11 @@ impl Ledger {
         }
         written
     }
+}
+
+/// The content hash of a page as it was last synced.
+pub fn base_hash(project: &Project, path: &PagePath) -> Result<Option<String>> {
+    Ok(Ledger::load(project)?.bases.remove(path).and_then(|base| base.hash))
 }
 
 fn parse_row(line: &str) -> Option<(PagePath, Base)> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Project;
 
-const USUAL_WAIT: Duration = Duration::from_secs(10);
+const DEFAULT_WAIT: Duration = Duration::from_secs(10);
 
 pub(super) struct Lock {
     _held: File,
@@ -28,10 +28,10 @@ struct Holder {
 
 impl Lock {
     pub fn wait(project: &Project, command: &str) -> Result<Self> {
-        let wait = system::env_duration("CONTEXO_LOCK_TIMEOUT").unwrap_or(USUAL_WAIT);
+        let wait = system::env_duration("CONTEXO_LOCK_TIMEOUT").unwrap_or(DEFAULT_WAIT);
         let started = Instant::now();
         loop {
-            match Self::if_free(project, command)? {
+            match Self::try_acquire(project, command)? {
                 Some(lock) => return Ok(lock),
                 None if started.elapsed() >= wait => return Err(busy(project)),
                 None => thread::sleep(Duration::from_millis(10)),
@@ -39,7 +39,7 @@ impl Lock {
         }
     }
 
-    pub fn if_free(project: &Project, command: &str) -> Result<Option<Self>> {
+    pub fn try_acquire(project: &Project, command: &str) -> Result<Option<Self>> {
         // Pages may be committed with the code; what lies here never is.
         let ignore = project.sync_dir().join(".gitignore");
         if !ignore.exists() {

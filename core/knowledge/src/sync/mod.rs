@@ -8,7 +8,6 @@ mod conflicts;
 mod contexo;
 mod detach;
 mod documents;
-mod inspect;
 mod install;
 mod ledger;
 mod lock;
@@ -17,6 +16,7 @@ mod push;
 mod remote;
 mod repair;
 mod resolve;
+mod rows;
 mod send;
 mod session;
 mod show;
@@ -24,27 +24,27 @@ mod state;
 mod status;
 mod status_document;
 mod status_pages;
-mod survey;
 mod torn;
 
 pub use archive::{Archive, Network};
-pub use background::{pull_in_background, pull_unattended};
+pub use background::pull_in_background;
 pub use conflicts::{
     ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
     take_their_keys,
 };
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
-pub use inspect::*;
 pub use install::back_up;
+pub use ledger::base_hash;
 pub use pull::{PullRequest, pull};
 pub use push::{Outgoing, Push, PushRequest};
 pub use remote::{
-    Proposal, RemoteDoc, check_remote, choose_remote, describe_remote, proposed_remote, set_remote,
+    Proposal, RemoteDoc, check_remote, choose_remote, connect, describe_remote, proposed_remote,
+    set_remote,
 };
 pub use repair::repair;
 pub use resolve::{ResolveRequest, resolve};
-pub use show::{At, show};
+pub use show::{At, not_in_commit, show};
 pub use state::{ConflictKind, Note, State};
 pub use status::status;
 pub use status_document::*;

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use ctx_base::{Code, Result, Warning};
 
-use super::install::{Found, Staging, back_up, came_invalid};
+use super::install::{Expected, Staging, back_up, invalid_page_warning};
 use super::ledger::Base;
 use super::resolve::merged_bytes;
+use super::rows::{self, Relation, Row, page_rows};
 use super::session::Session;
-use super::survey::{self, Relation, Row, survey};
-use super::{MergedPage, Note, PageAt, PullDoc, Skip, State, WriteKind, WrittenPage, remote};
+use super::{
+    MergedPage, Note, PageAt, PullDoc, Skip, SkipReason, State, WriteKind, WrittenPage, remote,
+};
 use crate::catalog::Catalog;
 use crate::history::Version;
 use crate::page::{self, PagePath};
@@ -28,21 +30,21 @@ enum Step {
     Write(Version),
     /// Both sides may have changed: adopt the page if they agree.
     Reconcile(Version),
-    Skip(&'static str),
+    Skip(SkipReason),
 }
 
 fn step(row: &Row) -> Step {
     let Some(version) = row.version() else { return Step::Leave };
     let is_as_pulled = row.base.is_some_and(|base| base.hash.as_deref() == row.hash());
-    let has_moved = row.verdict.note == Some(Note::RemoteChanged) && row.is(Relation::Ahead);
+    let has_moved = row.class.note == Some(Note::RemoteChanged) && row.is(Relation::Ahead);
     match row.state() {
-        _ if row.collides => Step::Skip("case_collision"),
+        _ if row.collides => Step::Skip(SkipReason::CaseCollision),
         State::Unchanged | State::New => Step::Leave,
         State::Incoming | State::IncomingNew => Step::Write(version),
         // A teammate has mended a page that came broken.
         State::Invalid if is_as_pulled && has_moved => Step::Write(version),
         State::Conflict | State::Unverified => Step::Reconcile(version),
-        state => Step::Skip(state.as_str()),
+        state => Step::Skip(state.into()),
     }
 }
 
@@ -58,8 +60,8 @@ pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
         ..PullDoc::default()
     };
     let mut pull = Pull { staging: Staging::new(&session)?, document, adopted: Vec::new() };
-    let rows = survey(&catalog, &session.ledger, &remote);
-    pull.document.warnings = survey::warnings(&rows, &session.ledger);
+    let rows = page_rows(&catalog, &session.ledger, &remote);
+    pull.document.warnings = rows::warnings(&rows, &session.ledger);
     // A team server shows an unknown id as empty, so that a first push can create it.
     if let (None, Some((_, repo))) = (session.head(), credentials::team_repo(&address.url)) {
         let message = format!(
@@ -90,8 +92,8 @@ impl Pull {
             Ok(content) if page::decode(&content.bytes).is_ok() => {
                 return self.write(row, &content.bytes, content.base);
             }
-            Ok(_) => State::Invalid.as_str(),
-            Err(error) if error.code == Code::TooLarge => "too_large",
+            Ok(_) => State::Invalid.into(),
+            Err(error) if error.code == Code::TooLarge => SkipReason::TooLarge,
             Err(error) => return Err(error),
         };
         self.document.skipped.push(row.skip(reason));
@@ -100,8 +102,8 @@ impl Pull {
 
     fn write(&mut self, row: &Row, bytes: &[u8], base: Base) -> Result<()> {
         let (kind, found) = match row.hash() {
-            Some(hash) => (WriteKind::Update, Found::Content(hash.to_owned())),
-            None => (WriteKind::Create, Found::Nothing),
+            Some(hash) => (WriteKind::Update, Expected::Content(hash.to_owned())),
+            None => (WriteKind::Create, Expected::Nothing),
         };
         self.document.written.push(WrittenPage { path: row.path.clone(), sha: base.sha, kind });
         self.staging.add(row.path, bytes, base, found)
@@ -134,7 +136,7 @@ impl Pull {
                 .push(Warning::new("not_merged", clash.message).about([row.path])),
             None => {}
         }
-        self.document.skipped.push(row.skip(row.state().as_str()));
+        self.document.skipped.push(row.skip(row.state()));
         Ok(())
     }
 
@@ -144,13 +146,14 @@ impl Pull {
             document.adopted.push(PageAt { path: path.clone(), sha: base.sha });
             session.ledger.set_base(path, base);
         }
-        session.ledger.notes.last_pull = session.head();
+        session.ledger.header.last_pull = session.head();
         let written: HashSet<_> = staging.finish(session)?.into_iter().collect();
-        let overtaken = document.written.extract_if(.., |page| !written.contains(&page.path));
-        document.skipped.extend(overtaken.map(|page| Skip {
+        let changed_meanwhile =
+            document.written.extract_if(.., |page| !written.contains(&page.path));
+        document.skipped.extend(changed_meanwhile.map(|page| Skip {
             path: page.path,
             state: None,
-            reason: "changed_during_pull",
+            reason: SkipReason::ChangedDuringPull,
             server_sha: Some(page.sha),
         }));
         document.skipped.sort_by(|a, b| a.path.cmp(&b.path));
@@ -159,7 +162,7 @@ impl Pull {
             match Catalog::load(&session.project) {
                 Ok(catalog) => {
                     let paths = document.written.iter().map(|page| &page.path);
-                    document.warnings.extend(came_invalid(&catalog, paths));
+                    document.warnings.extend(invalid_page_warning(&catalog, paths));
                     document.reindexed = true;
                 }
                 Err(error) => document.warnings.push(Warning::new("reindex_failed", error.message)),

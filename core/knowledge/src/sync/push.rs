@@ -6,9 +6,9 @@ use std::path::Path;
 use ctx_base::{Code, Error, Logged, Result, Warning, secrets, text};
 
 use super::ledger::Base;
+use super::rows::{self, Row, page_rows};
 use super::session::Session;
-use super::survey::{self, Row, survey};
-use super::{ConflictKind, DistillCheck, PushConflict, PushDoc, Skip, State, WriteKind, remote};
+use super::{ConflictKind, PushConflict, PushDoc, Skip, SkipReason, State, WriteKind, remote};
 use crate::catalog::Catalog;
 use crate::config::Remote;
 use crate::git::PushTarget;
@@ -86,7 +86,7 @@ impl Push {
         let (mut session, catalog) = Session::open(project, command, request.may_prompt)?;
         refuse_code_branch(&session)?;
         let target = session.transport.push_target()?;
-        let former = session.ledger.notes.source.as_ref();
+        let former = session.ledger.header.source.as_ref();
         let former = former.filter(|source| **source != session.transport.address.tracking_ref());
         let former = former.and_then(|source| session.transport.repo.tip(source));
         let moves_history = former.is_some() && session.head().is_none() && !request.is_filtered();
@@ -94,7 +94,7 @@ impl Push {
             session.move_to(former)?;
         }
         for path in &request.resolved {
-            let shown = session.ledger.notes.conflicts.get(path).and_then(|seen| seen.shown);
+            let shown = session.ledger.header.conflicts.get(path).and_then(|seen| seen.shown);
             let version = session.versions.get(path).filter(|version| Some(version.sha) == shown);
             if let Some(&version) = version {
                 let base = session.base_of(version)?;
@@ -103,15 +103,9 @@ impl Push {
         }
         let document = PushDoc {
             dry_run: request.dry_run,
-            message: String::new(),
             server_url: session.transport.address.shown(),
             repo_id: remote::repo_id(&session.transport.address),
-            new_head: None,
-            pushed: Vec::new(),
-            conflicts: Vec::new(),
-            skipped: Vec::new(),
-            distill: DistillCheck::default(),
-            warnings: Vec::new(),
+            ..PushDoc::default()
         };
         let mut push =
             Self { session, target, request, batch: Vec::new(), moves_history, document };
@@ -127,9 +121,9 @@ impl Push {
     fn gather(&mut self, catalog: &Catalog) -> Result<()> {
         let remote = self.session.remote_pages(catalog)?;
         let Self { session, request, document, batch, .. } = self;
-        let rows = survey(catalog, &session.ledger, &remote);
+        let rows = page_rows(catalog, &session.ledger, &remote);
         (*batch, document.conflicts) = (Vec::new(), Vec::new());
-        document.warnings = survey::warnings(&rows, &session.ledger);
+        document.warnings = rows::warnings(&rows, &session.ledger);
         if !request.is_filtered() && !catalog.strays().is_empty() {
             let message = "these files are not named as pages, so they stay here; see `ctx status`";
             let paths = catalog.strays().iter().map(|stray| &stray.path);
@@ -149,36 +143,36 @@ impl Push {
             let is_named = named.contains(row.path);
             match (row.state(), row.version()) {
                 (State::New, _) if row.collides => {
-                    document.skipped.push(row.skip("case_collision"))
+                    document.skipped.push(row.skip(SkipReason::CaseCollision))
                 }
                 (State::New, _) if is_taken(row.path) => {
-                    document.skipped.push(row.skip("path_taken"))
+                    document.skipped.push(row.skip(SkipReason::PathTaken))
                 }
                 (State::Modified | State::New, _) => match read(&session.project, row)? {
                     Some(outgoing) => batch.push(outgoing),
-                    None => document.skipped.push(row.skip(State::Invalid.as_str())),
+                    None => document.skipped.push(row.skip(State::Invalid)),
                 },
                 (State::Conflict, Some(version)) => {
                     let base = session.base_of(version)?;
                     if base.hash.as_deref() == row.hash() {
                         agreed.push((row.path.clone(), base));
                     } else if request.dry_run
-                        || session.ledger.notes.conflicts.contains_key(row.path)
+                        || session.ledger.header.conflicts.contains_key(row.path)
                     {
-                        document.skipped.push(row.skip(State::Conflict.as_str()));
+                        document.skipped.push(row.skip(State::Conflict));
                     } else {
                         document.conflicts.push(conflict(row.path, row.base, version));
                     }
                 }
                 (State::Unchanged | State::Incoming | State::IncomingNew, _) if !is_named => {}
-                (state, _) => document.skipped.push(row.skip(state.as_str())),
+                (state, _) => document.skipped.push(row.skip(state)),
             }
         }
         agreed.into_iter().for_each(|(path, base)| session.ledger.set_base(path, base));
         if request.allow_secrets { Ok(()) } else { refuse_secrets(batch) }
     }
 
-    /// Notes the conflicts that this push reports, so that the next one skips them.
+    /// Header the conflicts that this push reports, so that the next one skips them.
     pub(super) fn remember_conflicts(&mut self) -> Result<()> {
         let PushDoc { conflicts, skipped, .. } = &self.document;
         let skipped = skipped.iter().filter(|skip| skip.state == Some(State::Conflict));
@@ -219,17 +213,13 @@ fn read(project: &Project, row: &Row) -> Result<Option<Outgoing>> {
 }
 
 fn not_found(path: &PagePath) -> Skip {
-    Skip { path: path.clone(), state: None, reason: "not_found", server_sha: None }
+    Skip { path: path.clone(), state: None, reason: SkipReason::NotFound, server_sha: None }
 }
 
 pub(super) fn conflict(path: &PagePath, base: Option<&Base>, remote: Version) -> PushConflict {
     let kind = if base.is_some() { ConflictKind::BothModified } else { ConflictKind::BothAdded };
-    PushConflict {
-        path: path.clone(),
-        kind,
-        base_sha: base.map(|base| base.sha),
-        server_sha: remote.sha,
-    }
+    let base_sha = base.map(|base| base.sha);
+    PushConflict { path: path.clone(), kind, base_sha, server_sha: remote.sha }
 }
 
 /// What has reached a remote cannot be taken back, so one secret stops the whole push.

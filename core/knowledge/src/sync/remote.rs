@@ -15,20 +15,16 @@ use crate::{Project, credentials, foreign_links};
 
 const TRUST_SUBJECT: &str = "remote";
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct RemoteDoc {
     pub mode: Mode,
     /// Without credentials.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// The project's git remote that has this URL.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repo_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub dashboard_url: Option<String>,
 }
 
@@ -120,9 +116,9 @@ fn branch_of_pages(remote: &Remote) -> Result<Option<String>> {
     let repo = Repo::from(git2::Repository::init_bare(scratch.path())?);
     let address = Address::new(remote, &repo)?;
     let mut transport = Transport::new(repo, address, Timeout::reading(false))?;
-    let Some(branch) = transport.stand_in_branch()? else { return Ok(None) };
+    let Some(branch) = transport.default_branch()? else { return Ok(None) };
     transport.address.branch.clone_from(&branch);
-    let names = transport.peek()?;
+    let names = transport.top_level_names()?;
     let is_page_folder = |name: &String| name == "wiki" || name == "raw";
     let is_no_code =
         |name: &String| is_page_folder(name) || name.starts_with('.') || name.ends_with(".md");
@@ -135,7 +131,7 @@ pub fn check_remote(project: &Project) -> Result<()> {
 }
 
 /// The way to the project's remote. Nothing is contacted yet.
-pub(super) fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<Transport> {
+pub fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<Transport> {
     if config.mode == Mode::InRepo {
         let message = "this project commits its pages with its code, so git shares them: use git \
                        commit, git push and git pull";
@@ -196,7 +192,7 @@ fn no_such_remote(project: &Project, name: &str) -> Error {
         .advise("ctx remote set <url>")
 }
 
-pub(super) fn not_configured(project: &Project, config: &Config) -> Error {
+fn not_configured(project: &Project, config: &Config) -> Error {
     if let Some(server_url) = config.server_url.as_deref().filter(|url| !url.is_empty()) {
         return contexo::migration_advice(server_url);
     }

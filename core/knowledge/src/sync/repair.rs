@@ -4,9 +4,9 @@ use ctx_base::{Logged, Result};
 
 use super::documents::CAPABILITIES;
 use super::ledger::Base;
+use super::rows::page_rows;
 use super::session::{Session, base_bytes};
-use super::survey::survey;
-use super::{PageAt, RepairDoc, RepairSkip, RepairedPage, State};
+use super::{PageAt, RepairDoc, RepairReason, RepairSkip, RepairedPage, State};
 use crate::Project;
 use crate::catalog::Catalog;
 use crate::git::Sha;
@@ -31,22 +31,18 @@ pub fn repair(project: &Project, dry_run: bool, may_prompt: bool) -> Result<Repa
         let Some(wanted) = wanted else { continue };
         match session.find_in_history(&path, wanted)? {
             Some(base) => session.ledger.set_base(path, base),
-            None => document.skipped.push(RepairSkip { path, reason: "not_in_history" }),
+            None => document.skipped.push(RepairSkip { path, reason: RepairReason::NotInHistory }),
         }
     }
     let remote = session.compare(&catalog)?;
-    for row in survey(&catalog, &session.ledger, &remote) {
+    for row in page_rows(&catalog, &session.ledger, &remote) {
         let path = row.path.clone();
         match (before.get(row.path), row.base) {
             _ if row.state() == State::Unverified => document.unverified.push(path),
             (Some(old), Some(new)) if old.sha != new.sha => {
-                let reason = "content_matches_other_commit";
-                document.repaired.push(RepairedPage {
-                    path,
-                    old_sha: old.sha,
-                    new_sha: new.sha,
-                    reason,
-                });
+                let (old_sha, new_sha) = (old.sha, new.sha);
+                let reason = RepairReason::ContentMatchesOtherCommit;
+                document.repaired.push(RepairedPage { path, old_sha, new_sha, reason });
             }
             (old, Some(new)) if old != Some(new) => {
                 document.backfilled.push(PageAt { path, sha: new.sha })

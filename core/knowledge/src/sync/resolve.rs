@@ -2,9 +2,9 @@
 
 use ctx_base::{Code, Error, Result, text};
 
-use super::install::{Found, Staging, back_up, came_invalid};
+use super::install::{Expected, Staging, back_up, invalid_page_warning};
+use super::rows::{Relation, Row, page_rows};
 use super::session::{Session, base_bytes};
-use super::survey::{Relation, Row, survey};
 use super::{ResolveDoc, State, Strategy};
 use crate::catalog::Catalog;
 use crate::git::Sha;
@@ -25,7 +25,7 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
     request.if_server_sha.as_deref().map(Sha::check_prefix).transpose()?;
     let (mut session, catalog) = Session::open(project, Some("resolve"), request.may_prompt)?;
     let remote = session.remote_pages(&catalog)?;
-    let rows = survey(&catalog, &session.ledger, &remote);
+    let rows = page_rows(&catalog, &session.ledger, &remote);
     let found =
         rows.iter().find(|row| row.path == path).and_then(|row| Some((row, row.version()?)));
     let (row, version) = found.ok_or_else(|| not_on_remote(path))?;
@@ -54,8 +54,8 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         return session.save().map(|()| document);
     };
     let found = match (strategy, row.hash()) {
-        (Strategy::Merge, Some(hash)) => Found::Content(hash.to_owned()),
-        _ => Found::now(project, path),
+        (Strategy::Merge, Some(hash)) => Expected::Content(hash.to_owned()),
+        _ => Expected::now(project, path),
     };
     if project.page_file(path).symlink_metadata().is_ok_and(|file| file.is_file()) {
         document.backup_file = Some(back_up(project, path)?);
@@ -68,7 +68,7 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
             .detail("paths", [path])
             .advise("ctx status"));
     }
-    document.warnings.extend(came_invalid(&Catalog::load(project)?, [path]));
+    document.warnings.extend(invalid_page_warning(&Catalog::load(project)?, [path]));
     Ok(document)
 }
 
@@ -97,7 +97,7 @@ fn check(request: &ResolveRequest, row: &Row, version: Version) -> Result<()> {
             Ok(())
         }
         (strategy, _) => {
-            let cause = format!("it is {}, and not in conflict", state.as_str());
+            let cause = format!("it is {state}, and not in conflict");
             Err(not_resolvable(row, strategy, &cause).advise("ctx status"))
         }
     }

@@ -16,7 +16,7 @@ use crate::history::Version;
 const GIVE_UP_AFTER: Duration = Duration::from_secs(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(6);
 /// How often to try a branch that is locked but does not move.
-const TRIES_AT_A_LOCK: u32 = 5;
+const LOCKED_BRANCH_TRIES: u32 = 5;
 /// Pushes of unknown outcome that the ledger keeps.
 const MAX_PENDING: usize = 8;
 
@@ -45,17 +45,17 @@ impl Push {
     /// The new head, or `None` if there was nothing to send.
     fn land(&mut self) -> Result<Option<Sha>> {
         let started = Instant::now();
-        let (mut races, mut standstills) = (0, 0);
+        let (mut races, mut unmoved) = (0, 0);
         let mut attempt_started = started;
         loop {
             let expected = self.session.head().filter(|_| !self.moves_history);
             let Some(commit) = self.commit()? else { return Ok(None) };
             let outcome = self.session.transport.push(&self.target, commit, expected)?;
-            let pushes = &mut self.session.ledger.notes.pushes;
+            let pushes = &mut self.session.ledger.header.pushes;
             let pending = pushes.pop_if(|pending| pending.commit == commit);
             let Pushed::Rejected { error, contended } = outcome else {
                 pushes.clear();
-                self.session.ledger.notes.source =
+                self.session.ledger.header.source =
                     Some(self.session.transport.address.tracking_ref());
                 for (path, base) in pending.into_iter().flat_map(|pending| pending.bases) {
                     self.session.ledger.set_base(path, base);
@@ -69,8 +69,8 @@ impl Push {
             }
             attempt_started = Instant::now();
             let head = self.session.transport.fetch()?;
-            standstills = if head == expected { standstills + 1 } else { 0 };
-            if standstills >= if contended { TRIES_AT_A_LOCK } else { 1 } {
+            unmoved = if head == expected { unmoved + 1 } else { 0 };
+            if unmoved >= if contended { LOCKED_BRANCH_TRIES } else { 1 } {
                 return Err(error);
             }
             if started.elapsed() > GIVE_UP_AFTER {
@@ -100,7 +100,7 @@ impl Push {
         let bases = self.batch.iter().zip(made.blobs).map(|(page, blob)| {
             (page.path.clone(), Base::new(Version { sha: made.sha, blob }, page.hash.clone()))
         });
-        let pushes = &mut self.session.ledger.notes.pushes;
+        let pushes = &mut self.session.ledger.header.pushes;
         pushes.drain(..pushes.len().saturating_sub(MAX_PENDING));
         pushes.push(PendingPush { commit: made.sha, parent, bases: bases.collect() });
         self.session.save()?;

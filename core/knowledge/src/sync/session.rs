@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ctx_base::{Code, Logged, Result, text, threads};
 
-use super::ledger::{Base, Ledger, SeenConflict};
+use super::ledger::{Base, KnownConflict, Ledger};
 use super::lock::Lock;
-use super::survey::{OnRemote, Relation, RemotePages, Row, survey};
+use super::rows::{OnRemote, Relation, RemotePages, Row, page_rows};
 use super::{State, contexo, remote, torn};
 use crate::Project;
 use crate::cache::Cache;
@@ -16,7 +16,7 @@ use crate::git::{Repo, Sha, Timeout, Transport};
 use crate::history::{self, Timeline, Version};
 use crate::page::{self, PagePath};
 
-const LARGEST_KEPT_BYTES: usize = 16 << 10;
+const MAX_CACHED_BYTES: usize = 16 << 10;
 
 pub(super) struct Session {
     pub project: Project,
@@ -29,7 +29,7 @@ pub(super) struct Session {
     saved: Ledger,
     lock: Option<Lock>,
     /// What was read for a comparison, since a pull goes on to write just those versions.
-    unpacked: RefCell<HashMap<Sha, Content>>,
+    blob_cache: RefCell<HashMap<Sha, Content>>,
 }
 
 /// A version's bytes, and the base that a file with those bytes has.
@@ -53,7 +53,7 @@ impl Session {
             Ok(Self { lock, ..Self::at(project, transport, ledger, head)? })
         })?;
         if session.head().is_some() {
-            session.ledger.notes.source = Some(session.transport.address.tracking_ref());
+            session.ledger.header.source = Some(session.transport.address.tracking_ref());
         }
         Ok((session, catalog))
     }
@@ -66,10 +66,10 @@ impl Session {
         ledger: Ledger,
         head: Option<Sha>,
     ) -> Result<Self> {
-        let (timeline, versions, unpacked) = Default::default();
+        let (timeline, versions, blob_cache) = Default::default();
         let (project, saved) = (project.clone(), ledger.clone());
         let mut session =
-            Self { project, transport, timeline, versions, ledger, saved, lock: None, unpacked };
+            Self { project, transport, timeline, versions, ledger, saved, lock: None, blob_cache };
         session.move_to(head)?;
         Ok(session)
     }
@@ -77,12 +77,12 @@ impl Session {
     pub fn move_to(&mut self, head: Option<Sha>) -> Result<()> {
         self.timeline = timeline(&self.project, &self.transport.repo, head, "")?;
         self.versions = self.timeline.pages(&self.transport.repo.objects)?;
-        for push in std::mem::take(&mut self.ledger.notes.pushes) {
+        for push in std::mem::take(&mut self.ledger.header.pushes) {
             if self.timeline.commits().any(|commit| commit.sha == push.commit) {
                 push.bases.into_iter().for_each(|(path, base)| self.ledger.set_base(path, base));
             } else if push.parent == head {
                 // The git of a killed ctx may still be sending it.
-                self.ledger.notes.pushes.push(push);
+                self.ledger.header.pushes.push(push);
             }
         }
         Ok(())
@@ -93,8 +93,8 @@ impl Session {
     }
 
     pub fn read(&self, version: Version) -> Result<Content> {
-        let unpacked = self.unpacked.borrow_mut().remove(&version.blob);
-        if let Some(content) = unpacked.filter(|content| content.base.sha == version.sha) {
+        let blob_cache = self.blob_cache.borrow_mut().remove(&version.blob);
+        if let Some(content) = blob_cache.filter(|content| content.base.sha == version.sha) {
             return Ok(content);
         }
         let bytes = history::read_bytes(&self.transport.repo.objects, version.blob)?;
@@ -110,8 +110,8 @@ impl Session {
             Err(error) => Err(error),
             Ok(content) => {
                 let base = content.base.clone();
-                if content.bytes.len() <= LARGEST_KEPT_BYTES {
-                    self.unpacked.borrow_mut().insert(version.blob, content);
+                if content.bytes.len() <= MAX_CACHED_BYTES {
+                    self.blob_cache.borrow_mut().insert(version.blob, content);
                 }
                 Ok(base)
             }
@@ -130,7 +130,7 @@ impl Session {
         Ok(None)
     }
 
-    /// Says of each remote page how it stands to its base. A base that turns out to equal the
+    /// Compares each remote page with its base. A base that turns out to equal the
     /// remote's version is moved there, so that it names the last commit that touched the page.
     pub fn compare(&mut self, catalog: &Catalog) -> Result<RemotePages> {
         let commits: HashSet<_> = self.timeline.commits().map(|commit| commit.sha).collect();
@@ -182,7 +182,7 @@ impl Session {
             Relation::Same
         } else if commits.contains(&base.sha) {
             Relation::Ahead
-        } else if self.transport.repo.leads_to(version.sha, base.sha) {
+        } else if self.transport.repo.is_ancestor(version.sha, base.sha) {
             Relation::Behind
         } else if self.find_in_history(path, hash)?.is_some() {
             // The history was rewritten, or is another remote's, but it passed through the base.
@@ -198,15 +198,15 @@ impl Session {
         self.compare(catalog)
     }
 
-    /// Notes the conflicts among the pages that `concerns` picks, so that they show offline.
+    /// Header the conflicts among the pages that `concerns` picks, so that they show offline.
     pub fn remember_conflicts(
         &mut self,
         catalog: &Catalog,
         remote: &RemotePages,
         concerns: impl Fn(&Row) -> bool,
     ) {
-        let mut conflicts = self.ledger.notes.conflicts.clone();
-        for row in survey(catalog, &self.ledger, remote).iter().filter(|row| concerns(row)) {
+        let mut conflicts = self.ledger.header.conflicts.clone();
+        for row in page_rows(catalog, &self.ledger, remote).iter().filter(|row| concerns(row)) {
             let known = conflicts.remove(row.path);
             // An invalid file is often a merge in progress, so its conflict is not forgotten.
             let lasts = row.state() == State::Conflict
@@ -214,11 +214,11 @@ impl Session {
             if let Some(remote) = row.version().filter(|_| lasts) {
                 let shown = known.and_then(|known| known.shown);
                 let diverged = row.is(Relation::Diverged);
-                conflicts.insert(row.path.clone(), SeenConflict { remote, shown, diverged });
+                conflicts.insert(row.path.clone(), KnownConflict { remote, shown, diverged });
             }
         }
         conflicts.retain(|path, _| self.versions.contains_key(path));
-        self.ledger.notes.conflicts = conflicts;
+        self.ledger.header.conflicts = conflicts;
     }
 
     /// Writes the ledger if it changed. Without the lock, it is written only if nobody else is
@@ -229,7 +229,7 @@ impl Session {
         }
         let _lock = match self.lock {
             Some(_) => None,
-            None => match Lock::if_free(&self.project, "status")? {
+            None => match Lock::try_acquire(&self.project, "status")? {
                 Some(lock) if !self.saved.damaged && Ledger::load(&self.project)? == self.saved => {
                     Some(lock)
                 }

@@ -37,19 +37,15 @@ impl FromStr for At {
 pub fn show(project: &Project, path: &PagePath, at: &At, network: Network) -> Result<Vec<u8>> {
     let config = project.config()?;
     let (repo, blob) = match at {
-        At::Base => return base(project, config.mode, path),
         At::Server if config.mode == Mode::Branch => {
             let transport = remote::connect(project, &config, network.timeout())?;
-            let head = if network == Network::Offline {
-                transport.last_head()
-            } else {
-                transport.fetch()?
-            };
+            let is_offline = network == Network::Offline;
+            let head = if is_offline { transport.last_head() } else { transport.fetch()? };
             let blob = head.map(|head| history::page_blob(&transport.repo.objects, head, "", path));
             let blob = blob.transpose()?.flatten().ok_or_else(|| not_on_remote(path))?;
             (transport.repo, blob)
         }
-        At::Server => return base(project, config.mode, path),
+        At::Base | At::Server => return base(project, config.mode, path),
         At::Commit(digits) => {
             // A commit never changes, so the remote is asked only for one that is not here.
             let mut archive = Archive::open(project, Network::Offline)?;
@@ -66,7 +62,7 @@ pub fn show(project: &Project, path: &PagePath, at: &At, network: Network) -> Re
     history::read_bytes(&repo.objects, blob).map_err(|error| error.within(path))
 }
 
-pub(super) fn not_in_commit(path: &PagePath, commit: Sha) -> Error {
+pub fn not_in_commit(path: &PagePath, commit: Sha) -> Error {
     Error::new(Code::PageNotFound, format!("commit {} has no page {path}", commit.short()))
         .advise(format!("ctx history {path}"))
 }

@@ -1,11 +1,14 @@
 //! The nine states of a page, decided from what is known of its file, its base and the remote.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
+    #[default]
     Unchanged,
     Modified,
     New,
@@ -17,21 +20,13 @@ pub enum State {
     Unverified,
 }
 
-impl State {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unchanged => "unchanged",
-            Self::Modified => "modified",
-            Self::New => "new",
-            Self::Incoming => "incoming",
-            Self::IncomingNew => "incoming_new",
-            Self::Conflict => "conflict",
-            Self::DeletedLocal => "deleted_local",
-            Self::Invalid => "invalid",
-            Self::Unverified => "unverified",
-        }
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
     }
+}
 
+impl State {
     /// Whether a push sends the page.
     pub fn is_ahead(self) -> bool {
         matches!(self, Self::Modified | Self::New)
@@ -54,7 +49,7 @@ pub enum Note {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum FileIs {
+pub(super) enum FileState {
     Missing,
     Invalid,
     /// Valid, and equal to its base.
@@ -64,58 +59,64 @@ pub(super) enum FileIs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum BaseIs {
+pub(super) enum BaseState {
     None,
     Unreadable,
     Good,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RemoteIs {
+pub(super) enum RemoteState {
     Unknown,
-    Lacking,
+    Missing,
     AtBase,
     /// It has the page, and not as the base has it.
-    Elsewhere,
+    Moved,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
+pub(super) struct Classification {
     pub state: State,
     pub conflict: Option<ConflictKind>,
     pub note: Option<Note>,
 }
 
 /// `None` where no side has the page. The first arm that fits wins.
-pub(super) fn classify(file: FileIs, base: BaseIs, remote: RemoteIs) -> Option<Verdict> {
-    let plain = |state| Verdict { state, conflict: None, note: None };
-    let noted = |state, note| Verdict { note: Some(note), ..plain(state) };
-    let conflict = |kind| Verdict { conflict: Some(kind), ..plain(State::Conflict) };
+pub(super) fn classify(
+    file: FileState,
+    base: BaseState,
+    remote: RemoteState,
+) -> Option<Classification> {
+    let plain = |state| Classification { state, conflict: None, note: None };
+    let noted = |state, note| Classification { note: Some(note), ..plain(state) };
+    let conflict = |kind| Classification { conflict: Some(kind), ..plain(State::Conflict) };
     Some(match (file, base, remote) {
-        (FileIs::Invalid, BaseIs::Good | BaseIs::Unreadable, RemoteIs::Elsewhere) => {
+        (FileState::Invalid, BaseState::Good | BaseState::Unreadable, RemoteState::Moved) => {
             noted(State::Invalid, Note::RemoteChanged)
         }
-        (FileIs::Invalid, ..) => plain(State::Invalid),
+        (FileState::Invalid, ..) => plain(State::Invalid),
 
-        (FileIs::Missing, BaseIs::None, RemoteIs::Unknown | RemoteIs::Lacking) => return None,
-        (FileIs::Missing, BaseIs::None, _) => plain(State::IncomingNew),
-        (FileIs::Missing, _, RemoteIs::Elsewhere) => {
+        (FileState::Missing, BaseState::None, RemoteState::Unknown | RemoteState::Missing) => {
+            return None;
+        }
+        (FileState::Missing, BaseState::None, _) => plain(State::IncomingNew),
+        (FileState::Missing, _, RemoteState::Moved) => {
             noted(State::DeletedLocal, Note::RemoteChanged)
         }
-        (FileIs::Missing, _, RemoteIs::Lacking) => {
+        (FileState::Missing, _, RemoteState::Missing) => {
             noted(State::DeletedLocal, Note::MissingOnServer)
         }
-        (FileIs::Missing, ..) => plain(State::DeletedLocal),
+        (FileState::Missing, ..) => plain(State::DeletedLocal),
 
-        (_, BaseIs::None, RemoteIs::Unknown | RemoteIs::Lacking) => plain(State::New),
-        (_, BaseIs::None, _) => conflict(ConflictKind::BothAdded),
-        (_, _, RemoteIs::Lacking) => noted(State::New, Note::MissingOnServer),
-        (_, BaseIs::Unreadable, _) => plain(State::Unverified),
+        (_, BaseState::None, RemoteState::Unknown | RemoteState::Missing) => plain(State::New),
+        (_, BaseState::None, _) => conflict(ConflictKind::BothAdded),
+        (_, _, RemoteState::Missing) => noted(State::New, Note::MissingOnServer),
+        (_, BaseState::Unreadable, _) => plain(State::Unverified),
 
-        (FileIs::Untouched, _, RemoteIs::Elsewhere) => plain(State::Incoming),
-        (FileIs::Untouched, ..) => plain(State::Unchanged),
-        (FileIs::Edited, _, RemoteIs::Elsewhere) => conflict(ConflictKind::BothModified),
-        (FileIs::Edited, ..) => plain(State::Modified),
+        (FileState::Untouched, _, RemoteState::Moved) => plain(State::Incoming),
+        (FileState::Untouched, ..) => plain(State::Unchanged),
+        (FileState::Edited, _, RemoteState::Moved) => conflict(ConflictKind::BothModified),
+        (FileState::Edited, ..) => plain(State::Modified),
     })
 }
 
@@ -125,32 +126,43 @@ mod tests {
 
     #[test]
     fn the_whole_table() {
-        let remotes = [RemoteIs::Unknown, RemoteIs::Lacking, RemoteIs::AtBase, RemoteIs::Elsewhere];
+        let remotes =
+            [RemoteState::Unknown, RemoteState::Missing, RemoteState::AtBase, RemoteState::Moved];
         let row = |file, base| {
             let cells = remotes.map(|remote| match classify(file, base, remote) {
                 None => "-".to_owned(),
-                Some(Verdict { conflict: Some(kind), .. }) => format!("{kind:?}"),
-                Some(Verdict { state, note: Some(note), .. }) => format!("{state:?}+{note:?}"),
-                Some(Verdict { state, .. }) => format!("{state:?}"),
+                Some(Classification { conflict: Some(kind), .. }) => format!("{kind:?}"),
+                Some(Classification { state, note: Some(note), .. }) => {
+                    format!("{state:?}+{note:?}")
+                }
+                Some(Classification { state, .. }) => format!("{state:?}"),
             });
             cells.join(" ")
         };
         let deleted =
             "DeletedLocal DeletedLocal+MissingOnServer DeletedLocal DeletedLocal+RemoteChanged";
         for (file, base, expected) in [
-            (FileIs::Invalid, BaseIs::None, "Invalid Invalid Invalid Invalid"),
-            (FileIs::Invalid, BaseIs::Good, "Invalid Invalid Invalid Invalid+RemoteChanged"),
-            (FileIs::Missing, BaseIs::None, "- - IncomingNew IncomingNew"),
-            (FileIs::Missing, BaseIs::Good, deleted),
-            (FileIs::Missing, BaseIs::Unreadable, deleted),
-            (FileIs::Edited, BaseIs::None, "New New BothAdded BothAdded"),
+            (FileState::Invalid, BaseState::None, "Invalid Invalid Invalid Invalid"),
+            (FileState::Invalid, BaseState::Good, "Invalid Invalid Invalid Invalid+RemoteChanged"),
+            (FileState::Missing, BaseState::None, "- - IncomingNew IncomingNew"),
+            (FileState::Missing, BaseState::Good, deleted),
+            (FileState::Missing, BaseState::Unreadable, deleted),
+            (FileState::Edited, BaseState::None, "New New BothAdded BothAdded"),
             (
-                FileIs::Edited,
-                BaseIs::Unreadable,
+                FileState::Edited,
+                BaseState::Unreadable,
                 "Unverified New+MissingOnServer Unverified Unverified",
             ),
-            (FileIs::Untouched, BaseIs::Good, "Unchanged New+MissingOnServer Unchanged Incoming"),
-            (FileIs::Edited, BaseIs::Good, "Modified New+MissingOnServer Modified BothModified"),
+            (
+                FileState::Untouched,
+                BaseState::Good,
+                "Unchanged New+MissingOnServer Unchanged Incoming",
+            ),
+            (
+                FileState::Edited,
+                BaseState::Good,
+                "Modified New+MissingOnServer Modified BothModified",
+            ),
         ] {
             assert_eq!(row(file, base), expected, "{file:?} {base:?}");
         }

@@ -8,20 +8,20 @@ use ctx_base::{Code, Error, Logged, Result, Warning, threads};
 
 use super::documents::CAPABILITIES;
 use super::ledger::Ledger;
+use super::rows::{self, RemotePages, Row};
 use super::session::{Session, with_catalog};
 use super::status_document::*;
 use super::status_pages::Pages;
-use super::survey::{self, RemotePages, Row};
 use super::{Network, State, committed, contexo, remote};
 use crate::config::{Config, Mode};
 use crate::git::{self, Transport};
 use crate::recall::freshness;
 use crate::{Project, credentials};
 
-/// `captures` is left empty: it is the distill guard's to fill.
+/// `captures` is left empty, for the distill guard to fill.
 pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
     let config = project.config()?;
-    let mut document = heading(project, &config, network);
+    let mut document = empty_document(project, &config, network);
     let (side, catalog) =
         with_catalog(project, || other_side(project, &config, network, &mut document))?;
     let (remote, ledger, commits) = match side {
@@ -41,7 +41,7 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         let rows = document.pages.rows();
         let strays = catalog.strays().iter().map(|_| State::Invalid);
         let counts = Counts::of(rows.iter().map(Row::state).chain(strays));
-        (counts, document.pages.changed(&rows), survey::warnings(&rows, ledger))
+        (counts, document.pages.changed(&rows), rows::warnings(&rows, ledger))
     };
     let (stale, (counts, changed, warnings)) =
         threads::both(|| freshness::warnings(project, catalog), states);
@@ -55,7 +55,7 @@ enum Side {
     Live(Box<Session>),
 }
 
-fn heading(project: &Project, config: &Config, network: Network) -> StatusDoc {
+fn empty_document(project: &Project, config: &Config, network: Network) -> StatusDoc {
     let former =
         config.server_url.as_deref().filter(|url| !url.is_empty() && config.remote.is_none());
     let migration_advice =
@@ -92,7 +92,7 @@ fn other_side(
         return committed::ledger(project).map(Side::Remembered);
     }
     let ledger = Ledger::load(project)?;
-    document.project.last_pull_sha = ledger.notes.last_pull;
+    document.project.last_pull_sha = ledger.header.last_pull;
     let transport = remote::connect(project, config, network.timeout());
     if let Ok(transport) = &transport {
         describe(document, config, transport);

@@ -32,44 +32,36 @@ pub struct StatusDoc {
     pub warnings: Vec<Warning>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct ProjectInfo {
     pub mode: Mode,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repo_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config_server_url: Option<String>,
     /// Empty without one.
     pub dashboard_url: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub dashboard_page_url_template: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_pull_sha: Option<Sha>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct ServerInfo {
     /// Without credentials.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub url_source: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
     pub capabilities_known: bool,
     pub capabilities: Vec<&'static str>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct AuthInfo {
     pub state: AuthState,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_source: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub token_kind: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_email: Option<String>,
 }
 
@@ -83,18 +75,15 @@ pub enum AuthState {
     Rejected,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct RemoteInfo {
     pub source: RemoteSource,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fetched_at: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repo_exists: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub head: Option<Sha>,
     pub page_count: usize,
     /// Why the remote could not be used.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
 
@@ -145,35 +134,25 @@ impl Counts {
     }
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct PageStatus {
     pub path: String,
     pub state: State,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub conflict_kind: Option<ConflictKind>,
-    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "type")]
     pub page_type: Option<PageType>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub slug: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub tags: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub updated: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_summary: Option<String>,
     /// There if the file exists.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub local: Option<LocalSide>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<BaseSide>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub remote: Option<Box<RemoteSide>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub invalid: Option<Box<InvalidInfo>>,
     pub notes: Vec<Note>,
 }
@@ -186,37 +165,32 @@ pub struct LocalSide {
     pub hash: Option<String>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct BaseSide {
     pub sha: Sha,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub synced_at: Option<Time>,
     pub stale: bool,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RemoteSide {
     /// The last commit that touched the page.
     pub sha: Sha,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub email: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InvalidInfo {
     pub stage: Stage,
     pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_path: Option<String>,
 }
 

@@ -6,11 +6,11 @@ use std::collections::HashMap;
 use ctx_base::threads::in_parallel;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::to_raw_value;
 
 use super::ledger::{Base, Ledger};
+use super::rows::{RemotePages, Row, page_rows};
 use super::status_document::{BaseSide, InvalidInfo, LocalSide, PageStatus, RemoteSide};
-use super::survey::{RemotePages, Row, survey};
 use super::{Note, State};
 use crate::catalog::{Catalog, Stray};
 use crate::git::Sha;
@@ -18,7 +18,7 @@ use crate::history::Commit;
 use crate::page::Invalid;
 
 /// So many lines are in memory at once.
-const LINES_AT_A_TIME: usize = 1024;
+const CHUNK_LINES: usize = 1024;
 
 /// Serializes as a list of [`PageStatus`], sorted by path.
 #[derive(Default)]
@@ -36,7 +36,7 @@ enum Line<'a> {
 
 impl Pages {
     pub(super) fn rows(&self) -> Vec<Row<'_>> {
-        survey(&self.catalog, &self.ledger, &self.remote)
+        page_rows(&self.catalog, &self.ledger, &self.remote)
     }
 
     pub(super) fn changed(&self, rows: &[Row]) -> Vec<PageStatus> {
@@ -54,10 +54,6 @@ impl Pages {
         lines
     }
 
-    fn as_json(&self, lines: &[Line]) -> Vec<serde_json::Result<Box<RawValue>>> {
-        in_parallel(lines, |line| to_raw_value(&self.describe(line)))
-    }
-
     fn describe(&self, line: &Line) -> PageStatus {
         match line {
             Line::Page(row) => page(row, &self.commits),
@@ -71,8 +67,8 @@ impl Serialize for Pages {
         let rows = self.rows();
         let lines = self.lines(rows.iter());
         let mut list = serializer.serialize_seq(Some(lines.len()))?;
-        for some in lines.chunks(LINES_AT_A_TIME) {
-            for json in &self.as_json(some) {
+        for some in lines.chunks(CHUNK_LINES) {
+            for json in &in_parallel(some, |line| to_raw_value(&self.describe(line))) {
                 list.serialize_element(json.as_ref().map_err(S::Error::custom)?)?;
             }
         }
@@ -88,7 +84,7 @@ fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
     PageStatus {
         path: path.to_owned(),
         state: row.state(),
-        conflict_kind: row.verdict.conflict,
+        conflict_kind: row.class.conflict,
         page_type: is_valid.then(|| row.path.page_type()),
         slug: is_valid.then(|| row.path.slug().to_owned()),
         title,
@@ -105,7 +101,7 @@ fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
         remote: row.version().map(|version| remote_side(version.sha, commits.get(&version.sha))),
         invalid: row.file.and_then(|file| file.invalid.as_deref()).map(invalid_info),
         notes: row
-            .verdict
+            .class
             .note
             .into_iter()
             .chain(row.collides.then_some(Note::CaseCollision))
@@ -117,31 +113,15 @@ fn stray(stray: &Stray) -> PageStatus {
     PageStatus {
         path: stray.path.clone(),
         state: State::Invalid,
-        conflict_kind: None,
-        page_type: None,
-        slug: None,
-        title: None,
-        tags: Vec::new(),
-        author: None,
-        agent: None,
-        updated: None,
-        reasoning_summary: None,
         local: Some(LocalSide { file: stray.path.clone(), hash: None }),
-        base: None,
-        remote: None,
         invalid: Some(invalid_info(&stray.invalid)),
-        notes: Vec::new(),
+        ..PageStatus::default()
     }
 }
 
 fn base_side(base: &Base) -> BaseSide {
-    let stale = base.hash.is_none();
-    BaseSide {
-        sha: base.sha,
-        hash: base.hash.clone(),
-        synced_at: (!stale).then_some(base.synced_at),
-        stale,
-    }
+    let synced_at = base.hash.is_some().then_some(base.synced_at);
+    BaseSide { sha: base.sha, hash: base.hash.clone(), synced_at, stale: synced_at.is_none() }
 }
 
 fn remote_side(sha: Sha, commit: Option<&Commit>) -> Box<RemoteSide> {

@@ -35,7 +35,7 @@ const FETCH: &str = "git-upload-pack";
 const PUSH: &str = "git-receive-pack";
 const MAX_FETCH_REQUEST_BYTES: u64 = 4 << 20;
 const MAX_FETCHES_AT_ONCE: usize = 8;
-const PUSHES_BETWEEN_CLEANUPS: u8 = 64;
+const PUSHES_BETWEEN_GCS: u8 = 64;
 
 /// Where requests wait for their turn, without holding a thread.
 pub struct Queues {
@@ -176,7 +176,7 @@ impl Exchange {
             Some(head) if Some(head) != before => {
                 tracing::info!(repo = %self.repo, user = self.user.email, %head, "pushed");
                 self.client().inspect(|client| self.team.queues.turns.end(client));
-                self.clean_up_now_and_then(head);
+                self.maybe_collect_garbage(head);
             }
             _ => {}
         }
@@ -196,9 +196,9 @@ impl Exchange {
     }
 
     /// Git would start a process after every push to ask whether it is time to repack.
-    /// A commit id serves as the die.
-    fn clean_up_now_and_then(&self, head: Oid) {
-        if head.as_bytes()[0].is_multiple_of(PUSHES_BETWEEN_CLEANUPS) {
+    /// The commit id picks one push in so many at random.
+    fn maybe_collect_garbage(&self, head: Oid) {
+        if head.as_bytes()[0].is_multiple_of(PUSHES_BETWEEN_GCS) {
             let mut git = self.team.backend.git();
             git.arg("--git-dir")
                 .arg(self.team.data.repo_dir(&self.repo))

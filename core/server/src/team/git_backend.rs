@@ -102,13 +102,13 @@ fn wait_for(git: &mut Command) -> std::io::Result<()> {
     let (ended, end) = mpsc::channel();
     let stderr = child.stderr.take();
     thread::spawn(move || {
-        let mut complaint = Vec::new();
-        let _ = stderr.map(|pipe| pipe.take(64 << 10).read_to_end(&mut complaint));
-        ended.send(complaint)
+        let mut message = Vec::new();
+        let _ = stderr.map(|pipe| pipe.take(64 << 10).read_to_end(&mut message));
+        ended.send(message)
     });
     match end.recv_timeout(TIME_LIMIT) {
-        Ok(complaint) if complaint.is_empty() => {}
-        Ok(complaint) => tracing::warn!(said = String::from_utf8_lossy(&complaint).trim(), "git"),
+        Ok(message) if message.is_empty() => {}
+        Ok(message) => tracing::warn!(said = String::from_utf8_lossy(&message).trim(), "git"),
         Err(_) => {
             tracing::warn!("git took too long and was ended");
             system::kill_group(&mut child);

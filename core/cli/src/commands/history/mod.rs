@@ -2,9 +2,9 @@
 
 mod text;
 
+use ctx_app::history::{self, DiffRequest, PageQuery};
 use ctx_base::Result;
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::sync::{self, DiffRequest, PageQuery};
 pub use text::{changes, evolution_text};
 
 use super::arguments::Offline;
@@ -25,11 +25,8 @@ struct PageArgs {
 
 impl PageArgs {
     fn query(&self, cli: &Cli) -> PageQuery {
-        PageQuery {
-            name: self.slug.clone(),
-            page_type: self.page_type,
-            network: self.offline.network(cli),
-        }
+        let network = self.offline.network(cli);
+        PageQuery { name: self.slug.clone(), page_type: self.page_type, network }
     }
 }
 
@@ -40,7 +37,7 @@ impl PageArgs {
 )]
 pub struct LogArgs {
     /// The most commits to list
-    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_COMMITS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_COMMITS)]
     limit: usize,
     #[command(flatten)]
     offline: Offline,
@@ -48,7 +45,7 @@ pub struct LogArgs {
 
 impl LogArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&sync::log(&cli.project()?, self.offline.network(cli), self.limit)?)
+        cli.emit(&history::log(&cli.project()?, self.offline.network(cli), self.limit)?)
     }
 }
 
@@ -59,13 +56,13 @@ pub struct HistoryArgs {
     #[command(flatten)]
     page: PageArgs,
     /// The most commits to list
-    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_COMMITS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_COMMITS)]
     limit: usize,
 }
 
 impl HistoryArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&sync::history(&cli.project()?, &self.page.query(cli), self.limit)?)
+        cli.emit(&history::history(&cli.project()?, &self.page.query(cli), self.limit)?)
     }
 }
 
@@ -93,7 +90,7 @@ impl DiffArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let request =
             DiffRequest { from: self.from, to: self.to, local: self.local, blame: self.blame };
-        cli.emit(&sync::diff(&cli.project()?, &self.page.query(cli), &request)?)
+        cli.emit(&history::diff(&cli.project()?, &self.page.query(cli), &request)?)
     }
 }
 
@@ -104,7 +101,7 @@ pub struct EvolutionArgs {
     #[command(flatten)]
     page: PageArgs,
     /// The most commits to show
-    #[arg(long, short = 'n', value_name = "N", default_value_t = sync::USUAL_DIFFS)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_DIFFS)]
     limit: usize,
     /// Show the changed lines too
     #[arg(long)]
@@ -117,7 +114,7 @@ pub struct EvolutionArgs {
 impl EvolutionArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let document =
-            sync::evolution(&cli.project()?, &self.page.query(cli), self.limit, self.blame)?;
+            history::evolution(&cli.project()?, &self.page.query(cli), self.limit, self.blame)?;
         if (self.show_diff || self.blame) && !cli.json {
             return report::print_text(&evolution_text(&document));
         }
@@ -142,6 +139,6 @@ pub struct RevertArgs {
 impl RevertArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let to = self.to.as_deref().or(self.sha.as_deref());
-        cli.emit(&sync::revert(&cli.project()?, &self.page.query(cli), to)?)
+        cli.emit(&history::revert(&cli.project()?, &self.page.query(cli), to)?)
     }
 }

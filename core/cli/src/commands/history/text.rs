@@ -1,8 +1,8 @@
 //! Commits and differences, for people and agents.
 
+use ctx_app::history::{DiffDoc, EvolutionDoc, EvolutionEntry, HistoryDoc, LogDoc, RevertDoc};
 use ctx_base::text;
 use ctx_knowledge::history::{Change, Commit, FieldChange, PageDiff, SectionDiff};
-use ctx_knowledge::sync::{DiffDoc, EvolutionDoc, EvolutionEntry, HistoryDoc, LogDoc, RevertDoc};
 use serde_json::Value;
 
 use crate::lines::{backup_line, diff_line, warnings};

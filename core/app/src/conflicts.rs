@@ -7,14 +7,20 @@ use ctx_base::{Logged, Result, system, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::history::{self, PageDiff};
 use ctx_knowledge::page::PagePath;
-use ctx_knowledge::sync::{self, ConflictTexts};
+use ctx_knowledge::sync::{self, ConflictTexts, Skip, State};
 
-const MERGE_REQUIRED: &str = template!("sync/merge-required");
-const MERGE_PAGE: &str = template!("sync/merge-page");
-const DRIFT_NOTICE: &str = template!("sync/drift-notice");
+const MERGE_REQUIRED: &str = include_str!("../../../templates/sync/merge-required.md");
+const MERGE_PAGE: &str = include_str!("../../../templates/sync/merge-page.md");
+const DRIFT_NOTICE: &str = include_str!("../../../templates/sync/drift-notice.md");
 
 const PAGES_AT_ONCE: usize = 3;
 const MAX_VERSION_BYTES: usize = 16_000;
+
+/// Takes the conflicts out of `skipped`: an agent merges them, so it needs no command for people.
+pub fn take_conflicts(skipped: &mut Vec<Skip>) -> Vec<PagePath> {
+    let conflicts = skipped.extract_if(.., |skip| skip.reason == State::Conflict.into());
+    conflicts.map(|skip| skip.path).collect()
+}
 
 /// Empty without conflicts.
 pub fn merge_required(project: &Project, conflicts: &[PagePath]) -> Result<String> {
@@ -72,7 +78,7 @@ pub fn drift_notice(project: &Project, path: &PagePath) -> Option<String> {
         return None;
     }
     let drift =
-        sparing_the_remote(|fetch| sync::remote_change(project, path, fetch)).logged()??;
+        with_fetch_throttled(|fetch| sync::remote_change(project, path, fetch)).logged()??;
     let commits = drift.commits.iter().take(5).map(|commit| {
         format!(
             "- {} {} {}: {}",
@@ -96,17 +102,17 @@ pub fn drift_notice(project: &Project, path: &PagePath) -> Option<String> {
 
 /// A remote that answers at once is asked on every read. A slower one is then left alone for a
 /// minute, so that an agent that reads ten pages waits for it once.
-fn sparing_the_remote<T>(look: impl FnOnce(bool) -> T) -> T {
-    const NOTICEABLE: Duration = Duration::from_millis(400);
-    const REST: Duration = Duration::from_secs(60);
-    static LAST_SLOW_LOOK: Mutex<Option<Instant>> = Mutex::new(None);
-    let rests =
-        LAST_SLOW_LOOK.lock().is_ok_and(|last| last.is_some_and(|last| last.elapsed() < REST));
+fn with_fetch_throttled<T>(compare: impl FnOnce(bool) -> T) -> T {
+    const SLOW: Duration = Duration::from_millis(400);
+    const PAUSE: Duration = Duration::from_secs(60);
+    static LAST_SLOW_FETCH: Mutex<Option<Instant>> = Mutex::new(None);
+    let is_throttled =
+        LAST_SLOW_FETCH.lock().is_ok_and(|last| last.is_some_and(|last| last.elapsed() < PAUSE));
     let started = Instant::now();
-    let seen = look(!rests);
-    if !rests
-        && started.elapsed() > NOTICEABLE
-        && let Ok(mut last) = LAST_SLOW_LOOK.lock()
+    let seen = compare(!is_throttled);
+    if !is_throttled
+        && started.elapsed() > SLOW
+        && let Ok(mut last) = LAST_SLOW_FETCH.lock()
     {
         *last = Some(Instant::now());
     }

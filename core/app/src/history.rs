@@ -1,23 +1,19 @@
-//! Log, history, diff, evolution and revert: what a person or an agent asks of the archive.
+//! Log, history, diff, evolution and revert.
 
 use ctx_base::{Code, Error, Result, Warning, text};
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::config::Mode;
+use ctx_knowledge::git::Sha;
+use ctx_knowledge::history::{self, Blame, Commit, LogEntry, PageDiff, Revision};
+use ctx_knowledge::page::{self, PagePath, PageType};
+use ctx_knowledge::sync::{self, Archive, Network, back_up, not_in_commit};
+use ctx_knowledge::{Project, store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::install::back_up;
-use super::ledger::Ledger;
-use super::show::not_in_commit;
-use super::{Archive, Network};
-use crate::catalog::Catalog;
-use crate::config::Mode;
-use crate::git::Sha;
-use crate::history::{self, Blame, Commit, LogEntry, PageDiff, Revision};
-use crate::page::{self, PagePath, PageType};
-use crate::{Project, store};
-
 /// How many commits a list has, unless told otherwise; and how many with their diffs.
-pub const USUAL_COMMITS: usize = 50;
-pub const USUAL_DIFFS: usize = 20;
+pub const DEFAULT_COMMITS: usize = 50;
+pub const DEFAULT_DIFFS: usize = 20;
 
 /// A page as a person names it.
 #[derive(Clone, Debug)]
@@ -31,8 +27,7 @@ pub struct PageQuery {
 impl PageQuery {
     fn open(&self, project: &Project) -> Result<(Archive, PagePath)> {
         let archive = Archive::open(project, self.network)?;
-        let found = archive.find(project, &self.name, self.page_type);
-        let path = found.map_err(|error| store::with_near_slugs(error, project, &self.name))?;
+        let path = archive.find(project, &self.name, self.page_type)?;
         Ok((archive, path))
     }
 }
@@ -83,14 +78,13 @@ pub struct DiffRequest {
     pub blame: bool,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DiffDoc {
     pub path: PagePath,
     /// Left out where the page did not exist before.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from_sha: Option<Sha>,
     /// Left out for the file on disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to_sha: Option<Sha>,
     #[serde(flatten)]
     pub diff: PageDiff,
@@ -238,8 +232,7 @@ fn refuse_unpulled(
     newest: &Revision,
     hash: &str,
 ) -> Result<()> {
-    let base = Ledger::load(project)?.bases.remove(path);
-    if newest.after.is_none() || base.is_some_and(|base| base.hash.as_deref() == Some(hash)) {
+    if newest.after.is_none() || sync::base_hash(project, path)?.as_deref() == Some(hash) {
         return Ok(());
     }
     let Commit { sha, author, .. } = newest.commit;

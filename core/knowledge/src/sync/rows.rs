@@ -6,13 +6,13 @@ use std::iter::Peekable;
 use ctx_base::Warning;
 
 use super::ledger::{Base, Ledger};
-use super::state::{BaseIs, FileIs, RemoteIs, Verdict, classify};
-use super::{Note, Skip, State};
+use super::state::{BaseState, Classification, FileState, RemoteState, classify};
+use super::{Note, Skip, SkipReason, State};
 use crate::catalog::{Catalog, Entry};
 use crate::history::Version;
 use crate::page::PagePath;
 
-/// How the remote's version of a page stands to its base.
+/// The remote's version of a page, compared with its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Relation {
     Same,
@@ -41,7 +41,7 @@ pub(super) struct RemotePages {
 impl RemotePages {
     /// All that is known offline: the conflicts that were seen.
     pub fn remembered(ledger: &Ledger) -> Self {
-        let pages = ledger.notes.conflicts.iter().map(|(path, seen)| {
+        let pages = ledger.header.conflicts.iter().map(|(path, seen)| {
             let relation = if seen.diverged { Relation::Diverged } else { Relation::Ahead };
             (path.clone(), OnRemote { version: seen.remote, relation, torn: false })
         });
@@ -54,13 +54,13 @@ pub(super) struct Row<'a> {
     pub file: Option<&'a Entry>,
     pub base: Option<&'a Base>,
     pub remote: Option<OnRemote>,
-    pub verdict: Verdict,
+    pub class: Classification,
     /// Another path differs only in letter case.
     pub collides: bool,
 }
 
 /// Sorted by path.
-pub(super) fn survey<'a>(
+pub(super) fn page_rows<'a>(
     catalog: &'a Catalog,
     ledger: &'a Ledger,
     remote: &'a RemotePages,
@@ -69,22 +69,20 @@ pub(super) fn survey<'a>(
     let (mut bases, mut remotes) = (ledger.bases.iter().peekable(), remote.pages.iter().peekable());
     let mut rows = Vec::with_capacity(catalog.entries().len());
     loop {
-        let next = [next_path(&mut files), next_path(&mut bases), next_path(&mut remotes)];
+        let next = [
+            files.peek().map(|it| it.0),
+            bases.peek().map(|it| it.0),
+            remotes.peek().map(|it| it.0),
+        ];
         let Some(path) = next.into_iter().flatten().min() else { break };
         let (file, base) = (take(&mut files, path), take(&mut bases, path));
         let on_remote = take(&mut remotes, path).copied();
-        let verdict = judge(file, base, on_remote, remote.complete);
-        let row = |verdict| Row { path, file, base, remote: on_remote, verdict, collides: false };
-        rows.extend(verdict.map(row));
+        let class = classify_page(file, base, on_remote, remote.complete);
+        let row = |class| Row { path, file, base, remote: on_remote, class, collides: false };
+        rows.extend(class.map(row));
     }
     mark_collisions(&mut rows);
     rows
-}
-
-fn next_path<'a, T>(
-    side: &mut Peekable<impl Iterator<Item = (&'a PagePath, T)>>,
-) -> Option<&'a PagePath> {
-    side.peek().map(|(path, _)| *path)
 }
 
 fn take<'a, T>(
@@ -94,37 +92,39 @@ fn take<'a, T>(
     side.next_if(|(next, _)| *next == path).map(|(_, item)| item)
 }
 
-fn judge(
+fn classify_page(
     file: Option<&Entry>,
     base: Option<&Base>,
     remote: Option<OnRemote>,
     complete: bool,
-) -> Option<Verdict> {
+) -> Option<Classification> {
     if remote.is_some_and(|remote| remote.torn) {
-        return classify(FileIs::Untouched, BaseIs::Good, RemoteIs::Elsewhere);
+        return classify(FileState::Untouched, BaseState::Good, RemoteState::Moved);
     }
     let relation = remote.map(|remote| remote.relation);
     // A base that the remote has lost holds work that only this machine has.
     let base_is_shared = !matches!(relation, Some(Relation::Behind | Relation::Diverged));
     let base_hash = base.and_then(|base| base.hash.as_deref());
-    let file_is = match file {
-        None => FileIs::Missing,
-        Some(file) if file.invalid.is_some() => FileIs::Invalid,
-        Some(file) if base_is_shared && base_hash == Some(file.content_hash()) => FileIs::Untouched,
-        Some(_) => FileIs::Edited,
+    let file_state = match file {
+        None => FileState::Missing,
+        Some(file) if file.invalid.is_some() => FileState::Invalid,
+        Some(file) if base_is_shared && base_hash == Some(file.content_hash()) => {
+            FileState::Untouched
+        }
+        Some(_) => FileState::Edited,
     };
-    let base_is = match (base, base_hash) {
-        (None, _) => BaseIs::None,
-        (Some(_), None) => BaseIs::Unreadable,
-        (Some(_), Some(_)) => BaseIs::Good,
+    let base_state = match (base, base_hash) {
+        (None, _) => BaseState::None,
+        (Some(_), None) => BaseState::Unreadable,
+        (Some(_), Some(_)) => BaseState::Good,
     };
-    let remote_is = match relation {
-        None if complete => RemoteIs::Lacking,
-        None => RemoteIs::Unknown,
-        Some(Relation::Same | Relation::Behind) => RemoteIs::AtBase,
-        Some(Relation::Ahead | Relation::Diverged) => RemoteIs::Elsewhere,
+    let remote_state = match relation {
+        None if complete => RemoteState::Missing,
+        None => RemoteState::Unknown,
+        Some(Relation::Same | Relation::Behind) => RemoteState::AtBase,
+        Some(Relation::Ahead | Relation::Diverged) => RemoteState::Moved,
     };
-    classify(file_is, base_is, remote_is)
+    classify(file_state, base_state, remote_state)
 }
 
 fn mark_collisions(rows: &mut [Row]) {
@@ -146,7 +146,7 @@ fn mark_collisions(rows: &mut [Row]) {
 
 impl Row<'_> {
     pub fn state(&self) -> State {
-        self.verdict.state
+        self.class.state
     }
 
     pub fn version(&self) -> Option<Version> {
@@ -161,9 +161,14 @@ impl Row<'_> {
         self.file.map(Entry::content_hash)
     }
 
-    pub fn skip(&self, reason: &'static str) -> Skip {
+    pub fn skip(&self, reason: impl Into<SkipReason>) -> Skip {
         let server_sha = self.version().map(|version| version.sha);
-        Skip { path: self.path.clone(), state: Some(self.state()), reason, server_sha }
+        Skip {
+            path: self.path.clone(),
+            state: Some(self.state()),
+            reason: reason.into(),
+            server_sha,
+        }
     }
 }
 
@@ -185,7 +190,7 @@ pub(super) fn warnings(rows: &[Row], ledger: &Ledger) -> Vec<Warning> {
             "remote_rewound",
             "the remote has lost these pages or their latest versions; a push sends them again",
             |row| {
-                let is_gone = row.verdict.note == Some(Note::MissingOnServer);
+                let is_gone = row.class.note == Some(Note::MissingOnServer);
                 row.file.is_some()
                     && (is_gone || row.is(Relation::Behind) || row.is(Relation::Diverged))
             },

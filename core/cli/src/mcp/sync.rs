@@ -1,21 +1,19 @@
 //! The tools that share pages and look into their history.
 
-mod notices;
-
-use ctx_app::distill::{self, Distill, GuardedPush};
-use ctx_base::{Code, Error, Result, text};
+use ctx_app::conflicts::{merge_required, take_conflicts};
+use ctx_app::history::{self, DiffRequest, PageQuery};
+use ctx_app::push::{Distill, GuardedPush};
+use ctx_app::{distill, pull, status};
+use ctx_base::{Error, Result, text};
 use ctx_knowledge::page::{PagePath, PageType};
-use ctx_knowledge::sync::{
-    self, DiffRequest, Network, PageQuery, PullRequest, PushRequest, Skip, State,
-};
-pub use notices::drift_notice;
-use notices::merge_required;
+use ctx_knowledge::sync::{Network, PullRequest, PushRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::one_or_many;
 use super::{Access, Call, Tool, given};
 use crate::commands::history::evolution_text;
+use crate::commands::push::push_text;
 use crate::report::plain;
 use crate::style;
 
@@ -69,7 +67,7 @@ pub fn tools() -> Vec<Tool> {
 struct StatusArgs {}
 
 fn status(call: &Call, _: StatusArgs) -> Result<String> {
-    Ok(plain(&distill::status(&call.project, UNATTENDED)?))
+    Ok(plain(&status::status(&call.project, UNATTENDED)?))
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -112,7 +110,7 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
         _ => Distill::NotYet,
     };
     let find = |names: &[String]| {
-        names.iter().map(|name| sync::find_page(&call.project, name)).collect::<Result<_>>()
+        names.iter().map(|name| history::find_page(&call.project, name)).collect::<Result<_>>()
     };
     let request = PushRequest {
         paths: find(&args.pages)?,
@@ -123,26 +121,16 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
         message: args.message,
         ..PushRequest::default()
     };
-    let mut document = match GuardedPush::prepare(&call.project, request, &distill) {
-        Err(refusal) if refusal.code == Code::DistillRequired => {
-            return distill::push_paused(&call.project, &refusal);
-        }
-        prepared => prepared?.send()?,
+    let mut document = match GuardedPush::prepare(&call.project, request, &distill)? {
+        Ok(push) => push.send()?,
+        Err(paused) => return paused.instructions(&call.project),
     };
     let mut conflicts = take_conflicts(&mut document.skipped);
     conflicts.extend(document.conflicts.iter().map(|conflict| conflict.path.clone()));
     let pushed: Vec<_> = document.pushed.iter().map(|page| page.path.as_str()).collect();
     let pushed = text::one_line(&pushed.join(", "), 1000);
-    let summary = plain(&document);
-    let (heading, rest) = summary.split_once('\n').unwrap_or((&summary, ""));
     let pushed = if pushed.is_empty() { pushed } else { format!("  {pushed}\n") };
-    Ok(format!("{heading}\n{pushed}{rest}{}", merge_required(&call.project, &conflicts)?))
-}
-
-/// An agent settles a conflict by merging, so it is not told the commands that people use.
-fn take_conflicts(skipped: &mut Vec<Skip>) -> Vec<PagePath> {
-    let conflicts = skipped.extract_if(.., |skip| skip.reason == State::Conflict.as_str());
-    conflicts.map(|skip| skip.path).collect()
+    Ok(style::strip(&push_text(&document, &pushed)) + &merge_required(&call.project, &conflicts)?)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -154,7 +142,7 @@ struct PullArgs {
 
 fn pull(call: &Call, args: PullArgs) -> Result<String> {
     let mut document =
-        sync::pull(&call.project, &PullRequest { merge: args.merge, may_prompt: false })?;
+        pull::pull(&call.project, &PullRequest { merge: args.merge, may_prompt: false })?;
     let conflicts = take_conflicts(&mut document.skipped);
     Ok(plain(&document) + &merge_required(&call.project, &conflicts)?)
 }
@@ -172,8 +160,8 @@ struct HistoryArgs {
 }
 
 fn history(call: &Call, args: HistoryArgs) -> Result<String> {
-    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(sync::USUAL_COMMITS);
-    Ok(plain(&sync::history(&call.project, &query(args.slug, args.page_type), limit)?))
+    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(history::DEFAULT_COMMITS);
+    Ok(plain(&history::history(&call.project, &query(args.slug, args.page_type), limit)?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -190,7 +178,7 @@ struct DiffArgs {
 fn diff(call: &Call, args: DiffArgs) -> Result<String> {
     let request =
         DiffRequest { from: given(args.from), to: given(args.to), local: false, blame: args.blame };
-    let answer = plain(&sync::diff(&call.project, &query(args.slug, args.page_type), &request)?);
+    let answer = plain(&history::diff(&call.project, &query(args.slug, args.page_type), &request)?);
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
 
@@ -205,9 +193,9 @@ struct EvolutionArgs {
 }
 
 fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
-    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(sync::USUAL_DIFFS);
+    let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(history::DEFAULT_DIFFS);
     let document =
-        sync::evolution(&call.project, &query(args.slug, args.page_type), limit, args.blame)?;
+        history::evolution(&call.project, &query(args.slug, args.page_type), limit, args.blame)?;
     let answer = style::strip(&evolution_text(&document));
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
