@@ -42,6 +42,9 @@ pub struct Args {
     /// The page in one sentence
     #[arg(long)]
     summary: Option<String>,
+    /// A request, symptom or error at which agents should be shown the page; repeat it for more
+    #[arg(long, value_name = "PHRASE", allow_hyphen_values = true)]
+    when: Option<Vec<String>>,
     /// decision, convention, constraint, failure, howto, codemap, preference, …
     #[arg(long)]
     kind: Option<String>,
@@ -85,6 +88,7 @@ impl Args {
             .set_some("title", self.title.as_ref())
             .set_some("kind", self.kind.as_ref())
             .set_some("status", self.status)
+            .set_some("when", self.when.as_ref())
             .set_some("tags", list(&self.tags))
             .set_some("paths", globs)
             .set_some("related", list(&self.related))

@@ -32,6 +32,8 @@ struct WriteArgs {
     body: Option<String>,
     /// One sentence
     reasoning_summary: Option<String>,
+    /// Always give 3 to 6 phrases: requests, symptoms or errors at which to show the page, in the words of someone who has not read it
+    when: Option<Vec<String>>,
     /// decision, convention, constraint, failure, howto…
     kind: Option<String>,
     /// Globs of the code it governs
@@ -81,6 +83,7 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
         .set_some("title", text_or_none(args.title))
         .set_some("kind", text_or_none(args.kind))
         .set_some("status", args.status)
+        .set_some("when", args.when)
         .set_some("tags", args.tags)
         .set_some("paths", args.paths)
         .set_some("related", args.related)

@@ -57,6 +57,7 @@ fn assign(meta: &mut Meta, Field { key, value, .. }: &Field) -> Result<bool, Str
         "supersedes" => meta.supersedes = slugs(value)?,
         "tags" => meta.tags = list(value)?.iter().flat_map(|item| tags(item)).collect(),
         "reasoning_summary" => meta.reasoning_summary = text(value)?,
+        "when" => meta.when = list(value)?,
         "kind" => meta.kind = text(value)?.map(|kind| kind.to_lowercase()),
         "paths" => meta.paths = list(value)?,
         "status" => meta.status = status(value)?,

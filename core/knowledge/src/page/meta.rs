@@ -27,6 +27,8 @@ pub struct Meta {
     pub tags: Vec<String>,
     /// The page in one sentence.
     pub reasoning_summary: Option<String>,
+    /// The requests, symptoms and errors at which the page should be shown.
+    pub when: Vec<String>,
     /// decision, convention, constraint, failure, howto, codemap, preference, or your own word.
     pub kind: Option<String>,
     /// Globs of the code that the page governs.

@@ -81,6 +81,17 @@ impl Page {
         &self.text[..self.body_start]
     }
 
+    /// Whether `ctx generate` drafted the text, and nobody has changed it since.
+    pub fn is_draft(&self) -> bool {
+        self.meta.generated.as_ref().is_some_and(|hash| *hash == body_hash(self.body()))
+    }
+
+    /// The file that the page was imported from, until someone edits the page's text.
+    pub fn follows(&self) -> Option<&str> {
+        let is_unedited = *self.meta.imported_text.as_ref()? == body_hash(self.body());
+        self.meta.imported_from.as_deref().filter(|_| is_unedited)
+    }
+
     /// The start of its opening paragraph, or of its decision, as one line.
     pub fn lead(&self) -> String {
         text::one_line(&sections::lead(self.body()), MAX_LEAD_CHARS)
