@@ -19,9 +19,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let manifest: Value = toml_edit::de::from_str(&fs::read_to_string(&file)?)
             .map_err(|error| format!("{}: {error}", file.display()))?;
         let borrows = manifest.get("borrows").unwrap_or(&json!([])).to_string();
+        let (mut files, mut reader) = (String::new(), "None".to_owned());
+        // A fork of an agent takes its script from that agent's folder.
+        let hooks = manifest["wiring"]["hooks"].as_array().into_iter().flatten();
+        let scripts = hooks.filter_map(|file| file["script"].as_str());
+        for script in scripts.filter(|script| script.starts_with("../")) {
+            write!(files, "({script:?}, include_str!({:?})),", folder.join(script))?;
+        }
         let manifest = manifest.to_string();
 
-        let (mut files, mut reader) = (String::new(), "None".to_owned());
         for path in entries(&folder)?.into_iter().filter(|path| path.is_file()) {
             match name(&path).as_str() {
                 "reader.rs" => {

@@ -4,6 +4,7 @@
 use ctx_plugin_api::BuiltIn;
 
 mod database;
+mod entries;
 mod message;
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));

@@ -20,6 +20,7 @@ pub struct Block {
     pub thought: bool,
     /// The tool, in a block that calls one.
     pub name: Option<String>,
+    #[serde(alias = "arguments")]
     pub input: Option<Arguments>,
 }
 

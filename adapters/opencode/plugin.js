@@ -1,11 +1,13 @@
-// Written by `ctx init`, removed by `ctx detach`. OpenCode has no command hooks, so this plugin
-// hands its events to `ctx hooks run opencode`. Without ctx on the PATH it does nothing.
+// Written by `ctx init`, removed by `ctx detach`. OpenCode and its fork Kilo Code have no command
+// hooks, so this plugin hands their events to `ctx hooks run`. Without ctx on the PATH it does nothing.
 import { spawnSync } from "node:child_process";
 
 /** @typedef {{ context?: string, deny?: string }} Reply */
 /** @typedef {(input: any, output: any) => Promise<void>} Handler */
 
-const TOOLS = new Set(["bash", "shell", "write", "edit", "multiedit", "patch", "apply_patch"]);
+const AGENT = /kilo\/plugins\/[^/]*$/.test(import.meta.url) ? "kilo" : "opencode";
+const SHELL_TOOLS = ["bash", "shell", "background_process"];
+const TOOLS = new Set([...SHELL_TOOLS, "write", "edit", "multiedit", "patch", "apply_patch"]);
 
 /**
  * The handlers of OpenCode 1.
@@ -34,7 +36,7 @@ const server = async ({ directory }) => {
     try {
       const subagent = subagents.has(session) || undefined;
       const input = JSON.stringify({ event, session, subagent, cwd: directory, ...payload });
-      const child = spawnSync("ctx", ["hooks", "run", "opencode", event], {
+      const child = spawnSync("ctx", ["hooks", "run", AGENT, event], {
         input,
         encoding: "utf8",
         timeout: 10000,

@@ -53,7 +53,7 @@ struct Change {
 }
 
 pub fn read(reading: &Reading) -> io::Result<Batch> {
-    let folder = workspace_folder(&reading.path);
+    let folder = workspace_folder(&reading.path).or_else(|| served_folder(reading));
     if !reading.wants(folder.as_deref()) {
         return Ok(Batch::default());
     }
@@ -139,4 +139,23 @@ fn workspace_folder(chat: &Path) -> Option<PathBuf> {
     let bytes = above.find_map(|folder| std::fs::read(folder.join("workspace.json")).ok())?;
     let workspace: Value = json::parse(&bytes).ok()?;
     url::Url::parse(workspace["folder"].as_str()?).ok()?.to_file_path().ok()
+}
+
+/// code-server keeps only the last name of a workspace's folder, which two projects may share. The
+/// chat itself has the whole path.
+fn served_folder(reading: &Reading) -> Option<PathBuf> {
+    let mut above = reading.path.ancestors().skip(2).take(2);
+    let storage = above.find(|folder| folder.join("meta.json").is_file())?;
+    let meta: Value = json::parse(&std::fs::read(storage.join("meta.json")).ok()?).ok()?;
+    let name = meta["name"].as_str()?;
+    let chat = storage.join("chatSessions").join(reading.path.file_name()?);
+    let is_in_chat = |root: &&PathBuf| {
+        let paths = ["\"", "/", "\\n", " "].map(|end| format!("{}{end}", root.display()));
+        let found = lines::first(&chat, usize::MAX, |line| {
+            let line = String::from_utf8_lossy(line);
+            paths.iter().find(|path| line.contains(*path))
+        });
+        matches!(found, Ok(Some(_)))
+    };
+    reading.within.iter().filter(|root| root.ends_with(name)).find(is_in_chat).cloned()
 }

@@ -1,82 +1,13 @@
-"""How to start each agent CLI against the scripted model, and what it calls its tools."""
+"""How to start each agent against the scripted model, and what it calls its tools."""
 
 from __future__ import annotations
 
 import json
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+import subprocess
 from pathlib import Path
 
+from agent import KEY, Agent, Launch, merge_json
 from model import Call, Json, Reply
-
-KEY = "dummy-key"
-Launch = tuple[list[str], dict[str, str]]
-
-
-def merge_json(path: Path, patch: Json) -> None:
-    """Adds the keys of `patch` that a JSON file lacks. A complete file is not rewritten."""
-
-    def merged(old: Json, new: Json) -> Json:
-        both = {k: merged(old[k], v) for k, v in new.items() if k in old and isinstance(v, dict)}
-        return new | old | both
-
-    text = path.read_text(encoding="utf-8") if path.exists() else ""
-    old = json.loads("\n".join(x for x in text.splitlines() if not x.startswith("//")) or "{}")
-    if (new := merged(old, patch)) != old:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(new, indent=2) + "\n", encoding="utf-8")
-
-
-@dataclass
-class Agent(ABC):
-    modules: Path
-    project: Path
-    cwd: Path
-    home: Path
-    prompt: str
-    resume: bool
-    trust: bool
-    steps: list[Json]
-
-    def binary(self, pattern: str) -> str:
-        found = sorted(self.modules.glob(pattern), key=lambda path: len(str(path)))
-        if not found:
-            raise SystemExit(f"rig: no {pattern} in {self.modules}; run `rig.py install`")
-        return str(found[0])
-
-    def replies(self) -> list[Reply]:
-        return [reply for step in self.steps if (reply := self.reply(step)) is not None]
-
-    def reply(self, step: Json) -> Reply | None:
-        match step:
-            case {"say": str(text)}:
-                return text
-            case {"shell": str(command)}:
-                return self.shell(command)
-            case {"write": str(path), "content": str(content)}:
-                return self.write(str(self.cwd / path), content)
-            case {"mcp": str(tool), "server": str(server)}:
-                return self.mcp(server, tool, step.get("args", {}))
-            case {"find": str(server)}:
-                return self.find(server)
-        raise SystemExit(f"rig: not a script step: {json.dumps(step)}")
-
-    def find(self, server: str) -> Call | None:
-        """The call that shows a server's tools, where the agent does not declare them up front."""
-        return None
-
-    @abstractmethod
-    def launch(self, url: str) -> Launch:
-        """Prepares HOME, then gives the command line and the agent's own environment."""
-
-    @abstractmethod
-    def shell(self, command: str) -> Call: ...
-
-    @abstractmethod
-    def write(self, path: str, content: str) -> Call: ...
-
-    @abstractmethod
-    def mcp(self, server: str, tool: str, args: Json) -> Call: ...
 
 
 class Claude(Agent):
@@ -203,6 +134,7 @@ class Copilot(Agent):
 
 class OpenCode(Agent):
     program = "opencode-linux-*/bin/opencode"
+    prefix = "OPENCODE"
 
     def launch(self, url: str) -> Launch:
         provider = {
@@ -213,11 +145,11 @@ class OpenCode(Agent):
         config = {"provider": {"rig": provider}, "model": "rig/scripted", "share": "disabled"}
         argv = [self.binary(self.program), "run", self.prompt]
         return argv + ["--continue"] * self.resume, {
-            "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-            "OPENCODE_DISABLE_AUTOUPDATE": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            f"{self.prefix}_CONFIG_CONTENT": json.dumps(config),
+            f"{self.prefix}_DISABLE_AUTOUPDATE": "1",
+            f"{self.prefix}_DISABLE_MODELS_FETCH": "1",
+            f"{self.prefix}_DISABLE_DEFAULT_PLUGINS": "1",
+            f"{self.prefix}_DISABLE_LSP_DOWNLOAD": "1",
             "npm_config_offline": "true",
         }
 
@@ -244,6 +176,146 @@ class OpenCode2(OpenCode):
         return Call("execute", {"code": f"return await tools.{server}.{tool}({json.dumps(args)})"})
 
 
+class Kilo(OpenCode):
+    program = "@kilocode/cli-linux-*/bin/kilo"
+    prefix = "KILO"
+
+    def launch(self, url: str) -> Launch:
+        argv, env = super().launch(url)
+        return [*argv, "--auto"], env | {"KILO_TELEMETRY_LEVEL": "off"}
+
+
+class Pi(Agent):
+    def launch(self, url: str) -> Launch:
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY}
+        providers = {"rig": provider | {"models": [{"id": "scripted"}]}}
+        # The port is new in each run.
+        (self.home / ".pi/agent/models.json").unlink(missing_ok=True)
+        merge_json(self.home / ".pi/agent/models.json", {"providers": providers})
+        if self.trust:
+            merge_json(self.home / ".pi/agent/trust.json", {str(self.project): True})
+        argv = ["node", self.binary(".bin/pi"), "--provider", "rig", "--model", "scripted"]
+        argv += ["--continue"] * self.resume
+        return [*argv, "-p", self.prompt], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("write", {"path": path, "content": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call(f"mcp__{server}__{tool}", args)
+
+
+class Qwen(Agent):
+    def launch(self, url: str) -> Launch:
+        settings = {
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "telemetry": {"enabled": False},
+        }
+        merge_json(self.home / ".qwen/settings.json", settings)
+        argv = ["node", self.binary(".bin/qwen"), "--auth-type", "openai", "--yolo"]
+        argv += ["--continue"] * self.resume
+        return [*argv, "-p", self.prompt], {
+            "OPENAI_BASE_URL": f"{url}/v1",
+            "OPENAI_API_KEY": KEY,
+            "OPENAI_MODEL": "scripted",
+        }
+
+    def shell(self, command: str) -> Call:
+        return Call("run_shell_command", {"command": command})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("write_file", {"file_path": path, "content": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call(f"mcp__{server}__{tool}", args)
+
+
+class Cline(Agent):
+    def launch(self, url: str) -> Launch:
+        program = self.binary("@cline/cli-linux-*/bin/cline")
+        env = {"CLINE_TELEMETRY_DISABLED": "1", "CLINE_NO_AUTO_UPDATE": "1"}
+        auth = ["auth", "--provider", "openai-compatible", "--apikey", KEY]
+        auth += ["--modelid", "scripted", "--baseurl", f"{url}/v1"]
+        subprocess.run([program, *auth], env=env | {"HOME": str(self.home)}, check=True)
+        return [program, "--act", "--auto-approve", "true", self.prompt], env
+
+    def shell(self, command: str) -> Call:
+        return Call("run_commands", {"commands": [command]})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("editor", {"path": path, "new_text": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call(f"{server}__{tool}", args)
+
+
+class Droid(Agent):
+    def launch(self, url: str) -> Launch:
+        model = {"model": "scripted", "baseUrl": f"{url}/v1", "apiKey": KEY}
+        model |= {"provider": "generic-chat-completion-api"}
+        settings = {"customModels": [model], "cloudSessionSync": False}
+        merge_json(self.home / ".factory/settings.json", settings)
+        argv = [self.binary("@factory/cli-linux-*/bin/droid"), "exec", "-m", "custom:scripted"]
+        return [*argv, "--skip-permissions-unsafe", self.prompt], {
+            "FACTORY_AIRGAP_ENABLED": "true",
+            "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false",
+            "FACTORY_OTEL_ENABLED": "false",
+        }
+
+    def shell(self, command: str) -> Call:
+        return Call("Execute", {"command": command, "riskLevel": "low", "riskLevelReason": "test"})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("Create", {"file_path": path, "content": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call(f"{server}___{tool}", args)
+
+
+class VsCode(Agent):
+    """The editor's Local engine, served by code-server and driven in a browser by vscode.mjs."""
+
+    def launch(self, url: str) -> Launch:
+        user = self.home / ".local/share/code-server/User"
+        settings = {
+            "chat.defaultToCopilotHarness": False,
+            "chat.editor.preferCopilotHarness": False,
+            "remote.autoForwardPorts": False,
+            "telemetry.telemetryLevel": "off",
+            "terminal.integrated.gpuAcceleration": "off",
+            "workbench.reduceMotion": "on",
+            "workbench.startupEditor": "none",
+        }
+        merge_json(user / "settings.json", settings)
+        model = {"id": "scripted", "name": "scripted", "url": f"{url}/v1/chat/completions"}
+        limits = {"toolCalling": True, "maxInputTokens": 200000, "maxOutputTokens": 8000}
+        provider = {"name": "Rig", "vendor": "customendpoint", "models": [model | limits]}
+        (user / "chatLanguageModels.json").write_text(json.dumps([provider]))
+        # The editor takes its PATH from a login shell, which sets it anew.
+        (self.home / ".profile").write_text('export PATH="$RIG_PATH"\n')
+        server = self.binary("code-server/out/node/entry.js")
+        prompts = [self.prompt, *(step["prompt"] for step in self.steps if "prompt" in step)]
+        driver = Path(__file__).with_name("vscode.mjs")
+        return ["node", str(driver), server, str(user.parent), *prompts], {}
+
+    def reply(self, step: Json) -> Reply | None:
+        return None if "prompt" in step else super().reply(step)
+
+    def shell(self, command: str) -> Call:
+        why = {"explanation": "scripted step", "goal": "test", "mode": "sync"}
+        return Call("run_in_terminal", {"command": command, **why})
+
+    def write(self, path: str, content: str) -> Call:
+        return Call("create_file", {"filePath": path, "content": content})
+
+    def mcp(self, server: str, tool: str, args: Json) -> Call:
+        return Call(f"mcp_{server}_{tool}", args)
+
+
 AGENTS: dict[str, type[Agent]] = {
     "claude": Claude,
     "codex": Codex,
@@ -251,4 +323,10 @@ AGENTS: dict[str, type[Agent]] = {
     "copilot": Copilot,
     "opencode": OpenCode,
     "opencode2": OpenCode2,
+    "kilo": Kilo,
+    "pi": Pi,
+    "qwen": Qwen,
+    "cline": Cline,
+    "droid": Droid,
+    "vscode": VsCode,
 }

@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
-"""Runs one turn of a real agent CLI, offline, against a scripted model. See README.md."""
+"""Runs one turn of a real agent, offline, against a scripted model. See README.md."""
 
 from __future__ import annotations
 
 import argparse
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from agents import AGENTS
@@ -21,25 +21,35 @@ SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 TIMED_OUT, SCRIPT_UNFINISHED = 124, 125
 
 
-def install(directory: Path) -> int:
-    directory.mkdir(parents=True, exist_ok=True)
-    shutil.copy(HERE / "package.json", directory)
-    command = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
-    return subprocess.call(command, cwd=directory, timeout=900)
-
-
 def isolate() -> None:
     """Starts this program again, with no environment, as process 1 of new namespaces.
 
     The network namespace has only loopback. When process 1 ends, the kernel ends every other
     process in its namespace, so nothing that the agent started outlives the run.
     """
-    node = shutil.which("node")
-    path = os.pathsep.join(([str(Path(node).parent)] if node else []) + SYSTEM_PATH)
+    path = os.pathsep.join(SYSTEM_PATH)
     user = ["--map-root-user"] if os.geteuid() else []
     flags = [*user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     command = [sys.executable, "-B", str(HERE / "rig.py"), "--isolated", *sys.argv[1:]]
     os.execvpe("unshare", ["unshare", *flags, *command], {"PATH": path, "LANG": "C.UTF-8"})
+
+
+def wait_for_hooks() -> None:
+    """Some agents exit while their last hook runs, which would end with the namespace."""
+    deadline = time.monotonic() + 10
+    while time.monotonic() < deadline and any(map(is_hook, others())):
+        time.sleep(0.05)
+
+
+def others() -> list[Path]:
+    return [path for path in Path("/proc").glob("[0-9]*/cmdline") if path.parent.name != "1"]
+
+
+def is_hook(command_line: Path) -> bool:
+    try:
+        return b"hooks" in command_line.read_bytes()
+    except OSError:  # It has ended.
+        return False
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     (args.home / "tmp").mkdir(parents=True, exist_ok=True)
     agent = AGENTS[args.agent](
-        modules=args.agents / "node_modules",
+        modules=args.installed / "node_modules",
         project=args.project,
         cwd=args.project / args.cwd,
         home=args.home,
@@ -78,6 +88,7 @@ def run(args: argparse.Namespace) -> int:
     except subprocess.TimeoutExpired:
         print(f"rig: {args.agent} was still running after {args.timeout} s", file=sys.stderr)
         return TIMED_OUT
+    wait_for_hooks()
     if model.replies:
         print(f"rig: {len(model.replies)} script step(s) were never asked for", file=sys.stderr)
         return status or SCRIPT_UNFINISHED
@@ -91,12 +102,8 @@ def absolute(text: str) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("install", help="install the pinned CLIs").add_argument(
-        "dir", type=absolute
-    )
-    add = commands.add_parser("run", help="run one turn").add_argument
-    add("--agents", type=absolute, required=True, help="the directory given to `install`")
+    add = parser.add_argument
+    add("--installed", type=absolute, required=True, help="where npm installed the agent")
     add("--agent", choices=AGENTS, required=True)
     add("--project", type=absolute, required=True, help="the project root, a Git repository")
     add("--home", type=absolute, required=True, help="a scratch HOME")
@@ -109,8 +116,6 @@ def main() -> int:
     add("--no-trust", dest="trust", action="store_false", help="accept no trust prompt")
     add("--timeout", type=float, default=90, help="seconds (default 90)")
     args = parser.parse_args()
-    if args.command == "install":
-        return install(args.dir)
     if not args.isolated:
         if args.home == Path.home().resolve():
             parser.error("--home must be a scratch directory, not your own HOME")

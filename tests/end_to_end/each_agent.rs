@@ -1,4 +1,4 @@
-//! The five real agent CLIs, wired by `ctx init`, against a scripted model.
+//! The real agent CLIs, wired by `ctx init`, against a scripted model.
 
 use serde_json::json;
 
@@ -38,21 +38,28 @@ fn whole_job(agent: &str, init: &[&str], flags: &[&str]) {
     let adapter = agent.trim_end_matches(char::is_numeric);
     let expected = [format!("{adapter}: Write a note. -> I wrote the note. [{start}note.txt]")];
     assert_eq!(captured(&ana), expected);
-    let imported = ana.json(&["capture", "import"]);
-    assert_eq!((&imported["added"], &imported["known"]), (&json!(0), &json!(1)), "{imported}");
     assert!(
         !ana.path(".contexo/.local/hook.log").exists(),
         "{}",
         ana.read(".contexo/.local/hook.log")
     );
-    ana.json(&["capture", "forget"]);
-    ana.json(&["capture", "import"]);
-    assert_eq!(captured(&ana), expected);
+    // Qwen Code's transcripts have no reader.
+    if agent != "qwen" {
+        let imported = ana.json(&["capture", "import"]);
+        assert_eq!((&imported["added"], &imported["known"]), (&json!(0), &json!(1)), "{imported}");
+        ana.json(&["capture", "forget"]);
+        ana.json(&["capture", "import"]);
+        assert_eq!(captured(&ana), expected);
+    }
 
     ana.json(&["detach", "--yes"]);
-    // OpenCode leaves an ignore file of its own.
-    let left =
-        ana.git(&["status", "--porcelain", "--ignored", "-uall", "--", ":!.opencode/.gitignore"]);
+    if agent == "qwen" {
+        // It stamps every settings file that it reads.
+        assert_eq!(ana.read(".qwen/settings.json").replace([' ', '\n'], ""), r#"{"$version":4}"#);
+        std::fs::remove_file(ana.path(".qwen/settings.json")).unwrap();
+    }
+    // OpenCode and Kilo Code leave an ignore file of their own.
+    let left = ana.git(&["status", "--porcelain", "--ignored", "-uall", "--", ":!.*/.gitignore"]);
     assert_eq!(left, format!("?? {start}note.txt"));
 }
 
@@ -108,4 +115,51 @@ fn opencode_from_a_subfolder() {
 #[ignore = "needs the real agents"]
 fn opencode_2_from_a_subfolder() {
     whole_job("opencode2", &["opencode"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn kilo_code_from_a_subfolder() {
+    whole_job("kilo", &["kilo"], &["--cwd=sub"]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn pi() {
+    whole_job("pi", &["pi"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn qwen_code() {
+    whole_job("qwen", &["qwen"], &[]);
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn factory_droid() {
+    whole_job("droid", &["droid"], &[]);
+}
+
+/// A denial ends Cline's run, so it gets a turn of its own.
+#[test]
+#[ignore = "needs the real agents"]
+fn cline() {
+    let ana = World::new().clone_for("ana");
+    ana.json(&["init", "--yes", "--tool", "cline"]);
+    ana.json(&["mcp", "install", "--user", "--tool", "cline"]);
+    let page = format!("---\nrules: [{{command: mkfifo, action: block}}]\n---\n# {TITLE}\n");
+    ana.save_page("prices", page);
+    let steps = json!([
+        {"mcp": "ctx_search", "server": "contexo", "args": {"query": "cents"}},
+        {"write": "note.txt", "content": "hello\n"},
+        {"say": "I wrote the note."},
+    ]);
+    let turn = rig::turn(&ana, "cline", "Write a note.", steps, &[]);
+    assert!(turn.first_request().contains(TITLE) && turn.results()[0].contains(TITLE));
+    assert_eq!(captured(&ana), ["cline: Write a note. -> I wrote the note. [note.txt]"]);
+
+    let steps = json!([{"shell": "touch allowed"}, {"shell": "mkfifo denied"}]);
+    rig::turn(&ana, "cline", "Make a pipe.", steps, &[]);
+    assert!(ana.path("allowed").exists() && !ana.path("denied").exists());
 }

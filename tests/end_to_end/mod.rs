@@ -1,4 +1,5 @@
-//! The whole job, with real agent CLIs.
+//! The whole job, with real agents.
 
 mod each_agent;
 mod two_agents;
+mod vscode;

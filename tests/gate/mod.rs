@@ -60,7 +60,7 @@ impl Person {
         self.tool_hook("PostToolUse", shell_call(command));
     }
 
-    fn proposals(&self) -> Vec<Value> {
+    pub fn proposals(&self) -> Vec<Value> {
         self.json(&["review", "list"])["proposals"].as_array().unwrap().clone()
     }
 }

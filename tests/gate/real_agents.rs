@@ -50,4 +50,4 @@ macro_rules! each_agent {
     )*};
 }
 
-each_agent!(claude, codex, gemini, copilot, opencode, opencode2);
+each_agent!(claude, codex, gemini, copilot, opencode, opencode2, pi, qwen, kilo);

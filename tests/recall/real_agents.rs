@@ -43,7 +43,7 @@ fn a_task_begun_in_claude_code_is_handed_over_to_gemini_and_both_get_each_kind()
 #[test]
 #[ignore = "needs the agent CLIs"]
 fn the_other_agents_get_each_kind_too() {
-    for agent in ["codex", "copilot", "opencode", "opencode2"] {
+    for agent in ["codex", "copilot", "opencode", "opencode2", "pi", "qwen", "kilo", "cline"] {
         let ana = shop();
         ana.ctx(&["init", "--yes", "--tool", agent]).ok();
         let steps = json!([{"write": "src/billing/new.ts", "content": "x"}, {"say": "Done."}]);

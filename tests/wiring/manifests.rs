@@ -278,7 +278,8 @@ fn the_guide_shows_the_entry_in_the_agents_own_syntax() {
         .filter(|agent| agent["evidence"] == "run")
         .map(|agent| &agent["agent"])
         .collect();
-    assert_eq!(run, ["claude", "codex", "copilot", "gemini", "opencode"]);
+    let expected = "claude cline codex copilot droid gemini kilo opencode pi qwen vscode";
+    assert_eq!(run, expected.split(' ').collect::<Vec<_>>());
     assert!(
         agents.iter().all(|agent| agent["snippet"]
             .as_str()
