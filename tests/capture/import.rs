@@ -88,7 +88,7 @@ fn databases_and_their_older_files_hold_one_conversation() {
     }
     ana.json(&["capture", "import"]);
     assert_eq!(captured(&ana), recorded_turns("opencode"));
-    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "forget", "--yes"]);
 
     ana.write(
         "~/.local/share/devin/cli/transcripts/quiet-otter.json",

@@ -80,7 +80,7 @@ fn a_late_answer_goes_to_its_own_turn_while_the_next_runs() {
 #[test]
 fn a_late_answer_does_not_bring_back_a_forgotten_turn() {
     let ana = after_a_turn(None);
-    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "forget", "--yes"]);
     write_transcript(&ana, &["Why cents?", "Floats drift."]);
     assert_eq!(captured(&ana), [""; 0]);
     assert!(files_below(&ana.path(NOTES)).is_empty());

@@ -185,6 +185,12 @@ fn forget_leaves_no_trace_of_the_sessions_it_names() {
     assert_eq!(ana.json(&["capture", "status"])["pending"], 2);
     ana.ctx(&["capture", "forget", "alpha", "--json"]).error("usage", 3);
     ana.ctx(&["capture", "forget", "beta", "--json"]).error("not_found", 8);
+    for everything in [&[][..], &["--all"]] {
+        ana.ctx(&[&["capture", "forget", "--json"], everything].concat()).error("usage", 3);
+    }
+    for empty in [&[""][..], &["--session="], &["", "--yes"]] {
+        ana.ctx(&[&["capture", "forget", "--json"], empty].concat()).error("not_found", 8);
+    }
     assert_eq!(ana.json(&["capture", "forget", "--dry-run"])["turns"], 2);
     assert_eq!(ana.json(&["capture", "forget", "--before", "2020-01-01"])["turns"], 0);
     assert_eq!(ana.json(&["capture", "forget", "alpha-1"])["turns"], 1);

@@ -98,7 +98,7 @@ fn only_forgetting_everything_deletes_a_journal_that_was_set_aside() {
     assert_eq!(one["warnings"][0]["code"], "damaged_journal_kept");
     assert!(ana.ctx(&["capture", "forget", "--dry-run"]).ok().contains("1 damaged journal"));
     assert!(holds_it());
-    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "forget", "--yes"]);
     assert!(!holds_it());
 }
 
@@ -118,7 +118,7 @@ fn forgetting_reaches_the_search_index_of_each_worktree() {
         })
     };
     assert!(holds_it());
-    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "forget", "--yes"]);
     assert!(!holds_it());
 }
 

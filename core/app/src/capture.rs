@@ -59,6 +59,10 @@ pub struct Forgotten {
 }
 
 impl Selection {
+    pub fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
+
     fn sessions(&self, journal: Option<&Journal>) -> Result<Vec<Session>> {
         let mut sessions = journal.map(Journal::sessions).transpose()?.unwrap_or_default();
         sessions.retain(|session| {
@@ -121,7 +125,7 @@ pub fn import(
 pub fn forget(project: &Project, selection: &Selection, dry_run: bool) -> Result<Forgotten> {
     let journal = Journal::open_existing(project)?;
     let sessions = selection.sessions(journal.as_ref())?;
-    let means_all = *selection == Selection::default();
+    let means_all = selection.is_everything();
     let (damaged, kept): (Vec<_>, _) = SetAside::all(project).into_iter().partition(|_| means_all);
     let suspects =
         kept.iter().filter(|aside| sessions.iter().any(|session| aside.may_hold(session)));

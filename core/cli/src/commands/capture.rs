@@ -60,7 +60,7 @@ pub enum Command {
         /// Count what would be deleted
         #[arg(long)]
         dry_run: bool,
-        /// Do not ask
+        /// Do not ask. A script needs this to delete every conversation
         #[arg(long, short)]
         yes: bool,
     },
@@ -127,7 +127,9 @@ impl Command {
                 let planned = capture::forget(&project, &selection, true)?;
                 let question = format!("Delete {}?", amount(&planned));
                 let is_nothing = planned.sessions == 0 && planned.damaged_journals.is_empty();
-                let sure = yes || dry_run || is_nothing || !cli.is_interactive();
+                // A script that lost its `$ID` must not erase everything.
+                let is_scripted = !cli.is_interactive() && !selection.is_everything();
+                let sure = yes || dry_run || is_nothing || is_scripted;
                 let agreed = cli.confirm(sure, &question, false)?;
                 cli.emit(&if agreed && !dry_run {
                     capture::forget(&project, &selection, false)?
