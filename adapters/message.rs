@@ -3,10 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
+use ctx_plugin_api::json;
 use ctx_plugin_api::payload::patched_files;
 use ctx_plugin_api::transcript::Turns;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 #[derive(Default)]
@@ -22,6 +24,12 @@ pub struct Block {
     pub name: Option<String>,
     #[serde(alias = "arguments")]
     pub input: Option<Arguments>,
+    pub id: Option<String>,
+    /// The call, in a block that holds its result.
+    pub tool_use_id: Option<String>,
+    pub is_error: Option<bool>,
+    /// That result, unparsed.
+    pub content: Option<Box<RawValue>>,
 }
 
 impl Content {
@@ -32,11 +40,11 @@ impl Content {
     }
 
     /// Notes a message of the agent, whose blocks may call tools.
-    pub fn answer(mut self, turns: &mut Turns, edit_tools: &[&str]) {
+    pub fn answer(self, turns: &mut Turns, edit_tools: &[&str]) {
         let calls_last = self.0.last().is_some_and(|block| block.name.is_some());
-        for block in &mut self.0 {
+        for block in &self.0 {
             if let Some(name) = &block.name {
-                turns.tool(written(edit_tools, name, block.input.as_ref()));
+                turns.call(block.id.as_deref(), written(edit_tools, name, block.input.as_ref()));
             }
         }
         turns.answer(self.text());
@@ -90,6 +98,28 @@ pub type Arguments = Box<RawValue>;
 /// The files that a tool call writes.
 pub fn written(edit_tools: &[&str], tool: &str, arguments: Option<&Arguments>) -> Vec<String> {
     arguments.filter(|_| edit_tools.contains(&tool)).map(|raw| named(raw.get())).unwrap_or_default()
+}
+
+/// Arguments as a value, also where they are JSON inside a string.
+pub fn parsed(arguments: Option<&Arguments>) -> Value {
+    match arguments.and_then(|raw| json::parse(raw.get().as_bytes()).ok()).unwrap_or_default() {
+        Value::String(inner) => json::parse(inner.as_bytes()).unwrap_or(Value::String(inner)),
+        value => value,
+    }
+}
+
+/// The person's answers, each below its question, without which it would mean little.
+pub fn answers<'a>(pairs: impl IntoIterator<Item = (&'a Value, Vec<&'a str>)>) -> String {
+    let answered = pairs.into_iter().filter(|(_, parts)| !parts.concat().is_empty());
+    let texts = answered.map(|(question, parts)| {
+        format!("Q: {}\nA: {}", question.as_str().unwrap_or_default(), parts.join("; "))
+    });
+    texts.collect::<Vec<_>>().join("\n\n")
+}
+
+/// The items of a list, or none.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// The files named in arguments, which are an object, a patch, or either inside a string.

@@ -7,7 +7,7 @@ use ctx_plugin_api::json;
 use ctx_plugin_api::transcript::{Batch, Reading};
 use serde::Deserialize;
 
-use crate::message::Content;
+use crate::message::{Content, parsed};
 
 const EDIT_TOOLS: &[&str] = &["Write", "StrReplace", "Edit", "Delete", "ApplyPatch"];
 
@@ -28,7 +28,11 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
             turns.prompt(None, None, message.content.text());
         }
         Ok(Record { role, message }) if role == "assistant" => {
+            let call = message.content.0.iter().find(|block| block.name.as_deref() == Some("CreatePlan"));
+            let arguments = parsed(call.and_then(|call| call.input.as_ref()));
             message.content.answer(turns, EDIT_TOOLS);
+            // Whether the person approved it is not recorded.
+            turns.plan(arguments["plan"].as_str().unwrap_or_default());
         }
         _ => {}
     })

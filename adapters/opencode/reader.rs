@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::database;
-use crate::message::{Arguments, Present, has_ending, written};
+use crate::message::{Arguments, Present, answers, has_ending, items, parsed, written};
 
 const EDIT_TOOLS: &[&str] = &["write", "edit", "multiedit", "patch", "apply_patch"];
 
@@ -65,8 +65,12 @@ struct Part {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct State {
+    status: String,
     input: Option<Arguments>,
+    metadata: Option<Arguments>,
+    error: Value,
 }
 
 pub fn read(reading: &Reading) -> io::Result<Batch> {
@@ -154,18 +158,32 @@ fn note(Message { info, mut parts, id, r#type, time, text }: Message, turns: &mu
     let spoken =
         parts.iter().filter(|part| part.r#type == "text" && !part.synthetic && !part.ignored);
     let text = spoken.map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");
+    let at = info.time["created"].as_i64().map(|milliseconds| milliseconds / 1000);
     match info.role.as_str() {
         "user" => {
-            let at = info.time["created"].as_i64().map(|milliseconds| milliseconds / 1000);
             let id = Some(info.id);
             turns.prompt(id.clone(), at, text).key.clone_from(&id);
         }
         "assistant" if info.summary != true => {
             turns.answer(text);
-            for part in parts.iter().filter(|part| part.r#type == "tool") {
-                turns.tool(written(EDIT_TOOLS, &part.tool, part.state.input.as_ref()));
+            for (index, call) in parts.iter().filter(|part| part.r#type == "tool").enumerate() {
+                let input = call.state.input.as_ref().filter(|_| call.state.status != "error");
+                turns.tool(written(EDIT_TOOLS, &call.tool, input));
+                turns.interject(Some(format!("{} {index}", info.id)), at, &reply(call));
             }
         }
         _ => {}
     }
+}
+
+/// What the person answered to a question, or said as they refused a call.
+fn reply(Part { tool, state, .. }: &Part) -> String {
+    if tool == "question" {
+        let (input, metadata) = (parsed(state.input.as_ref()), parsed(state.metadata.as_ref()));
+        let questions = items(&input["questions"]).map(|asked| &asked["question"]);
+        return answers(questions.zip(items(&metadata["answers"]).map(json::strings_in)));
+    }
+    let before = "permission to use this specific tool call with the following feedback: ";
+    let words = json::strings_in(&state.error).into_iter().find_map(|error| error.split_once(before));
+    words.map(|(_, words)| words.to_owned()).unwrap_or_default()
 }

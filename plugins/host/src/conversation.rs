@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 use std::{fmt, io};
 
 use ctx_plugin_api::protocol::VERSION;
-use ctx_plugin_api::transcript::{Batch, Reading, Turn};
+use ctx_plugin_api::transcript::{Batch, Reading, Turn, is_explanation};
 use ctx_plugin_api::wording::Wording;
 
 /// A built-in reader, or a call to an outside one.
@@ -83,6 +83,7 @@ impl Iterator for Batches<'_> {
             let same = self.held.as_mut().filter(|held| held.session == batch.session);
             let carried = same.and_then(|held| held.turns.pop());
             batch.turns = real_turns(carried, batch.turns, self.wording);
+            batch.rewound = real_turns(None, batch.rewound, self.wording);
             if let Some(finished) = self.held.replace(batch) {
                 return Some(Ok(finished));
             }
@@ -101,11 +102,12 @@ fn real_turns(carried: Option<Turn>, read: Vec<Turn>, wording: &Wording) -> Vec<
         } else if let Some(earlier) = turns.last_mut() {
             if !assistant.is_empty() {
                 let said = std::mem::take(&mut earlier.assistant);
-                let keep = !earlier.working && !said.is_empty();
+                let keep = is_explanation(&said) || (!earlier.working && !said.is_empty());
                 earlier.assistant = if keep { format!("{said}\n\n{assistant}") } else { assistant };
                 earlier.working = turn.working;
             }
             earlier.files.extend(turn.files);
+            earlier.delegated.extend(turn.delegated);
         }
     }
     turns

@@ -38,7 +38,7 @@ pub struct Recorded {
     pub open: bool,
     /// A prompt hook began it.
     pub prompted: bool,
-    /// A hook gave the answer, so no transcript replaces it.
+    /// A hook gave the answer, so a transcript may only add to it.
     pub finished: bool,
     pub user: String,
     pub assistant: String,
@@ -163,6 +163,10 @@ impl<'a> Recorder<'a> {
             update.execute(&*[changing, params![turn.id]].concat())?;
         }
         Ok(())
+    }
+
+    pub fn delete(&self, turn: i64) -> Result<()> {
+        Ok(self.sql.execute("DELETE FROM turns WHERE id = ?", [turn]).map(drop)?)
     }
 
     fn session(&mut self, at: i64) -> Result<i64> {

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 
-use ctx_base::Result;
-use ctx_base::error::Warning;
+use ctx_base::{Result, Warning, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Journal, Recorded, Recorder};
 use schemars::JsonSchema;
@@ -41,6 +40,7 @@ pub fn import(
     journal.expect_many_writes()?;
     let mut result = Imported { dry_run, ..Imported::default() };
     let (mut sessions, mut unpaired) = (BTreeSet::new(), Unpaired::default());
+    let mut empty = Vec::new();
     std::thread::scope(|scope| {
         // One thread reads while this one writes. The short queue bounds the memory.
         let (sender, steps) = mpsc::sync_channel(4);
@@ -62,12 +62,19 @@ pub fn import(
                     let message = format!("{path} holds no turn; is it a transcript of {name}?");
                     result.warnings.push(Warning::new("no_turns", message));
                 }
-                Step::Empty => {}
+                Step::Empty => empty.push(path.display()),
                 Step::Unreadable(error) if *named => return Err(error),
                 Step::Unreadable(error) => {
                     result.warnings.push(Warning::new("unreadable", error.message))
                 }
             }
+        }
+        if !empty.is_empty() {
+            let message = format!(
+                "no turn was found in {} of this project",
+                text::count(empty.len(), "transcript")
+            );
+            result.warnings.push(Warning::new("no_turns", message).about(empty));
         }
         Ok(Imported { sessions: sessions.len(), ..result })
     })
@@ -104,7 +111,7 @@ fn store(
     unpaired: &mut Unpaired,
     dry_run: bool,
 ) -> Result<usize> {
-    let Excerpt { session_id, origin, turns } = excerpt;
+    let Excerpt { session_id, origin, turns, rewound } = excerpt;
     let conversation = adapter.conversation(session_id);
     journal.write(|transaction| {
         let mut recorder = Recorder::new(transaction, &conversation)?;
@@ -114,6 +121,7 @@ fn store(
         if dry_run {
             return Ok(turns[copied..].iter().filter(|found| found.known.is_none()).count());
         }
+        merge::delete_rewound(&recorder, rewound)?;
         let added = merge::apply(&mut recorder, turns, |index| index >= copied)?;
         recorder.finish().map(|()| added)
     })

@@ -89,6 +89,8 @@ impl Awaited {
             path.metadata().at(path)?;
         }
         let live = Live { key: turn.key.clone(), ..live };
-        Ok(live.read_once(path, Some(&turn), false, true)?.is_some_and(|found| found.is_answered()))
+        Ok(live
+            .merge(path, live.tail(path)?, Some(&turn), false, true)?
+            .is_some_and(|found| found.is_answered()))
     }
 }

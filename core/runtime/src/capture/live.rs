@@ -1,5 +1,5 @@
 //! Captures a conversation as its hooks fire. A prompt opens a turn and the turn's end gives it its
-//! answer. The transcript is read only for what the hooks did not say, and only at its end.
+//! answer. The transcript's end is read for what hooks do not report, such as words in mid-turn.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use ctx_base::time::Time;
 use ctx_base::{Logged, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Conversation, Journal, Recorded, Recorder};
+use ctx_plugin_api::transcript::is_explanation;
 
 use super::merge::ReadTurn;
 use super::{MAX_TEXT_BYTES, late, masked, pairing};
@@ -27,13 +28,22 @@ pub struct Live<'a> {
 impl Live<'_> {
     pub fn prompt(&self, typed: &str) -> Result<()> {
         let mut turn = Recorded { open: true, prompted: true, ..self.turn(typed, "") };
+        let running = self.record(|recorder| match recorder.latest(1)?.pop() {
+            Some(last) if pairing::repeats(&last, &turn) => Ok(None),
+            Some(last) if last.open && self.transcript().is_some() => Ok(Some(last)),
+            last => add_after(recorder, last, &mut turn).map(|()| None),
+        })?;
+        let Some((running, path)) = running.zip(self.transcript()) else { return Ok(()) };
+        // The turn before was interrupted or still runs, so nothing has read what was said in it.
+        let tail = self.tail(path).logged().unwrap_or_default();
+        if tail.turns.last().is_some_and(|last| last.delegated.iter().any(|it| it.trim() == typed))
+        {
+            return Ok(());
+        }
+        self.merge(path, tail, Some(&running), false, false).logged();
         self.record(|recorder| match recorder.latest(1)?.pop() {
-            Some(last) if pairing::repeats(&last, &turn) => Ok(()),
-            last => {
-                // The clock may have been set back.
-                turn.at = last.map_or(turn.at, |last| turn.at.max(last.at));
-                recorder.save(&mut turn)
-            }
+            Some(last) if last.user == turn.user && last.id != running.id => Ok(()),
+            last => add_after(recorder, last, &mut turn),
         })
     }
 
@@ -48,15 +58,21 @@ impl Live<'_> {
     pub fn turn_end(&self, prompt: &str, answer: &str) -> Result<()> {
         let wording = &self.adapter.manifest.wording;
         let sent = self.turn(&wording.typed(prompt), &wording.answered(answer));
-        let transcript =
-            self.conversation.transcript.as_deref().filter(|_| self.adapter.has_reader());
-        if let Some(path) = transcript.filter(|_| sent.user.is_empty()) {
-            let has_prompt = |turn: &Recorded| turn.prompted;
-            let turn = self.record(|recorder| self.close(recorder, &sent, has_prompt))?;
-            if turn.as_ref().is_some_and(|turn| turn.finished && !sent.assistant.is_empty()) {
-                return Ok(());
-            }
-            let read = self.catch_up(Path::new(path), turn.as_ref(), turn.is_none());
+        let Some(path) = self.transcript() else {
+            return self.record(|recorder| self.close_or_add(recorder, sent));
+        };
+        let ending = Recorded { assistant: String::new(), ..sent.clone() };
+        let turn = self.record(|recorder| self.close(recorder, &ending, |turn| turn.prompted))?;
+        if let Some(turn) = turn.as_ref().filter(|_| !sent.assistant.is_empty()) {
+            // The answer is safe in the payload, so the transcript is neither awaited nor needed.
+            let found =
+                self.tail(path).and_then(|tail| self.merge(path, tail, Some(turn), false, false));
+            let last_part = found.logged().flatten().and_then(|found| found.known);
+            let last_part = last_part.unwrap_or_else(|| turn.clone());
+            return self.record(|recorder| recorder.save(&mut ended(last_part, &sent.assistant)));
+        }
+        if sent.user.is_empty() {
+            let read = self.catch_up(path, turn.as_ref(), turn.is_none());
             let found = read.as_ref().logged().and_then(Option::as_ref);
             match turn.or_else(|| found?.known.clone()) {
                 Some(turn) if !sent.assistant.is_empty() => {
@@ -81,10 +97,15 @@ impl Live<'_> {
         let turn = last.filter(|last| last.prompted);
         match path {
             Some(path) if !turn.as_ref().is_some_and(|turn| turn.finished) => {
-                self.read_once(Path::new(&path), turn.as_ref(), turn.is_none(), true).map(drop)
+                let path = Path::new(&path);
+                self.merge(path, self.tail(path)?, turn.as_ref(), turn.is_none(), true).map(drop)
             }
             _ => Ok(()),
         }
+    }
+
+    fn transcript(&self) -> Option<&Path> {
+        self.conversation.transcript.as_deref().filter(|_| self.adapter.has_reader()).map(Path::new)
     }
 
     fn turn(&self, user: &str, assistant: &str) -> Recorded {
@@ -133,11 +154,23 @@ impl Live<'_> {
     }
 }
 
+fn add_after(
+    recorder: &mut Recorder<'_>,
+    last: Option<Recorded>,
+    turn: &mut Recorded,
+) -> Result<()> {
+    // The clock may have been set back.
+    turn.at = last.map_or(turn.at, |last| turn.at.max(last.at));
+    recorder.save(turn)
+}
+
 /// A turn can end twice with different words: another hook may send the agent back to work.
 fn ended(turn: Recorded, answer: &str) -> Recorded {
+    // Some agents report all that they said in the turn, not just the last message.
+    let repeats = |old: &str| answer.contains(&old[..old.floor_char_boundary(100)]);
     let assistant = match &turn.assistant {
         old if old.ends_with(answer) => old.clone(),
-        old if turn.finished => {
+        old if turn.finished || (is_explanation(old) && !repeats(old)) => {
             text::cut_middle(&format!("{old}\n\n{answer}"), MAX_TEXT_BYTES).into_owned()
         }
         _ => answer.to_owned(),

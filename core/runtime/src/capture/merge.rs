@@ -15,6 +15,7 @@ pub struct ReadTurn {
     pub turn: Recorded,
     pub files: Vec<String>,
     pub working: bool,
+    pub mid_turn: bool,
     /// The journal's own version of it.
     pub known: Option<Recorded>,
 }
@@ -43,8 +44,8 @@ impl Transcript<'_> {
     /// Masks and shortens. This is the slow part, so it happens before the journal is locked.
     pub fn prepare(&self, turns: Vec<Turn>) -> Vec<ReadTurn> {
         let origin = self.origin();
-        let found =
-            turns.into_iter().map(|Turn { id, key, at, user, assistant, files, working }| {
+        let found = turns.into_iter().map(
+            |Turn { id, key, at, user, assistant, files, working, mid_turn, .. }| {
                 let user = masked(&user);
                 let opening = &user[..user.floor_char_boundary(100)];
                 let turn = Recorded {
@@ -57,8 +58,9 @@ impl Transcript<'_> {
                     ..Recorded::default()
                 };
                 let files = files.iter().filter_map(|file| self.relative(Path::new(file)));
-                ReadTurn { turn, files: files.collect(), working, known: None }
-            });
+                ReadTurn { turn, files: files.collect(), working, mid_turn, known: None }
+            },
+        );
         // An agent may write a record again, as when it resumes or compacts.
         let mut seen = HashSet::new();
         found.filter(|found| seen.insert(found.turn.fingerprint.clone())).collect()
@@ -104,6 +106,14 @@ fn drop_known(candidates: &mut Vec<Recorded>, found: &[ReadTurn]) {
     candidates.retain(|candidate| !known.contains(&candidate.id));
 }
 
+/// Deletes the turns that the person has taken back since they were captured.
+pub fn delete_rewound(recorder: &Recorder<'_>, rewound: &[ReadTurn]) -> Result<()> {
+    for ReadTurn { turn, .. } in rewound {
+        recorder.same_as(turn)?.map_or(Ok(()), |known| recorder.delete(known.id))?;
+    }
+    Ok(())
+}
+
 /// Completes the known turns and adds the unknown ones that `wanted` picks. Gives how many it added.
 pub fn apply(
     recorder: &mut Recorder<'_>,
@@ -129,7 +139,9 @@ pub fn apply(
 }
 
 fn completed(known: &Recorded, read: &Recorded) -> Recorded {
-    let keeps_answer = read.assistant.is_empty() || (known.finished && !known.assistant.is_empty());
+    // A hook gives only the last message, and the transcript also the plan or explanation before it.
+    let keeps_answer = read.assistant.is_empty()
+        || (known.finished && !read.assistant.ends_with(&known.assistant));
     Recorded {
         fingerprint: read.fingerprint.clone(),
         origin: read.origin.clone(),

@@ -15,6 +15,7 @@ pub use history::{Source, chosen_sources, sources};
 pub use import::{Imported, import};
 pub use late::collect_late_answers;
 pub use live::Live;
+pub use tail::was_interjected;
 
 /// A longer prompt or answer is cut in its middle.
 pub const MAX_TEXT_BYTES: usize = 32 << 10;

@@ -21,6 +21,7 @@ pub enum Step {
     Turns(Excerpt),
     /// This many more bytes of the sources are done.
     Progress(u64),
+    /// A file that was named, or that belongs to this project, holds no turn.
     Empty,
     Unreadable(Error),
 }
@@ -30,6 +31,7 @@ pub struct Excerpt {
     pub session_id: String,
     pub origin: String,
     pub turns: Vec<ReadTurn>,
+    pub rewound: Vec<ReadTurn>,
 }
 
 /// Hands each step to `take`, until that gives `None`.
@@ -49,16 +51,17 @@ pub fn read_all<'a>(
         let within = if source.named { Vec::new() } else { roots.clone() };
         let reading = Reading { path: path.clone(), position: 0, budget: BATCH_BYTES, within };
         let read = |reading: &Reading| adapter.read(reading, Adapter::TIMEOUT);
-        let (mut covered, mut is_empty) = (0, true);
+        let (mut covered, mut is_empty, mut is_ours) = (0, true, source.named);
         for batch in Batches::new(&read, &adapter.manifest.wording, reading.clone()) {
             let next = batch.as_ref().logged().and_then(|batch| batch.next);
             let reached = next.unwrap_or(source.bytes).clamp(covered, source.bytes);
             let step = match batch {
                 Ok(batch) => {
                     *in_a_row = 0;
-                    let is_wanted =
-                        !batch.turns.is_empty() && reading.wants(batch.folder.as_deref());
-                    is_wanted.then(|| excerpt(project, source, batch)).flatten().map(Step::Turns)
+                    let is_wanted = reading.wants(batch.folder.as_deref());
+                    let excerpt = is_wanted.then(|| excerpt(project, source, batch)).flatten();
+                    is_ours |= excerpt.is_some();
+                    excerpt.filter(|it| it.turns.len() + it.rewound.len() > 0).map(Step::Turns)
                 }
                 Err(ReadError::BadFile(cause)) => {
                     let (path, name) = (path.display(), &adapter.manifest.name);
@@ -77,7 +80,7 @@ pub fn read_all<'a>(
             let progress = Step::Progress(reached - std::mem::replace(&mut covered, reached));
             step.into_iter().chain([progress]).try_for_each(|step| take(source, step))?;
         }
-        if is_empty {
+        if is_empty && is_ours {
             take(source, Step::Empty)?;
         }
     }
@@ -99,5 +102,10 @@ fn excerpt(project: &Project, source: &Source<'_>, batch: Batch) -> Option<Excer
     turns.iter_mut().for_each(|found| found.turn.imported = true);
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let session_id = text::one_line(batch.session.as_deref().unwrap_or(&stem), 200);
-    Some(Excerpt { session_id, origin: transcript.origin(), turns })
+    Some(Excerpt {
+        session_id,
+        origin: transcript.origin(),
+        turns,
+        rewound: transcript.prepare(batch.rewound),
+    })
 }
