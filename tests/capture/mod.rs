@@ -3,3 +3,5 @@
 mod import;
 mod late;
 mod live;
+mod mid_turn;
+mod reminders;

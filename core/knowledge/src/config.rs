@@ -64,6 +64,8 @@ pub struct Inject {
     pub prompt: bool,
     /// The pages that govern a file, before its first edit.
     pub edit: bool,
+    /// The instruction to write pages, with the brief, and a reminder now and then.
+    pub reminder: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -81,7 +83,7 @@ pub struct Source {
 
 impl Default for Inject {
     fn default() -> Self {
-        Self { start: true, handoff: true, prompt: true, edit: true }
+        Self { start: true, handoff: true, prompt: true, edit: true, reminder: true }
     }
 }
 

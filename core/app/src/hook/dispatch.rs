@@ -16,7 +16,11 @@ impl Hook<'_> {
             Moment::SessionStart => self.start(),
             Moment::Prompt => self.prompt(),
             Moment::BeforeTool => return self.before_tool(),
-            Moment::AfterTool => self.after_tool(),
+            Moment::AfterTool => self
+                .after_tool()
+                .into_iter()
+                .chain(self.remind_after_tool())
+                .reduce(|notes, line| format!("{line}\n\n{notes}")),
             Moment::TurnEnd => {
                 let (prompt, answer) = self.event.turn();
                 self.capture(|live| live.turn_end(&prompt, &answer));
@@ -53,18 +57,18 @@ impl Hook<'_> {
         if self.is_duplicate() {
             return None;
         }
-        self.logged(upkeep::with_fresh_pages(self.project, || {
-            let pending = inject::pending_since_compaction(&self.recipient())?;
+        let reminder = self.remind(None);
+        let recipient = self.recipient().after(reminder.as_ref().map_or(0, |line| line.len() + 1));
+        let notes = self.logged(upkeep::with_fresh_pages(self.project, || {
+            let pending = inject::pending_since_compaction(&recipient)?;
             let used = pending.as_ref().map_or(0, |text| text.len() + 1);
-            let pages = inject::for_prompt(&self.recipient().after(used), &typed)?;
-            Ok(pending
-                .into_iter()
-                .chain(pages)
-                .reduce(|pending, pages| format!("{pending}\n{pages}")))
-        }))?
+            let pages = inject::for_prompt(&recipient.after(used), &typed)?;
+            Ok(pending.into_iter().chain(pages).reduce(|first, next| format!("{first}\n{next}")))
+        }));
+        reminder.into_iter().chain(notes.flatten()).reduce(|line, notes| format!("{line}\n{notes}"))
     }
 
-    fn recipient(&self) -> Recipient<'_> {
+    pub(super) fn recipient(&self) -> Recipient<'_> {
         Recipient::new(self.project, self.event.agent(), &self.event.session, self.event.room())
     }
 

@@ -2,6 +2,7 @@
 //! wrong ends in the hook log, and the agent gets the answer that changes nothing.
 
 mod dispatch;
+mod reminders;
 mod tools;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -3,6 +3,7 @@
 
 mod handoff;
 mod pages;
+pub mod reminder;
 pub mod report;
 mod start;
 pub mod switches;

@@ -8,7 +8,7 @@ use ctx_knowledge::journal::Journal;
 use ctx_knowledge::recall::brief;
 
 use super::switches::Kind;
-use super::{Recipient, best_effort, handoff, reason};
+use super::{Recipient, best_effort, handoff, reason, reminder};
 
 const PREFACE: &str = include_str!("../../../../templates/recall/start.md");
 
@@ -46,11 +46,13 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
     }
     if recipient.wants(Kind::Start)? {
         let left = recipient.budget - parts.iter().map(|(.., text)| text.len() + 1).sum::<usize>();
-        let budget =
-            left.saturating_sub(PREFACE.len()).min(recipient.project.config()?.brief_chars);
-        let brief = brief::at_start(recipient.project, budget)?;
-        if !brief.pages.is_empty() {
-            let text = [PREFACE, &brief.text].concat();
+        let instruction = if recipient.wants(Kind::Reminder)? { reminder::INSTRUCTION } else { "" };
+        let left = left.saturating_sub(instruction.len() + PREFACE.len());
+        let brief =
+            brief::at_start(recipient.project, left.min(recipient.project.config()?.brief_chars))?;
+        let pages = (!brief.pages.is_empty()).then(|| [PREFACE, &brief.text].concat());
+        let text = instruction.to_owned() + &pages.unwrap_or_default();
+        if !text.is_empty() {
             parts.insert(0, (Kind::Start, brief.pages.iter().map(reason).collect(), text));
         }
     }

@@ -12,10 +12,12 @@ pub enum Kind {
     Handoff,
     Prompt,
     Edit,
+    Reminder,
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Start, Self::Handoff, Self::Prompt, Self::Edit];
+    pub const ALL: [Self; 5] =
+        [Self::Start, Self::Handoff, Self::Prompt, Self::Edit, Self::Reminder];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -23,6 +25,7 @@ impl Kind {
             Self::Handoff => "handoff",
             Self::Prompt => "prompt",
             Self::Edit => "edit",
+            Self::Reminder => "reminder",
         }
     }
 
@@ -36,6 +39,7 @@ impl Kind {
             Self::Handoff => &mut settings.handoff,
             Self::Prompt => &mut settings.prompt,
             Self::Edit => &mut settings.edit,
+            Self::Reminder => &mut settings.reminder,
         }
     }
 }
@@ -45,7 +49,7 @@ impl FromStr for Kind {
 
     fn from_str(name: &str) -> Result<Self> {
         let known = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| Error::usage("use start, handoff, prompt or edit"))
+        known.ok_or_else(|| Error::usage("use start, handoff, prompt, edit or reminder"))
     }
 }
 

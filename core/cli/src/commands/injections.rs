@@ -14,7 +14,7 @@ const MOST_REASONS_SHOWN: usize = 8;
 /// Show what your agents were given unasked and why, or switch a kind off
 ///
 /// The kinds are start (the brief), handoff (your last conversation), prompt (pages that fit a
-/// prompt) and edit (pages that govern a file).
+/// prompt), edit (pages that govern a file) and reminder (to write a page).
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx injections --full --limit 1\n  ctx injections --off prompt,handoff\n  ctx injections --try 'add a discount'"

@@ -8,6 +8,7 @@ mod failures;
 mod injections;
 mod recall;
 mod recorder;
+mod reminders;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ pub use failures::Failure;
 pub use injections::{Injection, InjectionReason};
 pub use recall::{RecalledTurn, stamp};
 pub use recorder::{Conversation, Recorded, Recorder};
+pub use reminders::Opening;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 

@@ -96,7 +96,7 @@ impl<'a> Event<'a> {
         })
     }
 
-    pub(super) fn transcript(&self, cwd: &Path) -> Option<PathBuf> {
+    pub fn transcript(&self, cwd: &Path) -> Option<PathBuf> {
         let given =
             self.call.transcript.as_ref().and_then(|path| std::path::absolute(path).logged());
         given.or_else(|| Some(cwd.join(as_path(&self.fields().transcript.text(self.sent)?))))
