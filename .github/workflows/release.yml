@@ -13,6 +13,7 @@ permissions:
 
 env:
   CTX_RELEASE_URL: ${{ vars.CTX_RELEASE_URL || format('{0}/{1}/releases/latest/download', github.server_url, github.repository) }}
+  CTX_NPM_PACKAGE: ${{ vars.CTX_NPM_PACKAGE }}
 
 defaults:
   run:
@@ -34,8 +35,6 @@ jobs:
       - run: rustup toolchain install stable --profile minimal && rustup default stable
       - name: Test, with no release address baked in
         run: env -u CTX_RELEASE_URL cargo test --locked
-        # Many tests assume Unix. Failing here would keep every system's build from being published.
-        continue-on-error: ${{ runner.os == 'Windows' }}
       - run: scripts/release.sh
       - uses: actions/upload-artifact@v4
         with:
@@ -73,6 +72,8 @@ jobs:
         run: |
           mkdir dist
           cp parts/*/*.tar.gz parts/extension/*.vsix parts/ubuntu-22.04/install.* dist
+          # Every part has the same main npm package.
+          for part in parts/*/ctx-npm-*.tgz; do cp "$part" dist; done
           cat parts/*/checksums.txt > dist/checksums.txt
           cd dist && sha256sum --check checksums.txt
       - name: Check that the tag names this version
@@ -83,3 +84,26 @@ jobs:
         run: |
           case $GITHUB_REF_NAME in *-*) prerelease=true ;; *) prerelease=false ;; esac
           gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --generate-notes --prerelease="$prerelease"
+
+  npm:
+    if: github.ref_type == 'tag' && vars.CTX_NPM_PACKAGE != ''
+    needs: publish
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          path: parts
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - name: Publish the programs, and then the package that depends on them
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          version=${GITHUB_REF_NAME#v}
+          case $version in *-*) tag=next ;; *) tag=latest ;; esac
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          for package in parts/*/"ctx-npm-$version"-*.tgz "parts/ubuntu-22.04/ctx-npm-$version.tgz"; do
+            npm publish "./$package" --access public --tag "$tag"
+          done

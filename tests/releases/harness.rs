@@ -27,6 +27,7 @@ struct State {
     held: Vec<TcpStream>,
 }
 
+#[derive(Clone)]
 pub struct Release {
     pub url: String,
     pub folder: PathBuf,
@@ -48,6 +49,11 @@ impl Release {
             }
         });
         release
+    }
+
+    /// The same release, made with one more environment variable.
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        Self { publisher: self.publisher.with(name, value), ..self.clone() }
     }
 
     pub fn set(&self, serving: Serving) {

@@ -23,22 +23,12 @@ fn install(person: &Person, release: &Release) -> Run {
 /// A command line in a terminal that was opened after the installation.
 fn in_new_shell(person: &Person, line: &str) -> Command {
     let mut shell = person.command("sh");
-    shell.args(["-c", &format!(". ~/.profile; {line}")]);
+    shell.args(["-c", &format!("[ -f ~/.profile ] && . ~/.profile; {line}")]);
     shell
 }
 
-#[test]
-fn a_release_is_installed_into_an_empty_home_does_the_main_job_and_updates() {
-    let world = World::new();
-    let release = Release::serve(&world);
-    release.add(Path::new(env!("CARGO_BIN_EXE_ctx")), self_update::get_target());
-    let ana = without_ctx(world.clone_for("ana"));
-    install(&ana, &release).ok();
-    assert!(ana.path("~/.local/share/man/man1/ctx-push.1").exists());
-    let run = |line: &str| Run::of(&mut in_new_shell(&ana, line)).ok();
-    run("ctx init --yes --tool claude");
-
-    // The agent's part: its hook, as init wired it, and then its tools.
+/// Plays the agent's part: its hook, as init wired it, and then its tools. Gives the running server.
+pub fn do_the_main_job(world: &World, ana: &Person) -> Mcp {
     let turn = [
         json!({"type": "user", "uuid": "1", "message": {"role": "user", "content": "Floats for prices?"}}),
         json!({"type": "assistant", "uuid": "2", "message": {"role": "assistant", "content": [{"type": "text", "text": "No."}]}}),
@@ -47,8 +37,8 @@ fn a_release_is_installed_into_an_empty_home_does_the_main_job_and_updates() {
     let settings: Value = serde_json::from_str(&ana.read(".claude/settings.json")).unwrap();
     let hook = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
     let event = json!({"hook_event_name": "Stop", "session_id": "s", "cwd": ana.dir, "transcript_path": ana.path("~/transcript.jsonl")});
-    Run::with_input(&mut in_new_shell(&ana, hook), event.to_string()).ok();
-    let mut agent = Mcp::start(in_new_shell(&ana, "exec ctx mcp"));
+    Run::with_input(&mut in_new_shell(ana, hook), event.to_string()).ok();
+    let mut agent = Mcp::start(in_new_shell(ana, "exec ctx mcp"));
     agent.call(
         "ctx_write_page",
         json!({"slug": "prices", "type": "concept", "body": "# Prices are cents"}),
@@ -62,6 +52,21 @@ fn a_release_is_installed_into_an_empty_home_does_the_main_job_and_updates() {
     let ben = world.member("ben");
     ben.ctx(&["pull"]).ok();
     assert!(ben.page("prices").contains("Prices are cents"));
+    agent
+}
+
+#[test]
+fn a_release_is_installed_into_an_empty_home_does_the_main_job_and_updates() {
+    let world = World::new();
+    let release = Release::serve(&world);
+    release.add(Path::new(env!("CARGO_BIN_EXE_ctx")), self_update::get_target());
+    let ana = without_ctx(world.clone_for("ana"));
+    install(&ana, &release).ok();
+    assert!(ana.path("~/.local/share/man/man1/ctx-push.1").exists());
+    let run = |line: &str| Run::of(&mut in_new_shell(&ana, line)).ok();
+    run("ctx init --yes --tool claude");
+
+    let mut agent = do_the_main_job(&world, &ana);
 
     // The agent's server still runs the program that is being replaced.
     release.add_version("99.0.0");

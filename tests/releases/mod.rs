@@ -5,5 +5,7 @@ mod harness;
 #[cfg(unix)]
 mod installers;
 #[cfg(unix)]
+mod npm;
+#[cfg(unix)]
 mod update;
 mod version;

@@ -7,7 +7,7 @@ mod releases;
 use std::path::PathBuf;
 use std::process::Command;
 
-use ctx_base::{IoContext, Logged, Result, process};
+use ctx_base::{Error, IoContext, Logged, Result, process, system};
 use releases::{Archive, Releases};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -35,7 +35,15 @@ pub struct Latest {
 }
 
 impl Latest {
-    pub fn find() -> Result<Self> {
+    pub fn find(only_check: bool) -> Result<Self> {
+        // A program that replaced itself would differ from what npm has on record.
+        if let Some(command) = system::npm_install_command()
+            && (!only_check || releases::address().is_none())
+        {
+            let message = "this ctx was installed from npm, so update it with npm, or with the \
+                           package manager that you used";
+            return Err(Error::usage(message).advise(command));
+        }
         let releases = Releases::open()?;
         let archive = releases.newest_for(self_update::get_target())?;
         daily_check::remember(&archive.version);

@@ -6,7 +6,7 @@ mod platform;
 
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::Duration;
 use std::{env, io};
 
@@ -64,6 +64,13 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
+/// The command that installs the newest ctx, if this one came from npm. Such a program has a file
+/// beside it that holds its package's name.
+pub fn npm_install_command() -> Option<String> {
+    let marker = canonical(&env::current_exe().ok()?).ok()?.with_file_name("ctx.npm");
+    Some(format!("npm install --global {}@latest", fs::read_to_string(marker).ok()?.trim()))
+}
+
 /// A command line for the system's shell.
 pub fn shell(line: &str) -> Command {
     platform::shell(line)
@@ -84,12 +91,6 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Starts a program that outlives this one and holds none of its pipes.
-pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
-    own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command.spawn().map(drop)
-}
-
 /// Opens an address in `$BROWSER` or the system's browser, and says whether one could be started.
 pub fn open_in_browser(url: &str) -> bool {
     let opener: &[&str] = match env::consts::OS {
@@ -105,7 +106,7 @@ pub fn open_in_browser(url: &str) -> bool {
 
 pub use platform::{
     Pipe, ask_to_end, file_identity, is_executable, is_readable, kill_group, make_executable,
-    own_group, read_at, read_stdin,
+    own_group, read_at, read_stdin, spawn_detached,
 };
 
 /// What tells a file from its earlier self, beside its size and modification time.

@@ -3,6 +3,7 @@
 pub use std::os::fd::AsFd as Pipe;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
@@ -57,6 +58,12 @@ pub fn is_executable(path: &Path) -> bool {
 /// Makes the child lead a process group, so that it can be ended with all that it started.
 pub fn own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
+}
+
+/// Starts a program that outlives this one and holds none of its pipes.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().map(drop)
 }
 
 /// Asks a child, and all that it started, to clean up and end.

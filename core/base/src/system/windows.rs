@@ -1,10 +1,23 @@
 //! Windows.
 
+#[path = "windows_detached.rs"]
+mod detached;
+
 use std::os::windows::fs::{FileExt, MetadataExt};
 pub use std::os::windows::io::AsHandle as Pipe;
+use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
+use std::time::Instant;
+use std::{ptr, thread};
+
+pub use detached::spawn_detached;
+use windows_sys::Win32::System::Pipes::PeekNamedPipe;
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 use super::*;
+
+/// A hidden console of its own, which its children share, so that none of them opens a window.
+const HIDDEN_CONSOLE: u32 = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
 
 /// The next bytes of stdin, which are none at its end, or `None` if it stays silent that long.
 /// A read cannot time out here, so a thread does it.
@@ -13,7 +26,7 @@ pub fn read_stdin(timeout: Duration) -> Option<Vec<u8>> {
     use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
     thread_local!(static CHUNKS: Receiver<Vec<u8>> = {
         let (sender, chunks) = mpsc::sync_channel(4);
-        std::thread::spawn(move || {
+        thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             while let Ok(length @ 1..) = io::stdin().read(&mut buffer)
                 && sender.send(buffer[..length].to_vec()).is_ok()
@@ -54,14 +67,28 @@ pub fn is_executable(path: &Path) -> bool {
 
 /// Keeps the child away from our console and its Ctrl-C.
 pub fn own_group(command: &mut Command) -> &mut Command {
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW)
+    command.creation_flags(HIDDEN_CONSOLE)
 }
 
-/// A pipe cannot be polled here, so it is read to its end.
-pub fn is_readable(_pipe: &impl Pipe, _patience: Duration) -> bool {
-    true
+/// Waits a while for a pipe to have bytes or to end, and says whether it did. Such a pipe cannot be
+/// waited on, so it is looked at, ever more rarely.
+#[allow(unsafe_code, reason = "the standard library cannot look into a pipe")]
+pub fn is_readable(pipe: &impl Pipe, timeout: Duration) -> bool {
+    let (started, handle) = (Instant::now(), pipe.as_handle().as_raw_handle());
+    loop {
+        let (mut waiting, unused) = (0, ptr::null_mut());
+        // SAFETY: the handle is borrowed for the call, and the one pointer is to a local.
+        let is_open =
+            unsafe { PeekNamedPipe(handle, unused, 0, unused.cast(), &mut waiting, unused.cast()) }
+                != 0;
+        if !is_open || waiting > 0 {
+            return true;
+        }
+        if started.elapsed() >= timeout {
+            return false;
+        }
+        thread::sleep(started.elapsed() / 8);
+    }
 }
 
 /// Windows has no such request for a program without a window.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use clap::ArgMatches;
 use ctx_app::update::{Latest, Update, daily_check};
 use ctx_app::version;
-use ctx_base::Result;
+use ctx_base::{Result, system};
 
 use super::manual;
 use crate::cli::Cli;
@@ -18,7 +18,8 @@ const SILENT: &[&str] = &["mcp", "hooks", "capture", "show", "completion", "upda
 /// Replace this program with the newest release
 ///
 /// Releases come from CTX_RELEASE_URL, or from the address baked into this build. The program
-/// is replaced only by a newer one that matches its checksum and runs on this machine.
+/// is replaced only by a newer one that matches its checksum and runs on this machine. If ctx
+/// came from npm, this prints the npm command that updates it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx update\n  ctx update --check")]
 pub struct Args {
@@ -29,7 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let mut latest = cli.waiting("Looking for a newer ctx", Latest::find)?;
+        let mut latest = cli.waiting("Looking for a newer ctx", || Latest::find(self.check))?;
         if latest.doc.available && !self.check {
             let bar = cli.progress(&format!("Downloading ctx {}", latest.doc.latest), Some(1));
             latest.install(manual::is_installed(), move |done, total| {
@@ -53,7 +54,8 @@ pub fn note_newer_version(cli: &Cli, matches: &ArgMatches) {
 }
 
 fn available(latest: &str) -> String {
-    let advice = style::accent("ctx update");
+    let advice =
+        style::accent(system::npm_install_command().unwrap_or_else(|| "ctx update".into()));
     style::bullet(format!("ctx {latest} is available; you have {}. Run {advice}", version::NUMBER))
 }
 

@@ -1,6 +1,8 @@
 //! Which agents a command is about, and what their users must still do.
 
-use ctx_base::{Result, text};
+use std::path::PathBuf;
+
+use ctx_base::{Result, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -71,8 +73,11 @@ impl NextStep {
 /// What is left to do once these parts of these agents are wired at `site`.
 pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) -> Vec<NextStep> {
     let mut steps = Vec::new();
-    if which::which("ctx").is_err() {
-        steps.push(NextStep::run("Put ctx on the PATH, where agents look for it:", add_to_path()));
+    // npx and `npm run` put such a folder on the PATH for one command only.
+    let lasts = |program: PathBuf| !program.with_file_name("").ends_with("node_modules/.bin");
+    if !which::which_all("ctx").is_ok_and(|mut found| found.any(lasts)) {
+        let command = system::npm_install_command().unwrap_or_else(add_to_path);
+        steps.push(NextStep::run("Put ctx on the PATH, where agents look for it:", command));
     }
     for adapter in adapters {
         let wiring = &adapter.manifest.wiring;
