@@ -137,9 +137,9 @@ pub struct HookFile {
     pub entry: Value,
     /// Top-level keys that the file must have. They are added where they are missing.
     pub requires: Map<String, Value>,
-    /// Instead of `at` and `entry`: a file beside the manifest that is written whole, with its
-    /// holes filled. It must contain the words `ctx hooks run`, by which it is known as ours. One
-    /// that starts with `#!` is made executable.
+    /// Instead of `at` and `entry`: a file beside the manifest that is copied exactly. Only where
+    /// there is one file for each event are its placeholders filled. It must contain the words
+    /// `ctx hooks run`, by which it is known as ours. One that starts with `#!` is made executable.
     pub script: Option<String>,
     /// The native events that go into this file. Empty means all of the manifest's.
     pub events: Vec<String>,
@@ -193,6 +193,9 @@ pub struct Approval {
     pub at: Vec<String>,
     /// What the record must be.
     pub expect: Expect,
+    /// Other records, each of which gives the same consent.
+    #[serde(default)]
+    pub or: Vec<OtherConsent>,
     /// For `hook_hash`: the agent's own values for the holes that a hook leaves out.
     #[serde(default)]
     pub defaults: Map<String, Value>,
@@ -201,6 +204,16 @@ pub struct Approval {
     /// The command that lets the user give it. The default opens the file in their editor.
     #[serde(default)]
     pub fix: Option<String>,
+}
+
+/// Another record that makes a consent needless, such as a setting that trusts every folder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OtherConsent {
+    pub file: Place,
+    /// The keys that lead to the record. `{root}` is the project or a folder above it.
+    pub at: Vec<String>,
+    pub expect: Expect,
 }
 
 /// What the record of a consent must be.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ctx_base::placeholders::Placeholders;
 use ctx_base::text::sha256;
-use ctx_plugin_api::wiring::{Approval, Expect};
+use ctx_plugin_api::wiring::{Approval, Expect, OtherConsent};
 use ctx_runtime::wiring::{
     Content, Document, Location, Scope, Step, Surveyed, format_of, keys, read_document,
 };
@@ -17,7 +17,14 @@ pub fn check(approval: &Approval, location: &Location, wired: &[&Surveyed]) -> O
         Expect::Not(_) => location.machine.candidates(&approval.file, &location.root),
         _ => vec![location.machine.choose(&approval.file, &location.root)?],
     };
-    files.iter().find_map(|file| check_file(approval, file, location, wired))
+    let finding = files.iter().find_map(|file| check_file(approval, file, location, wired))?;
+    let is_lacking = |other: &OtherConsent| {
+        let OtherConsent { file, at, expect } = other.clone();
+        let other = Approval { file, at, expect, or: Vec::new(), ..approval.clone() };
+        location.machine.choose(&other.file, &location.root).is_none()
+            || check(&other, location, wired).is_some()
+    };
+    approval.or.iter().all(is_lacking).then_some(finding)
 }
 
 fn check_file(

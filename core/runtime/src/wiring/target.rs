@@ -157,13 +157,18 @@ impl Reader<'_> {
         let mut targets: Vec<Target> = Vec::new();
         for (event, path) in events.flat_map(|event| paths.iter().map(move |path| (event, path))) {
             let placeholders = self.placeholders(file, event);
+            let is_per_event = path.to_string_lossy().contains("{event}");
             let path = match path.file_name().and_then(|name| name.to_str()) {
                 Some(name) => path.with_file_name(placeholders.fill_text(name)),
                 None => continue,
             };
             let content = match &file.script {
                 Some(_) if targets.iter().any(|target| target.path == path) => continue,
-                Some(name) => Content::Script(placeholders.fill_text(&self.script(name)?)),
+                Some(name) if is_per_event => {
+                    Content::Script(placeholders.fill_text(&self.script(name)?))
+                }
+                // In a plugin's own code, `{event}` and `{command}` are ordinary syntax.
+                Some(name) => Content::Script(self.script(name)?),
                 None => Content::Hook {
                     at: file.at.iter().map(|key| placeholders.fill_text(key)).collect(),
                     event: event.name.clone(),
