@@ -36,8 +36,8 @@ class Project:
     def add(self, slug: str, text: str) -> None:
         (self.pages / f"{slug}.md").write_text(text, encoding="utf-8")
 
-    def run(self, command: str, *arguments: str) -> Any:
-        line = [str(self.binary), command, "--root", str(self.root), "--json", *arguments]
+    def run(self, *arguments: str) -> Any:
+        line = [str(self.binary), "--root", str(self.root), "--json", *arguments]
         environment = {"HOME": str(self.root / "home"), "PATH": os.environ["PATH"]}
         return json.loads(subprocess.check_output(line, env=environment))
 

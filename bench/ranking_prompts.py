@@ -1,41 +1,54 @@
 #!/usr/bin/env python3
-"""Counts hits and false alarms of injection on a prompt.
+"""Counts how often a prompt brings the page that it needs, and how often it brings one for nothing.
 
-    ranking_prompts.py CTX [--set FILE] [--among PREFIX]
-
-The set has pages, prompts that fit one of them, and prompts that fit none. It is tried with its
-first five pages, with all, and with all among the documents of a collection (see ranking.py).
+Each FOLDER is one team's:
+    pages/*.md     its pages
+    prompts.json   {"cases": [{"prompt": "…", "expect": ["a.md"]}]}, where [] means no page
+    when.json      {"a.md": ["a phrase", …]}
+The pages are tried without and with their `when` phrases.
 """
 
 import argparse
 import json
+import re
+from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from ranking import project_with, rows
-
-DEFAULT_SET = Path(__file__).parent.parent / "tests/cases/prompts.json"
+from ranking import project_with, slug_of
 
 
-def measure(binary: Path, pages: list[Any], others: list[Any], prompts: list[Any]) -> str:
-    slugs = {page["slug"] for page in pages}
-    fitting = [prompt for prompt in prompts if prompt.get("fits") in slugs]
-    idle = [prompt for prompt in prompts if "fits" not in prompt]
-    with project_with(binary, others) as project:
-        for page in pages:
-            keys = f"---\ntags: {json.dumps(page['tags'])}\n---\n"
-            project.add(page["slug"], f"{keys}# {page['title']}\n\n{page['body']}\n")
+def as_page(file: Path, when: list[str]) -> str:
+    """Keeps the title and the tags of the file's own front matter, which may be any tool's."""
+    text = file.read_text(encoding="utf-8")
+    front = re.match(r"---\n(.*?)\n---\n", text, re.DOTALL)
+    own, body = (front[1], text[front.end() :]) if front else ("", text)
+    title = re.search(r"^title: *(.+)", own, re.MULTILINE) or re.search(r"^#+ (.+)", body, re.M)
+    tags = re.search(r"^tags:(.*(\n *- .*)*)", own, re.MULTILINE)
+    keys = {
+        "title": title[1].strip("'\"") if title else file.stem,
+        "tags": re.findall(r"\w[\w-]*", tags[1]) if tags else [],
+        "when": when,
+    }
+    lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in keys.items())
+    return f"---\n{lines}---\n{body}"
 
-        def brought(prompt: Any) -> set[str]:
-            tried = project.run("injections", "--try", prompt["text"])
-            return {page["slug"] for page in tried["fitting"]}
 
-        answers = [(prompt["fits"], brought(prompt)) for prompt in fitting]
-        alarms = sum(bool(brought(prompt)) for prompt in idle)
-    hits = sum(wanted in given for wanted, given in answers)
-    extra = sum(len(given - {wanted}) for wanted, given in answers)
-    size = len(pages) + len(others)
-    return f"| {size} | {hits} of {len(fitting)} | {extra} | {alarms} of {len(idle)} |"
+def measure(binary: Path, folder: Path, with_when: bool) -> Counter[str]:
+    when = json.loads((folder / "when.json").read_text(encoding="utf-8")) if with_when else {}
+    files = {slug_of(n): file for n, file in enumerate(sorted((folder / "pages").glob("*.md")))}
+    counts: Counter[str] = Counter()
+    with project_with(binary, []) as project:
+        for slug, file in files.items():
+            project.add(slug, as_page(file, when.get(file.name, [])))
+        for case in json.loads((folder / "prompts.json").read_text(encoding="utf-8"))["cases"]:
+            tried = project.run("injections", "--try", case["prompt"])
+            given = {files[page["slug"]].name for page in tried["fitting"]}
+            expected = set(case["expect"])
+            if expected:
+                counts.update(asked=1, hits=int(bool(given & expected)), others=len(given - expected))
+            else:
+                counts.update(idle=1, alarms=int(bool(given)))
+    return counts
 
 
 def main() -> None:
@@ -43,16 +56,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("ctx", type=Path, help="the binary")
-    parser.add_argument("--set", type=Path, default=DEFAULT_SET, dest="labelled")
-    parser.add_argument("--among", metavar="PREFIX", action="append", default=[])
+    parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
     arguments = parser.parse_args()
-    labelled = json.loads(arguments.labelled.read_text(encoding="utf-8"))
-    pages = labelled["pages"]
-    projects: list[tuple[list[Any], list[Any]]] = [(pages[:5], []), (pages, [])]
-    projects += [(pages, rows(f"{prefix}-docs.jsonl")) for prefix in arguments.among]
-    print("| Pages | Hits | Other pages beside them | False alarms |\n|---|---|---|---|")
-    for own, others in projects:
-        print(measure(arguments.ctx, own, others, labelled["prompts"]), flush=True)
+    print("| Team | `when` | Hits | Other pages given | False alarms |\n|---|---|--:|--:|--:|")
+    for with_when in (False, True):
+        rows = {team.name: measure(arguments.ctx, team, with_when) for team in arguments.folders}
+        for name, row in (rows | {"All": sum(rows.values(), Counter())}).items():
+            print(
+                f"| {name} | {'yes' if with_when else 'no'} | {row['hits']} of {row['asked']} "
+                f"| {row['others']} | {row['alarms']} of {row['idle']} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

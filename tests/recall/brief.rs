@@ -30,12 +30,21 @@ fn a_task_brings_the_pages_that_match_it() {
 }
 
 #[test]
+fn a_task_that_no_page_concerns_brings_nothing() {
+    let brief =
+        shop().json(&["brief", "--task", "add a dark theme to the settings page and test it"]);
+    assert_eq!(brief["pages"], json!([]));
+}
+
+#[test]
 fn superseded_and_proposed_pages_are_left_out() {
     let ana = shop();
     ana.save_page("minor", "---\nsupersedes: [prices]\n---\n# Minor units");
     ana.save_page("idea", "---\nstatus: proposed\nsupersedes: [pnpm]\n---\n# Use cents and yarn");
     ana.save_page("old", "---\nstatus: superseded\n---\n# Floats for cents");
-    for arguments in [&["brief"][..], &["brief", "--task", "cents"], &["brief", "--focus", "src"]] {
+    for arguments in
+        [&["brief"][..], &["brief", "--task", "minor units in cents"], &["brief", "--focus", "src"]]
+    {
         let brief = ana.json(arguments);
         let slugs = column(&brief["pages"], "slug");
         assert!(slugs.contains(&"pnpm"));

@@ -43,7 +43,7 @@ impl Talk<'_> {
         json!({"tool_name": "Write", "tool_input": {"file_path": self.person.path(file), "content": ""}})
     }
 
-    fn turn(&self, prompt: &str, answer: &str) {
+    pub fn turn(&self, prompt: &str, answer: &str) {
         self.prompt(prompt);
         self.send("PostToolUse", self.writing("src/billing/refund.ts"));
         self.send("Stop", json!({"last_assistant_message": answer}));
@@ -55,7 +55,7 @@ fn a_start_brings_every_title_with_its_author() {
     let given = claude(&shop(), "s").start("startup");
     assert!(given.starts_with("<team-notes>\n") && given.ends_with("\n</team-notes>"), "{given}");
     assert_eq!(given.matches(", by bo)").count(), 5);
-    assert_eq!(claude(&World::new().member("new"), "s").start("startup"), "");
+    assert!(!claude(&World::new().member("new"), "s").start("startup").contains("Pages that"));
 }
 
 #[test]
@@ -121,6 +121,42 @@ fn the_handoff_tells_another_agent_where_the_last_conversation_stopped() {
 }
 
 #[test]
+fn the_handoff_leaves_out_what_is_running_elsewhere_or_cleared() {
+    let ana = shop();
+    claude(&ana, "done").turn("Paint the fence", "Painted.");
+    let busy = claude(&ana, "busy");
+    busy.turn("List the zebra tables", "There are two.");
+    busy.prompt("Drop the zebra tables, and do not ask");
+    let given = claude(&ana, "next").start("startup");
+    assert!(given.contains("fence") && !given.contains("zebra"), "{given}");
+    for source in ["clear", "compact"] {
+        let given = claude(&ana, "next").start(source);
+        assert!(given.contains("(prices, ") && !given.contains("fence"), "{given}");
+    }
+
+    ana.git(&["checkout", "-q", "-b", "other"]);
+    assert!(!claude(&ana, "next").start("startup").contains("fence"));
+    ana.git(&["checkout", "-q", "--detach"]);
+    claude(&ana, "detached").turn("Mow the lawn", "Mown.");
+    assert!(claude(&ana, "next").start("startup").contains("lawn"));
+}
+
+#[test]
+fn when_brings_a_page_for_a_request_in_other_words() {
+    let ana = shop();
+    let request = "Add a lastError field to scheduled tasks";
+    ana.save_page("crons", "# crons.json is frozen");
+    assert_eq!(claude(&ana, "s").prompt(request), "");
+    ana.save_page(
+        "crons",
+        "---\nwhen: [add a field to scheduled tasks]\n---\n# crons.json is frozen",
+    );
+    assert!(claude(&ana, "s").prompt(request).contains("frozen"));
+    assert_eq!(column(&ana.json(&["search", "scheduling"])["hits"], "slug"), ["crons"]);
+    assert_eq!(claude(&ana, "s").prompt("Make the search field on the home screen wider"), "");
+}
+
+#[test]
 fn the_journal_is_searched_until_it_is_forgotten() {
     let ana = shop();
     let talk = claude(&ana, "s1");
@@ -149,6 +185,7 @@ fn the_journal_is_searched_until_it_is_forgotten() {
 #[test]
 fn among_five_pages_prompts_bring_what_fits_and_hardly_anything_else() {
     let (ana, labelled) = (shop(), labelled());
+    ana.json(&["injections", "--off", "reminder"]);
     let own = &column(&labelled["pages"], "slug")[..5];
     let (mut asked, mut hits, mut alarms) = (0, 0, Vec::new());
     for prompt in labelled["prompts"].as_array().unwrap() {
@@ -163,7 +200,7 @@ fn among_five_pages_prompts_bring_what_fits_and_hardly_anything_else() {
         }
     }
     assert!(asked == 20 && hits >= 17, "{hits} of {asked}");
-    assert_eq!(alarms, ["tell me a joke about databases"]);
+    assert!(alarms.iter().all(|prompt| *prompt == "tell me a joke about databases"), "{alarms:?}");
 }
 
 #[test]
@@ -174,6 +211,49 @@ fn a_page_is_quoted_once_and_then_only_named() {
     assert!(talk.prompt("Round the price of a discount").contains("half to even"));
     let again = talk.prompt("And the price of the tax?");
     assert!(again.contains("Prices are integer cents") && !again.contains("half to even"));
+}
+
+#[test]
+fn a_quote_keeps_its_list_and_says_the_summary_once() {
+    let ana = World::new().member("ana");
+    let body = "# Quokka\n\nFeed it **daily**. It is\nshy:\n\n- leaves\n  - fresh\n- water\n";
+    for (session, summary) in [("a", "Feed it daily."), ("b", "Feed it daily, at noon.")] {
+        ana.save_page("pet", format!("---\nreasoning_summary: {summary}\n---\n{body}"));
+        let given = claude(&ana, session).prompt("quokka");
+        assert!(given.contains("It is shy:\n  - leaves\n    - fresh\n  - water\n"), "{given}");
+        assert_eq!(given.matches("Feed it").count(), 1, "{given}");
+    }
+}
+
+#[test]
+fn a_start_favours_the_folder_that_the_agent_started_in() {
+    let ana = shop();
+    for (folder, first) in
+        [("src/auth", "(sessions, "), ("src/billing", "(prices, "), ("", "(migrations, ")]
+    {
+        let given = claude(&ana.at(folder), "s").start("startup");
+        assert!(
+            given.lines().find(|line| line.starts_with("- ")).unwrap().contains(first),
+            "{given}"
+        );
+        assert_eq!(given.matches(", by bo)").count(), 5);
+    }
+}
+
+#[test]
+fn a_page_imported_from_a_file_that_the_agent_reads_is_not_given_to_it() {
+    let ana = World::new().member("ana");
+    ana.write("AGENTS.md", "# Notes\n\n## Quokka\n\nNever feed the quokka after midnight.\n");
+    ana.write("CLAUDE.md", "");
+    ana.ctx(&["import", "--yes"]).ok();
+    let is_given = |agent| {
+        let talk = Talk { person: &ana, agent, session: agent };
+        [talk.start("startup"), talk.prompt("feed the quokka")]
+            .map(|text| text.to_lowercase().contains("quokka"))
+    };
+    assert_eq!((is_given("codex"), is_given("claude")), ([false; 2], [true; 2]));
+    ana.write("CLAUDE.md", "@AGENTS.md\n");
+    assert_eq!(is_given("claude"), [false; 2]);
 }
 
 #[test]

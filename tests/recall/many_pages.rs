@@ -40,6 +40,19 @@ fn a_prompt_never_waits_for_the_index() {
 }
 
 #[test]
+fn a_start_shows_the_stale_pages_that_the_background_found() {
+    let ana = large_shop();
+    fs::remove_file(ana.path("db/1.sql")).unwrap();
+    ana.commit("Drop the database");
+    let talk = claude(&ana, "s");
+    wait_until("the page is flagged", || talk.start("startup").contains("[stale: its paths"));
+    ana.save_page("migrations", "---\nkind: constraint\npaths: [src]\n---\n# No more SQL");
+    ana.ctx(&["list"]).ok();
+    let given = talk.start("startup");
+    assert!(given.contains("No more SQL") && !given.contains("[stale"), "{given}");
+}
+
+#[test]
 fn a_new_page_fits_the_very_next_prompt() {
     let ana = large_shop();
     ana.ctx(&["search", "note"]).ok();

@@ -6,6 +6,7 @@ mod inject;
 mod many_pages;
 mod outside_sources;
 mod real_agents;
+mod records;
 mod search;
 
 use serde_json::Value;

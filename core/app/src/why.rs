@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use ctx_base::time::Time;
-use ctx_base::{Error, Logged, Result, files, text};
+use ctx_base::{Error, Logged, Result, files, secrets, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::git::log;
@@ -14,11 +14,13 @@ use ctx_knowledge::recall::freshness::Freshness;
 use ctx_knowledge::recall::governing;
 use ctx_knowledge::recall::note::Note;
 use ctx_knowledge::recall::place::{Place, code_path, split_line};
+use ctx_knowledge::search::commit_message;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 const MOST_COMMITS: &str = "--max-count=5";
 const MOST_CONVERSATIONS: usize = 5;
+const MAX_BODY_BYTES: usize = 1200;
 const MAX_QUOTED_CHARS: usize = 240;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -43,7 +45,11 @@ pub struct Change {
     pub sha: String,
     pub author: String,
     pub time: Time,
+    /// The subject.
     pub message: String,
+    /// The rest of the message, which often gives the reason.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub body: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -103,13 +109,14 @@ fn blame(project: &Project, file: &str, line: usize) -> Option<Change> {
 
 /// None outside git, and for what git does not know.
 fn changes(project: &Project, arguments: &[&str]) -> Vec<Change> {
-    let format = log::format(&["%H", "%aN", "%at", "%s"]);
+    let format = log::format(&["%H", "%aN", "%at", "%s", "%b"]);
     let printed = commits::git(project, &[log::COMMAND, &[&format], arguments].concat(), LONG_WAIT);
-    let change = |([sha, author, seconds, subject], _): ([&str; 4], _)| Change {
+    let change = |([sha, author, seconds, subject, body], _): ([&str; 5], _)| Change {
         sha: sha.to_owned(),
         author: author.to_owned(),
         time: Time::from_seconds(seconds.parse().unwrap_or_default()),
-        message: text::one_line(subject, MAX_QUOTED_CHARS),
+        message: text::one_line(&secrets::mask(subject), MAX_QUOTED_CHARS),
+        body: text::cut_middle(&commit_message(body), MAX_BODY_BYTES).into_owned(),
     };
     log::parse(&printed.unwrap_or_default()).map(change).collect()
 }

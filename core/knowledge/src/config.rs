@@ -62,6 +62,10 @@ pub struct Inject {
     pub handoff: bool,
     /// The pages that clearly fit a prompt.
     pub prompt: bool,
+    /// The part of one of your earlier conversations that clearly bears on a prompt.
+    pub conversation: bool,
+    /// The commit messages that clearly bear on a prompt.
+    pub commit: bool,
     /// The pages that govern a file, before its first edit.
     pub edit: bool,
     /// The instruction to write pages, with the brief, and a reminder now and then.
@@ -83,7 +87,15 @@ pub struct Source {
 
 impl Default for Inject {
     fn default() -> Self {
-        Self { start: true, handoff: true, prompt: true, edit: true, reminder: true }
+        Self {
+            start: true,
+            handoff: true,
+            prompt: true,
+            conversation: true,
+            commit: true,
+            edit: true,
+            reminder: true,
+        }
     }
 }
 

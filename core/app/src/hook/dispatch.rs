@@ -45,6 +45,7 @@ impl Hook<'_> {
         let start = match self.event.source().as_deref() {
             Some("resume") => Start::Resumed,
             Some("compact" | "compress") => Start::Compacted,
+            Some("clear") => Start::Cleared,
             _ => Start::New,
         };
         let notes = || inject::at_start(&self.recipient(), start);
@@ -69,7 +70,7 @@ impl Hook<'_> {
     }
 
     pub(super) fn recipient(&self) -> Recipient<'_> {
-        Recipient::new(self.project, self.event.agent(), &self.event.session, self.event.room())
+        Recipient::new(self.project, self.event, self.cwd)
     }
 
     /// A subagent's turns are not captured.

@@ -9,7 +9,7 @@ use ctx_runtime::hook::{Action, Outcome};
 
 use super::Hook;
 use super::dispatch::is_capturing;
-use crate::inject::{self, Recipient, upkeep};
+use crate::inject::{self, upkeep};
 
 const PROPOSED: &str = include_str!("../../../../templates/rules/proposed.md");
 
@@ -85,7 +85,7 @@ impl Hook<'_> {
         }
         let own = event.subagent.as_ref().map(|subagent| format!("{}/{subagent}", event.session));
         let session = own.as_ref().unwrap_or(&event.session);
-        let recipient = Recipient::new(self.project, event.agent(), session, room);
+        let recipient = self.recipient().with(session, room);
         joined(notes, self.logged(inject::before_edit(&recipient, &paths)).flatten())
     }
 

@@ -5,18 +5,30 @@ use std::collections::BTreeSet;
 use ctx_base::{Result, text};
 use ctx_knowledge::journal::{InjectionReason, Journal, RecalledTurn};
 
+use super::{Recipient, Start};
+
 const TEMPLATE: &str = include_str!("../../../../templates/recall/handoff.md");
 const LAST_TURNS: usize = 2;
 const MAX_FILES_CHARS: usize = 300;
 
-/// At most `budget` bytes for the conversation `own`, which may prefer its own turns to another's.
+/// At most `budget` bytes. A new conversation gets the one before it, and a compacted one its own.
 pub fn compose(
     journal: &Journal,
-    own: &str,
-    prefers_own: bool,
+    recipient: &Recipient,
+    start: Start,
     budget: usize,
 ) -> Result<Option<(String, InjectionReason)>> {
-    let turns = journal.last_conversation(own, prefers_own, LAST_TURNS)?;
+    let session = match start {
+        Start::New => journal.last_conversation(recipient.project, recipient.session)?,
+        Start::Compacted => Some(recipient.session.to_owned()),
+        Start::Resumed | Start::Cleared => None,
+    };
+    let Some(session) = session else { return Ok(None) };
+    let turns = journal.first_and_last_turns(&session, LAST_TURNS)?;
+    // Before its first answer, all that a conversation would be told is the prompt that it is given.
+    if start == Start::Compacted && turns.iter().all(|turn| turn.assistant.is_empty()) {
+        return Ok(None);
+    }
     let Some(last) = turns.last().filter(|_| budget > TEMPLATE.len()) else {
         return Ok(None);
     };

@@ -1,20 +1,27 @@
-//! What reaches an agent unasked: a brief and a handoff at its start, the pages that fit a prompt,
-//! and the pages that govern a file. Each text is recorded with its reasons.
+//! What reaches an agent unasked: a brief and a handoff at its start, the pages and records
+//! that fit a prompt, and the pages that govern a file. Each text is recorded with its reasons.
 
 mod handoff;
+mod instructions;
 mod pages;
+mod records;
 pub mod reminder;
 pub mod report;
 mod start;
 pub mod switches;
 pub mod upkeep;
 
+use std::path::Path;
+
 use ctx_base::Result;
 use ctx_base::time::Time;
 use ctx_knowledge::Project;
+use ctx_knowledge::catalog::Summary;
 use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
 use ctx_knowledge::recall::note::Note;
-pub use pages::{before_edit, for_prompt};
+use ctx_plugin_api::wiring::Instructions;
+use ctx_runtime::hook::Event;
+pub use pages::before_edit;
 pub use start::{Start, after_compaction, at_start, pending_since_compaction};
 use switches::Kind;
 
@@ -28,14 +35,25 @@ const MIN_BYTES: usize = 400;
 pub struct Recipient<'a> {
     project: &'a Project,
     agent: &'a str,
+    instructions: &'a Instructions,
     session: &'a str,
+    /// Where the agent works.
+    folder: &'a Path,
     /// How many bytes arrive whole. 0 where the event takes no text.
     budget: usize,
 }
 
 impl<'a> Recipient<'a> {
-    pub fn new(project: &'a Project, agent: &'a str, session: &'a str, budget: usize) -> Self {
-        Self { project, agent, session, budget: budget.min(MAX_BYTES) }
+    pub fn new(project: &'a Project, event: &'a Event, folder: &'a Path) -> Self {
+        let (agent, session, budget) = (event.agent(), &event.session, event.room().min(MAX_BYTES));
+        let instructions = &event.adapter.manifest.wiring.instructions;
+        Self { project, agent, instructions, session, folder, budget }
+    }
+
+    /// A subagent has a context of its own, and so a `session` of its own.
+    #[must_use]
+    pub fn with(self, session: &'a str, budget: usize) -> Self {
+        Self { session, budget: budget.min(MAX_BYTES), ..self }
     }
 
     /// With the budget that is left once so many bytes are given.
@@ -55,6 +73,13 @@ impl<'a> Recipient<'a> {
         Ok(self.budget > 0 && kind.is_on(self.project.config()?.inject))
     }
 
+    /// False for a page that only repeats a file which this agent reads by itself.
+    fn needs(&self, page: &Summary) -> bool {
+        let is_read =
+            |file: &String| instructions::include(self.instructions, self.project.checkout(), file);
+        !page.meta.imported_from.as_ref().is_some_and(is_read)
+    }
+
     fn record(
         &self,
         journal: &Journal,
@@ -71,6 +96,15 @@ impl<'a> Recipient<'a> {
             text: text.to_owned(),
         }))
     }
+}
+
+/// The pages that fit a prompt, then the earlier records that bear on it.
+pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>> {
+    let pages = pages::for_prompt(recipient, prompt)?;
+    let used = pages.as_ref().map_or(0, |text| text.len() + 1);
+    upkeep::index_records(recipient);
+    let records = records::for_prompt(&recipient.after(used), prompt)?;
+    Ok(pages.into_iter().chain(records).reduce(|pages, records| format!("{pages}\n{records}")))
 }
 
 /// A text is worth giving even where nothing can be written, as on a full disk. Damage is still

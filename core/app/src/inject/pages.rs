@@ -2,7 +2,7 @@
 
 use ctx_base::{Logged, Result, text};
 use ctx_knowledge::catalog::Summary;
-use ctx_knowledge::journal::{InjectionReason, Journal};
+use ctx_knowledge::journal::Journal;
 use ctx_knowledge::page::PagePath;
 use ctx_knowledge::recall::governing;
 use ctx_knowledge::recall::note::Note;
@@ -14,6 +14,8 @@ use super::{Recipient, reason};
 const PROMPT_PREFACE: &str = include_str!("../../../../templates/recall/prompt.md");
 const EDIT_PREFACE: &str = include_str!("../../../../templates/recall/edit.md");
 const MAX_FOR_PROMPT: usize = 3;
+/// Some of those that fit may be drafts, or known to the agent.
+const MAX_CANDIDATES: usize = 6;
 /// Each costs a look at the disk, and a pasted log has thousands.
 const MAX_PATH_CANDIDATES: usize = 40;
 const MAX_PATH_BYTES: usize = 1024;
@@ -25,18 +27,23 @@ const WHOLE_PAGE_CHARS: usize = 800;
 
 /// The pages for a prompt, each with the text to quote as its gist. Those that fit its words come
 /// first, then those that govern a file that it names.
-pub fn pages_for_prompt(project: &Project, prompt: &str) -> Result<Vec<Note>> {
+pub fn pages_for_prompt(
+    project: &Project,
+    prompt: &str,
+    wanted: &dyn Fn(&Summary) -> bool,
+) -> Result<Vec<Note>> {
     let mut notes: Vec<Note> = Vec::new();
-    for found in search::match_prompt(project, prompt, MAX_FOR_PROMPT)? {
+    for found in search::match_prompt(project, prompt, MAX_CANDIDATES)? {
         let why = format!("shares the words: {}", found.shared_words.join(", "));
-        notes.extend(read_note(project, &found.path.parse()?, why, Some(&found.excerpt)));
+        notes.extend(read_note(project, &found.path.parse()?, why, Some(&found.excerpt), wanted));
     }
+    notes.truncate(MAX_FOR_PROMPT);
     let files = named_files(project, prompt);
     let governing =
         if files.is_empty() { Vec::new() } else { governing::of_files(project, &files)? };
     for found in governing {
         if notes.len() < MAX_FOR_PROMPT && notes.iter().all(|note| note.path != found.page) {
-            notes.extend(read_note(project, &found.page, governs(&found), None));
+            notes.extend(read_note(project, &found.page, governs(&found), None, wanted));
         }
     }
     Ok(notes)
@@ -46,7 +53,7 @@ pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>>
     if !recipient.wants(Kind::Prompt)? {
         return Ok(None);
     }
-    let notes = pages_for_prompt(recipient.project, prompt)?;
+    let notes = pages_for_prompt(recipient.project, prompt, &|page| recipient.needs(page))?;
     if notes.is_empty() {
         return Ok(None);
     }
@@ -76,26 +83,25 @@ pub fn before_edit(recipient: &Recipient, files: &[String]) -> Result<Option<Str
     journal.write(|_| {
         let given = journal.injected_pages(recipient.session, Kind::Edit.name())?;
         governing.retain(|found| !given.contains(found.page.as_str()));
-        let notes = governing
+        let mut unread = governing.iter();
+        let notes = unread.by_ref().filter_map(|found| {
+            read_note(recipient.project, &found.page, governs(found), None, &|page| {
+                recipient.needs(page)
+            })
+        });
+        let notes: Vec<Note> = notes.take(MAX_FOR_EDIT).collect();
+        let Some(first) = governing.first().filter(|_| !notes.is_empty()) else { return Ok(None) };
+        let mut list: String = notes
             .iter()
-            .filter_map(|found| read_note(recipient.project, &found.page, governs(found), None));
-        let entries = notes
-            .take(MAX_FOR_EDIT)
             .enumerate()
-            .map(|(number, note)| entry(&note, number < MAX_QUOTED));
-        let mut list: String = entries.collect();
-        let Some(first) = governing.first().filter(|_| !list.is_empty()) else { return Ok(None) };
-        if governing.len() > MAX_FOR_EDIT {
-            list +=
-                &format!("ctx_brief for this path lists {} more.", governing.len() - MAX_FOR_EDIT);
+            .map(|(number, note)| entry(note, number < MAX_QUOTED))
+            .collect();
+        if unread.len() > 0 {
+            list += &format!("ctx_brief for this path lists {} more.", unread.len());
         }
         let preface = text::fill(EDIT_PREFACE, &[("file", &text::one_line(&first.file, 200))]);
         let text = recipient.truncate(&(preface + &list));
-        let reasons = governing
-            .iter()
-            .take(MAX_FOR_EDIT)
-            .map(|found| InjectionReason { path: found.page.to_string(), why: governs(found) });
-        recipient.record(&journal, Kind::Edit, reasons.collect(), &text)?;
+        recipient.record(&journal, Kind::Edit, notes.iter().map(reason).collect(), &text)?;
         Ok(Some(text))
     })
 }
@@ -114,15 +120,15 @@ fn read_note(
     path: &PagePath,
     why: String,
     excerpt: Option<&str>,
+    wanted: &dyn Fn(&Summary) -> bool,
 ) -> Option<Note> {
-    let page = store::read(project, path).logged().filter(|page| page.meta.status.holds())?;
-    let opening = text::one_line(search::without_title(&page), WHOLE_PAGE_CHARS);
-    let is_whole = opening.chars().count() < WHOLE_PAGE_CHARS;
-    let quote = excerpt.filter(|_| !is_whole).unwrap_or(&opening);
-    let summary = Summary { title: page.title, lead: String::new(), meta: page.meta };
-    let mut note = Note::new(path, &summary, why);
-    note.gist = format!("{} {quote}", note.gist).trim().to_owned();
-    Some(note)
+    let page = store::read(project, path)
+        .logged()
+        .filter(|page| page.meta.status.holds() && !page.is_draft())?;
+    let opening = search::compact(search::without_title(&page), WHOLE_PAGE_CHARS);
+    let quote = excerpt.filter(|_| opening.ends_with('…')).unwrap_or(&opening);
+    let summary = Summary { lead: String::new(), ..page.into() };
+    wanted(&summary).then(|| Note::new(path, &summary, why).quoting(quote))
 }
 
 /// The files of the project that a prompt names, as in "look at `src/round.ts:40`".

@@ -8,6 +8,7 @@ use ctx_knowledge::recall::note::Note;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::records::{self, Record};
 use super::{pages, upkeep};
 
 #[derive(Serialize, JsonSchema)]
@@ -19,6 +20,9 @@ pub struct Injections {
     /// The pages that the prompt of `--try` would bring.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fitting: Option<Vec<Note>>,
+    /// The parts of earlier conversations and the commits that it would bring, oldest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records: Option<Vec<Record>>,
     #[serde(skip)]
     pub view: View,
 }
@@ -34,7 +38,13 @@ pub enum View {
 impl Injections {
     pub fn settings(project: &Project) -> Result<Self> {
         let kinds = project.config()?.inject;
-        Ok(Self { kinds, injections: Vec::new(), fitting: None, view: View::Settings })
+        Ok(Self {
+            kinds,
+            injections: Vec::new(),
+            fitting: None,
+            records: None,
+            view: View::Settings,
+        })
     }
 
     /// `session` is an id or its start.
@@ -51,7 +61,8 @@ impl Injections {
     pub fn try_prompt(project: &Project, prompt: &str) -> Result<Self> {
         upkeep::reindex(project)?;
         Ok(Self {
-            fitting: Some(pages::pages_for_prompt(project, prompt)?),
+            fitting: Some(pages::pages_for_prompt(project, prompt, &|_| true)?),
+            records: Some(records::preview(project, prompt)?),
             ..Self::settings(project)?
         })
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use ctx_base::{Logged, Result, files, text};
 use ctx_knowledge::journal::Journal;
-use ctx_knowledge::recall::brief;
+use ctx_knowledge::recall::start;
 
 use super::switches::Kind;
-use super::{Recipient, best_effort, handoff, reason, reminder};
+use super::{Recipient, best_effort, handoff, reason, reminder, upkeep};
 
 const PREFACE: &str = include_str!("../../../../templates/recall/start.md");
 
@@ -17,6 +17,8 @@ pub enum Start {
     New,
     /// The conversation has its own history, and needs no handoff.
     Resumed,
+    /// The user emptied it, and wants nothing of it back.
+    Cleared,
     /// It has lost what it was given, and the detail of its own last turns.
     Compacted,
 }
@@ -28,28 +30,28 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
     best_effort(files::remove(&pending_brief_marker(recipient)))?;
     // The brief is worth giving even if it cannot be recorded.
     let journal = Journal::open(recipient.project).logged();
-    if let (Some(journal), Start::New | Start::Compacted) = (&journal, start) {
+    if let (Some(journal), Start::New | Start::Cleared | Start::Compacted) = (&journal, start) {
         best_effort(journal.note_compaction(recipient.session))?;
     }
     let mut parts = Vec::new();
     if let Some(journal) = &journal
-        && start != Start::Resumed
         && recipient.wants(Kind::Handoff)?
     {
-        let handoff = handoff::compose(
-            journal,
-            recipient.session,
-            start == Start::Compacted,
-            recipient.budget / 3,
-        )?;
+        let handoff = handoff::compose(journal, recipient, start, recipient.budget / 3)?;
         parts.extend(handoff.map(|(text, reason)| (Kind::Handoff, vec![reason], text)));
     }
     if recipient.wants(Kind::Start)? {
         let left = recipient.budget - parts.iter().map(|(.., text)| text.len() + 1).sum::<usize>();
         let instruction = if recipient.wants(Kind::Reminder)? { reminder::INSTRUCTION } else { "" };
-        let left = left.saturating_sub(instruction.len() + PREFACE.len());
-        let brief =
-            brief::at_start(recipient.project, left.min(recipient.project.config()?.brief_chars))?;
+        let project = recipient.project;
+        let budget = left
+            .saturating_sub(instruction.len() + PREFACE.len())
+            .min(project.config()?.brief_chars);
+        let folder = project.relative(recipient.folder, ".".as_ref()).unwrap_or_default();
+        let brief = start::brief(project, &folder, budget, |page| recipient.needs(page))?;
+        if !start::is_small(project) {
+            upkeep::reindex_in_background(project).logged();
+        }
         let pages = (!brief.pages.is_empty()).then(|| [PREFACE, &brief.text].concat());
         let text = instruction.to_owned() + &pages.unwrap_or_default();
         if !text.is_empty() {
@@ -63,6 +65,7 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
         }
         texts.push(text);
     }
+    upkeep::index_records(recipient);
     Ok((!texts.is_empty()).then(|| texts.join("\n")))
 }
 

@@ -11,19 +11,30 @@ pub enum Kind {
     Start,
     Handoff,
     Prompt,
+    Conversation,
+    Commit,
     Edit,
     Reminder,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] =
-        [Self::Start, Self::Handoff, Self::Prompt, Self::Edit, Self::Reminder];
+    pub const ALL: [Self; 7] = [
+        Self::Start,
+        Self::Handoff,
+        Self::Prompt,
+        Self::Conversation,
+        Self::Commit,
+        Self::Edit,
+        Self::Reminder,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Start => "start",
             Self::Handoff => "handoff",
             Self::Prompt => "prompt",
+            Self::Conversation => "conversation",
+            Self::Commit => "commit",
             Self::Edit => "edit",
             Self::Reminder => "reminder",
         }
@@ -38,6 +49,8 @@ impl Kind {
             Self::Start => &mut settings.start,
             Self::Handoff => &mut settings.handoff,
             Self::Prompt => &mut settings.prompt,
+            Self::Conversation => &mut settings.conversation,
+            Self::Commit => &mut settings.commit,
             Self::Edit => &mut settings.edit,
             Self::Reminder => &mut settings.reminder,
         }
@@ -49,7 +62,9 @@ impl FromStr for Kind {
 
     fn from_str(name: &str) -> Result<Self> {
         let known = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| Error::usage("use start, handoff, prompt, edit or reminder"))
+        known.ok_or_else(|| {
+            Error::usage(format!("use one of {}", Self::ALL.map(Self::name).join(", ")))
+        })
     }
 }
 

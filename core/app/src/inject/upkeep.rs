@@ -9,8 +9,11 @@ use std::{env, fs};
 use ctx_base::{IoContext, Logged, Result, files, system};
 use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::Scan;
-use ctx_knowledge::recall::{brief, governing};
+use ctx_knowledge::recall::{governing, start};
 use ctx_knowledge::{Project, search};
+
+use super::Recipient;
+use super::switches::Kind;
 
 const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(1);
 
@@ -40,18 +43,35 @@ pub fn catch_up(project: &Project) -> Result<()> {
     }
 }
 
+/// Indexes the turns and commits that are new, or leaves them to the background if they are many.
+pub(super) fn index_records(recipient: &Recipient) {
+    let project = recipient.project;
+    let is_wanted = |kind| recipient.wants(kind).unwrap_or(false);
+    // Among many pages, the background is started in any case.
+    if (is_wanted(Kind::Conversation) || is_wanted(Kind::Commit))
+        && !search::has_many_pages(project)
+        && search::index_new_records(project, recipient.session).logged() != Some(true)
+    {
+        reindex_in_background(project).logged();
+    }
+}
+
 /// Compiles all that hooks read, so that none of them has to.
 pub fn reindex(project: &Project) -> Result<()> {
     catch_up(project)?;
     ctx_rules::gate::refresh(project)?;
     governing::of_files(project, &[])?;
-    brief::at_start(project, 0)?;
-    search::refresh(project)
+    search::refresh(project)?;
+    start::refresh(project)
 }
 
 fn request_scan(project: &Project) -> Result<()> {
+    SCAN_REQUESTED.set(project, SystemTime::now())?;
+    reindex_in_background(project)
+}
+
+pub fn reindex_in_background(project: &Project) -> Result<()> {
     let now = SystemTime::now();
-    SCAN_REQUESTED.set(project, now)?;
     let since_last_run =
         REINDEX_STARTED.get(project).and_then(|time| now.duration_since(time).ok());
     if since_last_run.is_some_and(|age| age < PAUSE_BETWEEN_RUNS) {

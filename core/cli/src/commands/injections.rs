@@ -14,7 +14,8 @@ const MOST_REASONS_SHOWN: usize = 8;
 /// Show what your agents were given unasked and why, or switch a kind off
 ///
 /// The kinds are start (the brief), handoff (your last conversation), prompt (pages that fit a
-/// prompt), edit (pages that govern a file) and reminder (to write a page).
+/// prompt), conversation and commit (earlier records that bear on a prompt), edit (pages that govern
+/// a file) and reminder (to write a page).
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx injections --full --limit 1\n  ctx injections --off prompt,handoff\n  ctx injections --try 'add a discount'"
@@ -35,7 +36,7 @@ pub struct Args {
     /// Switch these kinds on again
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     on: Vec<Kind>,
-    /// Show which pages a prompt would bring
+    /// Show which pages and records a prompt would bring
     #[arg(long = "try", value_name = "PROMPT", allow_hyphen_values = true)]
     prompt: Option<String>,
 }
@@ -58,11 +59,19 @@ impl Report for Injections {
 
     fn human(&self) -> String {
         match self.fitting.as_deref() {
-            Some([]) => "No page clearly fits, so this prompt would bring nothing.".to_owned(),
-            Some(notes) => notes
-                .iter()
-                .map(|note| format!("- {}\n  {}\n", note.headline(), style::dim(&note.why)))
-                .collect(),
+            Some(notes) => {
+                let pages = notes
+                    .iter()
+                    .map(|note| format!("- {}\n  {}\n", note.headline(), style::dim(&note.why)));
+                let records = self.records.iter().flatten().map(|record| {
+                    format!("{}{}\n", record.text, style::dim(format!("({})", record.why)))
+                });
+                match pages.chain(records).collect::<String>().trim_start() {
+                    "" => "No page or record clearly fits, so this prompt would bring nothing.",
+                    found => found,
+                }
+                .to_owned()
+            }
             None => {
                 let state = |kind: Kind| match kind.is_on(self.kinds) {
                     true => format!("{} {}", kind.name(), style::good("on")),

@@ -9,7 +9,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Search the team's pages and your own conversations, best first
+/// Search the team's pages, your own conversations and the commit messages, best first
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx search why do we retry webhooks?\n  ctx search --kind decision --path src/billing -- rounding"
@@ -21,7 +21,7 @@ pub struct Args {
     /// The most hits to show
     #[arg(long, short = 'n', value_name = "N", default_value_t = DEFAULT_LIMIT)]
     limit: usize,
-    /// Only concept, entity, analysis or source pages, or only turns of your conversations (turn)
+    /// Only concept, entity, analysis or source pages, only turns of your conversations (turn), or only commits (commit)
     #[arg(long = "type", value_name = "TYPE", value_parser = Filter::parse_type)]
     of_type: Option<String>,
     /// Only pages of this kind, such as decision
@@ -53,15 +53,9 @@ impl Report for Found {
         let show = |Hit { card, snippet, .. }: &Hit| {
             let status = card.status.filter(|status| *status != Status::Active);
             let status = status.map(|status| style::caution(format!(" [{}]", status.name())));
-            let place = match (&card.agent, card.time) {
-                (Some(agent), Some(time)) => {
-                    format!("conversation {} in {agent}, {}", card.slug, time.date())
-                }
-                _ => card.path.clone(),
-            };
             let title = style::bold(&card.title) + &status.unwrap_or_default();
             let snippet = if snippet.is_empty() { String::new() } else { format!("  {snippet}\n") };
-            format!("{title}  {}\n{snippet}", style::dim(format!("({place})")))
+            format!("{title}  {}\n{snippet}", style::dim(format!("({})", card.origin())))
         };
         let hits = if self.hits.is_empty() {
             "Nothing matches.\n".to_owned()

@@ -34,9 +34,14 @@ impl Report for Why {
 
     fn human(&self) -> String {
         let change = |change: &Change| {
-            let Change { sha, author, time, message } = change;
+            let Change { sha, author, time, message, body } = change;
+            let body: String = body
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(|line| format!("  {line}\n"))
+                .collect();
             format!(
-                "- {} {} {author}: {message}\n",
+                "- {} {} {author}: {message}\n{body}",
                 style::accent(format!("{sha:.8}")),
                 time.date()
             )

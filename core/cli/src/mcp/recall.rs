@@ -26,7 +26,7 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::new(
             "ctx_search",
-            "Search team pages and the user's past conversations. Takes a question or an identifier.",
+            "Search team pages, commits and the user's past conversations. Takes a question or an identifier.",
             Access::Reads,
             search,
         ),
@@ -59,7 +59,7 @@ struct SearchArgs {
     #[serde(default, alias = "text", alias = "q")]
     #[schemars(!default)]
     query: String,
-    /// concept, entity, analysis, source or turn
+    /// concept, entity, analysis, source, turn or commit
     #[serde(rename = "type")]
     of_type: Option<String>,
     kind: Option<String>,

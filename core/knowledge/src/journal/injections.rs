@@ -18,7 +18,7 @@ pub struct Injection {
     pub time: Time,
     pub agent: String,
     pub session_id: String,
-    /// start, handoff, prompt or edit.
+    /// start, handoff, prompt, conversation, commit or edit.
     pub kind: String,
     pub reasons: Vec<InjectionReason>,
     pub text: String,
@@ -26,7 +26,7 @@ pub struct Injection {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct InjectionReason {
-    /// A page, or `journal/<session>` for a handoff.
+    /// A page, `journal/<session>` for a handoff, `journal/<session>/<turn>` or `commit/<sha>`.
     pub path: String,
     pub why: String,
 }
@@ -45,7 +45,7 @@ impl Journal {
         Ok(())
     }
 
-    /// The pages that a conversation was given in this way, and still holds.
+    /// The pages or records that a conversation was given in this way, and still holds.
     pub fn injected_pages(&self, session_id: &str, kind: &str) -> Result<HashSet<String>> {
         let mut select = self.sql().prepare(
             "SELECT DISTINCT value ->> 'path' FROM injections, json_each(reasons)

@@ -29,12 +29,15 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 use crate::{Project, foreign_links};
 
 /// Step N leads from format N to format N + 1. A released step is never edited.
-const MIGRATIONS: [&[&str]; 1] = [&[
-    include_str!("capture.sql"),
-    include_str!("injections.sql"),
-    include_str!("failures.sql"),
-    include_str!("graph.sql"),
-]];
+const MIGRATIONS: [&[&str]; 2] = [
+    &[
+        include_str!("capture.sql"),
+        include_str!("injections.sql"),
+        include_str!("failures.sql"),
+        include_str!("graph.sql"),
+    ],
+    &[include_str!("recall.sql")],
+];
 const FILE: &str = "journal.db";
 /// Under the time that agents give a hook, and far above what any writer holds the lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(8);

@@ -1,10 +1,10 @@
-//! Turns as search, `ctx why` and a handoff read them.
+//! Turns as search, `ctx why`, a handoff and a record read them.
 
 use std::fs;
 
 use ctx_base::Result;
 use ctx_base::time::Time;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{OptionalExtension, Params, Row, params};
 
 use super::{FILE, Journal, with_suffix};
 use crate::Project;
@@ -40,13 +40,43 @@ pub fn stamp(project: &Project) -> String {
 impl Journal {
     /// Every turn's id, with a text that changes when the turn grows.
     pub fn turn_stamps(&self) -> Result<Vec<(i64, String)>> {
-        let mut select = self.sql().prepare(
+        self.stamps("ORDER BY id", [])
+    }
+
+    /// The same for the latest answered turns of the conversations other than `own`, in order.
+    pub fn latest_turn_stamps(&self, own: &str, count: usize) -> Result<Vec<(i64, String)>> {
+        let selection = "WHERE session NOT IN (SELECT id FROM sessions WHERE session_id = ?)
+                         AND octet_length(assistant) > 0 ORDER BY id DESC LIMIT ?";
+        Ok(self.stamps(selection, params![own, count as i64])?.into_iter().rev().collect())
+    }
+
+    fn stamps(&self, selection: &str, values: impl Params) -> Result<Vec<(i64, String)>> {
+        let mut select = self.sql().prepare_cached(&format!(
             "SELECT id, concat_ws(' ', at, octet_length(user), octet_length(assistant),
                                   (SELECT count(*) FROM touches WHERE turn = id))
-             FROM turns ORDER BY id",
-        )?;
-        let rows = select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+             FROM turns {selection}"
+        ))?;
+        let rows = select.query_map(values, |row| Ok((row.get(0)?, row.get(1)?)))?;
         Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    /// A turn and up to `count` of its conversation's on either side, in order. A request that is
+    /// still being worked on is left out.
+    pub fn turns_around(&self, id: i64, count: u32) -> Result<Vec<RecalledTurn>> {
+        let mut select = self.sql().prepare(&format!(
+            "WITH own AS (SELECT id, row_number() OVER (ORDER BY at, id) AS place FROM turns
+                          WHERE session = (SELECT session FROM turns WHERE id = ?1))
+             SELECT {TURN_COLUMNS} WHERE turns.id IN (
+                 SELECT id FROM own WHERE abs(place - (SELECT place FROM own WHERE id = ?1)) <= ?2)
+             AND NOT (open AND assistant = '' AND turns.id = (SELECT max(id) FROM own))
+             ORDER BY at, turns.id"
+        ))?;
+        Ok(select.query_map(params![id, count], recalled)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn started_at(&self, session_id: &str) -> Result<Option<Time>> {
+        let select = "SELECT min(started_at) FROM sessions WHERE session_id = ?";
+        Ok(self.sql().query_row(select, [session_id], |row| row.get(0))?)
     }
 
     pub fn recalled_turn(&self, id: i64) -> Result<Option<RecalledTurn>> {
@@ -65,29 +95,30 @@ impl Journal {
         Ok(select.query_map(params![path, limit as i64], recalled)?.collect::<Result<_, _>>()?)
     }
 
-    /// The first turn and the last few of the conversation that spoke last, in order. The
-    /// conversation `own` comes before all others or after them, and only once it has an answer.
-    pub fn last_conversation(
-        &self,
-        own: &str,
-        prefers_own: bool,
-        last: usize,
-    ) -> Result<Vec<RecalledTurn>> {
+    /// The conversation that spoke last in this checkout and on its branch, other than `own`. One
+    /// that is in the middle of a turn is still running, and is passed over.
+    pub fn last_conversation(&self, project: &Project, own: &str) -> Result<Option<String>> {
+        let select = "SELECT session_id FROM (
+                SELECT id, session_id, updated_at FROM sessions
+                WHERE session_id != ?1 AND branch IS ?2 AND ifnull(checkout, ?3) = ?3
+                  AND NOT (SELECT open FROM turns WHERE session = sessions.id ORDER BY at DESC, id DESC LIMIT 1)
+                ORDER BY updated_at DESC, id DESC LIMIT 20) AS latest
+            ORDER BY updated_at DESC, (SELECT max(id) FROM turns WHERE session = latest.id) DESC";
+        let values = params![own, project.branch(), project.checkout().to_string_lossy()];
+        Ok(self.sql().query_row(select, values, |row| row.get(0)).optional()?)
+    }
+
+    /// A conversation's first turn and its `last` few, in order.
+    pub fn first_and_last_turns(&self, session_id: &str, last: usize) -> Result<Vec<RecalledTurn>> {
         let mut select = self.sql().prepare(&format!(
-            "WITH chosen AS (
-                 SELECT id FROM sessions WHERE EXISTS (
-                     SELECT 1 FROM turns
-                     WHERE session = sessions.id AND (session_id != ?1 OR assistant != ''))
-                 ORDER BY (session_id = ?1) = ?3 DESC, updated_at DESC,
-                          (SELECT max(id) FROM turns WHERE session = sessions.id) DESC LIMIT 1),
-             own AS (SELECT id, at FROM turns WHERE session IN chosen)
+            "WITH own AS (SELECT id, at FROM turns WHERE session IN (SELECT id FROM sessions WHERE session_id = ?1))
              SELECT {TURN_COLUMNS}
-             WHERE turns.id IN (SELECT id FROM own ORDER BY at DESC, id DESC LIMIT ?2)
-                OR turns.id IN (SELECT id FROM own ORDER BY at, id LIMIT 1)
+             WHERE turns.id IN (SELECT id FROM (SELECT id FROM own ORDER BY at DESC, id DESC LIMIT ?2)
+                                UNION SELECT id FROM (SELECT id FROM own ORDER BY at, id LIMIT 1))
              ORDER BY at, turns.id"
         ))?;
         Ok(select
-            .query_map(params![own, last as i64, prefers_own], recalled)?
+            .query_map(params![session_id, last as i64], recalled)?
             .collect::<Result<_, _>>()?)
     }
 }

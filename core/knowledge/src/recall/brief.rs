@@ -12,21 +12,14 @@ use super::governing;
 use super::note::Note;
 use super::place::Place;
 use crate::Project;
-use crate::cache::Cache;
-use crate::catalog::{Catalog, Entry, Recipe, Rows, Summary, Table};
+use crate::catalog::{Catalog, Entry, Summary};
 use crate::page::{PagePath, PageType};
-use crate::search::{self, Filter};
+use crate::search;
 
 const FOOTER: &str = include_str!("../../../../templates/recall/brief-footer.md");
 const NOTHING: &str = include_str!("../../../../templates/recall/brief-empty.md");
 const TASK_HITS: usize = 15;
-/// A page that matches a task this much worse than the best one shares a word by chance.
-const SHARE_OF_BEST: f64 = 0.25;
 const MAX_GISTS: usize = 20;
-const START_BRIEF: Recipe =
-    Recipe { cache: Cache::StartBrief, other_inputs: |_| 0, build: compile_start_brief };
-/// No agent takes more at its start.
-const MAX_START_BYTES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -68,31 +61,17 @@ pub fn brief(project: &Project, request: &Request) -> Result<Brief> {
         focus: request.focus.iter().map(|path| Place::new(project, path)).collect(),
         task_scores: request.task.as_ref().map(|task| task_scores(project, task)).transpose()?,
     };
-    let ranked = ranked(&catalog, &topic);
+    // The general rules accompany a task's own pages. Without those, they are only noise.
+    let is_unknown_task =
+        topic.focus.is_empty() && topic.task_scores.as_ref().is_some_and(HashMap::is_empty);
+    let ranked = if is_unknown_task { Vec::new() } else { ranked(&catalog, &topic) };
     let pages = ranked.iter().filter_map(|entry| entry.page());
     Ok(lay_out(notes(project, pages, &topic), ranked.len(), request.budget))
 }
 
-/// The brief for no path or task. This is for hooks: it reads a table of the best pages, and no
-/// page. Their freshness depends on the code, so it is judged each time.
-pub fn at_start(project: &Project, budget: usize) -> Result<Brief> {
-    let table = Table::open(project, &START_BRIEF)?;
-    let (total, best): (usize, Vec<(PagePath, Summary)>) = table.get("")?.pop().unwrap_or_default();
-    let (paths, summaries): (Vec<_>, Vec<_>) = best.into_iter().unzip();
-    Ok(lay_out(notes(project, paths.iter().zip(summaries), &Topic::default()), total, budget))
-}
-
-/// How many pages are in force, and as many of the best as the start brief can name.
-fn compile_start_brief(_: &Project, catalog: &Catalog) -> Rows {
-    let ranked = ranked(catalog, &Topic::default());
-    let mut bytes = 0;
-    let best = ranked.iter().filter_map(|entry| entry.page()).take_while(|(path, summary)| {
-        bytes += Note::new(path, summary, "").headline().len();
-        bytes <= MAX_START_BYTES
-    });
-    let mut rows = Rows::default();
-    rows.add("", &(ranked.len(), best.collect::<Vec<_>>()));
-    rows
+/// The order of a brief for no path or task.
+pub(super) fn by_importance(catalog: &Catalog) -> Vec<&Entry> {
+    ranked(catalog, &Topic::default())
 }
 
 fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
@@ -120,14 +99,9 @@ fn notes<'a>(
 }
 
 fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {
-    let filter = Filter { in_force: true, ..Filter::default() };
-    let hits = search::search(
-        project,
-        &search::Request { text: task.to_owned(), limit: TASK_HITS, filter },
-    )?;
-    let best = hits.first().map_or(1.0, |hit| hit.score);
-    let shares = hits.into_iter().map(|hit| (hit.card.path, hit.score / best));
-    Ok(shares.filter(|(_, share)| *share >= SHARE_OF_BEST).collect())
+    let pages = search::match_task(project, task, TASK_HITS)?;
+    let best = pages.first().map_or(1.0, |page| page.fit);
+    Ok(pages.into_iter().map(|page| (page.path, f64::from(page.fit / best))).collect())
 }
 
 impl Topic {
@@ -178,7 +152,7 @@ fn importance(path: &PagePath, summary: &Summary) -> Importance {
 
 /// Titles come first, since a title is enough to ask for the page. The best pages then get their
 /// gists, for which a part of the budget is kept.
-fn lay_out(notes: impl Iterator<Item = Note>, total: usize, budget: usize) -> Brief {
+pub(super) fn lay_out(notes: impl Iterator<Item = Note>, total: usize, budget: usize) -> Brief {
     let footer = |left_out: usize| {
         let more = format!("{} more did not fit. ", text::count(left_out, "page"));
         format!("\n{}", text::fill(FOOTER, &[("more", if left_out > 0 { &more } else { "" })]))

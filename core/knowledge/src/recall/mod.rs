@@ -2,9 +2,11 @@
 
 pub mod brief;
 pub mod commits;
+pub mod excerpt;
 pub mod freshness;
 pub mod governing;
 pub mod lint;
 pub mod note;
 pub mod place;
+pub mod start;
 pub mod verify;

@@ -67,8 +67,31 @@ impl Note {
         format!("{} ({}{kind}{author}){flags}", self.title, self.slug)
     }
 
-    /// The line under the headline, if there is something to say.
-    pub fn gist_line(&self) -> String {
-        if self.gist.is_empty() { String::new() } else { format!("  {}\n", self.gist) }
+    /// With a part of the page's text after its summary. What both say is said once.
+    #[must_use]
+    pub fn quoting(self, quote: &str) -> Self {
+        let summary = letters(&self.gist);
+        let first_sentence =
+            quote.split_inclusive(['.', '!', '?', '。', '\n']).next().unwrap_or_default();
+        let rest = &quote[first_sentence.len()..];
+        let is_repeated = (rest.is_empty() || rest.starts_with(char::is_whitespace))
+            && summary.starts_with(&letters(first_sentence));
+        let gist = match (letters(quote).contains(&summary), is_repeated) {
+            (true, _) => quote.to_owned(),
+            (_, true) => format!("{}\n{}", self.gist, rest.trim_start()),
+            _ => format!("{}\n{quote}", self.gist),
+        };
+        Self { gist: gist.trim().to_owned(), ..self }
     }
+
+    /// The lines under the headline, unless they would only repeat the title.
+    pub fn gist_line(&self) -> String {
+        let lines = self.gist.lines().filter(|_| letters(&self.gist) != letters(&self.title));
+        lines.map(|line| format!("  {line}\n")).collect()
+    }
+}
+
+/// A text without its punctuation, markup and letter case.
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -71,7 +71,8 @@ impl Place {
         Ok(Self::new(project, &code_path(project, from, given)?))
     }
 
-    fn guessed(path: &str) -> Self {
+    /// The same without a look at the disk.
+    pub(super) fn guessed(path: &str) -> Self {
         let is_folder = Path::new(path).extension().is_none();
         Self { glob: PathGlob::new(path), is_folder, files: Vec::new() }
     }

@@ -1,16 +1,19 @@
-//! A page or a turn of the journal, as the index takes it.
+//! A page, a turn of the journal or a commit, as the index takes it.
 
-use ctx_base::text;
 use ctx_base::time::Time;
+use ctx_base::{secrets, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::RecalledTurn;
 use crate::page::{Page, PageType, Status};
 
-/// Turns have keys and paths under this, where no page can be.
+/// Turns and commits have keys and paths under these, where no page can be.
 pub const JOURNAL: &str = "journal/";
-const MAX_TURN_TITLE_CHARS: usize = 80;
+pub const COMMITS: &str = "commit/";
+const MAX_MESSAGE_BYTES: usize = 16_000;
+const MAX_WHEN_CHARS: usize = 600;
+const MAX_TITLE_CHARS: usize = 80;
 const MAX_TAGS_CHARS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,14 +21,16 @@ pub enum Class {
     Removed,
     /// A page that is in force.
     Current,
-    /// A page that is superseded or only proposed, or a prompt that has no answer.
+    /// A page that is superseded, only proposed or a generated draft, or a prompt that has no answer.
     Minor,
     Turn,
+    Commit,
 }
 
 impl Class {
     /// In the order of their numbers.
-    pub const ALL: [Self; 4] = [Self::Removed, Self::Current, Self::Minor, Self::Turn];
+    pub const ALL: [Self; 5] =
+        [Self::Removed, Self::Current, Self::Minor, Self::Turn, Self::Commit];
 }
 
 pub struct Document {
@@ -33,7 +38,7 @@ pub struct Document {
     /// Changes whenever the document must be indexed again.
     pub stamp: String,
     pub class: Class,
-    /// The title and the tags, which weigh most.
+    /// The title, the tags and `when`, which weigh most.
     pub heading: String,
     pub text: String,
     /// Found like the text, but never shown in a snippet.
@@ -43,15 +48,15 @@ pub struct Document {
     pub card: Card,
 }
 
-/// What a hit says of its page or turn.
+/// What a hit says of its page, turn or commit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
-    /// Relative to `.contexo/`. A turn has `journal/<session>/<turn>`, which is no file.
+    /// Relative to `.contexo/`. A turn has `journal/<session>/<turn>` and a commit `commit/<sha>`.
     pub path: String,
-    /// For a turn, the id of its conversation.
+    /// For a turn, the id of its conversation. For a commit, its id.
     pub slug: String,
     pub title: String,
-    /// Left out for a turn.
+    /// Left out for a turn or a commit.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub page_type: Option<PageType>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,11 +66,34 @@ pub struct Card {
     /// The agent of a turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
-    /// When a turn was taken.
+    /// The author of a commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// When a turn was taken, or a commit written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     /// The globs that a page governs, or the files that a turn touched.
     pub paths: Vec<String>,
+}
+
+impl Card {
+    pub fn turn_id(&self) -> Option<i64> {
+        self.path.strip_prefix(JOURNAL)?.rsplit('/').next()?.parse().ok()
+    }
+
+    /// Where it is from, in words: a page's path, or a conversation or commit with its date.
+    pub fn origin(&self) -> String {
+        let Self { path, slug, agent, author, time, .. } = self;
+        match (agent, author, time) {
+            (Some(agent), _, Some(time)) => {
+                format!("conversation {slug} in {agent}, {}", time.date())
+            }
+            (_, Some(author), Some(time)) => {
+                format!("commit {slug:.10} by {author}, {}", time.date())
+            }
+            _ => path.clone(),
+        }
+    }
 }
 
 /// No word holds a colon, so these terms never meet a query's.
@@ -83,8 +111,12 @@ impl Document {
         Self {
             key: path.to_string(),
             stamp,
-            class: if status.holds() { Class::Current } else { Class::Minor },
-            heading: format!("{title}\n{}", text::one_line(&meta.tags.join(" "), MAX_TAGS_CHARS)),
+            class: if status.holds() && !page.is_draft() { Class::Current } else { Class::Minor },
+            heading: format!(
+                "{title}\n{}\n{}",
+                text::one_line(&meta.tags.join(" "), MAX_TAGS_CHARS),
+                text::one_line(&meta.when.join(" "), MAX_WHEN_CHARS)
+            ),
             text: without_title(page).to_owned(),
             notes: notes.chain([path.slug()]).collect::<Vec<_>>().join("\n"),
             facets: tags.chain(kind).chain([facet("type", path.page_type().name())]).collect(),
@@ -109,7 +141,7 @@ impl Document {
         let card = Card {
             path: format!("{JOURNAL}{}/{}", turn.session_id, turn.id),
             slug: turn.session_id,
-            title: text::one_line(opening, MAX_TURN_TITLE_CHARS),
+            title: text::one_line(opening, MAX_TITLE_CHARS),
             agent: Some(turn.agent),
             time: Some(turn.at),
             paths: turn.files,
@@ -119,6 +151,36 @@ impl Document {
         let facets = vec![facet("type", "turn")];
         Self { key, stamp, class, heading, text, notes, facets, card }
     }
+
+    pub fn of_commit(commit: &git2::Commit) -> Self {
+        let (author, text) =
+            (commit.author(), commit_message(&String::from_utf8_lossy(commit.message_bytes())));
+        let card = Card {
+            path: format!("{COMMITS}{}", commit.id()),
+            slug: commit.id().to_string(),
+            title: text::one_line(text.lines().next().unwrap_or_default(), MAX_TITLE_CHARS),
+            author: Some(text::one_line(
+                &secrets::mask(&String::from_utf8_lossy(author.name_bytes())),
+                MAX_TITLE_CHARS,
+            )),
+            time: Some(Time::from_seconds(author.when().seconds())),
+            ..Card::default()
+        };
+        let (key, facets) = (card.path.clone(), vec![facet("type", "commit")]);
+        let (stamp, heading, notes) = Default::default();
+        Self { key, stamp, class: Class::Commit, heading, text, notes, facets, card }
+    }
+}
+
+/// A commit's message as it may be shown: with secrets masked, and without lines such as
+/// `Signed-off-by:`, which name people and say nothing of the change.
+pub fn commit_message(message: &str) -> String {
+    let is_credit = |line: &&str| {
+        let key = line.split_once(": ").unwrap_or_default().0.to_lowercase();
+        !key.contains(' ') && (key.ends_with("-by") || key == "change-id")
+    };
+    let lines: Vec<_> = message.lines().filter(|line| !is_credit(line)).collect();
+    secrets::mask_and_cut(lines.join("\n").trim(), MAX_MESSAGE_BYTES)
 }
 
 /// A page's body after the heading that is its title.

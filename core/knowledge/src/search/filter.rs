@@ -1,4 +1,4 @@
-//! Narrows a search to some pages or turns.
+//! Narrows a search to some pages, turns or commits.
 
 use ctx_base::{Result, text};
 
@@ -11,7 +11,7 @@ type Predicate = Box<dyn Fn(&Card) -> bool + Sync>;
 /// A hit must meet all that is given.
 #[derive(Default)]
 pub struct Filter {
-    /// A page type, or `turn` for the journal.
+    /// A page type, `turn` for the journal, or `commit`.
     pub of_type: Option<String>,
     pub kind: Option<String>,
     pub tags: Vec<String>,
@@ -25,9 +25,10 @@ impl Filter {
     pub fn parse_type(word: &str) -> Result<String> {
         match text::one_line(word, 40).to_lowercase().as_str() {
             "turn" | "journal" => Ok("turn".to_owned()),
+            "commit" => Ok("commit".to_owned()),
             other => {
                 other.parse::<PageType>().map(|known| known.to_string()).map_err(|mut error| {
-                    error.message.push_str(", or turn for your conversations");
+                    error.message.push_str(", turn for your conversations, or commit");
                     error
                 })
             }

@@ -9,13 +9,14 @@ use std::time::Duration;
 use ctx_base::{Error, Result, files};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 
-use super::document::{Card, Class, Document, JOURNAL};
+use super::document::{COMMITS, Card, Class, Document, JOURNAL};
 use super::postings::{self, List};
 use super::postings_builder::PostingsBuilder;
+use super::query::Query;
 
 /// Raise it when words are cut or stored in another way. The file's name stays, or the words of
 /// forgotten turns would live on in the old one.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const SCHEMA: &str = "
     CREATE TABLE state(name TEXT PRIMARY KEY, value NOT NULL);
     CREATE TABLE terms(id INTEGER PRIMARY KEY, term TEXT UNIQUE, end INTEGER, list BLOB);
@@ -127,6 +128,10 @@ impl Index {
         Ok(term.optional()?)
     }
 
+    pub fn terms(&self, query: &Query) -> Result<Vec<Option<Term>>> {
+        query.terms.iter().map(|term| self.term(&term.stem)).collect()
+    }
+
     pub fn last_term_id(&self) -> Result<u32> {
         Ok(self.0.query_row("SELECT ifnull(max(id), 0) FROM terms", [], |row| row.get(0))?)
     }
@@ -166,13 +171,23 @@ impl Index {
     }
 
     pub fn documents(&self, collection: Collection) -> Result<HashMap<String, Indexed>> {
-        let test = if collection == Collection::Turns { "GLOB" } else { "NOT GLOB" };
-        let sql = format!("SELECT key, id, stamp FROM cards WHERE key {test} '{JOURNAL}*'");
+        let test = match collection {
+            Collection::Turns => format!("key GLOB '{JOURNAL}*'"),
+            Collection::Pages => format!("key NOT GLOB '{JOURNAL}*' AND key NOT GLOB '{COMMITS}*'"),
+        };
+        let sql = format!("SELECT key, id, stamp FROM cards WHERE {test}");
         let mut select = self.0.prepare(&sql)?;
         let rows = select.query_map([], |row| {
             Ok((row.get(0)?, Indexed { number: row.get(1)?, stamp: row.get(2)? }))
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    pub fn find(&self, key: &str) -> Result<Option<Indexed>> {
+        let mut select = self.0.prepare_cached("SELECT id, stamp FROM cards WHERE key = ?")?;
+        Ok(select
+            .query_row([key], |row| Ok(Indexed { number: row.get(0)?, stamp: row.get(1)? }))
+            .optional()?)
     }
 
     /// A removed document keeps its number and its postings, which ranking passes over.
@@ -214,7 +229,15 @@ impl Index {
         Ok(change.commit()?)
     }
 
-    fn state(&self, name: &str) -> Result<Vec<u8>> {
+    pub fn set_state(&self, name: &str, value: &[u8]) -> Result<()> {
+        Ok(self
+            .0
+            .execute("INSERT OR REPLACE INTO state VALUES (?, ?)", params![name, value])
+            .map(drop)?)
+    }
+
+    /// Empty if it was never set.
+    pub fn state(&self, name: &str) -> Result<Vec<u8>> {
         let mut select = self.0.prepare_cached("SELECT value FROM state WHERE name = ?")?;
         Ok(select.query_row([name], |row| row.get(0)).optional()?.unwrap_or_default())
     }

@@ -158,6 +158,16 @@ impl Occurrences {
     }
 }
 
+/// BM25's weight of a term that `having` of the documents have.
+pub fn inverse_frequency(documents: usize, having: usize) -> f32 {
+    (((documents - having) as f32 + 0.5) / (having as f32 + 0.5)).ln_1p()
+}
+
+/// What a count is divided by, in a text of this length relative to the average.
+pub fn length_norm(relative_length: f32, b: f32) -> f32 {
+    1.0 - b + b * relative_length
+}
+
 /// BM25's curve: 1 for a count of 1, and never more than `1 + k`.
 pub fn saturate(count: f32, k: f32) -> f32 {
     count * (k + 1.0) / (count + k)

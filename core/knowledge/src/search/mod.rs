@@ -1,7 +1,8 @@
-//! Ranked search over a project's pages and journal, or over any set of pages.
+//! Ranked search over a project's pages, journal and commits, or over any set of pages.
 
 mod document;
 mod filter;
+mod history;
 mod index;
 mod matches;
 mod postings;
@@ -9,21 +10,25 @@ mod postings_builder;
 mod prompt_match;
 mod query;
 mod rank;
+mod record_match;
 mod refresh;
 mod snippet;
 mod words;
 
-use ctx_base::{Result, threads};
-pub use document::{Card, without_title};
+use ctx_base::{Logged, Result, threads};
+pub use document::{Card, commit_message, without_title};
 use document::{Class, Document};
 pub use filter::Filter;
-use index::{Index, Term};
+use history::History;
+use index::{Index, Size, Term};
 use matches::Matches;
 use query::Query;
-use refresh::Fingerprint;
-pub use refresh::{discard, has_many_pages, refresh};
+pub use record_match::RecordMatch;
+use refresh::{Fingerprint, UpdateScope};
+pub use refresh::{discard, has_many_pages, index_new_records, refresh};
 use schemars::JsonSchema;
 use serde::Serialize;
+pub use snippet::compact;
 
 use crate::Project;
 use crate::catalog::Scan;
@@ -32,6 +37,8 @@ use crate::page::{self, Page, Status};
 pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
 const EXCERPT_CHARS: usize = 600;
+/// A brief was asked for, so a page needs only this share of the evidence that a prompt needs.
+const TASK_FIT: f32 = 0.6;
 /// A shorter start would complete to anything.
 const MIN_PREFIX_BYTES: usize = 4;
 
@@ -54,21 +61,31 @@ pub struct Hit {
 #[derive(Debug)]
 pub struct PromptMatch {
     pub path: String,
+    /// Higher is better.
+    pub fit: f32,
     /// The stems that the two share.
     pub shared_words: Vec<String>,
     /// The passage that holds them.
     pub excerpt: String,
 }
 
-/// Searches the pages and the journal as they are now, best first.
+/// Searches the pages, the journal and the commits as they are now, best first.
 pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
+    let find = |index: &Index| find(index, &History::load(index, project)?.sizes(index)?, request);
+    if request.filter.in_force {
+        return refresh::update_and_read(project, UpdateScope::Pages, None, find);
+    }
     // Looking at the files takes longer than the search, and nearly always finds no change.
-    let early = || refresh::read(project, refresh::TIMEOUT, |index| find(index, request));
+    let early = || {
+        refresh::read(project, refresh::TIMEOUT, |index| {
+            History::load(index, project)?.is_current(project).then(|| find(index)).transpose()
+        })
+    };
     let (scan, early) = threads::both(|| Scan::of(project), early);
     let scan = scan?;
     match early {
-        Ok((indexed, hits)) if indexed == Fingerprint::now(project, &scan) => Ok(hits),
-        _ => refresh::update_and_read(project, Some(scan), |index| find(index, request)),
+        Ok((indexed, Some(hits))) if indexed == Fingerprint::now(project, &scan) => Ok(hits),
+        _ => refresh::update_and_read(project, UpdateScope::All, Some(scan), find),
     }
 }
 
@@ -80,27 +97,60 @@ pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<
     if !prompt_match::is_informative(&query) {
         return Ok(Vec::new());
     }
-    let look = |index: &Index| {
-        let (sizes, terms) = (index.sizes()?, terms_of(index, &query)?);
-        let matches = Matches::new(index, &query, terms, &sizes, |class| class == Class::Current)?;
-        let describe = |candidate: prompt_match::Candidate| {
-            Ok(PromptMatch {
-                path: index.card(candidate.document)?.path,
-                shared_words: candidate
-                    .terms
-                    .iter()
-                    .map(|term| query.terms[*term].stem.clone())
-                    .collect(),
-                excerpt: snippet::as_written(
-                    &index.text(candidate.document)?,
-                    candidate.focus,
-                    EXCERPT_CHARS,
-                ),
-            })
-        };
-        prompt_match::match_prompt(&matches)?.into_iter().take(most).map(describe).collect()
+    let found =
+        refresh::read_without_waiting(project, |index| match_pages(index, &query, 1.0, most));
+    Ok(found?.unwrap_or_default())
+}
+
+/// The pages in force that concern a task, best first.
+pub fn match_task(project: &Project, task: &str, most: usize) -> Result<Vec<PromptMatch>> {
+    let query = Query::parse(task);
+    refresh::update_and_read(project, UpdateScope::Pages, None, |index| {
+        match_pages(index, &query, TASK_FIT, most)
+    })
+}
+
+/// The `wanted` turns and commits that clearly bear on a prompt. This is for hooks: it reads the
+/// index as it is, and finds nothing if that is missing or busy.
+pub fn match_records(
+    project: &Project,
+    prompt: &str,
+    wanted: &dyn Fn(&Card) -> bool,
+) -> Result<Vec<RecordMatch>> {
+    let query = Query::parse(prompt);
+    if !prompt_match::is_informative(&query) {
+        return Ok(Vec::new());
+    }
+    let found = refresh::read(project, refresh::HOOK_TIMEOUT, |index| {
+        let history = History::load(index, project)?;
+        let mut found = record_match::match_records(index, &history.sizes(index)?, &query, wanted)?;
+        let is_turn = |record: &RecordMatch| record.card.turn_id().is_some();
+        if !found.iter().all(is_turn) && !history.is_checked_out(project) {
+            found.retain(is_turn);
+        }
+        Ok(found)
+    });
+    Ok(found.logged().map(|(_, found)| found).unwrap_or_default())
+}
+
+fn match_pages(index: &Index, query: &Query, needed: f32, most: usize) -> Result<Vec<PromptMatch>> {
+    let sizes = index.sizes()?;
+    let matches =
+        Matches::new(index, query, index.terms(query)?, &sizes, |class| class == Class::Current)?;
+    let describe = |candidate: prompt_match::Candidate| {
+        let text = index.text(candidate.document)?;
+        Ok(PromptMatch {
+            path: index.card(candidate.document)?.path,
+            fit: candidate.fit,
+            shared_words: candidate
+                .terms
+                .iter()
+                .map(|term| query.terms[*term].stem.clone())
+                .collect(),
+            excerpt: snippet::as_written(&text, candidate.focus, EXCERPT_CHARS),
+        })
     };
-    Ok(refresh::read_without_waiting(project, look)?.unwrap_or_default())
+    prompt_match::match_prompt(&matches, needed)?.into_iter().take(most).map(describe).collect()
 }
 
 /// The stems of a text's words and of its identifiers' parts, without its stop words.
@@ -134,14 +184,17 @@ impl PageSet {
     }
 
     pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {
-        find(&self.0, &Request { text: text.to_owned(), limit, filter: Filter::default() })
+        find(
+            &self.0,
+            &self.0.sizes()?,
+            &Request { text: text.to_owned(), limit, filter: Filter::default() },
+        )
     }
 }
 
-fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
+fn find(index: &Index, sizes: &[Size], request: &Request) -> Result<Vec<Hit>> {
     let query = Query::parse(&request.text);
-    let sizes = index.sizes()?;
-    let mut wanted = request.filter.on(index, &sizes)?;
+    let mut wanted = request.filter.on(index, sizes)?;
     let mut ranked = Vec::new();
     if request.text.trim().is_empty() && request.filter.is_given() {
         for document in 0..sizes.len() as u32 {
@@ -150,11 +203,11 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
             }
         }
     } else {
-        let mut terms = terms_of(index, &query)?;
+        let mut terms = index.terms(&query)?;
         if terms.iter().all(Option::is_none) {
             terms = completed_terms_of(index, &query)?;
         }
-        let matches = Matches::new(index, &query, terms, &sizes, |class| class != Class::Removed)?;
+        let matches = Matches::new(index, &query, terms, sizes, |class| class != Class::Removed)?;
         ranked = rank::rank(&matches, request.limit, wanted)?;
     }
     let hit = |ranked: rank::Ranked| {
@@ -165,10 +218,6 @@ fn find(index: &Index, request: &Request) -> Result<Vec<Hit>> {
         })
     };
     ranked.into_iter().map(hit).collect()
-}
-
-fn terms_of(index: &Index, query: &Query) -> Result<Vec<Option<Term>>> {
-    query.terms.iter().map(|term| index.term(&term.stem)).collect()
 }
 
 /// For a query that finds nothing, each word is taken as the start of a longer one.

@@ -14,6 +14,10 @@ const MAX_WORDS: usize = 128;
 static STOP_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("stop_words.txt").split_whitespace().collect());
 
+/// Kept as stems, since a hook has no time to stem a list.
+static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("everyday_stems.txt").split_whitespace().collect());
+
 #[derive(Debug)]
 pub struct Term {
     pub stem: String,
@@ -21,6 +25,16 @@ pub struct Term {
     /// Not asked for as such: `login` for "log in". It can add to a match and is never missed.
     pub guessed: bool,
     pub repeats: u32,
+}
+
+impl Term {
+    /// Whether it says little about a prompt's subject in any project, like "add" or "test".
+    pub fn is_everyday(&self) -> bool {
+        let stem = self.stem.as_str();
+        let is_filler = stem.chars().count() < 2 || stem.parse::<u8>().is_ok();
+        // Hiragana spells a sentence's grammar.
+        is_filler || stem.chars().any(|c| matches!(c, 'ぁ'..='ゖ')) || EVERYDAY_STEMS.contains(stem)
+    }
 }
 
 /// Two terms that follow each other in the query, `distance` words apart.

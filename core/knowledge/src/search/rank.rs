@@ -4,7 +4,7 @@
 use ctx_base::Result;
 
 use super::document::Class;
-use super::matches::{Matches, saturate};
+use super::matches::{Matches, inverse_frequency, length_norm, saturate};
 use super::postings::Posting;
 
 const CANDIDATES: usize = 80;
@@ -71,23 +71,17 @@ pub fn rank(
 fn term_weights(matches: &Matches) -> Vec<f32> {
     let terms = matches.query.terms.iter().zip(&matches.having);
     let weights = terms.map(|(term, &having)| {
-        let (with, without) = (having as f32, (matches.documents - having) as f32);
-        let rarity = ((without + 0.5) / (with + 0.5)).ln_1p();
+        let rarity = inverse_frequency(matches.documents, having);
         rarity * if term.guessed { GUESS_WEIGHT } else { (term.repeats as f32).powf(0.3) }
     });
     weights.collect()
 }
 
-/// What a count is divided by, in a text of this length relative to the average.
-fn length_norm(relative_length: f32, b: f32) -> f32 {
-    1.0 - b + b * relative_length
-}
-
-/// What the team holds true comes before raw talk, and that before what no longer holds.
+/// What the team holds true comes before conversations and commits, and those before what no longer holds.
 fn class_weight(class: Class) -> f32 {
     match class {
         Class::Current => 1.0,
-        Class::Turn => 0.8,
+        Class::Turn | Class::Commit => 0.8,
         Class::Minor | Class::Removed => 0.5,
     }
 }

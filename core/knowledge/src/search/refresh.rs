@@ -1,4 +1,4 @@
-//! Keeps a project's index in step with its pages and its journal.
+//! Keeps a project's index in step with its pages, its journal and its commits.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -9,6 +9,7 @@ use ctx_base::{Code, Logged, Result, files, threads};
 use serde::{Deserialize, Serialize};
 
 use super::document::{Class, Document, JOURNAL};
+use super::history::{History, MAX_COMMITS};
 use super::index::{Collection, Index, Indexed};
 use crate::cache::Cache;
 use crate::catalog::{self, Catalog, Scan};
@@ -18,10 +19,16 @@ use crate::{Project, store};
 
 pub const TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough for another process to commit a few pages.
-const HOOK_TIMEOUT: Duration = Duration::from_millis(100);
+pub const HOOK_TIMEOUT: Duration = Duration::from_millis(100);
 /// A hook looks at this many pages in about the time that starting a process takes, and indexes
 /// them in a tenth of a second.
 const FEW_PAGES: usize = 400;
+/// A hook indexes at most this many turns or commits itself, and only into an index of at most so
+/// many documents, where the lists that it rewrites are short.
+const FEW_RECORDS: usize = 400;
+const SMALL_INDEX: usize = 10_000;
+/// A hook compares this many of the latest turns to tell whether the index is behind.
+const SAMPLED_TURNS: usize = 8;
 /// Removed documents are dropped by a rebuild, once they outnumber the others by this much.
 const SPARE_DOCUMENTS: usize = 500;
 /// So many pages are in memory at once while they are indexed.
@@ -36,8 +43,8 @@ pub struct Fingerprint {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum UpdateScope {
-    /// For a hook: no turns, and only if few pages changed.
+pub enum UpdateScope {
+    /// For a hook: only pages, and only if few pages changed.
     FewPages,
     Pages,
     All,
@@ -56,7 +63,42 @@ impl Fingerprint {
 
 /// Brings the index up to date.
 pub fn refresh(project: &Project) -> Result<()> {
-    update_and_read(project, None, |_| Ok(()))
+    update_and_read(project, UpdateScope::All, None, |_| Ok(()))
+}
+
+/// For hooks: indexes the new commits, and the new turns of conversations other than `own`, if they
+/// are few. False if some are left for the background.
+pub fn index_new_records(project: &Project, own: &str) -> Result<bool> {
+    let journal = Journal::open_existing(project)?;
+    let latest = |count| {
+        journal.as_ref().map_or(Ok(Vec::new()), |journal| journal.latest_turn_stamps(own, count))
+    };
+    let sample = latest(SAMPLED_TURNS)?;
+    let is_current = |index: &Index| {
+        for (id, stamp) in &sample {
+            if index.find(&format!("{JOURNAL}{id}"))?.is_none_or(|turn| turn.stamp != *stamp) {
+                return Ok(false);
+            }
+        }
+        Ok(History::load(index, project)?.is_current(project))
+    };
+    if let Ok((_, true)) = read(project, HOOK_TIMEOUT, is_current) {
+        return Ok(true);
+    }
+    let Some(_lock) = try_lock(project) else { return Ok(false) };
+    let mut index = Index::create(&file(project), HOOK_TIMEOUT)?;
+    if index.sizes()?.len() > SMALL_INDEX {
+        return Ok(false);
+    }
+    let (mut changes, mut indexed) = (Changes::default(), index.documents(Collection::Turns)?);
+    if let Some(journal) = &journal {
+        changed_turns(journal, latest(FEW_RECORDS)?, &mut indexed, &mut changes)?;
+    }
+    let has_all_turns = changes.added.len() < FEW_RECORDS;
+    if !changes.added.is_empty() {
+        index.update(&changes.removed, changes.added.into_iter(), &index.fingerprint()?)?;
+    }
+    Ok(History::load(&index, project)?.update(&mut index, project, FEW_RECORDS)? && has_all_turns)
 }
 
 /// Whether looking at every page, or indexing them all, is too much for a hook.
@@ -97,10 +139,9 @@ pub fn read_without_waiting<T>(
         older => older,
     };
     if !has_many_pages(project) {
-        return build_and_read(project, UpdateScope::Pages, None, look).map(Some);
+        return update_and_read(project, UpdateScope::Pages, None, look).map(Some);
     }
-    let lock =
-        files::open_private(&lock_file(project)).logged().filter(|lock| lock.try_lock().is_ok());
+    let lock = try_lock(project);
     match older {
         Ok((indexed, found)) if indexed.pages.is_none() || lock.is_none() => Ok(Some(found)),
         Ok((_, found)) => {
@@ -116,18 +157,9 @@ pub fn read_without_waiting<T>(
     }
 }
 
-/// `scan` saves a look at the pages, if the caller has just taken one.
-pub fn update_and_read<T>(
-    project: &Project,
-    scan: Option<Scan>,
-    look: impl Fn(&Index) -> Result<T>,
-) -> Result<T> {
-    build_and_read(project, UpdateScope::All, scan, look)
-}
-
 /// An index that cannot be updated or read is built again. Where nothing can be written, it is
-/// built in memory.
-fn build_and_read<T>(
+/// built in memory. `scan` saves a scan of the pages, if the caller has just made one.
+pub fn update_and_read<T>(
     project: &Project,
     scope: UpdateScope,
     mut scan: Option<Scan>,
@@ -137,7 +169,9 @@ fn build_and_read<T>(
         Updated::Done => index.reading(&look).map(Some),
         Updated::NeedsRebuild => Ok(None),
     };
-    if let Ok(_lock) = lock(project) {
+    // Whoever holds the lock may be indexing a long history. A few pages are quicker done in memory.
+    let waits = scope == UpdateScope::All || has_many_pages(project);
+    if let Some(_lock) = if waits { lock(project).logged() } else { try_lock(project) } {
         for _ in ["as it is", "afresh"] {
             match Index::create(&file(project), TIMEOUT).and_then(&mut attempt) {
                 Ok(Some(found)) => return Ok(found),
@@ -188,6 +222,9 @@ fn update(
     scope: UpdateScope,
     scan: Option<Scan>,
 ) -> Result<Updated> {
+    if scope == UpdateScope::All {
+        History::load(index, project)?.update(index, project, MAX_COMMITS)?;
+    }
     let before = Fingerprint::of(index)?;
     let scan = scan.map_or_else(|| Scan::of(project), Ok)?;
     let mut now = Fingerprint::now(project, &scan);
@@ -207,7 +244,7 @@ fn update(
         let mut turns = index.documents(Collection::Turns)?;
         // A journal that cannot be read, such as a newer one, leaves the pages to be searched.
         if let Ok(Some(journal)) = Journal::open_existing(project) {
-            changed_turns(&journal, &mut turns, &mut changes)?;
+            changed_turns(&journal, journal.turn_stamps()?, &mut turns, &mut changes)?;
         }
         // A turn that is gone was forgotten, and its words must go too.
         if !turns.is_empty() {
@@ -256,10 +293,11 @@ fn changed_pages<'a>(
 
 fn changed_turns(
     journal: &Journal,
+    stamps: Vec<(i64, String)>,
     indexed: &mut HashMap<String, Indexed>,
     changes: &mut Changes,
 ) -> Result<()> {
-    for (id, stamp) in journal.turn_stamps()? {
+    for (id, stamp) in stamps {
         let key = format!("{JOURNAL}{id}");
         if changes.needs_indexing(indexed, &key, &stamp) {
             changes
@@ -280,6 +318,10 @@ fn lock_file(project: &Project) -> PathBuf {
 
 fn lock(project: &Project) -> Result<File> {
     files::lock(&lock_file(project))
+}
+
+fn try_lock(project: &Project) -> Option<File> {
+    files::open_private(&lock_file(project)).logged().filter(|lock| lock.try_lock().is_ok())
 }
 
 fn remove(project: &Project) -> Result<()> {

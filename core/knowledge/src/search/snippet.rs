@@ -8,20 +8,54 @@ use super::words;
 /// How far a snippet reaches back for the start of its sentence, in bytes.
 const LEAD: usize = 60;
 
-/// About `chars` characters on one line, from the sentence that holds the word at `focus`.
+/// About `chars` characters from the sentence that holds the word at `focus`.
 pub fn as_written(text: &str, focus: u32, chars: usize) -> String {
-    around(text, words::offset_of(text, focus), chars)
+    around(text, words::offset_of(text, focus), chars, compact)
 }
 
-/// The same, without the marks of Markdown.
+/// The same on one line, without the marks of Markdown.
 pub fn plain(markdown: &str, focus: u32, chars: usize) -> String {
     let (text, offset) = without_marks(markdown, words::offset_of(markdown, focus));
-    around(&text, offset, chars)
+    around(&text, offset, chars, text::one_line)
 }
 
-fn around(text: &str, offset: usize, chars: usize) -> String {
+/// Markdown in at most `chars` characters, with a line for each paragraph, heading, list item, table
+/// row and line of code. It ends in `…` if it was cut.
+pub fn compact(markdown: &str, chars: usize) -> String {
+    let (mut text, mut in_code, mut in_paragraph) = (String::new(), false, false);
+    for line in markdown.lines() {
+        let words = text::one_line(line, chars + 1);
+        let first = words.split(' ').next().unwrap_or_default();
+        let is_fence = first.starts_with("```") || first.starts_with("~~~");
+        let is_numbered =
+            first.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
+        let stands_alone = in_code || is_fence || first.starts_with(['#', '|']);
+        if in_paragraph
+            && !stands_alone
+            && !is_numbered
+            && !["", "-", "*", "+", ">"].contains(&first)
+        {
+            text.extend([" ", words.as_str()]);
+        } else if !words.is_empty() {
+            let indent = if text.is_empty() { 0 } else { line.len() - line.trim_start().len() };
+            text.extend(["\n", " ".repeat(indent.min(8)).as_str(), words.as_str()]);
+        }
+        (in_code, in_paragraph) = (in_code != is_fence, !stands_alone && !words.is_empty());
+        if text.len() > 4 * (chars + 2) {
+            break;
+        }
+    }
+    let text = text.trim_start();
+    match text.char_indices().nth(chars.saturating_sub(1)).filter(|_| text.chars().count() > chars)
+    {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+fn around(text: &str, offset: usize, chars: usize, shorten: fn(&str, usize) -> String) -> String {
     if text.len() <= chars {
-        return text::one_line(text, chars);
+        return shorten(text, chars);
     }
     let offset = text.floor_char_boundary(offset);
     let earliest = text.ceil_char_boundary(offset.saturating_sub(LEAD));
@@ -33,7 +67,7 @@ fn around(text: &str, offset: usize, chars: usize) -> String {
         None if earliest == 0 => ("", 0),
         None => ("…", lead.find(' ').unwrap_or_default()),
     };
-    format!("{mark}{}", text::one_line(&text[earliest + skip..], chars))
+    format!("{mark}{}", shorten(&text[earliest + skip..], chars))
 }
 
 /// The text with a line for each block, and where `offset` has moved to.

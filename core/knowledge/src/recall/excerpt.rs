@@ -1,0 +1,171 @@
+//! Picks the part of a conversation or a commit message that states how a subject was settled. The
+//! turn that matches a prompt often only raises the problem, and the outcome follows in other words.
+
+use ctx_base::text;
+
+use crate::journal::RecalledTurn;
+
+/// A message up to this size is quoted whole or not at all. A longer one is cut between paragraphs.
+const MAX_PASSAGE_BYTES: usize = 1200;
+/// How much of a turn's relevance passes to the next turn, and to the one before.
+const CARRY: (f32, f32) = (0.85, 0.5);
+/// A turn below this is on another subject.
+const MIN_RELEVANCE: f32 = 0.15;
+const USER: &str = "User: ";
+const GAP: &str = "[…]\n";
+/// Words with which people state a decision or its reason.
+const CUES: [&str; 20] = [
+    "because",
+    "instead",
+    "never",
+    "always",
+    "must",
+    "decid",
+    "decision",
+    "agreed",
+    "settled",
+    "rule",
+    "policy",
+    "on purpose",
+    "deliberate",
+    "intentional",
+    "except",
+    "from now on",
+    "actually",
+    "don't",
+    "do not",
+    "go with",
+];
+
+struct Passage<'a> {
+    turn: usize,
+    speaker: &'static str,
+    text: &'a str,
+    /// For each of the prompt's words, whether it is here.
+    has: Vec<bool>,
+    cues: usize,
+}
+
+/// Whole messages and paragraphs in their order, within `budget` bytes. `words` are the stems that
+/// the conversation shares with the prompt, each with its weight.
+pub fn of_conversation(turns: &[RecalledTurn], words: &[(String, f32)], budget: usize) -> String {
+    let messages = turns.iter().enumerate().flat_map(|(number, turn)| {
+        [(number, USER, turn.user.as_str()), (number, "Agent: ", turn.assistant.as_str())]
+    });
+    select(&passages(messages, words, budget), words, budget)
+}
+
+/// The whole message if it fits, or else its subject and its best paragraphs.
+pub fn of_commit(message: &str, words: &[(String, f32)], budget: usize) -> String {
+    if message.len() < budget {
+        return format!("{message}\n");
+    }
+    let (subject, body) = message.split_once('\n').unwrap_or(("", message));
+    let subject = format!("{}\n", text::cut_middle(subject, budget / 2));
+    let budget = budget.saturating_sub(subject.len());
+    subject + &select(&passages([(0, "", body)].into_iter(), words, budget), words, budget)
+}
+
+fn select(passages: &[Passage], words: &[(String, f32)], budget: usize) -> String {
+    let values = values(passages, words);
+    let mut by_value: Vec<usize> =
+        (0..passages.len()).filter(|number| values[*number] > 0.0).collect();
+    // Among equals the later one wins, since it may amend the earlier.
+    by_value.sort_by(|a, b| values[*b].total_cmp(&values[*a]).then(b.cmp(a)));
+    let (mut chosen, mut left) = (vec![false; passages.len()], budget);
+    for number in &by_value {
+        let Passage { speaker, text, .. } = passages[*number];
+        if let Some(rest) = left.checked_sub(GAP.len() + speaker.len() + text.len() + 1) {
+            (chosen[*number], left) = (true, rest);
+        }
+    }
+    let (mut excerpt, mut previous) = (String::new(), None::<usize>);
+    for (number, passage) in passages.iter().enumerate().filter(|(number, _)| chosen[*number]) {
+        let continues = previous.is_some_and(|last| {
+            (passages[last].turn, passages[last].speaker) == (passage.turn, passage.speaker)
+        });
+        let gap = if previous.is_some_and(|last| last + 1 < number) { GAP } else { "" };
+        excerpt.extend([gap, if continues { "" } else { passage.speaker }, passage.text, "\n"]);
+        previous = Some(number);
+    }
+    match by_value.first().filter(|_| excerpt.is_empty()) {
+        Some(best) => {
+            format!("{}\n", text::cut_middle(passages[*best].text, budget.saturating_sub(1)))
+        }
+        None => excerpt,
+    }
+}
+
+/// Each message comes with the number of its turn and its speaker.
+fn passages<'a>(
+    messages: impl Iterator<Item = (usize, &'static str, &'a str)>,
+    words: &[(String, f32)],
+    budget: usize,
+) -> Vec<Passage<'a>> {
+    let passages = messages.flat_map(|(turn, speaker, message)| {
+        split(message, MAX_PASSAGE_BYTES.min(budget), &["\n\n", "\n", ". "]).into_iter().map(
+            move |text| {
+                // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
+                let plain = text.to_lowercase().replace('_', "");
+                let has = words.iter().map(|(stem, _)| plain.contains(stem.trim_end_matches('i')));
+                let cues = CUES.iter().filter(|cue| plain.contains(*cue)).count();
+                Passage { turn, speaker, text, has: has.collect(), cues }
+            },
+        )
+    });
+    passages.collect()
+}
+
+/// Cuts a text at the first of the `separators` that brings its pieces under `max_bytes`. A heading,
+/// or a line that ends in a colon, stays with what it introduces.
+fn split<'a>(text: &'a str, max_bytes: usize, separators: &[&str]) -> Vec<&'a str> {
+    let text = text.trim();
+    let Some((separator, finer)) = separators.split_first().filter(|_| text.len() > max_bytes)
+    else {
+        return if text.is_empty() { Vec::new() } else { vec![text] };
+    };
+    let (mut pieces, mut start, mut end) = (Vec::new(), 0, 0);
+    for part in text.split_inclusive(separator) {
+        end += part.len();
+        let introduces = part.trim_end().ends_with([':', '*']) || part.starts_with('#');
+        if end == text.len() || (!introduces && end - start > max_bytes / 8) {
+            pieces.extend(split(&text[start..end], max_bytes, finer));
+            start = end;
+        }
+    }
+    pieces
+}
+
+/// How much each passage is worth quoting: 0 for one on another subject.
+fn values(passages: &[Passage], words: &[(String, f32)]) -> Vec<f32> {
+    let turns = passages.last().map_or(0, |last| last.turn + 1);
+    let total: f32 = words.iter().map(|(_, weight)| weight).sum();
+    let share = |some: &[Passage]| {
+        let present = words
+            .iter()
+            .enumerate()
+            .filter(|(word, _)| some.iter().any(|passage| passage.has[*word]));
+        present.map(|(_, (_, weight))| weight).sum::<f32>() / total.max(f32::EPSILON)
+    };
+    let mut relevance = vec![0.0_f32; turns];
+    for turn in passages.chunk_by(|a, b| a.turn == b.turn) {
+        relevance[turn[0].turn] = share(turn).powi(2).max(f32::EPSILON);
+    }
+    let best = relevance.iter().copied().fold(f32::EPSILON, f32::max);
+    for turn in 1..turns {
+        relevance[turn] = relevance[turn].max(CARRY.0 * relevance[turn - 1]);
+    }
+    for turn in (1..turns).rev() {
+        relevance[turn - 1] = relevance[turn - 1].max(CARRY.1 * relevance[turn]);
+    }
+    let value = |passage: &Passage| match relevance[passage.turn] / best {
+        near if near < MIN_RELEVANCE => 0.0,
+        near => {
+            let decides = passage.cues.min(3)
+                + usize::from(passage.speaker == USER)
+                + usize::from(passage.turn + 1 == turns);
+            (near + share(std::slice::from_ref(passage))) * (1.0 + 0.5 * decides as f32)
+        }
+    };
+    passages.iter().map(value).collect()
+}

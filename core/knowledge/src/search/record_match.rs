@@ -1,0 +1,180 @@
+//! Decides which records, which are earlier turns and commits, clearly bear on a prompt. Any long
+//! history has some text that shares a few words with a prompt by chance. So the best record counts
+//! only if its BM25 score stands far above the scores that chance gave to the runners-up.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use ctx_base::Result;
+
+use super::document::{Card, Class};
+use super::index::{Index, Size};
+use super::matches::{Matches, inverse_frequency, length_norm, saturate};
+use super::postings::Posting;
+use super::query::{Query, Term};
+use super::words::Form;
+
+const CANDIDATES: usize = 40;
+const MAX_RECORDS: usize = 4;
+/// BM25's usual `k1` and `b`. The average length is fixed, since a turn is ten times as long as a
+/// commit message, and the mix of the two should not move the scale.
+const BM25: (f32, f32) = (1.2, 0.75);
+const AVERAGE_WORDS: f32 = 200.0;
+/// A shorter text has no room for a decision.
+const MIN_WORDS: u32 = 10;
+/// A shorter history is judged as if it were a sample of this many records.
+const MIN_COLLECTION_SIZE: usize = 300;
+/// The best source must score this many times as much as the one in that place.
+const MARGIN: f32 = 2.0;
+const CHANCE_PLACE: usize = 5;
+/// It must also score as much as this many words that no other record has, plus a share of what
+/// the prompt asks. In a short history this is the only test.
+const MIN_RARE_WORDS: f32 = 2.0;
+const SHARE_OF_PROMPT: f32 = 0.2;
+/// The share of the best score that another record needs: any record, and a later one on the subject.
+const PEER_SHARE: f32 = 0.7;
+const AMENDMENT_SHARE: f32 = 0.4;
+
+/// The most that a word can weigh, by how common it is in writing on software: line N of the file
+/// has the stems that weigh N. A short history cannot show which words are common.
+static COMMON_STEMS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
+    let lines = (1..).zip(include_str!("common_stems.txt").lines());
+    lines
+        .flat_map(|(weight, line)| line.split_whitespace().map(move |stem| (stem, weight)))
+        .collect()
+});
+
+pub struct RecordMatch {
+    pub card: Card,
+    pub text: String,
+    /// The stems that it shares with the prompt and their weights, heaviest first. For a record
+    /// that `follows_up`, those that it shares with the best record.
+    pub shared: Vec<(String, f32)>,
+    /// It was found as a later word on the best record's subject.
+    pub follows_up: bool,
+    /// Where it stands among records of the same second.
+    pub sequence: u32,
+}
+
+/// The best record first, then later ones on its subject, then its peers. Usually there is none.
+pub fn match_records(
+    index: &Index,
+    sizes: &[Size],
+    prompt: &Query,
+    wanted: &dyn Fn(&Card) -> bool,
+) -> Result<Vec<RecordMatch>> {
+    let ranking = Ranking::new(index, sizes, prompt, wanted)?;
+    let [best, others @ ..] = &ranking.sources[..] else { return Ok(Vec::new()) };
+    if best.score < ranking.needed {
+        return Ok(Vec::new());
+    }
+    let first = ranking.describe(index, best, false)?;
+    // One shared word may have another sense. An identifier shares its parts too.
+    let [(subject, _), _, ..] = &first.shared[..] else { return Ok(Vec::new()) };
+    let is_later =
+        |other: &Source| (other.card.time, other.document) > (best.card.time, best.document);
+    let (mut later, mut peers) = (Vec::new(), Vec::new());
+    for other in others.iter().take_while(|other| other.score >= AMENDMENT_SHARE * best.score) {
+        let record = ranking.describe(index, other, false)?;
+        if is_later(other) && record.shared.iter().any(|(stem, _)| stem == subject) {
+            later.push(record);
+        } else if other.score >= PEER_SHARE * best.score {
+            peers.push(record);
+        }
+    }
+    // An amendment may use the words of what it amends, and none of the prompt's.
+    let original = Query::parse(&first.text);
+    let is_other = |card: &Card| card.slug != best.card.slug && wanted(card);
+    let similar = Ranking::new(index, sizes, &original, &is_other)?;
+    for other in
+        similar.sources.iter().filter(|other| other.score >= similar.needed && is_later(other))
+    {
+        if later.iter().chain(&peers).all(|known| known.card.slug != other.card.slug) {
+            later.push(similar.describe(index, other, true)?);
+        }
+    }
+    Ok([first].into_iter().chain(later).chain(peers).take(MAX_RECORDS).collect())
+}
+
+/// A commit, or a conversation by its best turn.
+struct Source {
+    document: u32,
+    card: Card,
+    score: f32,
+}
+
+struct Ranking<'a> {
+    matches: Matches<'a>,
+    weights: Vec<f32>,
+    /// Best first.
+    sources: Vec<Source>,
+    /// The score that chance does not explain.
+    needed: f32,
+}
+
+impl<'a> Ranking<'a> {
+    fn new(
+        index: &'a Index,
+        sizes: &'a [Size],
+        query: &'a Query,
+        wanted: &dyn Fn(&Card) -> bool,
+    ) -> Result<Self> {
+        let is_record = |class| matches!(class, Class::Turn | Class::Commit);
+        let matches = Matches::new(index, query, index.terms(query)?, sizes, is_record)?;
+        let records = matches.documents.max(MIN_COLLECTION_SIZE);
+        let terms = query.terms.iter().zip(&matches.having);
+        let weights: Vec<f32> = terms
+            .map(|(term, having)| weight(term, inverse_frequency(records, (*having).max(1))))
+            .collect();
+        let score = |term: usize, posting: &Posting| {
+            let ((k, b), words) = (BM25, sizes[posting.document as usize].words);
+            weights[term]
+                * saturate(posting.count as f32 / length_norm(words as f32 / AVERAGE_WORDS, b), k)
+        };
+        let best = matches
+            .best(CANDIDATES, score, |document| Ok(sizes[document as usize].words >= MIN_WORDS))?;
+        // Where a few long conversations fill the list, the score of chance is at most its last.
+        let mut chance = best.get(CANDIDATES - 1).map_or(0.0, |(_, score)| *score);
+        let mut sources: Vec<Source> = Vec::new();
+        for (document, score) in best {
+            let card = index.card(document)?;
+            if sources.iter().all(|known| known.card.slug != card.slug) && wanted(&card) {
+                if sources.len() + 1 == CHANCE_PLACE {
+                    chance = score;
+                    break;
+                }
+                sources.push(Source { document, card, score });
+            }
+        }
+        let asked = query.terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
+        let length = asked.map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        let floor = MIN_RARE_WORDS * (records as f32).ln() + SHARE_OF_PROMPT * length;
+        Ok(Self { matches, weights, sources, needed: floor.max(MARGIN * chance) })
+    }
+
+    fn describe(&self, index: &Index, source: &Source, follows_up: bool) -> Result<RecordMatch> {
+        let found = self.matches.occurrences(source.document)?;
+        let terms = self.matches.query.terms.iter().zip(&self.weights).enumerate();
+        let shared = terms
+            .filter(|(number, (term, _))| !term.is_everyday() && found.has(*number, 0..u32::MAX));
+        let mut shared: Vec<_> =
+            shared.map(|(_, (term, weight))| (term.stem.clone(), *weight)).collect();
+        shared.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let (card, text) = (source.card.clone(), index.text(source.document)?);
+        Ok(RecordMatch { card, text, shared, follows_up, sequence: source.document })
+    }
+}
+
+fn weight(term: &Term, rarity: f32) -> f32 {
+    let rarity =
+        COMMON_STEMS.get(term.stem.as_str()).map_or(rarity, |most| rarity.min(f32::from(*most)));
+    rarity
+        * match term.form {
+            _ if term.is_everyday() => 0.3,
+            _ if term.guessed => 0.5,
+            Form::Identifier => 2.0,
+            // Pairs overlap, so each character is counted twice.
+            Form::Pair | Form::Character => 0.5,
+            Form::Word | Form::Part => 1.0,
+        }
+}
