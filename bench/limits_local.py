@@ -13,7 +13,7 @@ from scene import PAGES, Person
 
 PAGE, STATUS = f"{PAGES}/p.md", "ctx status --offline"
 PROMPT = "ctx hooks run claude UserPromptSubmit"
-CAPTURED = "ctx capture show; cat .contexo/.local/hook.log 2>/dev/null"
+CAPTURED = "ctx capture show; cat ~/.local/share/ctx/projects/*/hook.log 2>/dev/null"
 CAPTURE, GATE = f"{PROMPT} <in; {CAPTURED}", "ctx hooks run claude PreToolUse <in"
 WIRE = "ctx mcp install --tool claude"
 IMPORT = "ctx capture import --tool {0} {1}; ctx capture show"

@@ -54,6 +54,10 @@ class Person:
             raise RuntimeError(f"`{line}` exited with {done.returncode}: {done.stderr}")
         return done.stdout
 
+    def private(self) -> Path:
+        """The project's private folder, which holds the journal."""
+        return Path(json.loads(self.sh("ctx status --offline --json"))["private_dir"])
+
     def wired_hook(self, event: str) -> str:
         """The command line that `ctx init` gave Claude Code for an event."""
         for name in ("settings.json", "settings.local.json"):

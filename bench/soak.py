@@ -252,7 +252,7 @@ def losses(dev: Person, teammate: Person, ledger: Ledger) -> Iterator[str]:
         if (dev.folder / page).read_bytes() != (teammate.folder / page).read_bytes():
             yield f"{page} changed"
 
-    private = dev.folder / ".contexo/.local"
+    private = dev.private()
     for log in private.glob("hook.log"):
         yield from (f"hook log: {line}" for line in log.read_text().splitlines())
     yield from (f"{file.name} was set aside" for file in private.glob("*.damaged-*"))

@@ -205,7 +205,7 @@ class Bench:
             ("`capture import`, nothing but talk", talk, talk_turns, None),
         ]:
             line = f"ctx capture import --json --tool claude {file}"
-            ours = Job(reader, line, lambda _: reader.sh("rm -f .contexo/.local/journal.db*"))
+            ours = Job(reader, line, lambda _: reader.sh("rm -f ~/.local/share/ctx/*/*/journal.db*"))
             ours.expect = str(turns)
             yield Row(name, ours, Job(reader, f"jq -c .type {file}"), "`jq -c .type`", target, 3)
 
@@ -251,7 +251,7 @@ class Bench:
         )
         joiner = self.member("joiner", "ours.git", init=False)
         init = Job(joiner, "ctx init --yes --tool claude")
-        init.prepare = lambda _: joiner.sh("rm -rf .contexo .claude .mcp.json")
+        init.prepare = lambda _: joiner.sh("rm -rf .contexo .claude .mcp.json ~/.local/share/ctx")
         yield Row("`init`, pulling every page", init, runs=1)
 
     def history(self) -> Iterator[Row]:
@@ -276,7 +276,7 @@ class Bench:
         """A ring of sessions, each with one of a hundred topics."""
         nodes, person = self.sized(100_000), self.member("walker", "walker.git")
         person.sh("ctx graph stats")
-        with sqlite3.connect(person.folder / ".contexo/.local/journal.db") as journal:
+        with sqlite3.connect(person.private() / "journal.db") as journal:
             add, link = (
                 "INSERT INTO graph_nodes VALUES (?,?,?,?)",
                 "INSERT INTO graph_edges VALUES (?,?,?,?,?,'{}')",

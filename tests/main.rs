@@ -25,6 +25,7 @@ mod recall;
 mod releases;
 mod render;
 mod server;
+mod storage;
 mod sturdiness;
 mod support;
 mod sync;

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use ctx_knowledge::Project;
 use ctx_runtime::hook_log;
 use serde_json::{Value, json};
 
@@ -118,7 +117,7 @@ fn a_reader_that_misbehaves_costs_one_call_and_is_named() {
     ] {
         ana.write(&format!("{FOLDER}/reader.sh"), script);
         hook(&ana, "parrot", "Stop", &stop);
-        let failure = hook_log::failures(&Project::open(&ana.dir).unwrap()).pop().unwrap();
+        let failure = hook_log::failures(&ana.project()).pop().unwrap();
         let is_named = complaint.split('|').any(|words| failure.message.contains(words));
         assert!(failure.adapter == "parrot" && is_named, "{failure:?}");
     }

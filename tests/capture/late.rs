@@ -6,7 +6,7 @@ use crate::support::hooks::{captured, hook};
 use crate::support::{Person, World, files_below};
 
 const TRANSCRIPT: &str = "~/events.jsonl";
-const NOTES: &str = ".contexo/.local/awaited";
+const NOTES: &str = "~private/awaited";
 
 /// Prompts and answers in turn.
 fn write_transcript(person: &Person, messages: &[&str]) {
@@ -38,7 +38,7 @@ fn an_answer_is_captured_however_little_was_written_when_the_hooks_ended() {
         write_transcript(&ana, &["Why cents?", "Floats drift."]);
         assert_eq!(captured(&ana), ["copilot: Why cents? -> Floats drift."]);
         assert!(files_below(&ana.path(NOTES)).is_empty());
-        assert!(!ana.path(".contexo/.local/hook.log").exists());
+        assert!(!ana.path("~private/hook.log").exists());
     }
 }
 
@@ -94,6 +94,6 @@ fn a_transcript_that_never_comes_is_reported_and_given_up() {
     awaited["since"] = json!(0);
     ana.write(&note, awaited.to_string());
     assert_eq!(captured(&ana), ["copilot: Why cents? -> "]);
-    assert!(ana.read(".contexo/.local/hook.log").contains("events.jsonl"));
+    assert!(ana.read("~private/hook.log").contains("events.jsonl"));
     assert!(!ana.path(&note).exists());
 }

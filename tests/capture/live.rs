@@ -141,8 +141,8 @@ fn a_subfolder_a_worktree_and_a_path_with_spaces_reach_one_project() {
     let world = World::new();
     let ana = world.newcomer("ana").at("my shop");
     ana.git(&["init", "-q"]);
-    ana.commit("Start");
     ctx_knowledge::Project::create(&ana.dir).unwrap();
+    ana.commit("Start");
     ana.git(&["worktree", "add", "-q", "--detach", "../side tree"]);
     for (session, place) in [("1", ana.at("src/deep")), ("2", ana.at("../side tree/src"))] {
         talk(&place, session, "t", "q", "a");

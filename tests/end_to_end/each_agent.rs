@@ -38,11 +38,7 @@ fn whole_job(agent: &str, init: &[&str], flags: &[&str]) {
     let adapter = agent.trim_end_matches(char::is_numeric);
     let expected = [format!("{adapter}: Write a note. -> I wrote the note. [{start}note.txt]")];
     assert_eq!(captured(&ana), expected);
-    assert!(
-        !ana.path(".contexo/.local/hook.log").exists(),
-        "{}",
-        ana.read(".contexo/.local/hook.log")
-    );
+    assert!(!ana.path("~private/hook.log").exists(), "{}", ana.read("~private/hook.log"));
     // Qwen Code's transcripts have no reader.
     if agent != "qwen" {
         let imported = ana.json(&["capture", "import"]);

@@ -150,7 +150,7 @@ fn a_command_past_the_limits_is_a_warning_and_keeps_what_was_found() {
 fn no_text_makes_the_gate_fail_and_quoted_text_never_matches() {
     let person = under_pnpm_rule();
     person.save_page("paths", page_with(&json!([{"path": "db/**", "action": "ask"}])));
-    let project = ctx_knowledge::Project::open(&person.dir).unwrap();
+    let project = person.project();
     let verdict = |command: &str| {
         let subject = ctx_rules::gate::Subject::Command(command);
         ctx_rules::gate::precheck(&project, &person.dir, &[subject]).unwrap().verdict

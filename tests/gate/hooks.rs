@@ -33,7 +33,7 @@ fn each_action_has_its_answer_and_none_is_allow() {
             && warned["additionalContext"].as_str().unwrap().contains("Because.")
     );
     assert_eq!(hook(&person, "claude", "PreToolUse", &shell_call("npm test")), "");
-    assert!(!person.path(".contexo/.local/journal.db").exists());
+    assert!(!person.path("~private/journal.db").exists());
 }
 
 #[test]

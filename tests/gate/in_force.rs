@@ -83,7 +83,7 @@ fn a_snooze_silences_one_rule_until_it_ends() {
     assert_eq!(person.json(&["precheck", "--command", "npm i"])["snoozed"][0]["id"], id);
     assert_eq!([person.verdict("npm i"), person.verdict("yarn")], ["allow", "ask"]);
 
-    let file = ".contexo/.local/snoozes.json";
+    let file = "~private/snoozes.json";
     person.write(file, person.read(file).replace(&until, "2020-01-01T00:00:00Z"));
     assert_eq!(person.verdict("npm i"), "block");
 

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::Write;
 
-use ctx_knowledge::Project;
 use ctx_runtime::capture::MAX_TEXT_BYTES;
 use ctx_runtime::hook_log;
 use serde_json::{Value, json};
@@ -22,7 +21,7 @@ fn stop(person: &Person, transcript: impl AsRef<[u8]>) {
 }
 
 fn failures(person: &Person) -> Vec<hook_log::Failure> {
-    hook_log::failures(&Project::open(&person.dir).unwrap())
+    hook_log::failures(&person.project())
 }
 
 #[test]
@@ -98,9 +97,9 @@ fn nonsense_is_logged_and_answered_with_nothing() {
 #[test]
 fn the_log_stays_small_and_firings_are_known() {
     let ana = World::new().member("ana");
-    ana.write(".contexo/.local/hook.log", "an old line\n".repeat(10_000));
+    ana.write("~private/hook.log", "an old line\n".repeat(10_000));
     hook(&ana, "codex", "Nothing", &json!({}));
-    assert!(ana.read(".contexo/.local/hook.log").len() < 40_000);
+    assert!(ana.read("~private/hook.log").len() < 40_000);
     assert!(failures(&ana)[0].message.contains("Nothing"));
     hook(
         &ana,
@@ -108,12 +107,12 @@ fn the_log_stays_small_and_firings_are_known() {
         "PreToolUse",
         &json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}),
     );
-    let firings = hook_log::firings(&Project::open(&ana.dir).unwrap());
+    let firings = hook_log::firings(&ana.project());
     assert_eq!(
         (firings.len(), &*firings[0].adapter, &*firings[0].event),
         (1, "codex", "PreToolUse")
     );
-    assert!(!ana.path(".contexo/.local/journal.db").exists(), "a pre-tool hook opened the journal");
+    assert!(!ana.path("~private/journal.db").exists(), "a pre-tool hook opened the journal");
 }
 
 #[test]
@@ -150,7 +149,7 @@ fn payloads_are_read_as_windows_and_javascript_write_them() {
 #[test]
 fn an_unusable_journal_does_not_harm_the_agent() {
     let ana = World::new().member("ana");
-    fs::create_dir_all(ana.path(".contexo/.local/journal.db")).unwrap();
+    fs::create_dir_all(ana.path("~private/journal.db")).unwrap();
     talk(&ana, "s", "1", "q", "a");
     assert!(failures(&ana)[0].message.contains("journal.db"));
 }

@@ -212,7 +212,7 @@ fn a_failed_command_is_known_in_every_agents_recording() {
                 hook(&ana, agent, &event, &serde_json::from_str(&payload).unwrap());
             }
         }
-        let journal = rusqlite::Connection::open(ana.path(".contexo/.local/journal.db")).unwrap();
+        let journal = rusqlite::Connection::open(ana.path("~private/journal.db")).unwrap();
         let query = "SELECT count(*), min(exit_code), min(output) FROM failures";
         let (count, exit_code, output): (i64, i64, String) =
             journal.query_row(query, [], |row| row.try_into()).unwrap();

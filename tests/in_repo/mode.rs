@@ -26,7 +26,7 @@ fn private_files_stay_ignored_on_a_branch_from_before_the_switch() {
     ana.commit("Keep pages with the code");
     ana.git(&["switch", "-q", "--detach", &before]);
     let untracked = ana.git(&["status", "--porcelain", "-uall"]);
-    assert!(ana.path(".contexo/.local").exists() && !untracked.contains(".local"), "{untracked}");
+    assert!(ana.path(".contexo/.sync").exists() && !untracked.contains(".sync"), "{untracked}");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_project_switches_both_ways_without_losing_a_page() {
     }
     assert_eq!(
         (ana.git(&["ls-files"]), ana.git(&["status", "--porcelain"])),
-        (String::new(), String::new())
+        (".contexo/config.json".to_owned(), String::new())
     );
     ben.ctx(&["pull"]).ok();
     assert_eq!(ben.page("prices"), "# Prices\n");

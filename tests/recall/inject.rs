@@ -173,7 +173,7 @@ fn the_journal_is_searched_until_it_is_forgotten() {
     assert!(claude(&ana, "s2").start("startup").contains("wombat"));
 
     ana.ctx(&["capture", "forget", "--all", "--yes"]).ok();
-    for folder in [ana.path(".contexo/.local"), ana.cache_dir()] {
+    for folder in [ana.path("~private"), ana.cache_dir()] {
         for file in std::fs::read_dir(folder).unwrap().flatten() {
             let bytes = std::fs::read(file.path()).unwrap_or_default();
             assert!(!String::from_utf8_lossy(&bytes).contains("wombat"), "{file:?}");
@@ -380,7 +380,7 @@ fn what_cannot_be_recorded_is_given_all_the_same() {
     let ana = shop();
     let talk = claude(&ana, "s");
     talk.start("startup");
-    let journal = rusqlite::Connection::open(ana.path(".contexo/.local/journal.db")).unwrap();
+    let journal = rusqlite::Connection::open(ana.path("~private/journal.db")).unwrap();
     for change in ["INSERT", "UPDATE"] {
         let refusal = format!(
             "CREATE TRIGGER no_{change} BEFORE {change} ON injections

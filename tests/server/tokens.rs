@@ -5,7 +5,6 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use ctx_knowledge::Project;
 use ctx_knowledge::config::Config;
 use serde_json::json;
 
@@ -58,8 +57,10 @@ fn a_cloned_config_gets_no_token() {
     let server = Server::start();
     let owner = server.owner();
     let (other, heard) = listener("401 Unauthorized".to_owned());
-    let project = Project::open(&owner.dir).unwrap();
+    let project = owner.project();
     Config::set(&project, "remote", json!({"url": format!("{other}/git/shop.git")})).unwrap();
+    owner.ctx(&["pull", "--json"]).error("untrusted", 9);
+    owner.json(&["init", "--yes", "--no-hooks", "--no-mcp"]);
     owner.ctx(&["pull"]).fails();
     owner.ctx(&["members", "--json"]).error("not_authenticated", 4);
     owner.ctx(&["login", "--token", &owner.token, "--json"]).error("server_unresolved", 5);
@@ -79,7 +80,8 @@ fn a_token_follows_no_redirect_no_proxy_and_no_rewritten_url() {
     let (moved, _) = listener(format!(
         "307 Moved\r\nLocation: {elsewhere}/git/shop.git/info/refs?service=git-upload-pack"
     ));
-    for file in ["~/.config/ctx/credentials.json", ".contexo/config.json"] {
+    for file in ["~/.config/ctx/credentials.json", ".contexo/config.json", "~private/consent.json"]
+    {
         owner.write(file, owner.read(file).replace(&server.url, &moved));
     }
     assert!(owner.ctx(&["members"]).fails().contains("redirect"));

@@ -1,6 +1,5 @@
 //! `ctx ui`.
 
-use ctx_knowledge::Project;
 use ctx_knowledge::journal::Journal;
 
 use super::harness::{first_line, http, send};
@@ -41,7 +40,7 @@ fn the_local_dashboard_opens_once_and_shows_files_history_and_the_journal() {
     get("/timeline").shows(&["Note prices"]);
     get("/search?q=integer").shows(&["/page/wiki/concepts/prices.md"]);
 
-    let journal = Journal::open(&Project::open(&dev.dir).unwrap()).unwrap();
+    let journal = Journal::open(&dev.project()).unwrap();
     let conversation = "INSERT INTO sessions (agent, session_id, started_at, updated_at) VALUES ('claude', 's', 0, 0);
         INSERT INTO turns (session, at, user, assistant) VALUES (1, 0, 'Why <b>cents</b>?', 'Floats *round*.')";
     journal.sql().execute_batch(conversation).unwrap();

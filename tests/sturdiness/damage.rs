@@ -19,7 +19,7 @@ fn journal_after(person: &Person, sql: &str) -> Vec<u8> {
 }
 
 fn is_kept_aside(person: &Person, bytes: &[u8]) -> bool {
-    let private = files_below(&person.path(".contexo/.local"));
+    let private = files_below(&person.path("~private"));
     let mut aside = private.iter().filter(|file| file.to_str().unwrap().contains(".damaged-"));
     aside.any(|file| fs::read(file).unwrap() == bytes)
 }
@@ -112,7 +112,7 @@ fn forgetting_reaches_the_search_index_of_each_worktree() {
     let side = ana.at("../side");
     side.json(&["search", "party"]);
     let holds_it = || {
-        let caches = support::files_below(&side.path(".contexo/.local"));
+        let caches = support::files_below(&side.path("~private/worktrees"));
         caches.iter().any(|file| {
             String::from_utf8_lossy(&fs::read(file).unwrap()).contains("surprise party")
         })
@@ -164,7 +164,7 @@ fn no_damaged_cache_changes_an_answer() {
         }),
     ];
     let mut wrong = Vec::new();
-    for file in files_below(&ana.path(".contexo/.local/cache")) {
+    for file in files_below(&ana.path("~private/cache")) {
         let whole = fs::read(&file).unwrap();
         for (how, damage) in damages.iter().filter(|_| !whole.is_empty()) {
             let mut bytes = whole.clone();

@@ -33,7 +33,7 @@ fn hooks_and_readers_work_and_writes_fail(disk: &str, cause: &str) {
         ana.json(&["search", "cents"]);
         ana.save_page("retries", "# Retry twice\n");
         if is_fresh_clone {
-            fs::remove_dir_all(ana.path(".contexo/.local")).unwrap();
+            fs::remove_dir_all(ana.path("~private")).unwrap();
         }
         let fire = |event| reply(&ctx_on(disk, &ana, &["hooks", "run", "claude", event]));
         assert!(fire("SessionStart").contains("integer cents"));

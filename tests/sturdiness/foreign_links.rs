@@ -46,7 +46,7 @@ fn settings_are_not_written_through_a_link_of_the_repository() {
 fn no_lock_or_log_is_written_through_a_link() {
     let ana = World::new().member("ana");
     ana.write("~/.profile", "Mine.\n");
-    for place in [".sync/lock", ".local/hook.log"] {
+    for place in [".sync/lock", ".sync/pages.lock", ".sync/id"] {
         ana.write(&format!(".contexo/{place}"), "");
         link(&ana, place, "~/.profile");
     }

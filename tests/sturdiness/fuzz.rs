@@ -5,7 +5,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Output};
 
-use ctx_knowledge::Project;
 use ctx_knowledge::config::Config;
 use ctx_knowledge::history::{Change, diff, merge};
 use ctx_knowledge::page::{Page, sections};
@@ -115,7 +114,7 @@ fn a_mangled_transcript_is_read_to_its_end_or_refused() {
 #[test]
 fn a_mangled_payload_never_harms_the_agent() {
     let ana = at_work();
-    let project = Project::open(&ana.dir).unwrap();
+    let project = ana.project();
     let mut samples = Vec::new();
     for adapter in ctx_adapters::ALL {
         for file in fixtures(adapter.id).iter().filter(|file| file.ends_with("hooks.jsonl")) {
@@ -141,7 +140,7 @@ fn a_mangled_payload_never_harms_the_agent() {
 #[test]
 fn a_config_edit_changes_its_key_alone() {
     let ana = World::new().member("ana");
-    let project = Project::open(&ana.dir).unwrap();
+    let project = ana.project();
     let gap = r"( |\r?\n|\t|/\* é \*/|// note\n){0,3}";
     proptest!(seeded(60), |(gaps in [gap; 5], comma in ",?", id in r"(\PC|[\x00-\x1f\x22\\]){0,8}")| {
         let [a, b, c, d, e] = &gaps;

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::support::{Person, Run, USE_PNPM, World, column};
 
-const JOURNAL: &str = ".contexo/.local/journal.db";
+const JOURNAL: &str = "~private/journal.db";
 
 /// Someone with two pushed pages, one of them with a rule, and one captured turn.
 fn at_work() -> Person {

@@ -86,7 +86,7 @@ pub fn claude_line(role: &str, id: &str, text: &str) -> String {
 
 /// The bytes of all private files, as text.
 pub fn private_files(person: &Person) -> String {
-    let entries = fs::read_dir(person.path(".contexo/.local")).unwrap().flatten();
+    let entries = fs::read_dir(person.path("~private")).unwrap().flatten();
     let contents = entries.filter_map(|entry| fs::read(entry.path()).ok());
     contents.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
 }

@@ -76,13 +76,9 @@ impl World {
     /// Someone whose clone has a `.contexo/` that shares through the remote. No agent is wired.
     pub fn member(&self, name: &str) -> Person {
         let person = self.clone_for(name);
-        let project = Project::create(&person.dir).unwrap();
-        ctx_knowledge::config::Config::set(
-            &project,
-            "remote",
-            serde_json::json!({"url": "origin"}),
-        )
-        .unwrap();
+        Project::create(&person.dir).unwrap();
+        person.write(".contexo/config.json", "{\n  \"remote\": { \"url\": \"origin\" }\n}\n");
+        person.write(".contexo/.gitignore", "*\n");
         person
     }
 
@@ -183,13 +179,26 @@ impl Person {
         Mcp::start(self.ctx_command(&["mcp"]))
     }
 
-    /// A path in the clone, or in HOME if it starts with `~/`.
+    /// The project as this person's `ctx` sees it.
+    pub fn project(&self) -> Project {
+        Project::discover(&self.dir).unwrap().with_data_dir(self.home.join(".local/share/ctx"))
+    }
+
+    /// A path in the clone, in HOME after `~/`, or in the project's private folder after `~private`.
     pub fn path(&self, path: &str) -> PathBuf {
+        if let Some(rest) = path.strip_prefix("~private") {
+            return self
+                .project()
+                .local_dir()
+                .iter()
+                .chain(Path::new(rest).iter().skip(1))
+                .collect();
+        }
         path.strip_prefix("~/").map_or_else(|| self.dir.join(path), |rest| self.home.join(rest))
     }
 
     pub fn cache_dir(&self) -> PathBuf {
-        self.path(".contexo/.local/cache").join(env!("CARGO_PKG_VERSION"))
+        self.path("~private/cache").join(env!("CARGO_PKG_VERSION"))
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -220,7 +229,7 @@ impl Person {
 
     #[track_caller]
     pub fn parsed_page(&self, slug: &str) -> Page {
-        let project = Project::open(&self.dir).unwrap();
+        let project = self.project();
         store::read(&project, &store::find(&project, slug, None).unwrap()).unwrap()
     }
 

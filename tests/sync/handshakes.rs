@@ -1,6 +1,5 @@
 //! What an agent is told over MCP: the distill guard, merges and drift.
 
-use ctx_knowledge::Project;
 use ctx_knowledge::journal::Journal;
 use serde_json::json;
 
@@ -73,7 +72,7 @@ fn the_guard_lets_through_entities_old_turns_and_those_who_insist() {
     assert!(ann.mcp().call("ctx_capture_session", json!({})).contains("Why cents?"));
     assert!(ann.mcp().try_call("ctx_capture_session", json!({"session_id": "nope"})).is_err());
 
-    let journal = Journal::open(&Project::open(&ann.dir).unwrap()).unwrap();
+    let journal = Journal::open(&ann.project()).unwrap();
     journal.sql().execute("UPDATE turns SET at = at - 6 * 3600", []).unwrap();
     let captures = ann.json(&["status"])["captures"].take();
     assert_eq!([&captures["pending"], &captures["fresh"]], [1, 0]);

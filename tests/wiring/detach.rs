@@ -161,7 +161,7 @@ fn proposals_are_saved_where_pages_are_committed_with_the_code() {
     ana.ctx(&["init", "--yes", "--in-repo", "--tool", "zed"]).ok();
     ana.save_page("kept", "# Kept\n");
     ana.commit("Add a page");
-    ana.write(".contexo/.local/proposals/wiki/concepts/a.md", "# A\n");
+    ana.write("~private/proposals/wiki/concepts/a.md", "# A\n");
     assert_eq!(saved_by_detach(&ana), [".local/proposals/wiki/concepts/a.md"]);
     assert_eq!(ana.page("kept"), "# Kept\n");
 }

@@ -45,7 +45,9 @@ fn it_wires_what_it_detects_and_touches_nothing_at_home() {
     let at_home = |person| {
         snapshot(person)
             .into_iter()
-            .filter(|(path, _)| path.starts_with(&ana.home))
+            .filter(|(path, _)| {
+                path.starts_with(&ana.home) && !path.starts_with(ana.path("~/.local"))
+            })
             .collect::<Vec<_>>()
     };
     let untouched = at_home(&ana);
@@ -84,7 +86,8 @@ fn what_gets_committed_works_in_any_clone() {
     let staged = ana.git(&["diff", "--cached", "--name-only"]);
     assert!(staged.contains(".claude/settings.json"));
     for file in staged.lines() {
-        assert!(!file.starts_with(".contexo") && !file.contains(".local."), "{file}");
+        let is_private = file.starts_with(".contexo") && file != ".contexo/config.json";
+        assert!(!is_private && !file.contains(".local."), "{file}");
         assert!(!ana.read(file).contains(world.dir.to_str().unwrap()), "{file}");
     }
     assert_eq!(
@@ -179,8 +182,7 @@ fn it_offers_what_can_be_imported_and_can_keep_pages_in_the_repository() {
     super::detach(&ana);
     assert!(!ana.path(".git/hooks/pre-commit").exists());
     assert!(
-        ana.path(".contexo/wiki/concepts/retries.md").exists()
-            && !ana.path(".contexo/.local").exists()
+        ana.path(".contexo/wiki/concepts/retries.md").exists() && !ana.path("~/.local").exists()
     );
 }
 

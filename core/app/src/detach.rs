@@ -1,25 +1,26 @@
 //! `ctx detach`: undoes `ctx init`. No page that exists only here is lost by it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{IoContext, Result, files};
+use ctx_base::{Result, files};
 use ctx_knowledge::Project;
 use ctx_knowledge::git::work_tree;
+use ctx_knowledge::project::work_tree_top;
 use ctx_knowledge::sync::{self, Network};
 use ctx_runtime::registry::Registry;
 use ctx_runtime::render::{self, RenderDoc};
 use ctx_runtime::wiring::{
-    Action, Direction, FileChange, Location, NextStep, Part, Request, SCRIPT_MARK, SERVER_NAME,
-    Scope, survey,
+    Action, Direction, FileChange, IgnoreLines, Location, NextStep, Part, Request, SCRIPT_MARK,
+    SERVER_NAME, Scope, survey,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::in_repo::git_hooks::{self, HookFile};
+use crate::in_repo::has_committed_pages;
 
 /// What a project whose pages are committed keeps for itself.
-const PRIVATE: [&str; 3] = [".local", "index.md", "tags.md"];
+const PRIVATE: [&str; 4] = [".local", ".markdownlint.json", "index.md", "tags.md"];
 
 pub struct Detach<'a> {
     /// With the user's scope, their own agent files are unwired too.
@@ -65,6 +66,7 @@ impl Detach<'_> {
         let mut document = self.unwire(Request::preview)?;
         if let Some(project) = self.location.project() {
             document.files.extend(self.remove_blocks(&project, true)?);
+            document.files.extend(self.remove_ignore_lines(&project, document.knowledge, true));
             document.unpushed = only_copies(&project, document.knowledge, Network::Offline)?;
         }
         Ok(DetachDoc { dry_run: true, ..document })
@@ -78,21 +80,43 @@ impl Detach<'_> {
         let blocks = self.remove_blocks(&project, false)?;
         let mut document = self.unwire(Request::apply)?;
         document.files.extend(blocks);
+        document.files.extend(self.remove_ignore_lines(&project, document.knowledge, false));
         document.next_steps.extend(self.committed_wiring(&document.files));
+        if document.knowledge == Knowledge::Kept && !self.keep_knowledge {
+            let text = "To delete .contexo/ too, run this in the main work tree, once git works there and no file is refused:";
+            document.next_steps.push(NextStep::run(text, "ctx detach"));
+        }
         let online = Network::Online { may_prompt: false };
         document.unpushed = only_copies(&project, document.knowledge, online)?;
+        // Found now, while the project still holds its id.
+        project.local_dir();
         document.saved_to = sync::save_copies(&project, &document.unpushed)?;
         match document.knowledge {
             Knowledge::Deleted => {
                 sync::remove_refs(&project)?;
-                delete(project.dir())?;
+                files::remove_all(&project.dir())?;
             }
             Knowledge::PagesKept => {
-                PRIVATE.iter().try_for_each(|name| delete(project.dir().join(name)))?
+                PRIVATE.iter().try_for_each(|name| files::remove_all(&project.dir().join(name)))?
             }
-            Knowledge::Kept | Knowledge::Absent => {}
+            Knowledge::Kept | Knowledge::Absent => return Ok(document),
+        }
+        if project.root() == project.main_root() {
+            project.delete_local_dir()?;
         }
         Ok(document)
+    }
+
+    fn remove_ignore_lines(
+        &self,
+        project: &Project,
+        knowledge: Knowledge,
+        dry_run: bool,
+    ) -> Vec<FileChange> {
+        match knowledge {
+            Knowledge::Kept | Knowledge::Absent => Vec::new(),
+            _ => IgnoreLines::Remove.apply(&self.location, project.root(), dry_run),
+        }
     }
 
     /// Takes our blocks out of instruction files and git hooks.
@@ -115,6 +139,7 @@ impl Detach<'_> {
             );
         }
         let hooks = match dry_run {
+            _ if !is_listed(project) => Vec::new(),
             true => git_hooks::status(project).map(|hooks| hooks.files).unwrap_or_default(),
             false => git_hooks::uninstall(project)?.files,
         };
@@ -128,7 +153,8 @@ impl Detach<'_> {
     /// linked one that was wired. Any other holds only what its branch has committed.
     fn work_trees(&self) -> Result<Vec<Location>> {
         let here = self.location.in_scope(Scope::Project);
-        let holds_the_journal = |project: &Project| project.root() == project.main_root();
+        let holds_the_journal =
+            |project: &Project| project.root() == project.main_root() && is_listed(project);
         let checkouts = here.project().filter(holds_the_journal).map(|project| project.checkouts());
         let mut locations = vec![here.clone()];
         for root in checkouts.into_iter().flatten().filter(|root| *root != here.root) {
@@ -188,12 +214,17 @@ impl Detach<'_> {
     }
 
     fn what_happens_to(&self, project: &Project, was_refused: bool) -> Knowledge {
-        if self.keep_knowledge || was_refused {
-            Knowledge::Kept
-        } else if project.dir().is_symlink() || !work_tree::is_tracked(&project.dir()) {
-            Knowledge::Deleted
-        } else {
-            Knowledge::PagesKept
+        if self.keep_knowledge || was_refused || !is_listed(project) {
+            return Knowledge::Kept;
+        }
+        if project.dir().is_symlink() || work_tree_top(project.root()).is_none() {
+            return Knowledge::Deleted;
+        }
+        match has_committed_pages(project) {
+            Ok(true) => Knowledge::PagesKept,
+            Ok(false) => Knowledge::Deleted,
+            // Without git there is no telling which pages exist only here.
+            Err(_) => Knowledge::Kept,
         }
     }
 
@@ -222,7 +253,7 @@ impl Detach<'_> {
 
 fn block_removed(path: String, goes_whole: bool, agents: Vec<String>) -> FileChange {
     let action = if goes_whole { Action::Delete } else { Action::Edit };
-    FileChange { path, action, agents, link_to: None, note: None, error: None, diff: None }
+    FileChange { agents, ..FileChange::new(path, action) }
 }
 
 /// The files that the detach would delete the last copy of.
@@ -237,6 +268,8 @@ fn only_copies(project: &Project, knowledge: Knowledge, network: Network) -> Res
     })
 }
 
-fn delete(path: PathBuf) -> Result<()> {
-    if path.is_dir() { fs::remove_dir_all(&path).at(&path) } else { files::remove(&path) }
+/// Whether the clone lists this work tree. A copy of a linked worktree still points to the original
+/// clone, which its detach must leave alone.
+fn is_listed(project: &Project) -> bool {
+    project.checkouts().iter().any(|root| root == project.checkout())
 }

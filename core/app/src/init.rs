@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use ctx_base::{Error, Result, Warning, paths, text};
-use ctx_knowledge::config::{Mode, Remote};
+use ctx_base::{Error, Logged, Result, Warning, paths, text};
+use ctx_knowledge::config::{Mode, Remote, Share};
+use ctx_knowledge::consent::{self, Consent};
 use ctx_knowledge::git::work_tree;
+use ctx_knowledge::journal::Journal;
+use ctx_knowledge::project::{CONFIG_FILE, FOLDER, refuse_other_owner};
 use ctx_knowledge::{Project, foreign_links, sync};
 use ctx_runtime::capture;
 use ctx_runtime::registry::{Adapter, Registry};
 use ctx_runtime::wiring::{
-    self, Direction, FileChange, Location, NextStep, Part, Request, Scope, in_use, next_steps,
+    self, Direction, FileChange, IgnoreLines, Location, NextStep, Part, Request, Scope, in_use,
+    next_steps,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,6 +36,8 @@ pub struct Init<'a> {
     pub sharing: Sharing,
     registry: &'a Registry,
     in_use: Vec<&'a Adapter>,
+    /// Whether no conversation has been captured here yet.
+    is_first_time: bool,
 }
 
 /// Where pages go.
@@ -42,9 +48,13 @@ pub enum Sharing {
     Branch {
         url: String,
         branch: String,
-        /// Set while nobody has agreed to this remote yet.
+        /// Set while this person has not agreed to the remote yet.
         #[serde(skip)]
         proposed: Option<Remote>,
+        share: Share,
+        /// Set while `share` is `auto` and this person has not agreed to that yet.
+        #[serde(skip)]
+        proposes_auto: bool,
     },
     /// The project's own commits.
     InRepo,
@@ -66,8 +76,21 @@ pub struct InitDoc {
     pub sharing: Sharing,
     /// The team's pages that were pulled.
     pub pulled: Vec<String>,
+    /// The unpushed pages that were put back after a git command had deleted them.
+    pub restored: Vec<String>,
+    /// The next steps that a person at a terminal can have done at once.
+    #[serde(skip)]
+    pub offers: Vec<Offer>,
     pub next_steps: Vec<NextStep>,
     pub warnings: Vec<Warning>,
+}
+
+/// Something that a new project could start from.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub what: String,
+    /// The arguments of the `ctx` command that does it.
+    pub arguments: &'static [&'static str],
 }
 
 impl<'a> Init<'a> {
@@ -85,13 +108,14 @@ impl<'a> Init<'a> {
         foreign_links::refuse_in_project(&location.main_root)?;
         let sharing = if in_repo { Sharing::InRepo } else { Sharing::of(&location)? };
         let in_use = in_use(&wiring.adapters, tools, &location);
-        Ok(Self { location, wiring, sharing, registry, in_use })
+        let is_first_time = Journal::size(&project_at(&location)) == 0;
+        Ok(Self { location, wiring, sharing, registry, in_use, is_first_time })
     }
 
     /// Whether [`Self::apply`] would change anything that a person should agree to first.
     pub fn needs_consent(&self, preview: &InitDoc) -> bool {
         let changes_sharing = match &self.sharing {
-            Sharing::Branch { proposed, .. } => proposed.is_some(),
+            Sharing::Branch { proposed, proposes_auto, .. } => proposed.is_some() || *proposes_auto,
             Sharing::InRepo => !self.location.project().is_some_and(|project| is_in_repo(&project)),
             Sharing::Nothing => false,
         };
@@ -99,23 +123,40 @@ impl<'a> Init<'a> {
     }
 
     pub fn preview(&self) -> Result<InitDoc> {
-        Ok(InitDoc { dry_run: true, ..self.document(self.wiring.preview(&self.location)?) })
+        let mut files = self.wiring.preview(&self.location)?;
+        files.extend(self.add_ignore_lines(true));
+        Ok(InitDoc { dry_run: true, ..self.document(files) })
+    }
+
+    fn add_ignore_lines(&self, dry_run: bool) -> Vec<FileChange> {
+        if self.location.is_home() {
+            return Vec::new();
+        }
+        let mode =
+            if matches!(self.sharing, Sharing::InRepo) { Mode::InRepo } else { Mode::Branch };
+        IgnoreLines::Add(mode).apply(&self.location, project_at(&self.location).root(), dry_run)
     }
 
     /// `may_prompt` lets git ask for a password on the terminal.
     pub fn apply(&self, may_prompt: bool) -> Result<InitDoc> {
         let mut done = self.document(Vec::new());
-        let project = match self.location.project() {
-            _ if self.location.is_home() => None,
-            existing => Some(Project::create(
-                existing.as_ref().map_or(&self.location.main_root, Project::root),
-            )?),
-        };
-        done.files = self.wiring.apply(&self.location)?;
-        if self.leaves_something_to_commit(&done.files) {
-            let text = "Commit the agents' files, which do no harm to a teammate without ctx:";
-            done.next_steps.push(NextStep::run(text, "git status"));
+        let mut project = None;
+        if !self.location.is_home() {
+            project_at(&self.location).set_up()?;
+            let created = project.insert(Project::open(&self.location.root)?);
+            done.restored =
+                sync::restore_copies(created)?.iter().map(ToString::to_string).collect();
+            done.warnings.extend(created.unknown_settings());
+            if let Err(refused) = refuse_other_owner(created.root()) {
+                done.warnings.push(Warning::new("other_owner", refused.message));
+                let step = |command| {
+                    NextStep::run("Let git use this folder, then run ctx init again:", command)
+                };
+                done.next_steps.extend(refused.advice.into_iter().map(step));
+            }
         }
+        done.files = self.wiring.apply(&self.location)?;
+        done.files.extend(self.add_ignore_lines(false));
         match (&project, &self.sharing) {
             (Some(project), Sharing::InRepo) => {
                 let switched = in_repo::switch(project, Mode::InRepo)?;
@@ -127,7 +168,10 @@ impl<'a> Init<'a> {
                         .map(|command| NextStep::run("To share the pages:", command)),
                 );
             }
-            (Some(project), Sharing::Branch { proposed, .. }) => {
+            (Some(project), Sharing::Branch { proposed, proposes_auto, .. }) => {
+                if *proposes_auto {
+                    Consent::AutoShare.give(project)?;
+                }
                 if let Some(remote) = proposed {
                     sync::set_remote(project, remote)?;
                 }
@@ -149,44 +193,53 @@ impl<'a> Init<'a> {
             }
             _ => {}
         }
-        done.next_steps.extend(
-            project.iter().filter(|_| done.created).flat_map(|project| self.imports(project)),
-        );
+        if let Some(project) = &project {
+            sync::keep_copies(project).logged();
+            done.next_steps.extend(self.commit_step(project, &done.files));
+            if self.is_first_time {
+                done.offers = self.offers(project);
+            }
+        }
+        let as_step = |offer: &Offer| {
+            NextStep::run(format!("{}:", offer.what), format!("ctx {}", offer.arguments.join(" ")))
+        };
+        done.next_steps.extend(done.offers.iter().map(as_step));
         Ok(done)
     }
 
-    /// Git knows best: some of our files it is told to ignore.
-    fn leaves_something_to_commit(&self, files: &[FileChange]) -> bool {
-        let is_uncommitted = |file: &FileChange| {
-            let listing =
-                ["ls-files", "--modified", "--others", "--exclude-standard", "--", &file.path];
-            work_tree::ask(&self.location.root, &listing).is_ok_and(|found| !found.is_empty())
+    /// Git knows best what is left to commit: some of our files it is told to ignore.
+    fn commit_step(&self, project: &Project, files: &[FileChange]) -> Option<NextStep> {
+        let lists = |root, options: &[&str], path: &str| {
+            let listing = [&["ls-files", "--others", "--exclude-standard"], options, &["--", path]];
+            work_tree::ask(root, &listing.concat()).is_ok_and(|found| !found.is_empty())
         };
-        self.location.scope == Scope::Project
-            && files.iter().filter(|file| file.changes_file()).any(is_uncommitted)
+        let config = format!("{FOLDER}/{CONFIG_FILE}");
+        if !is_in_repo(project) && lists(project.root(), &["--ignored"], &config) {
+            let text = "Commit the team's settings, which a line in .gitignore hides, and the agents' files:";
+            return Some(NextStep::run(text, format!("git add -f {config}")));
+        }
+        let mut changed = files.iter().filter(|file| file.changes_file());
+        let has_wiring = self.location.scope == Scope::Project
+            && changed.any(|file| lists(&self.location.root, &["--modified"], &file.path));
+        let text = "Commit the new files, so that teammates get the same setup. They do no harm without ctx:";
+        (has_wiring || lists(project.root(), &["--modified"], &config))
+            .then(|| NextStep::run(text, "git status"))
     }
 
-    /// What a new project could start from. Importing reads private or foreign text, so it is only offered.
-    fn imports(&self, project: &Project) -> impl Iterator<Item = NextStep> {
-        let notes = import::offer(project, self.registry).map_or(0, |found| found.items.len());
+    /// Importing reads private or foreign text, so it is only offered.
+    fn offers(&self, project: &Project) -> Vec<Offer> {
         let has_history = capture::sources(self.wiring.adapters.iter().copied())
             .is_ok_and(|found| !found.is_empty());
-        let offers = [
-            (
-                notes > 0,
-                format!("Turn {} into pages:", text::count(notes, "existing note")),
-                "ctx import",
-            ),
-            (
-                has_history,
-                "Look for past conversations of this project:".to_owned(),
-                "ctx capture import",
-            ),
-        ];
-        offers
-            .into_iter()
-            .filter(|(is_there, ..)| *is_there)
-            .map(|(_, text, command)| NextStep::run(text, command))
+        let conversations = has_history.then(|| Offer {
+            what: "Import this project's past conversations, which stay private".to_owned(),
+            arguments: &["capture", "import"],
+        });
+        let notes = import::offer(project, self.registry).map_or(0, |found| found.items.len());
+        let notes = (notes > 0).then(|| Offer {
+            what: format!("Turn {} into pages", text::count(notes, "existing note")),
+            arguments: &["import"],
+        });
+        conversations.into_iter().chain(notes).collect()
     }
 
     fn document(&self, files: Vec<FileChange>) -> InitDoc {
@@ -209,6 +262,8 @@ impl<'a> Init<'a> {
             files,
             sharing: sharing.clone(),
             pulled: Vec::new(),
+            restored: Vec::new(),
+            offers: Vec::new(),
             next_steps: steps,
             warnings: Vec::new(),
         }
@@ -218,23 +273,39 @@ impl<'a> Init<'a> {
 impl Sharing {
     /// What the project has chosen, or else what git's remotes suggest.
     fn of(location: &Location) -> Result<Self> {
-        let chosen = location
-            .project()
-            .map(|project| sync::describe_remote(&project))
-            .transpose()?
-            .unwrap_or_default();
-        let proposal =
-            || sync::proposed_remote(&location.main_root).filter(|_| !location.is_home());
-        Ok(match (chosen.mode, chosen.url.zip(chosen.branch)) {
-            (Mode::InRepo, _) => Self::InRepo,
-            (_, Some((url, branch))) => Self::Branch { url, branch, proposed: None },
-            (_, None) => proposal().map_or(Self::Nothing, |found| Self::Branch {
-                url: found.shown,
-                branch: found.remote.branch.clone(),
-                proposed: Some(found.remote),
-            }),
+        if location.is_home() {
+            return Ok(Self::Nothing);
+        }
+        let project = &project_at(location);
+        let config = project.config()?;
+        let (url, remote, is_agreed) = match config.remote {
+            _ if config.mode == Mode::InRepo => return Ok(Self::InRepo),
+            Some(remote) => {
+                let described = sync::describe_remote(project)?;
+                let is_agreed = match described.name {
+                    Some(_) => consent::allows_remote(project, &remote.url)?,
+                    None => Consent::Remote(&remote.url).is_given(project)?,
+                };
+                (described.url.unwrap_or_default(), remote, is_agreed)
+            }
+            None => match sync::proposed_remote(&location.main_root) {
+                Some(found) => (found.shown, found.remote, false),
+                None => return Ok(Self::Nothing),
+            },
+        };
+        Ok(Self::Branch {
+            url,
+            branch: remote.branch.clone(),
+            proposed: (!is_agreed).then_some(remote),
+            share: config.share,
+            proposes_auto: config.share == Share::Auto && !Consent::AutoShare.is_given(project)?,
         })
     }
+}
+
+/// It may not exist yet, or no longer: after `git clean` its private folder still has its settings.
+fn project_at(location: &Location) -> Project {
+    location.project().unwrap_or_else(|| Project::planned(&location.root))
 }
 
 fn is_in_repo(project: &Project) -> bool {

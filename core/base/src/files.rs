@@ -6,7 +6,9 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::{Code, Error, IoContext, Result, system, text};
@@ -64,6 +66,37 @@ pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
         .map_err(|error| Error::usage(error.to_string()).within(path.display()))
 }
 
+/// Sets a top-level key of a JSON file, or removes it for null. Comments and other keys stay.
+pub fn set_json_key(path: &Path, key: &str, value: Value) -> Result<()> {
+    if read_json::<Value>(path)?[key] == value {
+        return Ok(());
+    }
+    let bytes = read(path, MAX_CONFIG_BYTES)?.unwrap_or_else(|| b"{\n}\n".into());
+    let saved = text::decode(&bytes);
+    let root = CstRootNode::parse(&saved.text, &Default::default())
+        .map_err(|error| Error::usage(error.to_string()).within(path.display()))?;
+    let object = root.object_value_or_set();
+    match (object.get(key), value) {
+        (Some(property), Value::Null) => property.remove(),
+        (Some(property), value) => property.set_value(syntax_of(value)),
+        (None, value) => drop(object.append(key, syntax_of(value))),
+    }
+    write(path, saved.encode(&root.to_string()))
+}
+
+fn syntax_of(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(syntax_of).collect()),
+        Value::Object(keys) => CstInputValue::Object(
+            keys.into_iter().map(|(key, value)| (key, syntax_of(value))).collect(),
+        ),
+    }
+}
+
 /// Replaces a person's file durably. It writes through a link, and keeps the mode.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let target = system::canonical(path).unwrap_or_else(|_| path.to_owned());
@@ -87,6 +120,12 @@ pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |file| file.write_all(bytes.as_ref()).and_then(|()| file.sync_data()))
 }
 
+/// Like [`write_private`], with the bytes of another file.
+pub fn copy_private(from: &Path, to: &Path) -> Result<()> {
+    let mut source = File::open(from).at(from)?;
+    replace(to, |file| io::copy(&mut source, file).and_then(|_| file.sync_data()))
+}
+
 /// Like [`write_private`], without waiting for the disk: for what can be derived again.
 pub fn write_derived(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |file| file.write_all(bytes.as_ref()))
@@ -105,7 +144,7 @@ pub fn write_derived_with(
 
 fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let folder = folder_of(path);
-    create_private_dir(folder).at(folder)?;
+    system::create_private_dir(folder).at(folder)?;
     let mut file = NamedTempFile::new_in(folder).at(path)?;
     fill(file.as_file_mut()).at(path)?;
     // On Windows, `persist` cannot replace a file that a reader has open, and `rename` can.
@@ -121,10 +160,16 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a file, or a folder with all in it, that may be gone already. A link is not followed.
+pub fn remove_all(path: &Path) -> Result<()> {
+    if path.is_dir() { fs::remove_dir_all(path).at(path) } else { remove(path) }
+}
+
 /// Opens a private file for writing, and creates it and its folder if need be.
 pub fn open_private(path: &Path) -> Result<File> {
     let open = || system::private_file().read(true).write(true).create(true).open(path);
-    let opened = open().or_else(|_| create_private_dir(folder_of(path)).and_then(|()| open()));
+    let opened =
+        open().or_else(|_| system::create_private_dir(folder_of(path)).and_then(|()| open()));
     if opened.is_err() && path.is_symlink() {
         let message = "this is a link, where ctx keeps a file of its own; remove it";
         return Err(Error::new(Code::Untrusted, message).within(path.display()));
@@ -137,25 +182,6 @@ pub fn lock(path: &Path) -> Result<File> {
     let file = open_private(path)?;
     file.lock().at(path)?;
     Ok(file)
-}
-
-/// Creates a folder that only its owner can enter. A private folder in `.contexo/` also ignores
-/// itself, since a checkout can take away an ignore file that was committed above it.
-pub fn create_private_dir(folder: &Path) -> io::Result<()> {
-    if folder.is_dir() {
-        return Ok(());
-    }
-    system::create_private_dir(folder)?;
-    let in_project =
-        |inner: &&Path| inner.parent().is_some_and(|parent| parent.ends_with(crate::paths::FOLDER));
-    match folder.ancestors().find(in_project).map(|private| private.join(".gitignore")) {
-        // On a full disk neither may stay, or the folder would go without its ignore file for good.
-        Some(ignore) if ignore.symlink_metadata().is_err() => fs::write(&ignore, "*\n")
-            .inspect_err(|_| {
-                let _ = fs::remove_file(&ignore).and_then(|()| fs::remove_dir(folder));
-            }),
-        _ => Ok(()),
-    }
 }
 
 fn folder_of(path: &Path) -> &Path {

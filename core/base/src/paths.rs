@@ -5,9 +5,6 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::{Error, Result, system};
 
-/// The folder of a project that holds its pages.
-pub const FOLDER: &str = ".contexo";
-
 /// The most links that one path may lead through.
 const MAX_LINKS: usize = 40;
 

@@ -3,7 +3,6 @@
 
 mod cli;
 mod commands;
-mod help;
 mod lines;
 mod mcp;
 mod report;
@@ -15,10 +14,8 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 use cli::Cli;
-use commands::Arguments;
+use commands::{Arguments, help};
 use ctx_app::request;
-use ctx_base::Logged;
-use ctx_knowledge::catalog::Scan;
 
 fn main() -> ExitCode {
     commands::completion::complete_if_asked();
@@ -36,14 +33,13 @@ fn main() -> ExitCode {
     let outcome = match parsed {
         Ok((Arguments { root, json, command }, matches)) => {
             let cli = Cli::new(root, json);
-            let outcome = match cli.project() {
-                Ok(project) => request::serve(ctx_adapters::ALL, &project, || command.run(&cli)),
-                Err(_) => command.run(&cli),
+            // The MCP server serves each of its calls as a request.
+            let is_server =
+                matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none());
+            let outcome = match cli.project().ok().filter(|_| !is_server) {
+                Some(project) => request::serve(ctx_adapters::ALL, &project, || command.run(&cli)),
+                None => command.run(&cli),
             };
-            // Nobody gains from a look at the moment when an agent lets its server go.
-            if !matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none()) {
-                notice_hand_edits(&cli);
-            }
             outcome.inspect(|()| commands::update::note_newer_version(&cli, &matches))
         }
         Err(error) if error.use_stderr() && reader != report::Reader::Person => {
@@ -59,15 +55,5 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => report::failure(&error, reader),
-    }
-}
-
-/// A hook cannot afford to look at every page, so each command does: a rule that was edited in
-/// place then applies from the next hook on.
-fn notice_hand_edits(cli: &Cli) {
-    if !Scan::was_made()
-        && let Ok(project) = cli.project()
-    {
-        Scan::of(&project).logged();
     }
 }

@@ -7,7 +7,7 @@ use clap::builder::StyledStr;
 use clap::error::{ContextKind, ContextValue};
 use ctx_base::Error;
 
-use crate::help;
+use crate::commands::help;
 use crate::report::Reader;
 
 /// Commands that other tools have. The nearest spelling among ours would mislead.

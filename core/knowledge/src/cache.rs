@@ -25,6 +25,8 @@ pub enum Cache {
     Timeline,
     /// The bases of pages that are committed with the code.
     CommittedBases,
+    /// The day on which old turns were last deleted.
+    LastExpiry,
     /// This and the next two are empty files, which hold a time as their modification time.
     ScanRequested,
     ScanDone,
@@ -45,6 +47,7 @@ impl Cache {
             Self::RecentCommits => "recent-commits",
             Self::Timeline => "timeline.json",
             Self::CommittedBases => "committed-bases",
+            Self::LastExpiry => "last-expiry",
             Self::ScanRequested => "scan-requested",
             Self::ScanDone => "scan-done",
             Self::ReindexStarted => "reindex-started",
@@ -65,4 +68,11 @@ pub(crate) fn remove_outdated(project: &Project) {
             fs::remove_dir_all(entry.path()).logged();
         }
     }
+}
+
+/// Deletes the caches of every other release, which may still hold what was just forgotten.
+pub(crate) fn remove_other_releases(project: &Project) -> ctx_base::Result<()> {
+    let entries = fs::read_dir(project.cache_dir()).into_iter().flatten().flatten();
+    let mut others = entries.filter(|entry| entry.file_name() != VERSION);
+    others.try_for_each(|entry| ctx_base::files::remove_all(&entry.path()))
 }

@@ -1,16 +1,18 @@
-//! `.contexo/config.json`. It may have come with a clone, so it never holds a credential and
-//! nothing in it runs before `ctx trust`.
+//! The team's settings in `.contexo/config.json`, under the person's own in their private folder.
+//! The team's file comes with a clone, so it never holds a credential, nothing in it runs before
+//! `ctx trust`, and what it says about sharing needs the person's [consent](crate::consent).
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
 
-use ctx_base::{Error, Result, files, text};
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use ctx_base::{Error, Result, Warning, files, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use crate::git::Remote;
-use crate::project::INITIAL_CONFIG;
+use crate::project::{CONFIG_FILE, FOLDER, IGNORE_PAGES, INITIAL_CONFIG};
 use crate::{Project, foreign_links};
 
 const FORMAT_VERSION: u32 = 1;
@@ -25,6 +27,12 @@ pub struct Config {
     pub mode: Mode,
     /// The git remote of the pages. Without one, pages stay on this machine.
     pub remote: Option<Remote>,
+    /// Whether pages go to the team without a push being asked for. `auto` applies to each person
+    /// who has agreed to it in `ctx init`.
+    pub share: Share,
+    /// Conversations are deleted from the journal this many days after their last turn. It counts
+    /// only in your own settings.json. Without it, they are kept.
+    pub keep_turns_days: Option<NonZeroU32>,
     /// The repository's id on a team server.
     pub repo_id: Option<String>,
     /// The dashboard of a team server.
@@ -51,6 +59,16 @@ pub enum Mode {
     Branch,
     /// In the project's own commits.
     InRepo,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Share {
+    /// Pages are pushed when you ask.
+    #[default]
+    Ask,
+    /// Pages that are safe to share are pushed when a turn ends.
+    Auto,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -105,6 +123,8 @@ impl Default for Config {
             version: FORMAT_VERSION,
             mode: Mode::default(),
             remote: None,
+            share: Share::default(),
+            keep_turns_days: None,
             repo_id: None,
             dashboard_url: None,
             server_url: None,
@@ -117,50 +137,106 @@ impl Default for Config {
 }
 
 impl Project {
+    /// The settings in force.
     pub fn config(&self) -> Result<Config> {
-        let file = self.config_file();
-        let config: Config =
-            files::read_json(&file).map_err(|error| error.advise("ctx schema config"))?;
-        if config.version > FORMAT_VERSION {
-            let message = format!("format {} is newer than this ctx", config.version);
-            return Err(Error::internal(message).within(file.display()).advise("ctx update"));
+        let team = Config { keep_turns_days: None, ..read(&self.config_source())? };
+        let own = self.settings_file();
+        if !own.exists() {
+            return Ok(team);
         }
-        Ok(config)
+        // Read on its own first, so that a mistake is named with its file and line.
+        read(&own)?;
+        let mut merged = serde_json::to_value(team)?;
+        for (key, value) in files::read_json::<serde_json::Map<String, Value>>(&own)? {
+            match (&mut merged[&key], value) {
+                (Value::Object(under), Value::Object(over)) => under.extend(over),
+                (under, over) => *under = over,
+            }
+        }
+        Ok(serde_json::from_value(merged)?)
     }
+
+    /// The file that the team's settings are read from. A commit from before `ctx init` has none,
+    /// so the private copy of the last one stands in.
+    pub fn config_source(&self) -> PathBuf {
+        let committed = [self.config_file(), self.checkout().join(FOLDER).join(CONFIG_FILE)];
+        let found = committed.into_iter().find(|file| file.exists());
+        found.unwrap_or_else(|| self.local_dir().join(CONFIG_FILE))
+    }
+
+    /// Creates what is missing of `.contexo/`. The config gets the settings that were last in force.
+    pub fn set_up(&self) -> Result<()> {
+        let last = files::read(&self.config_source(), files::MAX_CONFIG_BYTES)?;
+        if self.config_file().symlink_metadata().is_err() {
+            files::write(&self.config_file(), last.unwrap_or_else(|| INITIAL_CONFIG.into()))?;
+        }
+        // Up to 0.9, the config was ignored too.
+        let ignore = self.dir().join(".gitignore");
+        if files::read(&ignore, files::MAX_CONFIG_BYTES)?.is_some_and(|lines| lines == b"*\n") {
+            files::write(&ignore, IGNORE_PAGES)?;
+        }
+        self.create_folders()
+    }
+
+    /// A warning for each key that has no effect, such as a mistyped one.
+    pub fn unknown_settings(&self) -> Vec<Warning> {
+        let in_file = |(file, is_own): (PathBuf, bool)| {
+            let known = serde_json::to_value(read(&file).ok()?).ok()?;
+            let written: Value = files::read_json(&file).ok()?;
+            let unknown =
+                unknown_keys(&written, &known).into_iter().map(|key| (key, "is no setting"));
+            let misplaced = (!is_own && !written["keep_turns_days"].is_null())
+                .then(|| ("keep_turns_days".to_owned(), "counts only in your own settings.json"));
+            let warning = |(key, problem): (String, &str)| {
+                let (key, shown) = (text::one_line(&key, 80), file.display());
+                let message = format!("{shown}: `{key}` {problem}, so it has no effect");
+                Warning::new("unknown_setting", message).about([shown])
+            };
+            Some(unknown.chain(misplaced).map(warning).collect::<Vec<_>>())
+        };
+        let both = [(self.config_source(), false), (self.settings_file(), true)];
+        both.into_iter().filter_map(in_file).flatten().collect()
+    }
+}
+
+fn read(file: &Path) -> Result<Config> {
+    let config: Config =
+        files::read_json(file).map_err(|error| error.advise("ctx schema config"))?;
+    if config.version > FORMAT_VERSION {
+        let message = format!("format {} is newer than this ctx", config.version);
+        return Err(Error::internal(message).within(file.display()).advise("ctx update"));
+    }
+    Ok(config)
+}
+
+/// The keys, as `outer.inner`, that were lost on the way through [`Config`].
+fn unknown_keys(written: &Value, known: &Value) -> Vec<String> {
+    let keys = written.as_object().into_iter().flatten().filter(|(key, _)| *key != "$schema");
+    let unknown = |(key, value): (&String, &Value)| match known.get(key) {
+        Some(known) => {
+            unknown_keys(value, known).iter().map(|inner| format!("{key}.{inner}")).collect()
+        }
+        None => vec![key.clone()],
+    };
+    keys.flat_map(unknown).collect()
 }
 
 impl Config {
-    /// Sets a top-level key, or removes it for `None`. Comments and other keys stay.
+    /// Sets a top-level key for the team, or removes it for `None`. Comments and other keys stay.
     pub fn set(project: &Project, key: &str, value: impl Serialize) -> Result<()> {
-        let file = project.config_file();
         foreign_links::refuse_in_project(project.root())?;
-        let _lock = files::lock(&project.local_dir().join("config.lock"))?;
-        project.config()?;
-        let bytes = files::read(&file, files::MAX_CONFIG_BYTES)?;
-        let bytes = bytes.unwrap_or_else(|| INITIAL_CONFIG.into());
-        let saved = text::decode(&bytes);
-        let root = CstRootNode::parse(&saved.text, &Default::default())
-            .map_err(|error| Error::usage(error.to_string()).within(file.display()))?;
-        let object = root.object_value_or_set();
-        match (object.get(key), serde_json::to_value(value)?) {
-            (Some(property), Value::Null) => property.remove(),
-            (Some(property), value) => property.set_value(syntax_of(value)),
-            (None, Value::Null) => return Ok(()),
-            (None, value) => drop(object.append(key, syntax_of(value))),
-        }
-        files::write(&file, saved.encode(&root.to_string()))
+        project.set_up()?;
+        set_in(project, &project.config_file(), key, value)
+    }
+
+    /// The same for this person alone.
+    pub fn set_personal(project: &Project, key: &str, value: impl Serialize) -> Result<()> {
+        set_in(project, &project.settings_file(), key, value)
     }
 }
 
-fn syntax_of(value: Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text),
-        Value::Array(items) => CstInputValue::Array(items.into_iter().map(syntax_of).collect()),
-        Value::Object(keys) => CstInputValue::Object(
-            keys.into_iter().map(|(key, value)| (key, syntax_of(value))).collect(),
-        ),
-    }
+fn set_in(project: &Project, file: &Path, key: &str, value: impl Serialize) -> Result<()> {
+    let _lock = files::lock(&project.local_dir().join("config.lock"))?;
+    read(file)?;
+    files::set_json_key(file, key, serde_json::to_value(value)?)
 }

@@ -34,7 +34,7 @@ pub fn refuse(root: &Path, path: &Path) -> Result<()> {
 
 /// The same for the places in a project's `.contexo/` that are written through links.
 pub fn refuse_in_project(root: &Path) -> Result<()> {
-    let own = [CONFIG_FILE, ".gitignore", ".local/journal.db", ".local/cache", ".sync"];
+    let own = [CONFIG_FILE, ".gitignore", ".sync"];
     let mut places = own.into_iter().chain(PageType::ALL.map(PageType::folder));
     places.try_for_each(|place| refuse(root, &root.join(FOLDER).join(place)))
 }

@@ -287,5 +287,5 @@ pub fn update(
 /// Held by whatever looks at a page file and then replaces it, and never across the network.
 pub fn lock_pages(project: &Project) -> Result<std::fs::File> {
     foreign_links::refuse_in_project(project.root())?;
-    files::lock(&project.dir().join(".local/pages.lock"))
+    files::lock(&project.create_sync_dir()?.join("pages.lock"))
 }

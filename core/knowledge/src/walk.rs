@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use ctx_base::paths::{resolve_links, slashed};
-use ctx_base::system;
+use ctx_base::paths::slashed;
 use ignore::WalkBuilder;
 
-use crate::project::{FOLDER, work_tree_top};
+use crate::project::{FOLDER, is_home, work_tree_top};
 
 /// Ignore files above the folder count only within its repository. A home folder that is kept in
 /// git for its dotfiles is none: it usually ignores `*`.
 pub fn builder(folder: &Path) -> WalkBuilder {
-    let is_home = |top: &Path| system::home_dir().is_ok_and(|home| resolve_links(&home) == top);
     let in_git = work_tree_top(folder).is_some_and(|top| !is_home(top));
     let mut walk = WalkBuilder::new(folder);
     walk.hidden(false).ignore(false).require_git(in_git).parents(in_git);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::paths::resolve_links;
-use ctx_base::{Error, IoContext, Result, files};
+use ctx_base::{Error, IoContext, Result, system};
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
 use git2::{ErrorCode, Oid, Repository, RepositoryInitOptions};
@@ -19,7 +19,7 @@ impl DataDir {
         let data = Self(std::path::absolute(path).at(path)?);
         data.refuse_foreign_files()?;
         for folder in [data.repos_dir(), data.scratch_dir()] {
-            files::create_private_dir(&folder).at(&folder)?;
+            system::create_private_dir(&folder).at(&folder)?;
         }
         Ok(data)
     }

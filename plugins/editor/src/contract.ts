@@ -73,6 +73,7 @@ export interface Status {
   offline: boolean;
   root: string;
   contexo_dir: string;
+  private_dir: string;
   remote: { error?: Failure };
   counts: Record<PageState | "ahead" | "behind", number>;
   pages: Page[];

@@ -130,7 +130,7 @@ export class Project implements vscode.Disposable {
 
   private watchAnew(): void {
     this.watcher?.dispose();
-    this.watcher = watchFolders(this.status.contexo_dir, (folder) => {
+    this.watcher = watchFolders(this.status, (folder) => {
       if (folder !== ".sync" || Date.now() > this.echoUntil) this.refreshSoon();
     });
   }

@@ -1,12 +1,15 @@
 //! What must work whichever agent is used: the programs, the project, the adapters.
 
 use ctx_base::paths::resolve_links;
+use ctx_base::text;
 use ctx_base::time::Time;
+use ctx_knowledge::cache::Cache;
 use ctx_knowledge::journal::Journal;
+use ctx_knowledge::project::refuse_other_owner;
 use ctx_knowledge::{Project, sync};
 use ctx_runtime::hook_log;
 use ctx_runtime::registry::Registry;
-use ctx_runtime::wiring::add_to_path;
+use ctx_runtime::wiring::{IgnoreLines, Location, add_to_path};
 
 use super::{Finding, edit, path_word};
 
@@ -66,7 +69,52 @@ pub fn project(project: Option<&Project>, offline: bool) -> Vec<Finding> {
         );
         Finding::from_error("journal", error, aside)
     });
-    settings.into_iter().chain(journal).collect()
+    let owner = refuse_other_owner(project.root()).err();
+    let owner = owner.map(|error| Finding::from_error("other_owner", error, "git status"));
+    let unknown = project.unknown_settings().into_iter().map(|warning| {
+        Finding::warning(warning.code, warning.message, edit(warning.paths.concat()))
+    });
+    let found = owner.into_iter().chain(settings).chain(unknown);
+    found.chain([private_folder(project)]).chain(journal).collect()
+}
+
+/// The lines that keep pages out of packages, as when a Dockerfile was added after `ctx init`.
+pub fn ignore_lines(project: &Project, location: &Location) -> Option<Finding> {
+    let mode = project.config().ok()?.mode;
+    let lacking = IgnoreLines::Add(mode).apply(location, project.root(), true);
+    let names: Vec<_> = lacking.into_iter().map(|file| file.path).collect();
+    let message = format!(
+        "packages and images may include .contexo/: ctx's lines are missing from {}",
+        names.join(" and ")
+    );
+    (!names.is_empty()).then(|| Finding::warning("ignore_lines", message, "ctx init"))
+}
+
+fn private_folder(project: &Project) -> Finding {
+    let folder = project.local_dir();
+    if let Err(error) = tempfile::tempfile_in(&folder) {
+        let message = format!(
+            "{} cannot be written ({error}), so nothing is captured. In a sandbox, allow writes there",
+            folder.display()
+        );
+        return Finding::warning(
+            "private_folder",
+            message,
+            format!("ls -ld {}", path_word(folder.display())),
+        );
+    }
+    let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
+    let index = Cache::SearchIndex.path(project).metadata().map_or(0, |index| index.len());
+    let kept = match project.config().ok().and_then(|config| config.keep_turns_days) {
+        Some(days) => format!("Turns are kept for {}", text::count(days.get() as usize, "day")),
+        None => "Turns are kept until you set keep_turns_days in settings.json there".to_owned(),
+    };
+    let (folder, journal, index) =
+        (folder.display(), megabytes(Journal::size(project)), megabytes(index));
+    let message = format!(
+        "private files are in {folder}; the journal takes {journal} and the search index {index}. {kept}"
+    );
+    Finding::ok("private_folder", message)
 }
 
 fn remote(project: &Project) -> Finding {

@@ -95,6 +95,7 @@ impl Doctor<'_> {
         let project = self.location.project();
         let mut findings = basics::programs();
         findings.extend(basics::project(project.as_ref(), self.offline));
+        findings.extend(project.iter().flat_map(|it| basics::ignore_lines(it, &self.location)));
         findings.extend(basics::adapters(self.registry));
 
         let mut agents = agent::Examiner::new(&self.location, project.as_ref());

@@ -3,11 +3,11 @@
 
 use ctx_base::{Result, system};
 use ctx_knowledge::journal::Journal;
-use ctx_knowledge::sync;
 use ctx_plugin_api::events::{Answer, Moment};
 use ctx_runtime::capture::Live;
 
 use super::Hook;
+use crate::fresh_clone;
 use crate::inject::{self, Recipient, Start, upkeep};
 
 impl Hook<'_> {
@@ -41,15 +41,22 @@ impl Hook<'_> {
         if self.is_duplicate() {
             return None;
         }
-        sync::pull_in_background(self.project);
+        let notice = self.logged(fresh_clone::pull_at_start(self.project)).flatten();
+        let notice = notice.filter(|notice| notice.len() < self.event.room());
         let start = match self.event.source().as_deref() {
             Some("resume") => Start::Resumed,
             Some("compact" | "compress") => Start::Compacted,
             Some("clear") => Start::Cleared,
             _ => Start::New,
         };
-        let notes = || inject::at_start(&self.recipient(), start);
-        self.logged(upkeep::with_fresh_pages(self.project, notes))?
+        let recipient = self.recipient().after(notice.map_or(0, |notice| notice.len() + 1));
+        let notes = || inject::at_start(&recipient, start);
+        let notes = self.logged(upkeep::with_fresh_pages(self.project, notes)).flatten();
+        notice
+            .map(str::to_owned)
+            .into_iter()
+            .chain(notes)
+            .reduce(|notice, notes| format!("{notice}\n{notes}"))
     }
 
     fn prompt(&self) -> Option<String> {

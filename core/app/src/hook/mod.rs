@@ -9,13 +9,15 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use ctx_base::{Error, Logged, Result};
-use ctx_knowledge::Project;
 use ctx_knowledge::journal::Journal;
+use ctx_knowledge::{Project, sync};
 use ctx_plugin_api::BuiltIn;
 use ctx_plugin_api::events::{Answer, Moment};
 use ctx_runtime::hook::{Call, Event, Reply, input};
 use ctx_runtime::{capture, hook_log};
 use serde_json::Value;
+
+use crate::{fresh_clone, retention};
 
 /// One event in one project.
 struct Hook<'a> {
@@ -43,18 +45,28 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
             return Reply::default();
         }
     };
-    let answer = locate(call, &event, &own_dir, near).and_then(|(project, cwd)| {
+    let located = locate(call, &event, &own_dir, near);
+    if located.is_none() && event.native.is == Moment::SessionStart && event.room() > 0 {
+        let folder = event.folders().into_iter().next().unwrap_or(own_dir);
+        let notice = fresh_clone::notice_without_project(&event.adapter, &folder);
+        return event.reply(&notice.map_or(Answer::Nothing, |text| Answer::Context(text.into())));
+    }
+    let answer = located.and_then(|(project, cwd)| {
+        sync::restore_copies(&project).logged();
         hook_log::firing(&project, event.agent(), &event.native.name);
         if event.native.is == Moment::SessionStart {
             // The handoff repeats the last conversation's answers.
             capture::collect_late_answers(built_in, &project);
+            retention::delete_expired_turns(&project).logged();
         }
         let hook = Hook { project: &project, cwd: &cwd, event: &event };
-        hook.logged(match &payload {
+        let answer = hook.logged(match &payload {
             // The command line alone may say all that a turn's end needs.
             Err(error) if call.transcript.is_none() => Err(error.clone()),
             _ => panic::catch_unwind(AssertUnwindSafe(|| hook.dispatch())).map_err(crash),
-        })
+        });
+        sync::keep_copies(&project).logged();
+        answer
     });
     event.reply(&answer.unwrap_or(Answer::Nothing))
 }

@@ -7,5 +7,5 @@ mod mode;
 mod staged;
 
 pub use ci::check_project;
-pub use mode::{ModeDoc, describe, switch};
+pub use mode::{ModeDoc, describe, has_committed_pages, switch};
 pub use staged::{add_trailers, check_staged};

@@ -1,16 +1,16 @@
-//! Switches where pages are shared. Only `.contexo/` changes: staging and committing are left to
-//! the user, and a pages branch stays as it is.
+//! Switches where pages are shared. Only `.contexo/` and our lines in `.gitignore` change: committing
+//! is left to the user, and a pages branch stays as it is.
 
 use ctx_base::{Logged, Result, Warning, files};
 use ctx_knowledge::config::{Config, Mode};
 use ctx_knowledge::git::work_tree;
-use ctx_knowledge::project::FOLDER;
+use ctx_knowledge::project::{CONFIG_FILE, FOLDER, IGNORE_PAGES};
 use ctx_knowledge::{Project, foreign_links, sync};
+use ctx_runtime::wiring::{self, IgnoreLines, Location, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 const SHARE_PAGES: &str = include_str!("../../../../templates/in-repo.gitignore");
-const SHARE_NOTHING: &str = "*\n";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ModeDoc {
@@ -33,8 +33,10 @@ pub fn switch(project: &Project, mode: Mode) -> Result<ModeDoc> {
     // Lines that the team added to an ignore file of the right kind stay.
     let shares_pages = ignored.as_ref().map(|text| text.contains("!/wiki/"));
     if shares_pages != Some(mode == Mode::InRepo) {
-        files::write(&ignore_file, if mode == Mode::InRepo { SHARE_PAGES } else { SHARE_NOTHING })?;
+        files::write(&ignore_file, if mode == Mode::InRepo { SHARE_PAGES } else { IGNORE_PAGES })?;
     }
+    let location = Location::of(project, Scope::Project)?;
+    wiring::refusal(&IgnoreLines::Update(mode).apply(&location, project.root(), false))?;
     if changed {
         Config::set(project, "mode", Some(mode).filter(|mode| *mode != Mode::default()))?;
     }
@@ -59,12 +61,19 @@ fn pull_once_more(project: &Project) -> Option<Warning> {
     Some(Warning::new("pages_left_behind", message))
 }
 
+/// Whether git has more of `.contexo/` than its config. It fails where git cannot say.
+pub fn has_committed_pages(project: &Project) -> Result<bool> {
+    let except = format!(":!{FOLDER}/{CONFIG_FILE}");
+    Ok(!work_tree::ask(project.root(), &["ls-files", "--", FOLDER, &except])?.is_empty())
+}
+
 /// The mode, and what still stands between it and the repository.
 pub fn describe(project: &Project) -> Result<ModeDoc> {
     let config = project.config()?;
     let root = project.root();
-    let tracked =
-        work_tree::ask(root, &["ls-files", "--", FOLDER]).is_ok_and(|names| !names.is_empty());
+    let tracked = has_committed_pages(project).unwrap_or(false);
+    let has_our_lines = wiring::mentions(&root.join(".gitignore"), &[FOLDER]) == Some(true);
+    let ignore_file = if has_our_lines { " .gitignore" } else { "" };
     let mut next_steps = Vec::new();
     let mut warnings = Vec::new();
     match config.mode {
@@ -80,19 +89,20 @@ pub fn describe(project: &Project) -> Result<ModeDoc> {
             next_steps.extend(config.remote.is_none().then(|| "ctx remote set origin".to_owned()));
             next_steps.push("ctx push --yes".to_owned());
             next_steps.push(format!(
-                "git rm -r --cached {FOLDER} && git commit -m 'Move the pages to their own branch'"
+                "git rm -r --cached {FOLDER} && git add -f {FOLDER}/{CONFIG_FILE}{ignore_file} && git commit -m 'Move the pages to their own branch'"
             ));
         }
         Mode::Branch => {}
     }
     if config.mode == Mode::InRepo && !tracked {
-        next_steps
-            .push(format!("git add {FOLDER} && git commit -m 'Keep the pages with the code'"));
+        next_steps.push(format!(
+            "git add {FOLDER}{ignore_file} && git commit -m 'Keep the pages with the code'"
+        ));
     }
     Ok(ModeDoc { mode: config.mode, changed: false, next_steps, warnings })
 }
 
-/// Contexo adds its folder to the project's `.gitignore`, which we never edit.
+/// Contexo adds its folder to the project's `.gitignore`, and only our own lines there are edited.
 fn ignored_from_above(project: &Project) -> Option<Warning> {
     let ask = |flag| work_tree::ask(project.root(), &["check-ignore", "--no-index", flag, FOLDER]);
     ask("--quiet").logged()?;

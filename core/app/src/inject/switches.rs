@@ -74,7 +74,7 @@ pub fn switch(project: &Project, off: &[Kind], on: &[Kind]) -> Result<()> {
         *kind.setting(&mut settings) = on.contains(kind);
     }
     if !off.is_empty() || !on.is_empty() {
-        Config::set(project, "inject", settings)?;
+        Config::set_personal(project, "inject", settings)?;
     }
     Ok(())
 }

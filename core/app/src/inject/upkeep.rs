@@ -80,6 +80,7 @@ pub fn reindex_in_background(project: &Project) -> Result<()> {
     REINDEX_STARTED.set(project, now)?;
     let program = env::current_exe().at("ctx")?;
     system::spawn_detached(Command::new(&program).arg("reindex").arg("--root").arg(project.root()))
+        .map(drop)
         .at(program)
 }
 

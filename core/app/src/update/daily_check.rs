@@ -40,7 +40,7 @@ fn is_first_today(stamp: &str) -> bool {
     folder().is_some_and(|folder| {
         let guard = UpdateCheckGuard::new(folder.join(stamp), DAY);
         guard.should_check().unwrap_or(false)
-            && files::create_private_dir(&folder).is_ok()
+            && system::create_private_dir(&folder).is_ok()
             && guard.record_check().is_ok()
     })
 }

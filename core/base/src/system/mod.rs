@@ -24,7 +24,7 @@ pub fn config_dir() -> Result<PathBuf> {
     user_dir("XDG_CONFIG_HOME", "APPDATA", ".config")
 }
 
-/// Where things that belong to no project are kept, such as pages saved by a detach.
+/// Where each project's private folder is, and the pages that a detach saved.
 pub fn data_dir() -> Result<PathBuf> {
     user_dir("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share")
 }

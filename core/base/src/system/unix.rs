@@ -61,9 +61,9 @@ pub fn own_group(command: &mut Command) -> &mut Command {
 }
 
 /// Starts a program that outlives this one and holds none of its pipes.
-pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command.spawn().map(drop)
+    command.spawn()
 }
 
 /// Asks a child, and all that it started, to clean up and end.

@@ -14,8 +14,8 @@ use ctx_knowledge::page::PageType;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::help;
 use crate::cli::Cli;
-use crate::help;
 use crate::report::Report;
 
 /// Not clap's `COMPLETE`, which an agent's environment could hold for some other reason.

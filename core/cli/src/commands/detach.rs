@@ -72,10 +72,14 @@ fn summary(detach: &DetachDoc) -> String {
     let delete = if detach.dry_run { "Delete" } else { "Deleted" };
     let knowledge = match detach.knowledge {
         Knowledge::Deleted => {
-            format!("{delete} .contexo/, with the captured conversations and the graph's notes.\n")
+            format!(
+                "{delete} .contexo/ and the private folder, with the captured conversations and the graph's notes.\n"
+            )
         }
         Knowledge::PagesKept => {
-            format!("{delete} the private files in .contexo/. Its pages are in git, and stay.\n")
+            format!(
+                "{delete} the private files. The pages in .contexo/ stay, since they are committed with the code.\n"
+            )
         }
         Knowledge::Kept => ".contexo/ stays.\n".to_owned(),
         Knowledge::Absent => String::new(),

@@ -1,8 +1,12 @@
 //! `ctx init`.
 
-use ctx_app::init::{Init, InitDoc, InitRequest, Sharing};
-use ctx_base::{Result, text};
-use ctx_runtime::wiring::{self, Part};
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use ctx_app::init::{Init, InitDoc, InitRequest, Offer, Sharing};
+use ctx_base::{IoContext, Result, text};
+use ctx_knowledge::config::Share;
+use ctx_runtime::wiring::{self, NextStep, Part};
 
 use super::arguments::{Agents, Writing};
 use super::wiring::changes;
@@ -58,6 +62,9 @@ impl Args {
             return Ok(());
         };
         cli.emit(&document)?;
+        if !self.yes && cli.is_interactive() {
+            document.offers.iter().try_for_each(|offer| make_offer(cli, &document, offer))?;
+        }
         wiring::refusal(&document.files)
     }
 }
@@ -76,7 +83,34 @@ fn agrees(cli: &Cli, init: &mut Init) -> Result<bool> {
     if is_new_remote && !ask("Share pages through that remote?")? {
         init.sharing = Sharing::Nothing;
     }
+    if let Sharing::Branch { share, proposes_auto: proposed @ true, .. } = &mut init.sharing
+        && !ask("Push your pages without asking each time?")?
+    {
+        (*share, *proposed) = (Share::Ask, false);
+    }
     Ok(true)
+}
+
+/// The command runs on its own, with its own preview and questions. Its failure is not init's.
+fn make_offer(cli: &Cli, init: &InitDoc, offer: &Offer) -> Result<()> {
+    if cli.confirm(false, &format!("{}?", offer.what), true)? {
+        let mut command = Command::new(std::env::current_exe().at("ctx")?);
+        command.args(offer.arguments).arg("--root").args(&init.root).status().at("ctx")?;
+    }
+    Ok(())
+}
+
+/// Every agent has much the same steps, so with more than two agents one line stands for them.
+fn closing_list(steps: &[NextStep]) -> String {
+    let is_routine = |step: &&NextStep| step.agent.is_some() && step.command.is_none();
+    let agents: BTreeSet<_> = steps.iter().filter(is_routine).map(|step| &step.agent).collect();
+    if agents.len() <= 2 {
+        return changes::next_steps(steps);
+    }
+    let text = "Restart your agents, and accept this folder, the hooks and the contexo server where they ask. To see what each still needs:";
+    let mut short = vec![NextStep::run(text, "ctx doctor")];
+    short.extend(steps.iter().filter(|step| !is_routine(step)).cloned());
+    changes::next_steps(&short)
 }
 
 impl Report for InitDoc {
@@ -84,14 +118,16 @@ impl Report for InitDoc {
 
     fn human(&self) -> String {
         if self.dry_run {
-            return summary(self)
-                + &changes::diffs(&self.files)
-                + &changes::next_steps(&self.next_steps);
+            return summary(self) + &changes::diffs(&self.files) + &closing_list(&self.next_steps);
         }
-        let pulled = (!self.pulled.is_empty())
-            .then(|| style::done(format!("Pulled {}\n", text::count(self.pulled.len(), "page"))));
-        let outcome = pulled.unwrap_or_default() + &lines::warnings(&self.warnings);
-        summary(self) + &outcome + &changes::next_steps(&self.next_steps)
+        let counts =
+            [("Restored", &self.restored, "unpushed page"), ("Pulled", &self.pulled, "page")];
+        let done = counts.into_iter().filter(|(_, pages, _)| !pages.is_empty());
+        let done = done.map(|(verb, pages, noun)| {
+            style::done(format!("{verb} {}\n", text::count(pages.len(), noun)))
+        });
+        let outcome = done.collect::<String>() + &lines::warnings(&self.warnings);
+        summary(self) + &outcome + &closing_list(&self.next_steps)
     }
 }
 
@@ -107,10 +143,15 @@ fn summary(init: &InitDoc) -> String {
         (false, false) => style::done(format!("Project {root}")),
     };
     let sharing = match &init.sharing {
-        Sharing::Branch { url, branch, .. } => format!(
-            "Pages go to the branch {} of {} when you push them.\nWhoever can read that remote can read them. Conversations stay on this machine.",
+        Sharing::Branch { url, branch, share, .. } => format!(
+            "Pages go to the branch {} of {} {}.\nWhoever can read that remote can read them. Conversations stay on this machine.",
             style::accent(branch),
             style::accent(url),
+            if *share == Share::Auto {
+                "when a turn ends, without asking you"
+            } else {
+                "when you push them"
+            },
         ),
         Sharing::InRepo => {
             "Pages are committed with the code. Conversations stay on this machine.".to_owned()

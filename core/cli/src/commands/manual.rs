@@ -10,9 +10,10 @@ use ctx_base::{IoContext, Result, system, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::help;
 use crate::cli::Cli;
 use crate::report::Report;
-use crate::{help, style};
+use crate::style;
 
 /// Install the manual pages
 #[derive(clap::Args)]

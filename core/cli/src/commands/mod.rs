@@ -13,6 +13,7 @@ mod drift;
 mod generate;
 mod git_hooks;
 pub mod graph;
+pub mod help;
 pub mod history;
 pub mod hook;
 pub mod import;

@@ -1,8 +1,8 @@
 //! Looks at the page files without opening them.
 
-use std::fs::{self, DirEntry, Metadata, ReadDir};
+use std::fs::{self, DirEntry, File, Metadata, ReadDir};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -80,8 +80,11 @@ impl Scan {
 
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
-    let bytes = fs::read(Cache::Fingerprint.path(project)).logged()?;
-    Some(u64::from_le_bytes(bytes.try_into().ok()?))
+    // Where it cannot be written, as in a sandbox, scans have not kept it up to date.
+    let mut file =
+        File::options().read(true).write(true).open(Cache::Fingerprint.path(project)).logged()?;
+    let mut bytes = [0; 8];
+    file.read_exact(&mut bytes).logged().map(|()| u64::from_le_bytes(bytes))
 }
 
 /// A stamp of the page folders alone. It shows a page added, removed or replaced, but not one

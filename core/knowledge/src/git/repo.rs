@@ -18,7 +18,11 @@ pub struct Repo {
 impl Repo {
     /// The repository around a folder, if there is one.
     pub fn around(folder: &Path) -> Option<Self> {
-        Repository::discover(folder).ok().map(Self::from)
+        let found = match crate::project::jj_git_dir(folder) {
+            Some(git_dir) => Repository::open(git_dir),
+            None => Repository::discover(folder),
+        };
+        found.ok().map(Self::from)
     }
 
     /// The project's own repository, so that its git configuration applies. Outside git it is a

@@ -26,7 +26,7 @@ pub use reminders::Opening;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-use crate::{Project, foreign_links};
+use crate::Project;
 
 /// Step N leads from format N to format N + 1. A released step is never edited.
 const MIGRATIONS: [&[&str]; 2] = [
@@ -58,7 +58,6 @@ impl Journal {
         {
             return Ok(journal);
         }
-        foreign_links::refuse_in_project(project.main_root())?;
         let _lock = Self::lock(&file)?;
         // SQLite gives its side files the mode of this one. Closing a file drops every lock that
         // the process has on it, so one that exists is left to SQLite.
@@ -78,6 +77,13 @@ impl Journal {
     /// For readers, which should not leave a journal where there was none.
     pub fn open_existing(project: &Project) -> Result<Option<Self>> {
         project.local_dir().join(FILE).exists().then(|| Self::open(project)).transpose()
+    }
+
+    /// The bytes that the journal takes on disk.
+    pub fn size(project: &Project) -> u64 {
+        let file = project.local_dir().join(FILE);
+        let parts = ["", "-wal"].map(|suffix| fs::metadata(with_suffix(&file, suffix)));
+        parts.into_iter().flatten().map(|part| part.len()).sum()
     }
 
     /// Held while the file is created, migrated or replaced.

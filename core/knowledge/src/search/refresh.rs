@@ -109,6 +109,7 @@ pub fn has_many_pages(project: &Project) -> bool {
 
 /// Deletes the index, and with it the words of turns that were forgotten.
 pub fn discard(project: &Project) -> Result<()> {
+    crate::cache::remove_other_releases(project)?;
     let _lock = lock(project)?;
     remove(project)
 }

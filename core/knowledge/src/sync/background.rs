@@ -1,7 +1,7 @@
-//! The pull that an agent's start sets off. No hook waits for it.
+//! The pull that an agent's start sets off.
 
 use std::env;
-use std::process::Command;
+use std::process::{Child, Command};
 
 use ctx_base::{Logged, system};
 
@@ -9,16 +9,14 @@ use crate::Project;
 use crate::config::Mode;
 
 /// Starts `ctx pull --background`, unless `CONTEXO_AUTO_PULL=0` or there is no remote to pull from.
-pub fn pull_in_background(project: &Project) {
+pub fn pull_in_background(project: &Project) -> Option<Child> {
     let has_remote = || {
         project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
     };
-    if system::env_switch("CONTEXO_AUTO_PULL") != Some(false)
-        && has_remote()
-        && let Ok(program) = env::current_exe()
-    {
-        let mut command = Command::new(program);
-        command.args(["pull", "--background", "--root"]).arg(project.root());
-        system::spawn_detached(&mut command).logged();
+    if system::env_switch("CONTEXO_AUTO_PULL") == Some(false) || !has_remote() {
+        return None;
     }
+    let mut command = Command::new(env::current_exe().logged()?);
+    command.args(["pull", "--background", "--root"]).arg(project.checkout());
+    system::spawn_detached(&mut command).logged()
 }

@@ -12,10 +12,11 @@ use crate::Project;
 use crate::git::Repo;
 
 /// What `ctx` makes again, and what is too private to leave lying in another folder.
-const EXPENDABLE: [&str; 9] = [
+const EXPENDABLE: [&str; 10] = [
     ".gitignore",
     ".gitattributes",
     ".local/",
+    ".markdownlint.json",
     ".sync/",
     "config.json",
     "credentials.json",
@@ -24,6 +25,8 @@ const EXPENDABLE: [&str; 9] = [
     "tags.md",
 ];
 const NOT_EXPENDABLE: [&str; 2] = [".local/proposals/", ".sync/backup/"];
+/// Stands for the private folder in these paths.
+const PRIVATE: &str = ".local/";
 
 /// The files of `.contexo/` that exist nowhere else: unpushed pages, proposals, backups, and
 /// whatever else a person has put there.
@@ -43,11 +46,20 @@ pub fn only_here(project: &Project, network: Network) -> Result<Vec<String>> {
             paths.extend(entry.path().strip_prefix(&top).map(slashed));
         }
     }
+    if project.root() == project.main_root() {
+        let private = project.local_dir();
+        let proposals =
+            ignore::WalkBuilder::new(private.join("proposals")).standard_filters(false).build();
+        let found = proposals.flatten().filter(|entry| entry.path().is_file());
+        let name = |file: ignore::DirEntry| Some(slashed(file.path().strip_prefix(&private).ok()?));
+        paths.extend(found.filter_map(name).map(|name| format!("{PRIVATE}{name}")));
+    }
     paths.retain(|path| {
         let is_in = |places: &[&str]| places.iter().any(|place| Path::new(path).starts_with(place));
         is_in(&NOT_EXPENDABLE) || !(is_in(&EXPENDABLE) || shared.contains(path.as_str()))
     });
     paths.sort();
+    paths.dedup();
     Ok(paths)
 }
 
@@ -61,7 +73,8 @@ pub fn save_copies(project: &Project, paths: &[String]) -> Result<Option<PathBuf
     let folder =
         time::free_name(|time| saved.join(format!("{name}-{time}")), |folder| folder.exists());
     for path in paths {
-        let file = project.dir().join(path);
+        let private = path.strip_prefix(PRIVATE).map(|name| project.local_dir().join(name));
+        let file = private.filter(|file| file.exists()).unwrap_or_else(|| project.dir().join(path));
         files::write_private(&folder.join(path), fs::read(&file).at(&file)?)?;
     }
     Ok(Some(folder))

@@ -167,7 +167,10 @@ pub(super) fn invalid_page_warning<'a>(
 /// Copies a page's file to `.sync/backup/<path>.<time>`, durably, and gives that name.
 pub fn back_up(project: &Project, path: &PagePath) -> Result<String> {
     let file = project.page_file(path);
-    let bytes = fs::read(&file).at(&file)?;
+    save_backup(project, path, &fs::read(&file).at(&file)?)
+}
+
+pub(super) fn save_backup(project: &Project, path: &PagePath, bytes: &[u8]) -> Result<String> {
     let is_taken = |name: &String| project.dir().join(name).exists();
     let name = time::free_name(|time| format!(".sync/backup/{path}.{time}"), is_taken);
     files::write_private(&project.dir().join(&name), bytes)?;

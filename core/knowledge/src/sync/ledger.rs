@@ -168,6 +168,11 @@ pub fn base_hash(project: &Project, path: &PagePath) -> Result<Option<String>> {
     Ok(Ledger::load(project)?.bases.remove(path).and_then(|base| base.hash))
 }
 
+/// Whether a page was ever pulled or pushed here.
+pub fn has_synced(project: &Project) -> bool {
+    file(project).exists()
+}
+
 fn parse_row(line: &str) -> Option<(PagePath, Base)> {
     const HASH_LENGTH: usize = "sha256:".len() + 64;
     let mut start = 0;

@@ -40,12 +40,7 @@ impl Lock {
     }
 
     pub fn try_acquire(project: &Project, command: &str) -> Result<Option<Self>> {
-        // Pages may be committed with the code; what lies here never is.
-        let ignore = project.sync_dir().join(".gitignore");
-        if !ignore.exists() {
-            files::write_derived(&ignore, "*\n")?;
-        }
-        let path = project.sync_dir().join("lock");
+        let path = project.create_sync_dir()?.join("lock");
         let mut file = files::open_private(&path)?;
         match file.try_lock() {
             Ok(()) => {}

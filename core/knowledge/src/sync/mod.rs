@@ -6,6 +6,7 @@ mod background;
 mod committed;
 mod conflicts;
 mod contexo;
+mod copies;
 mod detach;
 mod documents;
 mod install;
@@ -32,10 +33,12 @@ pub use conflicts::{
     ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
     take_their_keys,
 };
+pub use copies::{keep_copies, restore_copies};
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
 pub use install::back_up;
 pub use ledger::base_hash;
+pub use ledger::has_synced;
 pub use pull::{PullRequest, pull};
 pub use push::{Outgoing, Push, PushRequest};
 pub use remote::{

@@ -9,11 +9,9 @@ use serde::Serialize;
 
 use super::contexo;
 use crate::config::{Config, Mode, Remote};
+use crate::consent::{self, Consent};
 use crate::git::{self, Address, Repo, Timeout, Transport};
-use crate::trust::Trust;
 use crate::{Project, credentials, foreign_links};
-
-const TRUST_SUBJECT: &str = "remote";
 
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -74,9 +72,7 @@ pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
         return Err(Error::usage(message)
             .advise(format!("ctx remote set {}", text::shell_word(&address.shown()))));
     }
-    if needs_trust(project, &address) {
-        Trust::pin(project, TRUST_SUBJECT, &text::sha256(&address.url))?;
-    }
+    Consent::Remote(&remote.url).give(project)?;
     if credentials::team_repo(&address.url).is_none() {
         Config::set(project, "repo_id", None::<String>)?;
         Config::set(project, "dashboard_url", None::<String>)?;
@@ -146,18 +142,25 @@ pub fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<T
             .advise("ctx remote set <url>"),
         _ => error,
     })?;
-    if needs_trust(project, &address)
-        && !Trust::load(project)?.allows(TRUST_SUBJECT, &text::sha256(&address.url))
-    {
-        if !address.url.contains(['/', '\\']) && !project.root().join(&address.url).exists() {
-            return Err(no_such_remote(project, &address.url));
-        }
+    // Unless it is one of git's remotes, `origin` is a folder that the clone could have brought.
+    let is_allowed = match address.is_named() {
+        true => consent::allows_remote(project, &remote.url)?,
+        false => Consent::Remote(&remote.url).is_given(project)?,
+    };
+    let is_unknown_name = || {
+        !address.is_named()
+            && !address.url.contains(['/', '\\', ':'])
+            && !project.root().join(&address.url).exists()
+    };
+    if is_unknown_name() {
+        return Err(no_such_remote(project, &address.url));
+    }
+    if !is_allowed {
         let message = format!(
-            "config.json names the folder {} as the remote. It may have come with the clone, and a \
-             push would run its hooks; name it yourself if you trust it",
-            address.url
+            "config.json names {} as the remote of the pages, and you have not agreed to it yet",
+            text::one_line(&address.shown(), 300)
         );
-        return Err(Error::new(Code::Untrusted, message).advise("ctx remote set <path>"));
+        return Err(Error::new(Code::Untrusted, message).advise("ctx init"));
     }
     Transport::new(repo, address, timeout)
 }
@@ -170,19 +173,10 @@ fn checked_address(remote: &Remote, repo: &Repo) -> Result<Address> {
     Ok(address)
 }
 
-/// Whether the remote is a folder that a clone could have brought with it.
-fn needs_trust(project: &Project, address: &Address) -> bool {
-    let from_url = || url::Url::parse(&address.url).ok()?.to_file_path().logged();
-    let folder = match &address.url {
-        _ if address.is_named() => return false,
-        url if git::is_local_path(url) => url.into(),
-        url if url.starts_with("file:") => from_url().unwrap_or_default(),
-        _ => return false,
-    };
-    folder.is_relative() || folder.starts_with(project.root()) || resolve_links(&folder) != folder
-}
-
 fn no_such_remote(project: &Project, name: &str) -> Error {
+    if let Err(refused) = crate::project::refuse_other_owner(project.root()) {
+        return refused;
+    }
     let message = match git2::Repository::discover(project.root()) {
         Ok(_) => format!("this project has no git remote named `{name}`"),
         Err(error) => format!("the remote `{name}` cannot be looked up: {}", error.message()),

@@ -65,6 +65,7 @@ fn empty_document(project: &Project, config: &Config, network: Network) -> Statu
         offline: network == Network::Offline,
         root: project.root().display().to_string(),
         contexo_dir: project.dir().display().to_string(),
+        private_dir: project.local_dir().display().to_string(),
         project: ProjectInfo {
             mode: config.mode,
             repo_id: config.repo_id.clone().filter(|id| !id.is_empty()),

@@ -17,6 +17,8 @@ pub struct StatusDoc {
     pub offline: bool,
     pub root: String,
     pub contexo_dir: String,
+    /// The folder with the journal and the proposals, outside the project.
+    pub private_dir: String,
     pub project: ProjectInfo,
     pub server: ServerInfo,
     pub auth: AuthInfo,

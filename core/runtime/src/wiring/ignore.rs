@@ -1,5 +1,4 @@
-//! Keeps a personal agent file out of commits through the clone's own ignore list, so that the
-//! project's `.gitignore` is never edited.
+//! Keeps a personal agent file out of commits through the clone's own ignore list.
 
 use std::path::{Path, PathBuf};
 

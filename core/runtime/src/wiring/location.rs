@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use ctx_base::paths::resolve_links;
 use ctx_base::{IoContext, Result, system, text};
 use ctx_knowledge::Project;
-use ctx_knowledge::project::{FOLDER, work_tree_top};
+use ctx_knowledge::project::work_tree_top;
 use ctx_plugin_api::wiring::Place;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -123,7 +123,7 @@ impl Location {
     }
 
     pub fn receipts_file(&self) -> Result<PathBuf> {
-        let local = self.main_root.join(FOLDER).join(".local");
+        let local = Project::planned(&self.main_root).local_dir();
         Ok(match self.scope {
             Scope::User => system::config_dir()?.join("receipts.json"),
             Scope::Project if self.root == self.main_root => local.join("receipts.json"),

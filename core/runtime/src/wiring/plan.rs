@@ -67,7 +67,31 @@ pub struct FileChange {
     pub diff: Option<String>,
 }
 
+impl Action {
+    /// From a file's bytes before and after. `None` stands for no file.
+    pub(super) fn between(before: &Option<Vec<u8>>, after: &Option<Vec<u8>>) -> Self {
+        match (before, after) {
+            _ if before == after => Self::Unchanged,
+            (None, _) => Self::Create,
+            (_, None) => Self::Delete,
+            _ => Self::Edit,
+        }
+    }
+}
+
 impl FileChange {
+    pub fn new(path: String, action: Action) -> Self {
+        Self {
+            path,
+            action,
+            agents: Vec::new(),
+            link_to: None,
+            note: None,
+            error: None,
+            diff: None,
+        }
+    }
+
     pub fn changes_file(&self) -> bool {
         matches!(self.action, Action::Create | Action::Edit | Action::Delete)
     }
@@ -101,7 +125,7 @@ impl Request<'_> {
             let diff = planned
                 .logged()
                 .filter(|_| change.changes_file())
-                .map(|planned| diff(&change.path, &planned));
+                .map(|planned| diff(&change.path, &planned.before, &planned.after));
             FileChange { diff, ..change }
         });
         Ok(changes.filter(|change| self.is_worth_telling(change)).collect())
@@ -263,13 +287,7 @@ impl Request<'_> {
 }
 
 fn describe(location: &Location, target: &Target, planned: Result<&Planned, &Error>) -> FileChange {
-    let action = match planned.map(|planned| (&planned.before, &planned.after)) {
-        Err(_) => Action::Refused,
-        Ok((before, after)) if before == after => Action::Unchanged,
-        Ok((None, _)) => Action::Create,
-        Ok((_, None)) => Action::Delete,
-        Ok(_) => Action::Edit,
-    };
+    let action = planned.map_or(Action::Refused, |it| Action::between(&it.before, &it.after));
     let mut agents: Vec<_> = target.entries.iter().map(|entry| entry.agent.clone()).collect();
     agents.sort();
     agents.dedup();
@@ -289,9 +307,9 @@ fn describe(location: &Location, target: &Target, planned: Result<&Planned, &Err
     }
 }
 
-fn diff(shown: &str, planned: &Planned) -> String {
-    let [before, after] = [&planned.before, &planned.after]
-        .map(|bytes| text::decode(bytes.as_deref().unwrap_or_default()).text);
+pub(super) fn diff(shown: &str, before: &Option<Vec<u8>>, after: &Option<Vec<u8>>) -> String {
+    let [before, after] =
+        [before, after].map(|bytes| text::decode(bytes.as_deref().unwrap_or_default()).text);
     let diff = TextDiff::from_lines(&*before, &*after)
         .unified_diff()
         .context_radius(2)

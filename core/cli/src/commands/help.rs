@@ -6,7 +6,7 @@ use std::fmt::Write;
 use clap::{Arg, ArgAction, Command, CommandFactory};
 use dialoguer::console::Term;
 
-use crate::commands::{Arguments, HEADINGS};
+use super::{Arguments, HEADINGS};
 use crate::style;
 
 /// As for the rest of clap's help.

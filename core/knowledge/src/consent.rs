@@ -1,0 +1,62 @@
+//! What this person has agreed to. The team's config comes with a clone, so by itself it can only
+//! name the clone's own `origin`. Consent is kept in the private folder, where no clone can write.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ctx_base::{Result, files};
+
+use crate::Project;
+use crate::config::Share;
+use crate::project::CONSENT_FILE;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Consent<'a> {
+    /// To sync the pages with this remote, as the config names it. It replaces an earlier one.
+    Remote(&'a str),
+    /// To push pages without being asked each time.
+    AutoShare,
+}
+
+/// For each subject, what was agreed to.
+type Given = BTreeMap<String, String>;
+
+impl Consent<'_> {
+    fn subject_and_value(&self) -> (&str, &str) {
+        match self {
+            Self::Remote(url) => ("remote", url),
+            Self::AutoShare => ("share", "auto"),
+        }
+    }
+
+    pub fn is_given(self, project: &Project) -> Result<bool> {
+        let (subject, value) = self.subject_and_value();
+        Ok(load(project)?.get(subject).is_some_and(|given| given == value))
+    }
+
+    pub fn give(self, project: &Project) -> Result<()> {
+        let _lock = files::lock(&file(project).with_extension("lock"))?;
+        let ((subject, value), mut given) = (self.subject_and_value(), load(project)?);
+        given.insert(subject.to_owned(), value.to_owned());
+        files::write_private(&file(project), serde_json::to_vec_pretty(&given)?)
+    }
+}
+
+/// Whether pages may be synced with this remote. The clone's `origin` needs no consent, unless the
+/// person has chosen another remote: a changed config must not send private pages to a public one.
+pub fn allows_remote(project: &Project, url: &str) -> Result<bool> {
+    Ok(url == load(project)?.get("remote").map_or("origin", String::as_str))
+}
+
+/// Whether `share` is `auto` and this person has agreed to that.
+pub fn shares_unasked(project: &Project) -> Result<bool> {
+    Ok(project.config()?.share == Share::Auto && Consent::AutoShare.is_given(project)?)
+}
+
+fn load(project: &Project) -> Result<Given> {
+    files::read_json(&file(project))
+}
+
+fn file(project: &Project) -> PathBuf {
+    project.local_dir().join(CONSENT_FILE)
+}

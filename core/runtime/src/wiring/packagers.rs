@@ -1,0 +1,136 @@
+//! Keeps `.contexo/` out of packages, images and formatters. Hatchling, Docker and Prettier read
+//! only the ignore file at the top of a project, so that gets a few lines.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ctx_base::{Result, files, text};
+use ctx_knowledge::config::Mode;
+use ctx_knowledge::foreign_links;
+
+use super::disk;
+use super::location::{Location, Scope};
+use super::plan::{Action, FileChange, diff};
+use super::splice::lines;
+
+/// Each opens our lines. The second also says that the file may go with them.
+const ADDED: &str = "# Added by ctx; `ctx detach` removes these lines.";
+const CREATED: &str = "# Written by ctx; `ctx detach` removes these lines.";
+const PAGES_ON_A_BRANCH: &str = "/.contexo/*\n!/.contexo/config.json";
+const PAGES_IN_REPO: &str = "/.contexo/.sync/\n/.contexo/index.md\n/.contexo/tags.md";
+const DOCKER: &str = ".contexo";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IgnoreLines {
+    Add(Mode),
+    /// Changes the lines only in files that have them.
+    Update(Mode),
+    Remove,
+}
+
+impl IgnoreLines {
+    /// `root` is the folder that holds `.contexo/`. Files that stay as they are are not listed.
+    pub fn apply(self, location: &Location, root: &Path, dry_run: bool) -> Vec<FileChange> {
+        let for_git = match self {
+            Self::Add(Mode::InRepo) | Self::Update(Mode::InRepo) => PAGES_IN_REPO,
+            _ => PAGES_ON_A_BRANCH,
+        };
+        let for_docker = docker_ignore_files(root).into_iter().map(|file| (file, DOCKER));
+        let all = [(root.join(".gitignore"), for_git)].into_iter().chain(for_docker);
+        let change = |(file, patterns): (PathBuf, &str)| {
+            let mut change = FileChange::new(location.show(&file), Action::Unchanged);
+            if let Err(error) = self.edit(root, &file, patterns, dry_run, &mut change) {
+                (change.action, change.error) = (Action::Refused, Some(error));
+            }
+            change
+        };
+        all.map(change).filter(|change| change.action != Action::Unchanged).collect()
+    }
+
+    fn edit(
+        self,
+        root: &Path,
+        file: &Path,
+        patterns: &str,
+        dry_run: bool,
+        change: &mut FileChange,
+    ) -> Result<()> {
+        let has_ours = disk::mentions(file, &[ADDED, CREATED]) == Some(true);
+        if !has_ours && !matches!(self, Self::Add(_)) {
+            return Ok(());
+        }
+        let before = disk::read(file, &change.path)?;
+        let saved = text::decode(before.as_deref().unwrap_or_default());
+        let text = before.is_some().then_some(&*saved.text);
+        let after = match self {
+            Self::Remove => without_ours(text),
+            _ => Some(with_ours(text, patterns)),
+        };
+        let after = after.map(|text| saved.encode(&text));
+        if after == before {
+            return Ok(());
+        }
+        foreign_links::refuse(root, file)?;
+        files::refuse_read_only(file, &change.path)?;
+        change.action = Action::between(&before, &after);
+        match &after {
+            _ if dry_run => change.diff = Some(diff(&change.path, &before, &after)),
+            Some(bytes) => disk::write(Scope::Project, file, bytes)?,
+            None => files::remove(&ctx_base::paths::destination(file))?,
+        }
+        Ok(())
+    }
+}
+
+/// Those that exist, and `.dockerignore` wherever something is built with Docker.
+fn docker_ignore_files(root: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(root).into_iter().flatten().flatten();
+    let names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let is_for_docker = |name: &String| {
+        ["docker", "containerfile", "compose.y"]
+            .iter()
+            .any(|part| name.to_lowercase().contains(part))
+    };
+    let usual = names.iter().any(is_for_docker).then_some(".dockerignore");
+    let is_ignore_file =
+        |name: &&str| name.ends_with(".dockerignore") || *name == ".containerignore";
+    let mut chosen: Vec<_> =
+        names.iter().map(String::as_str).filter(is_ignore_file).chain(usual).collect();
+    chosen.sort_unstable();
+    chosen.dedup();
+    chosen.into_iter().map(|name| root.join(name)).collect()
+}
+
+fn with_ours(text: Option<&str>, patterns: &str) -> String {
+    if let Some(text) = text.filter(|text| is_current(text, patterns)) {
+        return text.to_owned();
+    }
+    match without_ours(text) {
+        Some(rest) => lines::append(&rest, &format!("{ADDED}\n{patterns}")),
+        None => format!("{CREATED}\n{patterns}\n"),
+    }
+}
+
+fn is_current(text: &str, patterns: &str) -> bool {
+    let text = text::with_lf(text);
+    [ADDED, CREATED].iter().any(|comment| text.contains(&format!("{comment}\n{patterns}")))
+}
+
+/// `None` stands for no file. A line that the user put among ours stays, as do those after it.
+fn without_ours(text: Option<&str>) -> Option<String> {
+    let text = text?;
+    let Some(start) = text.find(ADDED).or_else(|| text.find(CREATED)) else {
+        return Some(text.to_owned());
+    };
+    let ours = || [PAGES_ON_A_BRANCH, PAGES_IN_REPO, DOCKER].into_iter().flat_map(str::lines);
+    let mut end = lines::end_of(text, start);
+    while end < text.len() {
+        let next = end + text::line_ending(&text[end..]).len();
+        if !ours().any(|line| line == &text[next..lines::end_of(text, next)]) {
+            break;
+        }
+        end = lines::end_of(text, next);
+    }
+    let rest = lines::remove(text, start..end);
+    (!rest.is_empty() || text.contains(ADDED)).then_some(rest)
+}
