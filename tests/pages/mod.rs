@@ -192,3 +192,63 @@ fn a_path_into_another_project_names_no_page_of_this_one() {
     dev.ctx(&["write", other.path(file).to_str().unwrap(), "--body", "# Floats"]).fails();
     assert_eq!(dev.page("prices"), "# Cents\n");
 }
+
+#[test]
+fn the_list_the_index_and_the_graph_agree_on_a_status() {
+    let dev = World::new().member("dev");
+    dev.save_page("old", "# Npm\n[gone](gone.rs)");
+    dev.json(&["list"]);
+    dev.save_page("new", "---\nsupersedes: [old]\n---\n# Pnpm");
+    dev.save_page("refused", "---\nstatus: rejected\nsupersedes: [new]\n---\n# Yarn");
+    let expected = ["active", "superseded", "rejected"];
+    assert_eq!(column(&dev.json(&["list"])["pages"], "status"), expected);
+    let nodes = dev.json(&["graph", "find", "Page"])["nodes"].clone();
+    assert_eq!([0, 1, 2].map(|at| nodes[at]["properties"]["status"].clone()), expected);
+    assert!(dev.read(".contexo/index.md").contains("old.md) (superseded)"));
+    dev.ctx(&["check"]).ok();
+}
+
+#[test]
+fn a_write_from_the_shell_loses_no_key_and_no_text() {
+    let dev = World::new().member("dev");
+    dev.save_page(
+        "prices",
+        "---\ntags: [money]\n---\n# Cents\n\nFloats lose a cent now and then.\n",
+    );
+    let saved = dev.json(&["write", "prices", "--body", "---\nkind: decision\n---\n# Short"]);
+    assert_eq!(dev.parsed_page("prices").meta.tags, ["money"]);
+    let backup = dev.path(".contexo").join(saved["backup_file"].as_str().unwrap());
+    assert!(std::fs::read_to_string(backup).unwrap().contains("Floats lose"));
+    dev.ctx(&["write", "prices", "--body", r"# Cents\n\nText"]).fails();
+}
+
+#[test]
+fn a_link_leads_to_the_same_page_for_the_check_and_the_graph() {
+    let dev = World::new().member("dev");
+    dev.write("src/ledger/a.rs", "");
+    for slug in ["checkout", "ledger", "tax"] {
+        dev.save_page(slug, format!("# About {slug}"));
+    }
+    dev.write(".contexo/wiki/entities/auth.md", "# The service");
+    dev.save_page(
+        "from",
+        "---\nlinks: [{type: see, to: 'https://example.test/docs/checkout'}, {type: see, to: src/ledger}]\n---\n\
+         [[entities/auth]] [[About tax#Rates]] [code](src/ledger) [[concepts/auth]]",
+    );
+    let edges = dev.json(&["graph", "edges", "Page:from"])["edges"].clone();
+    let targets: Vec<_> = edges.as_array().unwrap().iter().map(|edge| &edge["to"]["ref"]).collect();
+    assert_eq!(
+        targets,
+        [
+            "Page:auth",
+            "Page:tax",
+            "Artifact:https://example.test/docs/checkout",
+            "Artifact:src/ledger"
+        ]
+    );
+    let check = dev.ctx(&["check"]);
+    assert!(
+        check.stdout.contains("`concepts/auth`") && check.stderr.contains("1 problem"),
+        "{check:?}"
+    );
+}

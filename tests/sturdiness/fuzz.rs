@@ -181,7 +181,7 @@ proptest! {
         }
         if let Ok(page) = Page::parse(&"wiki/concepts/a.md".parse().unwrap(), body.as_bytes()) {
             prop_assert!(!page.lead().contains('\n') && !page.title.contains('\n'));
-            page.body_links();
+            page.page_links();
         }
     }
 

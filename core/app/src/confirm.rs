@@ -103,7 +103,7 @@ fn change(project: &Project, path: &PagePath, keys: impl FnOnce(&Meta) -> Edit) 
         let bytes = bytes.ok_or_else(gone)?;
         let meta = Page::parse(path, bytes).map_err(|invalid| invalid.into_error(path))?.meta;
         // Either answer would put such a page in force, which is for a person's review to do.
-        if matches!(meta.status, Status::Proposed | Status::Superseded) {
+        if !meta.status.holds() {
             let message = format!(
                 "it is {}, so there is nothing to confirm or challenge",
                 meta.status.name()

@@ -5,7 +5,6 @@ use ctx_base::{Code, Error, Logged, Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::catalog::Catalog;
 use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, Status, yaml};
 use crate::{Project, foreign_links, git};
 
@@ -27,32 +26,6 @@ pub fn read(project: &Project, path: &PagePath) -> Result<Page> {
     Page::parse(path, &bytes).map_err(|invalid| invalid.into_error(path))
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct PageText {
-    pub path: PagePath,
-    slug: String,
-    #[serde(rename = "type")]
-    page_type: PageType,
-    /// Left out for a page that is not valid.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    title: Option<String>,
-    /// The whole page, front matter included.
-    pub text: String,
-}
-
-/// A page that is not valid can still be read, since that is how it gets mended.
-pub fn read_text(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PageText> {
-    let path = find(project, name, page_type)?;
-    let bytes = read_bytes(project, &path)?.unwrap_or_default();
-    Ok(PageText {
-        slug: path.slug().to_owned(),
-        page_type: path.page_type(),
-        title: Page::parse(&path, &bytes).ok().map(|page| page.title),
-        text: text::plain(&bytes),
-        path,
-    })
-}
-
 /// The page that a slug or a path names, among the files on disk.
 pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PagePath> {
     choose(project, name, page_type, |path| is_on_disk(project, path))
@@ -65,6 +38,12 @@ pub(crate) fn has_slug(project: &Project, slug: &str) -> bool {
         slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
     };
     PageType::ALL.into_iter().any(exists)
+}
+
+fn paths_in(project: &Project, page_type: PageType) -> impl Iterator<Item = PagePath> {
+    let folder = page_type.folder();
+    let files = std::fs::read_dir(project.dir().join(folder)).into_iter().flatten().flatten();
+    files.filter_map(move |file| format!("{folder}/{}", file.file_name().to_str()?).parse().ok())
 }
 
 fn is_on_disk(project: &Project, path: &PagePath) -> bool {
@@ -80,15 +59,16 @@ pub(crate) fn with_near_slugs(mut error: Error, project: &Project, name: &str) -
 
 /// The end of a message about a page that was not found: those that may have been meant, if any.
 pub fn did_you_mean(project: &Project, name: &str) -> String {
-    let Ok(catalog) = Catalog::load(project) else { return String::new() };
     let wanted = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".md").to_lowercase();
     let is_near = |path: &&PagePath| {
         let slug = path.slug().to_lowercase();
         slug.contains(&wanted)
             || !similar::get_close_matches(&*wanted, &[&*slug], 1, 0.75).is_empty()
     };
-    let paths = catalog.entries().iter().map(|entry| &entry.path);
-    let near: Vec<_> = paths.filter(is_near).take(3).map(PagePath::as_str).collect();
+    let mut paths: Vec<_> =
+        PageType::ALL.into_iter().flat_map(|it| paths_in(project, it)).collect();
+    paths.sort();
+    let near: Vec<_> = paths.iter().filter(is_near).take(3).map(PagePath::as_str).collect();
     if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
 }
 
@@ -151,9 +131,8 @@ pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Resu
 
 /// Most laptops cannot hold both files, so neither would be synced.
 fn refuse_other_case(project: &Project, new: &PagePath) -> Result<()> {
-    let catalog = Catalog::load(project)?;
-    let mut paths = catalog.entries().iter().map(|entry| &entry.path);
-    match paths.find(|path| *path != new && path.as_str().eq_ignore_ascii_case(new.as_str())) {
+    let mut paths = paths_in(project, new.page_type());
+    match paths.find(|path| path != new && path.as_str().eq_ignore_ascii_case(new.as_str())) {
         Some(other) => Err(Error::usage(format!(
             "`{}` differs from the page `{}` only in letter case; write to that, or choose another slug",
             new.slug(),
@@ -225,13 +204,13 @@ pub fn compose(
         .set_some("agent", writer.agent.as_ref())
         .set_some("created", meta.created.is_none().then(Time::now))
         .set("updated", Time::now());
-    // A proposal that is turned down replaces nothing.
+    // A proposal that is retired was never in force.
     let was_proposed = || {
         let before = old.and_then(|old| Page::parse(path, old).ok());
         before.is_some_and(|before| before.meta.status == Status::Proposed)
     };
     if meta.status == Status::Superseded && was_proposed() {
-        stamps = stamps.set("supersedes", None::<&str>);
+        stamps = stamps.set("status", Status::Rejected);
     }
     let stamped = stamps.apply(&edited).map_err(invalid)?;
     Page::parse(path, &stamped).map_err(invalid)?;
@@ -273,7 +252,7 @@ pub fn update(
     path: &PagePath,
     change: impl FnOnce(Option<&[u8]>) -> Result<Vec<u8>>,
 ) -> Result<Written> {
-    let _turn = lock_pages(project)?;
+    let _lock = lock_pages(project)?;
     let old = read_bytes(project, path)?;
     let new = change(old.as_deref())?;
     let page = Page::parse(path, &new).map_err(|invalid| invalid.into_error(path))?;

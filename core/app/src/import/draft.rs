@@ -136,42 +136,24 @@ impl Draft {
 
     /// The page's bytes. `importer` is its author unless the file names one.
     pub fn compose(&self, path: &PagePath, importer: Option<&str>) -> Result<Vec<u8>> {
-        let meta = &self.meta;
         let keys = Edit::default()
             .set("schema", SCHEMA)
             .set("slug", path.slug())
             .set("type", path.page_type())
-            .set("title", &self.title)
-            .set("kind", &meta.kind)
-            .set_some("status", Some(meta.status).filter(|status| *status != Status::Active))
-            .set("reasoning_summary", &meta.reasoning_summary)
-            .set("tags", &meta.tags)
-            .set("paths", &meta.paths)
-            .set("supersedes", &meta.supersedes)
-            .set("related", &meta.related)
-            .set("sources", &meta.sources)
-            .set("rules", meta.rules.iter().map(as_written).collect::<Vec<_>>())
-            .set("verify", &meta.verify)
-            .set("author", meta.author.as_deref().or(importer))
-            .set("created", meta.created.unwrap_or_else(Time::now))
-            .set("imported_from", &meta.imported_from)
-            .set("imported_hash", &meta.imported_hash)
-            .set("imported_text", page::body_hash(&self.body))
+            .set_fields(&Meta {
+                title: Some(self.title.clone()),
+                author: self.meta.author.clone().or(importer.map(str::to_owned)),
+                created: self.meta.created.or_else(|| Some(Time::now())),
+                imported_text: Some(page::body_hash(&self.body)),
+                ..self.meta.clone()
+            })
+            .set("status", Some(self.meta.status).filter(|status| *status != Status::Active))
             .set_some(
                 "imported_front_matter",
                 Some(&self.front_matter).filter(|raw| !raw.is_empty()),
             );
         keys.body(&self.body).apply(&[]).map_err(|invalid| invalid.into_error(path))
     }
-}
-
-/// A rule without the keys that say nothing.
-fn as_written(rule: &Rule) -> Value {
-    let mut keys = serde_json::json!(rule);
-    if rule.unless.is_empty() {
-        keys["unless"].take();
-    }
-    keys
 }
 
 /// What a value of the front matter names: a link's target, a number, or itself.
@@ -229,7 +211,7 @@ fn scoped(scope: &str, mut globs: Vec<String>) -> Vec<String> {
     globs.into_iter().map(within).collect()
 }
 
-/// The items of a list, each read on its own so that one slip does not cost the others, and how
+/// The items of a list, each read on its own so that one mistake does not cost the others, and how
 /// many could not be read.
 fn each_of<T>(front: &FrontMatter, key: &str, read: fn(Value) -> Option<T>) -> (Vec<T>, usize) {
     let Some(items) = front.structured::<Vec<Value>>(key) else {

@@ -17,23 +17,15 @@ pub struct FrontMatter<'a> {
 }
 
 impl<'a> FrontMatter<'a> {
-    /// Parts a text with LF line endings into its front matter and its body.
+    /// Splits a text with LF line endings into its front matter and its body.
     pub fn split(text: &'a str) -> (Self, &'a str) {
         Self::try_split(text).unwrap_or((Self::default(), text))
     }
 
     fn try_split(text: &'a str) -> Option<(Self, &'a str)> {
-        let (first, rest) = text.trim_start().split_once('\n')?;
-        (first.trim_end() == "---").then_some(())?;
+        let (raw, body) = page::yaml::split(text).filter(|(raw, _)| raw.len() <= MAX_BYTES)?;
         let mut entries: Vec<(String, String)> = Vec::new();
-        let mut length = 0;
-        for line in rest.split_inclusive('\n') {
-            if matches!(line.trim_end(), "---" | "...") {
-                return Some((
-                    Self { raw: &rest[..length], entries },
-                    &rest[length + line.len()..],
-                ));
-            }
+        for line in raw.split_inclusive('\n') {
             match (key_of(line), entries.last_mut()) {
                 (Some((key, value)), _) => entries.push((key, value.to_owned())),
                 _ if line.starts_with('#') => {}
@@ -42,10 +34,8 @@ impl<'a> FrontMatter<'a> {
                 // Prose between two horizontal rules.
                 (None, None) => return None,
             }
-            length += line.len();
-            (length <= MAX_BYTES).then_some(())?;
         }
-        None
+        Some((Self { raw, entries }, body))
     }
 
     /// The first of these keys that has a value, as one string.

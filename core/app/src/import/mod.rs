@@ -26,7 +26,7 @@ pub use self::selection::Selection;
 pub use self::source::Source;
 pub use self::survey::Detector;
 use self::survey::{Found, stem_of};
-pub use self::write::{Importer, apply};
+pub use self::write::apply;
 
 /// What an import found, and what became of it.
 #[derive(Debug, Default, Serialize, JsonSchema)]

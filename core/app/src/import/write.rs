@@ -10,32 +10,25 @@ use ctx_rules::review;
 
 use super::references::Names;
 use super::{ImportDoc, Item, Selection, Skipped, State};
+use crate::pages::Caller;
 
 /// Other writers wait while one batch is written.
 const BATCH_PAGES: usize = 256;
 const PAGES_PER_THREAD: usize = 8;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Importer {
-    /// Someone who was shown the list.
-    Person,
-    /// Its rules and `verify` commands wait for a person's review.
-    Agent,
-}
 
 /// Writes a page for each picked item that is new.
 pub fn apply(
     project: &Project,
     mut doc: ImportDoc,
     pick: &Selection,
-    importer: Importer,
+    caller: Caller,
 ) -> Result<ImportDoc> {
     let is_picked = |item: &Item| item.state == State::New && pick.contains(item.number);
     link(&Catalog::load(project)?, &mut doc.items, is_picked);
     let author = git::user_name(project);
     let mut picked: Vec<&mut Item> = doc.items.iter_mut().filter(|item| is_picked(item)).collect();
     for batch in picked.chunks_mut(BATCH_PAGES) {
-        let outcomes = save_batch(project, batch, author.as_deref(), importer)?;
+        let outcomes = save_batch(project, batch, author.as_deref(), caller)?;
         for (item, outcome) in batch.iter_mut().zip(outcomes) {
             match outcome {
                 Ok(state) => item.state = state,
@@ -55,13 +48,13 @@ fn save_batch(
     project: &Project,
     batch: &[&mut Item],
     author: Option<&str>,
-    importer: Importer,
+    caller: Caller,
 ) -> Result<Vec<Result<State>>> {
     let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
     for Item { path, draft, .. } in batch.iter().map(|item| &**item) {
         let outcome = draft.compose(path, author).and_then(|bytes| {
             // A write for an agent looks at every page, which thousands of files cannot each afford.
-            if importer == Importer::Agent && review::may_be_held(path, &bytes)? {
+            if caller == Caller::Agent && review::may_be_held(path, &bytes)? {
                 return save_for_agent(project, path, bytes);
             }
             plain.push((outcomes.len(), (path, bytes)));
@@ -84,7 +77,7 @@ fn save_for_agent(project: &Project, path: &PagePath, bytes: Vec<u8>) -> Result<
 
 /// Writing a page mostly waits for the disk, which flushes many files as quickly as one.
 fn create_all(project: &Project, pages: &[(&PagePath, Vec<u8>)]) -> Result<Vec<Result<()>>> {
-    let _turn = store::lock_pages(project)?;
+    let _lock = store::lock_pages(project)?;
     let create = |(path, bytes): &(&PagePath, Vec<u8>)| {
         Page::parse(path, bytes).map_err(|invalid| invalid.into_error(path))?;
         let file = project.page_file(path);
@@ -143,7 +136,7 @@ fn link(catalog: &Catalog, items: &mut [Item], is_picked: impl Fn(&Item) -> bool
         meta.supersedes = resolve(&meta.supersedes, predecessors.remove(slug).unwrap_or_default());
         meta.supersedes
             .retain(|old| !was_rejected || statuses.get(old) == Some(&Status::Superseded));
-        if meta.status != Status::Proposed {
+        if meta.status.was_accepted() {
             replaced.extend(meta.supersedes.iter().cloned());
         }
     }

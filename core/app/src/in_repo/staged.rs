@@ -31,8 +31,8 @@ pub fn check_staged(project: &Project) -> Result<CheckDoc> {
         let is_staged = |path: &str| staged.contains(path);
         // Of two pages with one slug, the later is named.
         pages.sort_by_cached_key(|page| is_staged(page.as_str()));
-        let doubled = check::doubled_slugs(pages.iter()).into_iter();
-        doc.problems.extend(doubled.filter(|problem| {
+        let duplicates = check::duplicate_slugs(pages.iter()).into_iter();
+        doc.problems.extend(duplicates.filter(|problem| {
             problem.file.split_once('/').is_some_and(|(_, in_folder)| is_staged(in_folder))
         }));
     }

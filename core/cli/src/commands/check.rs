@@ -1,6 +1,6 @@
 //! `ctx check`.
 
-use ctx_app::in_repo;
+use ctx_app::{in_repo, pages};
 use ctx_base::{Result, text};
 use ctx_knowledge::check::{CheckDoc, Problem};
 
@@ -10,7 +10,7 @@ use crate::style;
 
 /// Fail on invalid pages, broken links, secrets and rendered files that drifted
 ///
-/// It also finds doubled slugs, conflict markers, and paths that match no file.
+/// It also finds duplicate slugs, conflict markers, and paths that match no file.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx check")]
 pub struct Args {
@@ -25,7 +25,7 @@ impl Args {
         let doc = if self.staged {
             in_repo::check_staged(&project)?
         } else {
-            in_repo::check_project(&project, &cli.registry())?
+            pages::check(&project, &cli.registry())?
         };
         cli.emit(&doc)?;
         doc.outcome()

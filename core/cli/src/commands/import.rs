@@ -1,6 +1,7 @@
 //! `ctx import`.
 
-use ctx_app::import::{self, Detector, ImportDoc, Importer, Item, Selection, Source, State};
+use ctx_app::import::{self, Detector, ImportDoc, Item, Selection, Source, State};
+use ctx_app::pages::Caller;
 use ctx_base::{Error, Result, text};
 use ctx_knowledge::page::{PageType, Status};
 
@@ -78,7 +79,7 @@ impl Args {
             return Ok(());
         };
         let progress = cli.progress("Importing", None);
-        let imported = import::apply(&project, found, &pick, Importer::Person)?;
+        let imported = import::apply(&project, found, &pick, Caller::Person)?;
         progress.finish_and_clear();
         cli.emit(&imported)
     }

@@ -1,10 +1,8 @@
 //! `ctx list`.
 
+use ctx_app::pages::{self, Pages};
 use ctx_base::{Result, text};
-use ctx_knowledge::catalog::{Catalog, Summary};
-use ctx_knowledge::page::{PagePath, Status};
-use schemars::JsonSchema;
-use serde::Serialize;
+use ctx_knowledge::page::Status;
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -18,35 +16,9 @@ use crate::style;
 )]
 pub struct Args {}
 
-#[derive(Serialize, JsonSchema)]
-pub struct Pages {
-    /// The valid ones, sorted by path.
-    pages: Vec<Listed>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Listed {
-    path: PagePath,
-    slug: String,
-    title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<String>,
-    /// Also superseded when another page says so.
-    status: Status,
-}
-
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let catalog = Catalog::load(&cli.project()?)?;
-        let superseded = catalog.superseded();
-        let pages = catalog.pages().map(|(path, Summary { title, meta, .. })| Listed {
-            path: path.clone(),
-            slug: path.slug().to_owned(),
-            title,
-            kind: meta.kind,
-            status: if superseded.contains(path.slug()) { Status::Superseded } else { meta.status },
-        });
-        cli.emit(&Pages { pages: pages.collect() })
+        cli.emit(&pages::list(&cli.project()?)?)
     }
 }
 

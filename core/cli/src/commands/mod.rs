@@ -52,7 +52,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 use ctx_base::Result;
-use ctx_knowledge::{store, sync};
+use ctx_knowledge::sync;
 use ctx_runtime::registry::manage;
 use ctx_server::admin;
 
@@ -108,9 +108,9 @@ commands! {
         Push(push::Args) => [sync::PushDoc];
         Search(search::Args) => [ctx_app::search::Found];
         Brief(brief::Args) => [ctx_app::brief::Briefed];
-        List(list::Args) => [list::Pages];
-        Read(read::Args) => [store::PageText];
-        Write(write::Args) => [write::Saved];
+        List(list::Args) => [ctx_app::pages::Pages];
+        Read(read::Args) => [ctx_app::pages::PageText];
+        Write(write::Args) => [ctx_app::pages::Saved];
         Review(review::Args) => [
             ctx_app::review::Proposals, ctx_app::review::Shown, review::Accepted, review::Rejected
         ];
@@ -120,8 +120,7 @@ commands! {
     }
     "Pages" {
         Why(why::Args) => [ctx_app::why::Why];
-        #[command(subcommand)]
-        Graph(graph::Request) => [graph::Answer];
+        Graph(graph::Args) => [ctx_app::graph::Answer];
         Import(import::Args) => [ctx_app::import::ImportDoc];
         Generate(generate::Args) => [ctx_app::generate::GenerateDoc];
     }

@@ -1,8 +1,8 @@
 //! `ctx read`.
 
+use ctx_app::pages::{self, PageText};
 use ctx_base::Result;
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::store::{self, PageText};
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -21,7 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&store::read_text(&cli.project()?, &self.slug, self.page_type)?)
+        cli.emit(&pages::read(&cli.project()?, &self.slug, self.page_type)?)
     }
 }
 

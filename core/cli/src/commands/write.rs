@@ -3,12 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Error, Result, Warning};
-use ctx_knowledge::catalog::Catalog;
+use ctx_app::pages::{self, Caller, Saved, WriteRequest};
+use ctx_base::{Result, text};
 use ctx_knowledge::page::{self, Edit, PageType, Status};
-use ctx_knowledge::recall::{lint, place};
-use ctx_knowledge::store::{self, Writer, Written};
-use schemars::JsonSchema;
+use ctx_knowledge::recall::place;
+use ctx_knowledge::store::{Writer, Written};
 use serde::Serialize;
 
 use super::arguments::read_page_file;
@@ -19,7 +18,6 @@ use crate::{lines, style};
 /// Create a page, or change its text or keys
 ///
 /// The text comes from --body, --file or a pipe. Keys that are not given stay as they are.
-/// A text with front matter of its own replaces the whole page.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx write prices --kind decision --paths 'src/billing/**' --body '# Prices are integer cents'\n  ctx write retries --tags http,billing < notes.md"
@@ -36,20 +34,30 @@ pub struct Args {
     /// A file with the text, or - for stdin
     #[arg(long)]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    keys: Keys,
+    /// The author [default: git's user.name]
+    #[arg(long)]
+    author: Option<String>,
+}
+
+// Each field is a key of the page.
+#[derive(clap::Args, Serialize)]
+struct Keys {
     /// The title [default: the first heading]
     #[arg(long)]
     title: Option<String>,
     /// The page in one sentence
-    #[arg(long)]
-    summary: Option<String>,
+    #[arg(long = "summary", value_name = "SUMMARY")]
+    reasoning_summary: Option<String>,
     /// A request, symptom or error at which agents should be shown the page; repeat it for more
     #[arg(long, value_name = "PHRASE", allow_hyphen_values = true)]
     when: Option<Vec<String>>,
     /// decision, convention, constraint, failure, howto, codemap, preference, …
     #[arg(long)]
     kind: Option<String>,
-    /// active, proposed, challenged or superseded
-    #[arg(long, value_parser = |word: &str| Status::from_word(word).ok_or("use active, proposed, challenged or superseded"))]
+    /// active, proposed, challenged, superseded or rejected
+    #[arg(long, value_parser = |word: &str| Status::from_word(word).ok_or(format!("use {}", Status::CHOICES)))]
     status: Option<Status>,
     /// Tags, with commas between; '' removes them
     #[arg(long, visible_alias = "tag")]
@@ -66,89 +74,40 @@ pub struct Args {
     /// Slugs of the pages that it replaces
     #[arg(long)]
     supersedes: Option<Vec<String>>,
-    /// The author [default: git's user.name]
-    #[arg(long)]
-    author: Option<String>,
 }
 
 impl Args {
-    pub fn run(self, cli: &Cli) -> Result<()> {
-        let project = &cli.project()?;
-        let path = store::place(project, &self.slug, self.page_type)?;
-        let list = |values: &Option<Vec<String>>| {
-            values.as_ref().map(|values| {
-                values.iter().flat_map(|value| page::split_list(value)).collect::<Vec<_>>()
-            })
-        };
-        let here = cli.working_dir()?;
-        let globs = list(&self.paths).map(|globs| {
-            globs.iter().map(|glob| place::page_glob(project, &here, glob)).collect::<Vec<_>>()
-        });
-        let keys = Edit::default()
-            .set_some("title", self.title.as_ref())
-            .set_some("kind", self.kind.as_ref())
-            .set_some("status", self.status)
-            .set_some("when", self.when.as_ref())
-            .set_some("tags", list(&self.tags))
-            .set_some("paths", globs)
-            .set_some("related", list(&self.related))
-            .set_some("sources", list(&self.sources))
-            .set_some("supersedes", list(&self.supersedes))
-            .set_some("reasoning_summary", self.summary.as_ref());
-        let body = self.body()?;
-        // In `while read slug; do ctx write $slug --tags x; done`, stdin is the loop's own list.
-        let is_stray = |piped: &str| {
-            let has_heading = |text: &str| page::sections(text).iter().any(|part| part.level > 0);
-            !has_heading(piped)
-                && store::read(project, &path).is_ok_and(|page| has_heading(page.body()))
-        };
-        let is_implied = self.body.is_none() && self.file.is_none() && keys.has_keys();
-        if is_implied && body.as_deref().is_some_and(is_stray) {
-            let message = "nothing was written: stdin holds a text without a heading, which may \
-                not be meant for the page. Add `< /dev/null` to keep the page's text, or `--file -` \
-                to replace it";
-            return Err(Error::usage(message).within(&path));
+    pub fn run(mut self, cli: &Cli) -> Result<()> {
+        let (project, here) = (&cli.project()?, cli.working_dir()?);
+        let Keys { tags, paths, related, sources, supersedes, .. } = &mut self.keys;
+        for list in [tags, paths, related, sources, supersedes].into_iter().flatten() {
+            *list = list.iter().flat_map(|value| page::split_list(value)).collect();
         }
-        if body.is_none() && !project.page_file(&path).exists() {
-            let advice = format!("ctx write {} --body '# Title'", path.slug());
-            let near = store::did_you_mean(project, path.slug());
-            let message =
-                format!("a new page needs a text: give --body or --file, or pipe it in{near}");
-            return Err(Error::usage(message).advise(advice));
+        for glob in self.keys.paths.iter_mut().flatten() {
+            *glob = place::page_glob(project, &here, glob);
         }
-        let written = store::write(
-            project,
-            &path,
-            body.as_deref(),
-            &keys,
-            &Writer { author: self.author, agent: None },
-        )?;
-        Catalog::load(project)?;
-        cli.emit(&Saved { written, warnings: lint::in_page(project, &path) })
+        let request = WriteRequest {
+            body: self.body()?,
+            body_is_implied: self.body.is_none() && self.file.is_none(),
+            name: self.slug,
+            page_type: self.page_type,
+            keys: Edit::default().set_fields(&self.keys),
+            writer: Writer { author: self.author, agent: None },
+            caller: Caller::Person,
+        };
+        cli.emit(&pages::write(project, &request)?)
     }
 
-    /// An empty text counts as none, so that a script without input cannot blank a page.
     fn body(&self) -> Result<Option<String>> {
-        let body = match (&self.body, self.file.as_deref()) {
-            (Some(body), _) => body.clone(),
-            (_, None) if io::stdin().is_terminal() => return Ok(None),
-            (_, file) => {
-                let file = file.unwrap_or(Path::new("-"));
-                let name = if file == Path::new("-") { Path::new("stdin") } else { file };
-                let bytes = read_page_file(file)?;
-                let decoded = page::decode(&bytes);
-                decoded.map_err(|invalid| invalid.into_error(name.display()))?.text.into_owned()
-            }
-        };
-        Ok(Some(body).filter(|body| !body.trim().is_empty()))
+        if self.body.is_some() || self.file.is_none() && io::stdin().is_terminal() {
+            return Ok(self.body.clone());
+        }
+        let file = self.file.as_deref().unwrap_or(Path::new("-"));
+        let name = if file == Path::new("-") { Path::new("stdin") } else { file };
+        let bytes = read_page_file(file)?;
+        let decoded = page::decode(&bytes).map_err(|invalid| invalid.into_error(name.display()))?;
+        Ok(Some(decoded.text.into_owned()))
     }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Saved {
-    #[serde(flatten)]
-    pub written: Written,
-    pub warnings: Vec<Warning>,
 }
 
 impl Report for Saved {
@@ -161,6 +120,13 @@ impl Report for Saved {
             (false, true) => "Updated",
             (false, false) => "Unchanged:",
         };
-        style::done(format!("{verb} {path} ({title})\n")) + &lines::warnings(&self.warnings)
+        let held = self.proposal.as_ref().map(|proposal| {
+            let values = [("changes", &*proposal.changes.join("\n- ")), ("id", &proposal.id)];
+            text::fill(include_str!("../../../../templates/rules/held.md"), &values)
+        });
+        style::done(format!("{verb} {path} ({title})\n"))
+            + &lines::warnings(&self.warnings)
+            + &lines::backup_line(self.backup_file.as_ref())
+            + &held.unwrap_or_default()
     }
 }

@@ -1,12 +1,12 @@
 //! `ctx_graph`, which takes the words of `ctx graph` so that both stay one command.
 
 use clap::Parser;
+use ctx_app::graph::Request;
 use ctx_base::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Access, Call, Tool};
-use crate::commands::graph::Request;
 use crate::report;
 
 pub fn tools() -> Vec<Tool> {

@@ -1,6 +1,7 @@
 //! `ctx_migrate`.
 
-use ctx_app::import::{self, Importer, Selection, Source, State};
+use ctx_app::import::{self, Selection, Source, State};
+use ctx_app::pages::Caller;
 use ctx_base::{Result, text};
 use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
@@ -46,7 +47,7 @@ fn migrate(call: &Call, args: MigrateArgs) -> Result<String> {
             // Models also send a number, or a list.
             let numbers = numbers.to_string().replace(['"', '[', ']'], "");
             let pick = Selection::parse(&numbers, found.last_number())?;
-            report::plain(&import::apply(project, found, &pick, Importer::Agent)?)
+            report::plain(&import::apply(project, found, &pick, Caller::Agent)?)
         }
         _ if args.done => {
             format!("The import is finished, with {} left out.", text::count(new, "file"))

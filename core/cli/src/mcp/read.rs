@@ -1,9 +1,9 @@
 //! `ctx_read`.
 
+use ctx_app::pages;
 use ctx_base::Result;
 use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::PageType;
-use ctx_knowledge::store;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,6 +35,6 @@ fn read(call: &Call, args: ReadArgs) -> Result<String> {
 }
 
 pub fn page(call: &Call, name: &str, page_type: Option<PageType>) -> Result<String> {
-    let page = store::read_text(&call.project, name, page_type)?;
+    let page = pages::read(&call.project, name, page_type)?;
     Ok(drift_notice(&call.project, &page.path).unwrap_or_default() + &page.text)
 }

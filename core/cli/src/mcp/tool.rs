@@ -103,7 +103,8 @@ fn input_schema<A: JsonSchema>() -> JsonObject {
 fn simplify(schema: &mut schemars::Schema) {
     let Some(object) = schema.as_object_mut() else { return };
     object.retain(|key, _| {
-        !["title", "default", "format", "minimum", "additionalProperties"].contains(&key.as_str())
+        !["title", "default", "format", "minimum", "additionalProperties", "writeOnly"]
+            .contains(&key.as_str())
     });
     if let Some(Value::Array(types)) = object.get("type")
         && let Some(given) = types.iter().find(|name| *name != "null").cloned()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::Packed;
 use super::scan::ScannedFile;
 use crate::Project;
-use crate::page::{self, Invalid, Meta, Page, PagePath, Stage, Status};
+use crate::page::{self, Invalid, Meta, Page, PagePath, Reference, Stage, Status};
 
 /// A file at a valid page path.
 #[derive(Debug)]
@@ -21,17 +21,24 @@ pub struct Entry {
     pub(super) in_base_at: Option<u32>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     pub title: String,
     /// The start of the first paragraph.
     pub lead: String,
     pub meta: Meta,
+    /// The links in the text that may lead to a page.
+    pub page_links: Vec<Reference>,
 }
 
 impl From<Page> for Summary {
     fn from(page: Page) -> Self {
-        Self { lead: page.lead(), title: page.title, meta: page.meta }
+        Self {
+            lead: page.lead(),
+            page_links: page.page_links(),
+            title: page.title,
+            meta: page.meta,
+        }
     }
 }
 

@@ -14,6 +14,7 @@ const DERIVED: &str = "Derived from the pages by ctx; an edit here is lost.";
 
 pub fn index(catalog: &Catalog) -> String {
     let mut index = format!("# Knowledge index\n\n{DERIVED}\n");
+    let statuses = catalog.statuses();
     for page_type in PageType::ALL {
         let entries = catalog.entries().iter().filter(|entry| entry.path.page_type() == page_type);
         let mut pages = entries.filter_map(Entry::page).peekable();
@@ -23,8 +24,9 @@ pub fn index(catalog: &Catalog) -> String {
         for (path, summary) in pages {
             index +=
                 &format!("- [{}]({path})", summary.title.replace('[', "\\[").replace(']', "\\]"));
-            if summary.meta.status != Status::Active {
-                index += &format!(" ({})", summary.meta.status.name());
+            let status = statuses.of(path, summary.meta.status);
+            if status != Status::Active {
+                index += &format!(" ({})", status.name());
             }
             if let Some(reason) = &summary.meta.reasoning_summary {
                 index += &format!(": {}", text::one_line(reason, 200));
@@ -53,7 +55,7 @@ pub fn tags(catalog: &Catalog) -> String {
 /// All that the two files show of a page, so that an edit to the rest need not rewrite them.
 pub(super) fn line_of(entry: &Entry) -> Option<impl PartialEq> {
     let Summary { title, meta, .. } = entry.summary()?;
-    Some((title, meta.status, meta.reasoning_summary, meta.tags))
+    Some((title, meta.status, meta.supersedes, meta.reasoning_summary, meta.tags))
 }
 
 /// Writes both files when the pages changed or one is missing. A read-only project goes without.

@@ -7,7 +7,7 @@ pub mod listing;
 mod pieces;
 mod scan;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use cache::Cached;
 pub use compiled::{Recipe, Rows, Table};
@@ -18,7 +18,7 @@ use scan::ScannedFile;
 pub use scan::{Scan, folders_stamp, last_fingerprint};
 
 use crate::Project;
-use crate::page::{self, Invalid, PagePath, Stage};
+use crate::page::{Invalid, PagePath, Resolver, Stage, Statuses};
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -115,8 +115,7 @@ impl Catalog {
         self.entries.iter().filter_map(Entry::page)
     }
 
-    /// The valid pages that hold today: neither proposed nor superseded, by their own status or
-    /// by another page's `supersedes`.
+    /// The valid pages whose effective status is active or challenged.
     pub fn in_force(&self) -> impl Iterator<Item = (&PagePath, Summary)> {
         self.in_force_where(|_| true).filter_map(Entry::page)
     }
@@ -127,18 +126,37 @@ impl Catalog {
     }
 
     pub fn in_force_where(&self, is_wanted: fn(Hints) -> bool) -> impl Iterator<Item = &Entry> {
-        let superseded = self.superseded();
+        let statuses = self.statuses();
         self.entries.iter().filter(move |entry| {
-            entry.hints().is_some_and(|hints| hints.status.holds() && is_wanted(hints))
-                && !superseded.contains(entry.path.slug())
+            entry.hints().is_some_and(|hints| {
+                is_wanted(hints) && statuses.of(&entry.path, hints.status).holds()
+            })
         })
     }
 
-    /// The slugs that other pages replace.
-    pub fn superseded(&self) -> HashSet<String> {
+    pub fn statuses(&self) -> Statuses {
         let replaces = |entry: &&Entry| entry.hints().is_some_and(|hints| hints.supersedes);
         let pages: Vec<_> = self.entries.iter().filter(replaces).filter_map(Entry::page).collect();
-        page::superseded(pages.iter().map(|(path, summary)| (*path, &summary.meta)))
+        Statuses::new(pages.iter().map(|(path, summary)| (*path, &summary.meta)))
+    }
+
+    /// The valid pages, each with its effective status in `meta.status`.
+    pub fn pages_with_status(&self) -> impl Iterator<Item = (&PagePath, Summary)> {
+        let statuses = self.statuses();
+        self.pages().map(move |(path, mut page)| {
+            page.meta.status = statuses.of(path, page.meta.status);
+            (path, page)
+        })
+    }
+
+    /// A link to a page that is broken for the moment still counts.
+    pub fn resolver(&self) -> Resolver {
+        let mut resolver = Resolver::default();
+        for entry in &self.entries {
+            let Summary { title, meta, .. } = entry.last_valid().unwrap_or_default();
+            resolver.add(&entry.path, &title, &meta);
+        }
+        resolver
     }
 
     pub fn fingerprint(&self) -> u64 {

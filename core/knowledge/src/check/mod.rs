@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::content::check_file;
-use self::links::{Broken, Linking, Targets};
+use self::links::LinkCheck;
 use crate::catalog::{Catalog, Entry};
-use crate::page::{PagePath, PathGlob};
+use crate::page::{PagePath, PathGlob, Resolver, Status, Statuses};
 use crate::project::FOLDER;
 use crate::{Project, store, walk};
 
@@ -79,23 +79,14 @@ impl CheckDoc {
 
 /// Checks the pages on disk against each other and against the project's files.
 pub fn check(project: &Project, catalog: &Catalog) -> CheckDoc {
-    let targets = Targets::of(project, catalog);
+    let (resolver, statuses) = (catalog.resolver(), catalog.statuses());
     let mut doc =
         CheckDoc { pages: catalog.entries().len() + catalog.strays().len(), ..Default::default() };
-    let results =
-        in_parallel(catalog.entries(), |entry| match store::read_bytes(project, &entry.path) {
-            Ok(bytes) => check_entry(entry, &bytes.unwrap_or_default(), &targets),
-            Err(error) => {
-                let cause = entry.invalid.as_ref().map_or(&error.message, |invalid| &invalid.cause);
-                (
-                    vec![Problem::in_page(Kind::InvalidPage, entry.path.as_str(), None, cause)],
-                    Default::default(),
-                )
-            }
-        });
-    for (problems, links) in results {
-        doc.problems.extend(problems.into_iter().chain(links.own));
-        doc.warnings.extend(links.imported);
+    for found in
+        in_parallel(catalog.entries(), |entry| check_entry(project, entry, &resolver, &statuses))
+    {
+        doc.problems.extend(found.problems);
+        doc.warnings.extend(found.warnings);
     }
     let strays = catalog.strays().iter();
     doc.problems.extend(
@@ -103,26 +94,46 @@ pub fn check(project: &Project, catalog: &Catalog) -> CheckDoc {
             Problem::in_page(Kind::InvalidPage, &stray.path, None, &stray.invalid.cause)
         }),
     );
-    doc.problems.extend(doubled_slugs(catalog.entries().iter().map(|entry| &entry.path)));
+    doc.problems.extend(duplicate_slugs(catalog.entries().iter().map(|entry| &entry.path)));
     note_unmatched_paths(project, catalog, &mut doc);
     doc
 }
 
 /// The catalog has a valid page's keys already, and parsing them again would take most of the time.
-fn check_entry(entry: &Entry, bytes: &[u8], targets: &Targets) -> (Vec<Problem>, Broken) {
-    let path = &entry.path;
-    let Some(summary) = entry.summary() else {
-        return (check_file(path.as_str(), bytes), Broken::default());
-    };
-    let text = &text::plain(bytes);
-    let page = Linking { path, meta: &summary.meta, text };
-    (content::check_text(path.as_str(), text), targets.broken_links(&page))
+fn check_entry(
+    project: &Project,
+    entry: &Entry,
+    resolver: &Resolver,
+    statuses: &Statuses,
+) -> CheckDoc {
+    let (path, mut doc) = (&entry.path, CheckDoc::default());
+    match (store::read_bytes(project, path).map(Option::unwrap_or_default), entry.summary()) {
+        (Err(error), _) => {
+            let cause = entry.invalid.as_ref().map_or(&error.message, |invalid| &invalid.cause);
+            doc.problems.push(Problem::in_page(Kind::InvalidPage, path.as_str(), None, cause));
+        }
+        (Ok(bytes), None) => doc.problems = check_file(path.as_str(), &bytes),
+        (Ok(bytes), Some(page)) => {
+            let (meta, text) = (&page.meta, &text::plain(&bytes));
+            let links = LinkCheck { project, resolver, path, meta, text };
+            doc.problems = content::check_text(path.as_str(), text);
+            doc.problems.extend(links.in_keys());
+            match statuses.of(path, meta.status) {
+                // The page is history, and so may be the code that it links to.
+                Status::Superseded | Status::Rejected => {}
+                // The text of an imported file is kept as it was.
+                _ if meta.imported_from.is_some() => doc.warnings = links.in_text(),
+                _ => doc.problems.extend(links.in_text()),
+            }
+        }
+    }
+    doc
 }
 
 /// Slugs that differ only in letter case count too: such files cannot both exist on most laptops.
-pub fn doubled_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Problem> {
+pub fn duplicate_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Problem> {
     let mut first: HashMap<String, &PagePath> = HashMap::new();
-    let doubled = paths.filter_map(|path| {
+    let duplicates = paths.filter_map(|path| {
         let other = *first.entry(path.slug().to_lowercase()).or_insert(path);
         (other != path).then(|| {
             let message =
@@ -130,7 +141,7 @@ pub fn doubled_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Probl
             Problem::in_page(Kind::DuplicateSlug, path.as_str(), None, &message)
         })
     });
-    doubled.collect()
+    duplicates.collect()
 }
 
 /// A rule's `path` is not looked at, as it may guard a file that must never come to exist. Nor is

@@ -10,7 +10,7 @@ use super::schema::{self, ARTIFACT, BRANCH, MODEL, PAGE, PROJECT, Properties, SE
 use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::journal::Journal;
-use crate::page::{PagePath, PageType, PathGlob};
+use crate::page::{LinkKind, PagePath, PageType, PathGlob, Reference};
 
 #[derive(Default)]
 pub(super) struct Derived {
@@ -103,33 +103,33 @@ impl Derived {
         let touched = self.nodes.keys().filter(|node| node.kind == ARTIFACT);
         let touched: Vec<String> = touched.map(|file| file.key.clone()).collect();
         // A slug means the wiki's page before the source of the same name.
-        let mut pages: Vec<_> = catalog.pages().collect();
+        let mut pages: Vec<_> = catalog.pages_with_status().collect();
         pages.sort_by_key(|(path, _)| path.page_type() == PageType::Source);
-        let pages: Vec<_> = pages
-            .into_iter()
-            .map(|(path, summary)| (self.add_page(path, &summary), summary.meta))
-            .collect();
-        for (page, meta) in pages {
+        let nodes: HashMap<_, _> =
+            pages.iter().map(|(path, summary)| (*path, self.add_page(path, summary))).collect();
+        let resolver = catalog.resolver();
+        for (path, Summary { meta, page_links, .. }) in pages {
+            let page = &nodes[path];
+            let target_of = |link: &Reference| nodes.get(resolver.resolve(&meta, link)?).cloned();
             for tag in &meta.tags {
                 let topic = self.add(TOPIC, tag, &[("name", Some(tag))]);
-                self.link(&page, "HAS_TOPIC", topic);
+                self.link(page, "HAS_TOPIC", topic);
             }
-            for (edge, slugs) in [
-                ("RELATES_TO", &meta.related),
-                ("HAS_SOURCE", &meta.sources),
-                ("SUPERSEDES", &meta.supersedes),
-            ] {
-                for other in slugs.iter().map(|slug| Identity::new(PAGE, slug)) {
-                    if self.nodes.contains_key(&other) {
-                        self.link(&page, edge, other);
-                    }
+            for link in meta.references().map(|(_, link)| link).chain(page_links) {
+                let edge = match link.kind {
+                    LinkKind::Related | LinkKind::Wiki | LinkKind::Markdown => "RELATES_TO",
+                    LinkKind::Source => "HAS_SOURCE",
+                    LinkKind::Supersedes => "SUPERSEDES",
+                    LinkKind::Typed => continue,
+                };
+                if let Some(other) = target_of(&link).filter(|other| other != page) {
+                    self.link(page, edge, other);
                 }
             }
             for link in &meta.links {
-                let other = Some(Identity::new(PAGE, &link.to))
-                    .filter(|other| self.nodes.contains_key(other));
+                let other = target_of(&Reference::new(LinkKind::Typed, &link.to));
                 let other = other.unwrap_or_else(|| self.add_artifact(&link.to));
-                self.link(&page, &schema::edge_name(&link.kind), other);
+                self.link(page, &schema::edge_name(&link.kind), other);
             }
             for glob in meta.paths.iter().map(|pattern| PathGlob::new(pattern)) {
                 let prefix = glob.literal_prefix();
@@ -140,7 +140,7 @@ impl Derived {
                     .take_while(|file| file.starts_with(prefix))
                     .filter(|file| glob.covers(file))
                 {
-                    self.link(&page, "GOVERNS", Identity::new(ARTIFACT, file));
+                    self.link(page, "GOVERNS", Identity::new(ARTIFACT, file));
                 }
             }
         }

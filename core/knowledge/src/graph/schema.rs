@@ -108,7 +108,7 @@ pub const NODE_KINDS: &[NodeKind] = &[
         required("slug", "Its name"),
         required("title", "Its title"),
         required("type", "concept, entity, analysis or source"),
-        required("status", "active, proposed, challenged or superseded"),
+        required("status", crate::page::Status::CHOICES),
         optional("kind", "decision, convention, failure, …"),
         optional("author", "Who wrote it"),
         optional("summary", "The page in one sentence"),

@@ -7,8 +7,8 @@ use ctx_base::time::Time;
 use serde_json::Value;
 
 use super::merge::{merge_lines, pick};
-use super::outline::{LIST_KEYS, Part};
-use crate::page::Edit;
+use super::outline::Part;
+use crate::page::{Edit, Meta};
 
 /// Keys that every write stamps anew, so that two edits always differ in them.
 const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
@@ -66,7 +66,7 @@ fn can_be_written_anew(field: &Part, value: Option<&Value>) -> bool {
         item.as_str().is_some_and(|text| serde_json::from_str::<Value>(text).is_err())
     };
     let is_words = value.and_then(Value::as_array).is_some_and(|items| items.iter().all(is_word));
-    LIST_KEYS.contains(&name)
+    Meta::default().list(name).is_some()
         || matches!(name, "rules" | "links")
         || (is_words && field.text.starts_with(name))
 }

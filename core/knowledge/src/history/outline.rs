@@ -8,13 +8,10 @@ use ctx_base::Logged;
 use serde_json::Value;
 
 use crate::page::yaml::{self, Layout, Node};
-use crate::page::{self, split_list};
+use crate::page::{self, Meta, split_list};
 
 pub(super) const PREAMBLE: &str = "_preamble";
 pub(super) const FRONT_MATTER: &str = "front matter";
-
-/// Keys whose value is a list even when it is written as one text.
-pub(super) const LIST_KEYS: [&str; 5] = ["tags", "related", "sources", "paths", "supersedes"];
 
 pub(super) struct Outline<'a> {
     /// All before the first key, with the opening `---`. Empty without front matter.
@@ -162,7 +159,7 @@ fn numbered(mut parts: Vec<Part>) -> Vec<Part> {
 
 fn field_value(key: &str, node: Node) -> Option<Value> {
     match node {
-        Node::Text(text) if LIST_KEYS.contains(&key) => Some(split_list(&text).into()),
+        Node::Text(text) if Meta::default().list(key).is_some() => Some(split_list(&text).into()),
         node => value(node),
     }
 }

@@ -19,6 +19,17 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// Sets a key for each field of `keys` that has a value. A blank text removes its key.
+    #[must_use]
+    pub fn set_fields(self, keys: &impl Serialize) -> Self {
+        let Ok(Value::Object(fields)) = serde_json::to_value(keys) else { return self };
+        fields.into_iter().fold(self, |edit, (key, value)| match value {
+            Value::Null => edit,
+            Value::String(text) if text.trim().is_empty() => edit.set(&key, ()),
+            value => edit.set(&key, value),
+        })
+    }
+
     /// Sets a key. `None` and an empty list remove it.
     #[must_use]
     pub fn set(mut self, key: &str, value: impl Serialize) -> Self {

@@ -1,80 +1,123 @@
 //! Turns front matter as people write it into [`Meta`], and checks it against the page's path.
 
+use std::any::Any;
 use std::collections::HashSet;
 
 use ctx_base::Logged;
 use ctx_base::time::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::yaml::{Field, MAX_NODES, Node};
 use super::{
-    Action, Invalid, Link, Meta, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Verified,
+    Action, Invalid, Link, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Verified,
 };
 
 /// Each target of a link holds a copy of its type.
 const MAX_LINK_TYPE_BYTES: usize = 100;
 
+/// Declares each key once: its description, its name, its type and the function that reads it.
+macro_rules! keys {
+    ($($(#[$description:meta])* $key:ident: $type:ty = $read:ident,)+) => {
+        /// A page's front matter. Every key is optional, and keys that are not listed here are kept.
+        /// `schema`, `slug` and `type` must agree with the page's path where they are given.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default)]
+        pub struct Meta {
+            $($(#[$description])* pub $key: $type,)+
+        }
+
+        impl Meta {
+            /// Says whether the key is one of ours.
+            fn assign(&mut self, Field { key, value, .. }: &Field) -> Result<bool, String> {
+                match key.as_str() {
+                    "schema" => schema(value)?,
+                    "slug" | "type" => drop(text(value)?),
+                    $(stringify!($key) => self.$key = $read(value)?,)+
+                    _ => return Ok(false),
+                }
+                Ok(true)
+            }
+
+            /// The value of a key that is a list of texts.
+            pub fn list(&self, key: &str) -> Option<&Vec<String>> {
+                match key {
+                    $(stringify!($key) => (&self.$key as &dyn Any).downcast_ref(),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+keys! {
+    /// Without it, the first heading is the title.
+    title: Option<String> = text,
+    author: Option<String> = names,
+    /// The agent that wrote the page.
+    agent: Option<String> = names,
+    created: Option<Time> = time,
+    updated: Option<Time> = time,
+    /// Slugs of the source pages that record how this was worked out.
+    sources: Vec<String> = slugs,
+    /// Slugs of related pages.
+    related: Vec<String> = slugs,
+    tags: Vec<String> = tags,
+    /// The page in one sentence.
+    reasoning_summary: Option<String> = text,
+    /// The requests, symptoms and errors at which the page should be shown.
+    when: Vec<String> = list,
+    /// decision, convention, constraint, failure, howto, codemap, preference, or your own word.
+    kind: Option<String> = lower_case,
+    /// Globs of the code that the page governs.
+    paths: Vec<String> = list,
+    status: Status = status,
+    /// Slugs of the pages that this one replaces.
+    supersedes: Vec<String> = slugs,
+    /// What the gate warns of, asks about or blocks.
+    rules: Vec<Rule> = rules,
+    /// A command that proves the page. It runs only after `ctx trust`.
+    verify: Option<String> = text,
+    /// The last confirmation.
+    verified: Option<Verified> = verified,
+    /// Why someone doubts the page. `ctx confirm` removes it.
+    challenge: Option<String> = text,
+    /// Typed edges to other pages and to artifacts.
+    links: Vec<Link> = links,
+    /// The file that `ctx import` made this page from.
+    imported_from: Option<String> = text,
+    /// That file's hash at the time.
+    imported_hash: Option<String> = text,
+    /// The hash of the text that the import wrote, which tells whether anyone edited it.
+    imported_text: Option<String> = text,
+    /// The hash of the text that `ctx generate` wrote, which tells whether anyone edited it.
+    generated: Option<String> = text_or_nothing,
+}
+
 pub fn read(path: &PagePath, fields: &[Field]) -> Result<Meta, Invalid> {
     let mut meta = Meta::default();
-    let mut seen = HashSet::new();
+    let (mut seen, mut listed) = (HashSet::new(), 0);
     for field in fields {
         let invalid =
             |cause| Invalid::new(Stage::Validate, field.line, format!("{}: {cause}", field.key));
-        if assign(&mut meta, field).map_err(invalid)? && !seen.insert(&field.key) {
+        if meta.assign(field).map_err(invalid)? && !seen.insert(&field.key) {
             return Err(invalid("this key is given twice; keep one".to_owned()));
         }
         // To YAML, a list written as `a, b` is one value.
-        let lists = [&meta.tags, &meta.paths, &meta.related, &meta.sources, &meta.supersedes];
-        if lists.map(Vec::len).iter().sum::<usize>() + meta.links.len() > MAX_NODES {
+        listed += meta.list(&field.key).map_or(0, Vec::len);
+        if listed + meta.links.len() > MAX_NODES {
             return Err(invalid(format!("the lists are past the limit of {MAX_NODES} values")));
         }
     }
     check_place(path, fields)?;
-    // Unlike a page that held once, one that was turned down never replaced anything.
-    let word = text_at(fields, &["status"]).unwrap_or_default();
-    if word.is_some_and(|word| word.eq_ignore_ascii_case("rejected")) {
-        meta.supersedes.clear();
-    }
     Ok(meta)
 }
 
-/// Says whether the key is one of ours.
-fn assign(meta: &mut Meta, Field { key, value, .. }: &Field) -> Result<bool, String> {
-    match key.as_str() {
-        "schema" => match text(value)? {
-            Some(schema) if !schema.eq_ignore_ascii_case(SCHEMA) => {
-                return Err(format!("`{schema}` is not {SCHEMA}; a newer page needs `ctx update`"));
-            }
-            _ => {}
-        },
-        "slug" | "type" => drop(text(value)?),
-        "title" => meta.title = text(value)?,
-        "author" => meta.author = names(value)?,
-        "agent" => meta.agent = names(value)?,
-        "created" => meta.created = time(value)?,
-        "updated" => meta.updated = time(value)?,
-        "sources" => meta.sources = slugs(value)?,
-        "related" => meta.related = slugs(value)?,
-        "supersedes" => meta.supersedes = slugs(value)?,
-        "tags" => meta.tags = list(value)?.iter().flat_map(|item| tags(item)).collect(),
-        "reasoning_summary" => meta.reasoning_summary = text(value)?,
-        "when" => meta.when = list(value)?,
-        "kind" => meta.kind = text(value)?.map(|kind| kind.to_lowercase()),
-        "paths" => meta.paths = list(value)?,
-        "status" => meta.status = status(value)?,
-        "rules" => meta.rules = items(value).iter().map(rule).collect::<Result<_, _>>()?,
-        "verify" => meta.verify = text(value)?,
-        "verified" => meta.verified = verified(value)?,
-        "links" => {
-            meta.links = items(value).iter().map(links).collect::<Result<Vec<_>, _>>()?.concat()
-        }
-        "challenge" => meta.challenge = text(value)?,
-        "imported_from" => meta.imported_from = text(value)?,
-        "imported_hash" => meta.imported_hash = text(value)?,
-        "imported_text" => meta.imported_text = text(value)?,
-        "generated" => meta.generated = text(value).unwrap_or_default(),
-        _ => return Ok(false),
-    }
-    Ok(true)
+fn schema(node: &Node) -> Result<(), String> {
+    let other = text(node)?.filter(|schema| !schema.eq_ignore_ascii_case(SCHEMA));
+    other.map_or(Ok(()), |it| {
+        Err(format!("`{it}` is not {SCHEMA}; a newer page needs `ctx update`"))
+    })
 }
 
 fn check_place(path: &PagePath, fields: &[Field]) -> Result<(), Invalid> {
@@ -113,6 +156,15 @@ fn text(node: &Node) -> Result<Option<String>, String> {
         Node::Text(text) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
         _ => Err("expected one text; put it in quotes".to_owned()),
     }
+}
+
+fn lower_case(node: &Node) -> Result<Option<String>, String> {
+    Ok(text(node)?.map(|text| text.to_lowercase()))
+}
+
+/// For a key that other tools use too, with values of their own.
+fn text_or_nothing(node: &Node) -> Result<Option<String>, String> {
+    Ok(text(node).unwrap_or_default())
 }
 
 fn names(node: &Node) -> Result<Option<String>, String> {
@@ -161,8 +213,12 @@ pub fn split_list(text: &str) -> Vec<String> {
     parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
 }
 
+fn tags(node: &Node) -> Result<Vec<String>, String> {
+    Ok(list(node)?.iter().flat_map(|item| tags_in(item)).collect())
+}
+
 /// The tags in one item, which may be `#a #b`, a piece of a quoted `"[a, b]"`, or in curly quotes.
-fn tags(item: &str) -> impl Iterator<Item = String> {
+fn tags_in(item: &str) -> impl Iterator<Item = String> {
     let bare = item.trim_start_matches(['[', '“']).trim_end_matches([']', '”']);
     let item = if bare.contains(['[', ']', '“', '”']) { item } else { bare };
     let most = if item.starts_with('#') { usize::MAX } else { 1 };
@@ -177,13 +233,16 @@ fn slugs(node: &Node) -> Result<Vec<String>, String> {
 
 fn status(node: &Node) -> Result<Status, String> {
     let Some(word) = text(node)? else { return Ok(Status::Active) };
-    Status::from_word(&word)
-        .ok_or_else(|| format!("`{word}` is not active, proposed, challenged or superseded"))
+    Status::from_word(&word).ok_or_else(|| format!("`{word}` is not {}", Status::CHOICES))
 }
 
 fn text_at(fields: &[Field], keys: &[&str]) -> Result<Option<String>, String> {
     let field = fields.iter().find(|field| keys.contains(&field.key.as_str()));
     field.map_or(Ok(None), |field| text(&field.value))
+}
+
+fn rules(node: &Node) -> Result<Vec<Rule>, String> {
+    items(node).iter().map(rule).collect()
 }
 
 fn rule(node: &Node) -> Result<Rule, String> {
@@ -212,8 +271,12 @@ fn verified(node: &Node) -> Result<Option<Verified>, String> {
     }
 }
 
-/// Takes `{type: depends_on, to: x}`, `{depends_on: [x, y]}` and a bare `x`.
 fn links(node: &Node) -> Result<Vec<Link>, String> {
+    Ok(items(node).iter().map(links_in).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Takes `{type: depends_on, to: x}`, `{depends_on: [x, y]}` and a bare `x`.
+fn links_in(node: &Node) -> Result<Vec<Link>, String> {
     const UNTYPED: &str = "relates_to";
     let to_each = |kind: &str, targets: &Node| {
         let kind = &kind[..kind.floor_char_boundary(MAX_LINK_TYPE_BYTES)];

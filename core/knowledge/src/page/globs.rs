@@ -1,8 +1,8 @@
 //! What a glob in a page's `paths` or `rules` covers.
 
-use ctx_base::Logged;
 use ctx_base::system::LONGEST_PATH;
-use globset::{Glob, GlobBuilder, GlobMatcher};
+
+use super::Wildcard;
 
 /// A glob over paths relative to the project. `*` stays within one folder and `**` crosses them.
 /// What names a folder covers all that is in it. A pattern such as `*.sql`, with a wildcard and
@@ -10,13 +10,11 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 #[derive(Clone, Debug)]
 pub struct PathGlob {
     pattern: String,
-    /// Text that every covered path holds, which rules most files of a large project out.
-    needle: String,
-    /// Built on first use: a hook checks many globs, and few get past their literal parts.
-    matchers: std::sync::OnceLock<Vec<GlobMatcher>>,
+    wildcard: Wildcard<'static>,
+    /// Brackets may be part of a name beside other wildcards too: `app/[id]/*.tsx`.
+    literal_brackets: Option<Wildcard<'static>>,
 }
 
-const MAX_GLOB_BYTES: usize = 2000;
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 impl PathGlob {
@@ -29,7 +27,23 @@ impl PathGlob {
             _ if floats => format!("**/{plain}"),
             _ => plain.to_owned(),
         };
-        Self { needle: needle(&pattern).to_owned(), pattern, matchers: Default::default() }
+        let folder = pattern.strip_suffix("/**").unwrap_or(&pattern);
+        Self {
+            wildcard: Wildcard::path(folder.to_owned()),
+            literal_brackets: folder
+                .contains('[')
+                .then(|| Wildcard::path(folder.replace('[', "[[]"))),
+            pattern,
+        }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.wildcard.is_valid()
+    }
+
+    /// Text that every covered path holds.
+    pub fn needle(&self) -> &str {
+        self.wildcard.literals().max_by_key(|literal| literal.len()).unwrap_or_default()
     }
 
     /// The pattern in its plain form.
@@ -51,9 +65,6 @@ impl PathGlob {
     }
 
     pub fn covers(&self, path: &str) -> bool {
-        if !path.contains(&self.needle) {
-            return false;
-        }
         let is_inside = |folder: &str| {
             path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
@@ -69,30 +80,9 @@ impl PathGlob {
             folder.rsplit(WILDCARDS).next().unwrap_or_default().trim_start_matches('/');
         let mut candidates =
             folders_down_to(path).skip(1).filter(|candidate| candidate.ends_with(literal_suffix));
-        let build = || {
-            // Brackets may be part of a name beside other wildcards too: `app/[id]/*.tsx`.
-            let as_names = folder.contains('[').then(|| folder.replace('[', "[[]"));
-            let readings = [Some(folder), as_names.as_deref()].into_iter().flatten();
-            readings.filter_map(|it| Some(parse_glob(it, true)?.compile_matcher())).collect()
-        };
-        candidates.any(|candidate| {
-            self.matchers.get_or_init(build).iter().any(|matcher| matcher.is_match(candidate))
-        })
+        let wildcards = || [&self.wildcard].into_iter().chain(&self.literal_brackets);
+        candidates.any(|candidate| wildcards().any(|wildcard| wildcard.matches(candidate)))
     }
-}
-
-/// The longest plain text after a wildcard, outside any braces and brackets.
-fn needle(pattern: &str) -> &str {
-    let mut parts = pattern.split(['{', '}', '[', ']']);
-    let outside = [parts.next(), parts.next_back()].into_iter().flatten();
-    let plain = outside.flat_map(|part| part.split(WILDCARDS)).skip(1);
-    plain.map(|text| text.trim_matches('/')).max_by_key(|text| text.len()).unwrap_or_default()
-}
-
-/// `None` for a pattern that is not valid, or so long that globset would panic on its regex.
-pub fn parse_glob(pattern: &str, star_stops_at_slash: bool) -> Option<Glob> {
-    let builder = (pattern.len() <= MAX_GLOB_BYTES).then(|| GlobBuilder::new(pattern));
-    builder?.literal_separator(star_stops_at_slash).build().logged()
 }
 
 /// For `a/b`: the empty path, `a` and `a/b`.

@@ -7,18 +7,20 @@ mod links;
 mod meta;
 mod path;
 mod sections;
-mod superseded;
+mod status;
+mod wildcard;
 pub mod yaml;
 
 use ctx_base::text;
 pub use edit::{Edit, with_keys_of};
-pub use front_matter::split_list;
-pub use globs::{PathGlob, folders_down_to, parse_glob};
-pub use links::page_named_by;
-pub use meta::{Action, Invalid, Link, Meta, Rule, SCHEMA, Stage, Status, Verified};
+pub use front_matter::{Meta, split_list};
+pub use globs::{PathGlob, folders_down_to};
+pub use links::{LinkKind, Reference, Resolver, references_in};
+pub use meta::{Action, Invalid, Link, Rule, SCHEMA, Stage, Verified};
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};
-pub use superseded::superseded;
+pub use status::{Status, Statuses};
+pub use wildcard::Wildcard;
 
 pub const MAX_PAGE_BYTES: u64 = 4 << 20;
 const MAX_TITLE_CHARS: usize = 200;

@@ -21,7 +21,7 @@ pub struct Layout {
 
 pub fn layout(text: &str) -> Result<Layout, Invalid> {
     const ALL_BODY: Layout = Layout { front_matter: None, body_start: 0 };
-    let (before, rest) = text.split_at(text.len() - from_first_seen(text).len());
+    let (before, rest) = text.split_at(text.len() - skip_invisible(text).len());
     let indent = before.rsplit('\n').next().unwrap_or_default();
     let mut offset = before.len();
     let mut lines = rest.split_inclusive('\n').map(|line| {
@@ -52,8 +52,14 @@ pub fn layout(text: &str) -> Result<Layout, Invalid> {
     }
 }
 
+/// The front matter, without its `---` lines, and the body.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let Layout { front_matter, body_start } = layout(text).ok()?;
+    Some((&text[front_matter?], &text[body_start..]))
+}
+
 /// A text without the spaces, invisible marks and HTML comments that it starts with.
-fn from_first_seen(mut text: &str) -> &str {
+fn skip_invisible(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches(|c: char| {
             c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
@@ -223,7 +229,7 @@ impl Source<'_> {
     }
 }
 
-/// What mends a line that YAML refused, for the usual slips.
+/// How to correct a line that YAML refused, for the usual mistakes.
 fn hint_for(line: &str) -> Option<String> {
     let mut values = line.split([':', ',']).map(|value| value.trim_start_matches([' ', '-', '[']));
     let reserved = values.find_map(|value| value.chars().next().filter(|c| "*@`%#".contains(*c)));

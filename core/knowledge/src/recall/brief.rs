@@ -192,7 +192,7 @@ mod tests {
         let summary = Summary {
             title: format!("Título {number}"),
             lead: "gist ".repeat(30),
-            meta: Default::default(),
+            ..Summary::default()
         };
         Note::new(&format!("wiki/concepts/p{number}.md").parse().unwrap(), &summary, "")
     }

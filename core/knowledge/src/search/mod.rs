@@ -32,7 +32,7 @@ pub use snippet::compact;
 
 use crate::Project;
 use crate::catalog::Scan;
-use crate::page::{self, Page, Status};
+use crate::page::{Page, Statuses};
 
 pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
@@ -172,11 +172,9 @@ pub struct PageSet(Index);
 impl PageSet {
     pub fn new<'a>(pages: impl IntoIterator<Item = &'a Page>) -> Result<Self> {
         let pages: Vec<&Page> = pages.into_iter().collect();
-        let superseded = page::superseded(pages.iter().map(|page| (&page.path, &page.meta)));
+        let statuses = Statuses::new(pages.iter().map(|page| (&page.path, &page.meta)));
         let documents = pages.iter().map(|page| {
-            let replaced = superseded.contains(page.path.slug());
-            let status = if replaced { Status::Superseded } else { page.meta.status };
-            Document::of_page(page, status, String::new())
+            Document::of_page(page, statuses.of(&page.path, page.meta.status), String::new())
         });
         let mut index = Index::in_memory()?;
         index.update(&[], documents, "")?;

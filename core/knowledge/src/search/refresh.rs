@@ -278,10 +278,9 @@ fn changed_pages<'a>(
     indexed: &mut HashMap<String, Indexed>,
     changes: &mut Changes,
 ) -> Vec<(&'a PagePath, Status, String)> {
-    let superseded = catalog.superseded();
+    let statuses = catalog.statuses();
     let due = catalog.entries().iter().filter_map(|entry| {
-        let own = entry.hints()?.status;
-        let status = if superseded.contains(entry.path.slug()) { Status::Superseded } else { own };
+        let status = statuses.of(&entry.path, entry.hints()?.status);
         let stamp = format!("{} {}", entry.content_hash(), status.name());
         changes.needs_indexing(indexed, entry.path.as_str(), &stamp).then_some((
             &entry.path,

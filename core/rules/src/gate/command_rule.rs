@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shell::programs::base_name;
 use super::shell::{self, Run, Surroundings, Word, plain_path};
-use super::wildcard::Wildcard;
+use ctx_knowledge::page::Wildcard;
 
 /// The runs that must all occur, in this order: `sudo rm` and `curl | sh` have two. A run keeps its `argv` only
 /// where the program must be spelled that way.

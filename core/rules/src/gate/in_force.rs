@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ctx_base::{Logged, text};
 use ctx_knowledge::catalog::{Catalog, Entry, Summary};
-use ctx_knowledge::page::{self, Page, PagePath, Rule};
+use ctx_knowledge::page::{Page, PagePath, Rule, Statuses, yaml};
 use ctx_knowledge::{Project, store, sync};
 
 const MAX_REASON_CHARS: usize = 600;
@@ -29,10 +29,8 @@ pub fn rules_in_force(project: &Project, catalog: &Catalog) -> Vec<PageRules> {
     let pages: Vec<_> = entries
         .filter_map(|entry| Some((&entry.path, merged(project, entry, &conflicts)?)))
         .collect();
-    let replaced = page::superseded(pages.iter().map(|(path, page)| (*path, &page.meta)));
-    let holding = pages
-        .iter()
-        .filter(|(path, page)| page.meta.status.holds() && !replaced.contains(path.slug()));
+    let statuses = Statuses::new(pages.iter().map(|(path, page)| (*path, &page.meta)));
+    let holding = pages.iter().filter(|(path, page)| statuses.of(path, page.meta.status).holds());
     holding
         .filter(|(_, page)| !page.meta.rules.is_empty())
         .map(|(path, page)| PageRules {
@@ -114,9 +112,9 @@ fn sides(text: &str) -> [String; 2] {
 
 /// The page without the keys that do not bear on its rules, one of which may be what broke it.
 fn only_rules(text: &str) -> String {
-    let mut lines = text.trim_start().lines().skip(1);
+    let (front_matter, body) = yaml::split(text).unwrap_or((text, ""));
     let (mut kept, mut keeping) = (String::from("---\n"), false);
-    for line in lines.by_ref().take_while(|line| line.trim_end() != "---") {
+    for line in front_matter.lines() {
         if !line.starts_with([' ', '\t', '-', ']']) && !line.is_empty() {
             keeping = line.starts_with('#') && keeping
                 || ["rules:", "status:"].iter().any(|key| line.to_lowercase().starts_with(key));
@@ -125,7 +123,7 @@ fn only_rules(text: &str) -> String {
             kept.extend([line, "\n"]);
         }
     }
-    kept + "---\n" + &lines.collect::<Vec<_>>().join("\n")
+    kept + "---\n" + body
 }
 
 fn reason(page: &Summary) -> String {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use ctx_base::{Result, text};
 use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{Catalog, Recipe, Rows, Table};
+use ctx_knowledge::page::Wildcard;
 use ctx_knowledge::page::folders_down_to;
 use ctx_knowledge::{Project, sync};
 use serde::de::DeserializeOwned;
@@ -14,7 +15,6 @@ use super::compile::{Compiled, compile, problems};
 use super::path_rule::PathRule;
 use super::paths::{Extent, Target};
 use super::shell::{Run, programs};
-use super::wildcard::SPECIAL;
 use super::{MAX_RULE_BYTES, rules_in_force};
 
 const TABLE: Recipe = Recipe { cache: Cache::Rules, other_inputs: sync::conflicts_stamp, build };
@@ -145,7 +145,7 @@ impl<'a> Index<'a> {
 /// The folder below which a write reaches, by a wildcard or as a whole tree.
 fn affected_folder(target: &Target) -> Option<&str> {
     let path = target.relative.as_deref()?;
-    match path.find(SPECIAL) {
+    match path.find(Wildcard::SPECIAL) {
         Some(wildcard) => Some(path[..wildcard].rsplit_once('/').unwrap_or_default().0),
         None => (target.extent == Extent::Tree).then_some(path),
     }

@@ -15,7 +15,6 @@ mod path_rule;
 mod paths;
 pub mod shell;
 pub mod snoozes;
-mod wildcard;
 
 use std::path::{Path, PathBuf};
 

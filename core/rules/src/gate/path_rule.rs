@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use ctx_base::paths::slashed;
-use ctx_knowledge::page::PathGlob;
+use ctx_knowledge::page::{PathGlob, Wildcard};
 
 use super::paths::{Extent, Target};
-use super::wildcard::Wildcard;
 
 pub struct PathRule<'a> {
     text: &'a str,
@@ -24,7 +23,7 @@ impl<'a> PathRule<'a> {
         } else if self.text.starts_with('!') {
             Some("starts with `!`; put exceptions under `unless`")
         } else {
-            (!Wildcard::path(self.glob.as_str()).is_valid()).then_some("is not a valid glob")
+            (!self.glob.is_valid()).then_some("is not a valid glob")
         }
     }
 
@@ -35,10 +34,7 @@ impl<'a> PathRule<'a> {
 
     /// Text that every path under this rule holds.
     pub fn needle(&self) -> &str {
-        Wildcard::path(self.glob.as_str())
-            .literals()
-            .max_by_key(|literal| literal.len())
-            .unwrap_or_default()
+        self.glob.needle()
     }
 
     pub fn may_lie_outside(&self) -> bool {
@@ -68,7 +64,7 @@ impl<'a> PathRule<'a> {
                 && target.absolute.join(self.fixed_start()).exists();
         }
         let leads_there =
-            |(part, fixed): (&&str, &&str)| *part != "**" && Wildcard::path(part).matches(fixed);
+            |(part, fixed): (&&str, &&str)| *part != "**" && Wildcard::path(*part).matches(fixed);
         if fixed.first() != parts.first() || !parts.iter().zip(&fixed).all(leads_there) {
             return false;
         }

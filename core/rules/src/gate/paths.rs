@@ -7,7 +7,7 @@ use ctx_base::paths::{resolve_links, slashed, without_dots};
 use ctx_knowledge::Project;
 use ignore::WalkBuilder;
 
-use super::wildcard::{SPECIAL, Wildcard};
+use ctx_knowledge::page::Wildcard;
 
 /// How many entries of a folder are looked at for one wildcard or one recursive command.
 const MAX_ENTRIES: usize = 20_000;
@@ -59,7 +59,7 @@ impl Write {
     }
 
     pub fn needs_search(&self) -> bool {
-        self.path.to_string_lossy().contains(SPECIAL)
+        self.path.to_string_lossy().contains(Wildcard::SPECIAL)
     }
 
     fn physical(&self) -> PathBuf {
@@ -94,12 +94,14 @@ impl Target {
     }
 
     fn matching_files(&self) -> Vec<Target> {
-        let Some(pattern) = self.relative.as_deref().filter(|path| path.contains(SPECIAL)) else {
+        let Some(pattern) =
+            self.relative.as_deref().filter(|path| path.contains(Wildcard::SPECIAL))
+        else {
             return Vec::new();
         };
         let parts: Vec<_> = pattern.split('/').collect();
-        let (plain, wild) =
-            parts.split_at(parts.iter().take_while(|part| !part.contains(SPECIAL)).count());
+        let (plain, wild) = parts
+            .split_at(parts.iter().take_while(|part| !part.contains(Wildcard::SPECIAL)).count());
         let absolute =
             self.absolute.ancestors().nth(wild.len()).unwrap_or(&self.absolute).to_owned();
         let start = Target { absolute, relative: Some(plain.join("/")), extent: self.extent };

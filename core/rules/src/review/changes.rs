@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use ctx_knowledge::page::{Edit, Meta, Rule, Status};
+use ctx_knowledge::page::{Edit, Meta, Rule};
 use serde::{Deserialize, Serialize};
 
 use crate::gate;
@@ -20,7 +20,6 @@ pub enum Key {
 /// The keys whose change would add or remove a rule or a verify command. `has_rules` knows the other pages.
 pub fn needing_review(before: &Meta, after: &Meta, has_rules: impl Fn(&str) -> bool) -> Vec<Key> {
     let replaces_rules = before.supersedes.iter().any(|slug| has_rules(slug));
-    let is_proposed = |meta: &Meta| meta.status == Status::Proposed;
     let switches_own_rules =
         !before.rules.is_empty() && before.status.holds() != after.status.holds();
     let keys = [
@@ -28,7 +27,8 @@ pub fn needing_review(before: &Meta, after: &Meta, has_rules: impl Fn(&str) -> b
         (Key::Verify, before.verify != after.verify),
         (
             Key::Status,
-            switches_own_rules || replaces_rules && is_proposed(before) != is_proposed(after),
+            switches_own_rules
+                || replaces_rules && before.status.was_accepted() != after.status.was_accepted(),
         ),
         (
             Key::Supersedes,

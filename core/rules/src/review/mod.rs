@@ -167,7 +167,7 @@ pub fn accept(project: &Project, proposal: &Proposal, seen: Option<&str>) -> Res
     drafts::remove(project, path)
 }
 
-/// The text is kept under `.local/rejected/`. A shared page is marked as superseded, so that the team learns of it.
+/// The text is kept under `.local/rejected/`. A shared page is marked as rejected, so that the team learns of it.
 pub fn reject(project: &Project, proposal: &Proposal) -> Result<()> {
     let path = &proposal.path;
     match Draft::load(project, path)? {
@@ -175,13 +175,10 @@ pub fn reject(project: &Project, proposal: &Proposal) -> Result<()> {
             files::write_private(&drafts::rejected_file(project, path), &draft.bytes)?;
             drafts::remove(project, path)
         }
-        None => {
-            // A page that was turned down replaces nothing.
-            let edit =
-                Edit::default().set("status", Status::Superseded).set("supersedes", None::<&str>);
-            store::update(project, path, |bytes| apply(path, &edit, bytes.unwrap_or_default()))
-                .map(drop)
-        }
+        None => store::update(project, path, |bytes| {
+            with_status(path, bytes.unwrap_or_default(), Status::Rejected)
+        })
+        .map(drop),
     }
 }
 

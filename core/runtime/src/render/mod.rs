@@ -198,20 +198,23 @@ impl RenderDoc {
         body: &str,
         read_by: Vec<String>,
     ) -> Result<()> {
-        let put = |dry_run| file.put(body, file.text.len(), dry_run);
-        if put(true)? == Change::Unchanged || self.may_write(name, file) {
-            let (change, goes_whole) = (put(self.dry_run)?, file.goes_whole());
-            self.files.push(RenderedFile { path: name.to_owned(), change, read_by, goes_whole });
+        let refusal = files::refuse_read_only(&file.path, name);
+        match (file.put(body, file.text.len(), self.dry_run || refusal.is_err())?, refusal) {
+            (Change::Updated, Err(error)) => self.leave_alone(name, &error),
+            (change, _) => {
+                let goes_whole = file.goes_whole();
+                self.files.push(RenderedFile {
+                    path: name.to_owned(),
+                    change,
+                    read_by,
+                    goes_whole,
+                });
+            }
         }
         Ok(())
     }
 
     /// A read-only file stops no other, and a preview names it too.
-    fn may_write(&mut self, name: &str, file: &MarkedFile) -> bool {
-        let refusal = files::refuse_read_only(&file.path, name);
-        refusal.inspect_err(|error| self.leave_alone(name, error)).is_ok()
-    }
-
     fn leave_alone(&mut self, name: &str, cause: &Error) {
         self.warnings.push(Warning::new("file_left_alone", &cause.message).about([name]));
     }
@@ -222,7 +225,8 @@ impl RenderDoc {
         files: impl Iterator<Item = (&'a String, &'a MarkedFile)>,
     ) -> Result<()> {
         for (name, file) in files {
-            if !self.may_write(name, file) {
+            if let Err(error) = files::refuse_read_only(&file.path, name) {
+                self.leave_alone(name, &error);
                 continue;
             }
             if !self.dry_run {

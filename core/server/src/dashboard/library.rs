@@ -8,7 +8,7 @@ use ctx_base::Result;
 use ctx_base::time::Time;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
-use ctx_knowledge::page::{Page, PagePath, Slug, Status, superseded};
+use ctx_knowledge::page::{LinkKind, Meta, Page, PagePath, Reference, Resolver, Status, Statuses};
 use ctx_knowledge::search::{Hit, PageSet};
 
 use crate::lock;
@@ -21,8 +21,8 @@ pub struct Library {
     /// Files that are no valid pages, each with the reason.
     pub invalid: Vec<(PagePath, String)>,
     pub timeline: Timeline,
-    by_slug: HashMap<String, Vec<usize>>,
-    by_title: HashMap<Slug, Vec<usize>>,
+    numbers: HashMap<PagePath, usize>,
+    pub resolver: Resolver,
     /// Built by the first search.
     index: Mutex<Option<PageSet>>,
 }
@@ -65,20 +65,20 @@ impl Library {
                 Err(reason) => invalid.push((path, reason)),
             }
         }
-        let replaced = superseded(entries.iter().map(|entry| (&entry.page.path, &entry.page.meta)));
-        for entry in entries.iter_mut().filter(|entry| replaced.contains(entry.page.path.slug())) {
-            entry.status = Status::Superseded;
+        let statuses =
+            Statuses::new(entries.iter().map(|entry| (&entry.page.path, &entry.page.meta)));
+        for entry in &mut entries {
+            entry.status = statuses.of(&entry.page.path, entry.status);
         }
         // A page without a date has not been pushed yet, so it is among the newest.
         entries.sort_by_key(|entry| entry.changed.map(Reverse));
-        let mut by_slug: HashMap<_, Vec<_>> = HashMap::new();
-        let mut by_title: HashMap<_, Vec<_>> = HashMap::new();
-        for (number, entry) in entries.iter().enumerate() {
-            by_title.entry(Slug::from_title(&entry.page.title)).or_default().push(number);
-            by_slug.entry(entry.page.path.slug().to_lowercase()).or_default().push(number);
+        let (mut numbers, mut resolver) = (HashMap::new(), Resolver::default());
+        for (number, Entry { page, .. }) in entries.iter().enumerate() {
+            numbers.insert(page.path.clone(), number);
+            resolver.add(&page.path, &page.title, &page.meta);
         }
         let mut library =
-            Self { entries, invalid, timeline, by_slug, by_title, index: Mutex::default() };
+            Self { entries, invalid, timeline, numbers, resolver, index: Mutex::default() };
         library.link();
         library
     }
@@ -86,8 +86,10 @@ impl Library {
     fn link(&mut self) {
         for from in 0..self.entries.len() {
             let page = &self.entries[from].page;
-            let others = |name: &String| self.number_of(name).filter(|to| *to != from);
-            let mut links: Vec<_> = page.linked_slugs().iter().filter_map(others).collect();
+            let links = page.meta.references().map(|(_, link)| link).chain(page.page_links());
+            let links = links.filter_map(|link| self.resolver.resolve(&page.meta, &link));
+            let mut links: Vec<_> =
+                links.map(|to| self.numbers[to]).filter(|to| *to != from).collect();
             links.sort_unstable();
             links.dedup();
             links.iter().for_each(|&to| self.entries[to].backlinks.push(from));
@@ -95,21 +97,10 @@ impl Library {
         }
     }
 
-    /// The page that a link means, whether it gives a slug, a file's name, a path or a title.
+    /// The page with this slug, path or title.
     pub fn number_of(&self, name: &str) -> Option<usize> {
-        let slug = name.rsplit('/').next()?.trim().trim_end_matches(".md");
-        let namesakes = self.by_slug.get(&slug.to_lowercase()).or_else(|| {
-            let spelled = Slug::from_title(slug);
-            self.by_slug.get(spelled.as_str()).or(self.by_title.get(&spelled))
-        });
-        namesakes?.iter().copied().min_by_key(|&number| {
-            let path = &self.entries[number].page.path;
-            (
-                !name.ends_with(path.as_str().trim_start_matches("wiki/")),
-                path.page_type().folder().starts_with("raw"),
-                path,
-            )
-        })
+        let link = Reference::new(LinkKind::Related, name);
+        Some(self.numbers[self.resolver.resolve(&Meta::default(), &link)?])
     }
 
     pub fn named(&self, name: &str) -> Option<&Entry> {
@@ -117,8 +108,7 @@ impl Library {
     }
 
     pub fn get(&self, path: &PagePath) -> Option<&Entry> {
-        let namesakes = self.by_slug.get(&path.slug().to_lowercase())?;
-        namesakes.iter().map(|&number| &self.entries[number]).find(|entry| entry.page.path == *path)
+        self.numbers.get(path).map(|&number| &self.entries[number])
     }
 
     pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use ctx_knowledge::page::{Slug, page_named_by};
+use ctx_knowledge::page::{Reference, Slug};
 use maud::{Markup, PreEscaped};
 use pulldown_cmark::{
     Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
@@ -15,8 +15,8 @@ pub struct Rendered {
     pub outline: Vec<(String, String)>,
 }
 
-/// `page_url` gives the address of the page that a name means.
-pub fn render(markdown: &str, page_url: impl Fn(&str) -> Option<String>) -> Rendered {
+/// `page_url` gives the address of the page that a link leads to.
+pub fn render(markdown: &str, page_url: impl Fn(&Reference) -> Option<String>) -> Rendered {
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
@@ -74,7 +74,7 @@ fn id(prefix: &str, words: &str) -> String {
 fn safe_target(
     kind: LinkType,
     target: &str,
-    page_url: impl Fn(&str) -> Option<String>,
+    page_url: impl Fn(&Reference) -> Option<String>,
 ) -> Option<String> {
     let scheme = target.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
     let decoded = percent_encoding::percent_decode_str(target).decode_utf8_lossy();
@@ -84,9 +84,7 @@ fn safe_target(
         (LinkType::Email, _) => Some(format!("mailto:{target}")),
         (_, Some("http" | "https" | "mailto")) => Some(target.to_owned()),
         _ if name.is_empty() => Some(section),
-        (LinkType::WikiLink { .. }, _) => Some(page_url(name)? + &section),
-        _ if page_named_by(name).is_some() => Some(page_url(name)? + &section),
-        _ => None,
+        _ => Some(page_url(&Reference::in_text(kind, target))? + &section),
     }
 }
 
@@ -120,10 +118,14 @@ fn name_headings(events: &mut [Event]) -> Vec<(String, String)> {
 
 #[cfg(test)]
 mod tests {
+    use ctx_knowledge::page::{Meta, Resolver};
+
     use super::*;
 
     fn rendered(markdown: &str) -> String {
-        render(markdown, |name| name.contains("prices").then(|| "/prices".to_owned()))
+        let (mut pages, meta) = (Resolver::default(), Meta::default());
+        pages.add(&"wiki/concepts/prices.md".parse().unwrap(), "Prices", &meta);
+        render(markdown, |link| Some(format!("/{}", pages.resolve(&meta, link)?.slug())))
             .html
             .into_string()
     }

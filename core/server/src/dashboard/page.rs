@@ -15,7 +15,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     let entry = find(site, request.param("path"))?;
     let (page, meta) = (&entry.page, &entry.page.meta);
     let page_url =
-        |name: &str| site.library.named(name).map(|other| site.page_url(&other.page.path));
+        |link: &_| site.library.resolver.resolve(meta, link).map(|path| site.page_url(path));
     let markdown::Rendered { html: prose, outline } =
         markdown::render(search::without_title(page), page_url);
     let changes = site.library.timeline.revisions(&page.path).len();
@@ -100,7 +100,7 @@ fn head(site: &Site, entry: &Entry) -> Markup {
 
 fn warning(site: &Site, entry: &Entry) -> Markup {
     let replaces_it = |other: &&Entry| {
-        other.status != Status::Proposed
+        other.page.meta.status.was_accepted()
             && other.page.meta.supersedes.iter().any(|slug| slug == entry.page.path.slug())
     };
     let successor =
@@ -110,6 +110,7 @@ fn warning(site: &Site, entry: &Entry) -> Markup {
             Status::Active => {}
             Status::Proposed => p.notice.warn { "This is a proposal. It is not in force yet." }
             Status::Challenged => p.notice.warn { "Someone doubts that this still holds." }
+            Status::Rejected => p.notice.warn { "This was proposed and turned down." }
             Status::Superseded => p.notice.warn {
                 "This no longer holds."
                 @if let Some(newer) = successor {

@@ -1,19 +1,16 @@
-//! `ctx graph …`, which the `ctx_graph` tool runs too.
+//! Reads and changes the graph.
 
-mod answer;
+use std::collections::BTreeMap;
 
-pub use answer::Answer;
 use ctx_base::Result;
 use ctx_knowledge::Project;
-use ctx_knowledge::graph::{Direction, Format, Graph, schema};
+use ctx_knowledge::graph::schema::{self, EdgeKind, NodeKind};
+use ctx_knowledge::graph::{Direction, Edge, Format, Graph, Node, Step};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use crate::cli::Cli;
-
-/// Take notes in a private graph of sessions, topics, files and pages, and walk it
+// The same words for `ctx graph` and for the MCP tool, which is why they are declared here.
 #[derive(clap::Subcommand)]
-#[command(
-    after_help = "Examples:\n  ctx graph add Topic name=auth\n  ctx graph walk Session:1 'HAS_TOPIC/~HAS_TOPIC'"
-)]
 pub enum Request {
     /// Create a node
     #[command(
@@ -193,10 +190,6 @@ impl Ends {
 }
 
 impl Request {
-    pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&self.answer(&cli.project()?)?)
-    }
-
     pub fn answer(self, project: &Project) -> Result<Answer> {
         let graph = Graph::open(project)?;
         Ok(match self {
@@ -269,5 +262,53 @@ impl Request {
                 }
             }
         })
+    }
+}
+
+pub type Counts = BTreeMap<String, usize>;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Answer {
+    Saved { node: Node },
+    Removed { removed: Node },
+    Shown { node: Node, edges: Vec<Edge> },
+    Edges { edges: Vec<Edge> },
+    Unlinked { unlinked: Box<Edge> },
+    Listing { nodes: Vec<Listed>, total: usize },
+    Count { count: usize },
+    Groups { groups: Counts },
+    Stats { nodes_by_kind: Counts, edges_by_kind: Counts },
+    Path { from: Node, steps: Vec<Step> },
+    Schema { node_kinds: &'static [NodeKind], edge_kinds: &'static [EdgeKind] },
+    Drawing { drawing: String },
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listed {
+    #[serde(flatten)]
+    pub node: Node,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+}
+
+impl From<Node> for Listed {
+    fn from(node: Node) -> Self {
+        Self { node, score: None }
+    }
+}
+
+impl From<(Node, f64)> for Listed {
+    fn from((node, score): (Node, f64)) -> Self {
+        Self { node, score: Some(score) }
+    }
+}
+
+impl Answer {
+    fn listing(nodes: Vec<impl Into<Listed>>, limit: usize) -> Self {
+        Self::Listing {
+            total: nodes.len(),
+            nodes: nodes.into_iter().take(limit).map(Into::into).collect(),
+        }
     }
 }

@@ -8,7 +8,7 @@ use ctx_rules::gate;
 use ctx_runtime::registry::Registry;
 use ctx_runtime::render;
 
-pub fn check_project(project: &Project, registry: &Registry) -> Result<CheckDoc> {
+pub fn check(project: &Project, registry: &Registry) -> Result<CheckDoc> {
     let catalog = Catalog::load(project)?;
     let mut doc = check::check(project, &catalog);
     let has_rules = |entry: &&Entry| entry.hints().is_some_and(|hints| hints.has_rules);

@@ -1,61 +1,28 @@
-//! What a graph command prints.
+//! `ctx graph`.
 
-use std::collections::BTreeMap;
-
-use ctx_base::text;
+use ctx_app::graph::{Answer, Counts, Listed, Request};
+use ctx_base::{Result, text};
 use ctx_knowledge::graph::schema::{EdgeKind, NodeKind, Property};
 use ctx_knowledge::graph::{Edge, Node, Step};
-use schemars::JsonSchema;
-use serde::Serialize;
 
+use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-type Counts = BTreeMap<String, usize>;
-
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Answer {
-    Saved { node: Node },
-    Removed { removed: Node },
-    Shown { node: Node, edges: Vec<Edge> },
-    Edges { edges: Vec<Edge> },
-    Unlinked { unlinked: Box<Edge> },
-    Listing { nodes: Vec<Listed>, total: usize },
-    Count { count: usize },
-    Groups { groups: Counts },
-    Stats { nodes_by_kind: Counts, edges_by_kind: Counts },
-    Path { from: Node, steps: Vec<Step> },
-    Schema { node_kinds: &'static [NodeKind], edge_kinds: &'static [EdgeKind] },
-    Drawing { drawing: String },
+/// Take notes in a private graph of sessions, topics, files and pages, and walk it
+#[derive(clap::Args)]
+#[command(
+    arg_required_else_help = true,
+    after_help = "Examples:\n  ctx graph add Topic name=auth\n  ctx graph walk Session:1 'HAS_TOPIC/~HAS_TOPIC'"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    request: Request,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Listed {
-    #[serde(flatten)]
-    node: Node,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    score: Option<f64>,
-}
-
-impl From<Node> for Listed {
-    fn from(node: Node) -> Self {
-        Self { node, score: None }
-    }
-}
-
-impl From<(Node, f64)> for Listed {
-    fn from((node, score): (Node, f64)) -> Self {
-        Self { node, score: Some(score) }
-    }
-}
-
-impl Answer {
-    pub fn listing(nodes: Vec<impl Into<Listed>>, limit: usize) -> Self {
-        Self::Listing {
-            total: nodes.len(),
-            nodes: nodes.into_iter().take(limit).map(Into::into).collect(),
-        }
+impl Args {
+    pub fn run(self, cli: &Cli) -> Result<()> {
+        cli.emit(&self.request.answer(&cli.project()?)?)
     }
 }
 

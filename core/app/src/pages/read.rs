@@ -1,0 +1,63 @@
+//! Reads one page, or lists them all.
+
+use ctx_base::{Result, text};
+use ctx_knowledge::catalog::{Catalog, Summary};
+use ctx_knowledge::page::{Page, PagePath, PageType, Status};
+use ctx_knowledge::{Project, store};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+#[derive(Serialize, JsonSchema)]
+pub struct PageText {
+    pub path: PagePath,
+    slug: String,
+    #[serde(rename = "type")]
+    page_type: PageType,
+    /// Left out for a page that is not valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    /// The whole page, front matter included.
+    pub text: String,
+}
+
+/// A page that is not valid can still be read, since that is how it gets corrected.
+pub fn read(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PageText> {
+    let path = store::find(project, name, page_type)?;
+    let bytes = store::read_bytes(project, &path)?.unwrap_or_default();
+    Ok(PageText {
+        slug: path.slug().to_owned(),
+        page_type: path.page_type(),
+        title: Page::parse(&path, &bytes).ok().map(|page| page.title),
+        text: text::plain(&bytes),
+        path,
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Pages {
+    /// The valid ones, sorted by path.
+    pub pages: Vec<Listed>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listed {
+    pub path: PagePath,
+    slug: String,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// Also superseded when another page says so.
+    pub status: Status,
+}
+
+pub fn list(project: &Project) -> Result<Pages> {
+    let catalog = Catalog::load(project)?;
+    let pages = catalog.pages_with_status().map(|(path, Summary { title, meta, .. })| Listed {
+        path: path.clone(),
+        slug: path.slug().to_owned(),
+        title,
+        kind: meta.kind,
+        status: meta.status,
+    });
+    Ok(Pages { pages: pages.collect() })
+}
