@@ -139,6 +139,12 @@ fn the_handoff_leaves_out_what_is_running_elsewhere_or_cleared() {
     ana.git(&["checkout", "-q", "--detach"]);
     claude(&ana, "detached").turn("Mow the lawn", "Mown.");
     assert!(claude(&ana, "next").start("startup").contains("lawn"));
+    ana.git(&["worktree", "add", "-q", "--detach", "../second"]);
+    assert!(!claude(&ana.at("../second"), "next").start("startup").contains("lawn"));
+
+    ana.git(&["checkout", "-q", "main"]);
+    busy.send("Stop", json!({"last_assistant_message": "Dropped."}));
+    assert!(claude(&ana, "next").start("startup").contains("Drop the zebra"));
 }
 
 #[test]
@@ -152,7 +158,10 @@ fn when_brings_a_page_for_a_request_in_other_words() {
         "---\nwhen: [add a field to scheduled tasks]\n---\n# crons.json is frozen",
     );
     assert!(claude(&ana, "s").prompt(request).contains("frozen"));
-    assert_eq!(column(&ana.json(&["search", "scheduling"])["hits"], "slug"), ["crons"]);
+    assert_eq!(
+        column(&ana.json(&["search", "--type", "concept", "scheduling"])["hits"], "slug"),
+        ["crons"]
+    );
     assert_eq!(claude(&ana, "s").prompt("Make the search field on the home screen wider"), "");
 }
 

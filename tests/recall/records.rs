@@ -79,6 +79,38 @@ fn a_long_conversation_gives_its_outcome_whole() {
 }
 
 #[test]
+fn a_subject_that_is_spread_over_turns_is_found() {
+    let ana = ana();
+    let old = claude(&ana, "old");
+    old.turn("large videos fail", "I looked. There are two ways to go, and the first is simpler.");
+    old.turn("which is safer?", "The first one. It is what most other libraries do.");
+    old.turn(
+        "No: the balancer cuts slow connections after a minute, so send chunks.",
+        "Understood.",
+    );
+    let given = claude(&ana, "new").prompt("Large videos stop after a minute on slow connections");
+    assert!(given.contains("so send chunks"), "{given}");
+}
+
+#[test]
+fn many_imported_turns_are_all_indexed_in_the_background() {
+    let ana = ana();
+    let turns = [("what about saveSchedule?", REASON)].into_iter().chain([("go on", "Done."); 450]);
+    let lines = turns.enumerate().flat_map(|(number, (user, assistant))| {
+        [("user", format!("{user} {number}")), ("assistant", assistant.to_owned())].map(
+            |(role, text)| {
+                let message = json!({"role": role, "content": [{"type": "text", "text": text}]});
+                format!("{}\n", json!({"type": role, "sessionId": "old", "message": message}))
+            },
+        )
+    });
+    ana.write("old.jsonl", lines.collect::<String>());
+    ana.json(&["capture", "import", "--tool", "claude", "old.jsonl"]);
+    let talk = claude(&ana, "new");
+    wait_until("the turns are indexed", || talk.prompt(REQUEST).contains(REASON));
+}
+
+#[test]
 fn an_amendment_comes_after_what_it_amends_and_a_page_before_both() {
     let ana = ana();
     decide(&ana);

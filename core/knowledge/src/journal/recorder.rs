@@ -14,6 +14,8 @@ pub struct Conversation<'a> {
     pub also_as: &'a [String],
     pub session_id: &'a str,
     pub branch: Option<String>,
+    /// The worktree that it runs in, where that is known.
+    pub checkout: Option<String>,
     pub model: Option<String>,
     pub transcript: Option<String>,
 }
@@ -191,13 +193,14 @@ impl<'a> Recorder<'a> {
     /// Brings the session's own row up to date.
     pub fn finish(self) -> Result<()> {
         let Some((first, last)) = self.saved_span else { return Ok(()) };
-        let Conversation { branch, model, transcript, .. } = self.conversation;
+        let Conversation { branch, checkout, model, transcript, .. } = self.conversation;
         let mut update = self.sql.prepare_cached(
             "UPDATE sessions SET started_at = min(started_at, ?), updated_at = max(updated_at, ?),
-                 branch = ifnull(?, branch), model = ifnull(?, model), transcript = ifnull(?, transcript)
+                 branch = ifnull(?, branch), checkout = ifnull(?, checkout),
+                 model = ifnull(?, model), transcript = ifnull(?, transcript)
              WHERE id = ?",
         )?;
-        update.execute(params![first, last, branch, model, transcript, self.session])?;
+        update.execute(params![first, last, branch, checkout, model, transcript, self.session])?;
         Ok(())
     }
 }

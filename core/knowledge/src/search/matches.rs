@@ -116,6 +116,10 @@ impl Occurrences {
         Self { by_term, in_order }
     }
 
+    pub fn frequency(&self, term: usize) -> u32 {
+        self.by_term[term].len() as u32
+    }
+
     /// Whether a term occurs within these positions.
     pub fn has(&self, term: usize, within: std::ops::Range<u32>) -> bool {
         let positions = &self.by_term[term];

@@ -10,27 +10,33 @@ use ctx_base::Result;
 use super::document::{Card, Class};
 use super::index::{Index, Size};
 use super::matches::{Matches, inverse_frequency, length_norm, saturate};
-use super::postings::Posting;
 use super::query::{Query, Term};
 use super::words::Form;
 
 const CANDIDATES: usize = 40;
+/// So many commits and conversations among them are scored in full.
+const SOURCES: usize = 12;
 const MAX_RECORDS: usize = 4;
-/// BM25's usual `k1` and `b`. The average length is fixed, since a turn is ten times as long as a
+/// BM25's `k1` and `b`. The average length is fixed, since a turn is ten times as long as a
 /// commit message, and the mix of the two should not move the scale.
-const BM25: (f32, f32) = (1.2, 0.75);
-const AVERAGE_WORDS: f32 = 200.0;
+const BM25: (f32, f32) = (1.2, 0.8);
+const AVERAGE_WORDS: f32 = 120.0;
+/// A problem and its outcome are often a few turns apart, so the words of this many turns on either
+/// side count too, at this share.
+const NEARBY: (usize, f32) = (2, 0.75);
+/// A long answer may settle a point in one paragraph, so a passage is also scored as a text of its own.
+const PASSAGE_WORDS: u32 = 70;
 /// A shorter text has no room for a decision.
 const MIN_WORDS: u32 = 10;
 /// A shorter history is judged as if it were a sample of this many records.
 const MIN_COLLECTION_SIZE: usize = 300;
 /// The best source must score this many times as much as the one in that place.
-const MARGIN: f32 = 2.0;
+const MARGIN: f32 = 1.8;
 const CHANCE_PLACE: usize = 5;
 /// It must also score as much as this many words that no other record has, plus a share of what
 /// the prompt asks. In a short history this is the only test.
-const MIN_RARE_WORDS: f32 = 2.0;
-const SHARE_OF_PROMPT: f32 = 0.2;
+const MIN_RARE_WORDS: f32 = 1.7;
+const SHARE_OF_PROMPT: f32 = 0.35;
 /// The share of the best score that another record needs: any record, and a later one on the subject.
 const PEER_SHARE: f32 = 0.7;
 const AMENDMENT_SHARE: f32 = 0.4;
@@ -100,11 +106,13 @@ pub fn match_records(
 struct Source {
     document: u32,
     card: Card,
+    /// What each term of the query adds to the score.
+    by_term: Vec<f32>,
     score: f32,
 }
 
 struct Ranking<'a> {
-    matches: Matches<'a>,
+    query: &'a Query,
     weights: Vec<f32>,
     /// Best first.
     sources: Vec<Source>,
@@ -126,43 +134,82 @@ impl<'a> Ranking<'a> {
         let weights: Vec<f32> = terms
             .map(|(term, having)| weight(term, inverse_frequency(records, (*having).max(1))))
             .collect();
-        let score = |term: usize, posting: &Posting| {
-            let ((k, b), words) = (BM25, sizes[posting.document as usize].words);
-            weights[term]
-                * saturate(posting.count as f32 / length_norm(words as f32 / AVERAGE_WORDS, b), k)
+        let curve = |count: u32, words: u32| {
+            saturate(count as f32 / length_norm(words as f32 / AVERAGE_WORDS, BM25.1), BM25.0)
         };
-        let best = matches
-            .best(CANDIDATES, score, |document| Ok(sizes[document as usize].words >= MIN_WORDS))?;
-        // Where a few long conversations fill the list, the score of chance is at most its last.
-        let mut chance = best.get(CANDIDATES - 1).map_or(0.0, |(_, score)| *score);
+        let score = |term: usize, document: u32, count: u32| {
+            weights[term] * curve(count, sizes[document as usize].words)
+        };
+        let best = matches.best(
+            CANDIDATES,
+            |term, posting| score(term, posting.document, posting.count),
+            |document| Ok(sizes[document as usize].words >= MIN_WORDS),
+        )?;
         let mut sources: Vec<Source> = Vec::new();
-        for (document, score) in best {
+        for &(document, _) in &best {
             let card = index.card(document)?;
-            if sources.iter().all(|known| known.card.slug != card.slug) && wanted(&card) {
-                if sources.len() + 1 == CHANCE_PLACE {
-                    chance = score;
-                    break;
+            if sources.iter().any(|known| known.card.slug == card.slug) || !wanted(&card) {
+                continue;
+            }
+            let (mut by_term, mut passage) = (vec![0.0_f32; weights.len()], 0.0_f32);
+            for part in with_nearby_turns(index, sizes, document, &card)? {
+                let (found, share) =
+                    (matches.occurrences(part)?, if part == document { 1.0 } else { NEARBY.1 });
+                for (term, most) in by_term.iter_mut().enumerate() {
+                    *most = most.max(share * score(term, part, found.frequency(term)));
                 }
-                sources.push(Source { document, card, score });
+                passage = passage.max(found.best_passage(&weights, 0, PASSAGE_WORDS, 0.0).score);
+            }
+            let score = by_term.iter().sum::<f32>().max(passage * curve(1, PASSAGE_WORDS));
+            sources.push(Source { document, card, by_term, score });
+            if sources.len() == SOURCES {
+                break;
             }
         }
+        sources.sort_by(|a, b| b.score.total_cmp(&a.score));
+        // Where a few long conversations fill the candidates, the last of those stands for chance.
+        let chance = sources.get(CHANCE_PLACE - 1).map(|source| source.score);
+        let chance = chance.or(best.get(CANDIDATES - 1).map(|(_, score)| *score)).unwrap_or(0.0);
+        sources.truncate(CHANCE_PLACE - 1);
         let asked = query.terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
         let length = asked.map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         let floor = MIN_RARE_WORDS * (records as f32).ln() + SHARE_OF_PROMPT * length;
-        Ok(Self { matches, weights, sources, needed: floor.max(MARGIN * chance) })
+        Ok(Self { query, weights, sources, needed: floor.max(MARGIN * chance) })
     }
 
     fn describe(&self, index: &Index, source: &Source, follows_up: bool) -> Result<RecordMatch> {
-        let found = self.matches.occurrences(source.document)?;
-        let terms = self.matches.query.terms.iter().zip(&self.weights).enumerate();
-        let shared = terms
-            .filter(|(number, (term, _))| !term.is_everyday() && found.has(*number, 0..u32::MAX));
+        let terms = self.query.terms.iter().zip(&self.weights).zip(&source.by_term);
+        let shared = terms.filter(|((term, _), score)| **score > 0.0 && !term.is_everyday());
         let mut shared: Vec<_> =
-            shared.map(|(_, (term, weight))| (term.stem.clone(), *weight)).collect();
+            shared.map(|((term, weight), _)| (term.stem.clone(), *weight)).collect();
         shared.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (card, text) = (source.card.clone(), index.text(source.document)?);
         Ok(RecordMatch { card, text, shared, follows_up, sequence: source.document })
     }
+}
+
+/// A document, and for a turn the nearby turns of its conversation.
+fn with_nearby_turns(
+    index: &Index,
+    sizes: &[Size],
+    document: u32,
+    card: &Card,
+) -> Result<Vec<u32>> {
+    let is_turn =
+        |number: u32| sizes.get(number as usize).is_some_and(|size| size.class == Class::Turn);
+    let mut documents = vec![document];
+    // Commits, other conversations and earlier versions of a turn may lie between them.
+    for side in [-1, 1].into_iter().filter(|_| is_turn(document)) {
+        let others =
+            (1..=4 * NEARBY.0 as i32).filter_map(|step| document.checked_add_signed(side * step));
+        let enough = documents.len() + NEARBY.0;
+        for other in others.filter(|other| is_turn(*other)) {
+            if documents.len() < enough && index.card(other)?.slug == card.slug {
+                documents.push(other);
+            }
+        }
+    }
+    Ok(documents)
 }
 
 fn weight(term: &Term, rarity: f32) -> f32 {

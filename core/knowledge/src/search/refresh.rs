@@ -94,11 +94,14 @@ pub fn index_new_records(project: &Project, own: &str) -> Result<bool> {
     if let Some(journal) = &journal {
         changed_turns(journal, latest(FEW_RECORDS)?, &mut indexed, &mut changes)?;
     }
-    let has_all_turns = changes.added.len() < FEW_RECORDS;
+    // With only the latest of many turns indexed, no later hook would see that the others are missing.
+    if changes.added.len() == FEW_RECORDS {
+        return Ok(false);
+    }
     if !changes.added.is_empty() {
         index.update(&changes.removed, changes.added.into_iter(), &index.fingerprint()?)?;
     }
-    Ok(History::load(&index, project)?.update(&mut index, project, FEW_RECORDS)? && has_all_turns)
+    History::load(&index, project)?.update(&mut index, project, FEW_RECORDS)
 }
 
 /// Whether looking at every page, or indexing them all, is too much for a hook.

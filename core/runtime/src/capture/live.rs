@@ -90,8 +90,15 @@ impl Live<'_> {
     }
 
     pub fn session_end(&self) -> Result<()> {
-        let (last, named) =
-            self.record(|recorder| Ok((recorder.latest(1)?.pop(), recorder.transcript.clone())))?;
+        let (last, named) = self.record(|recorder| {
+            let mut last = recorder.latest(1)?.pop();
+            // A turn that was cut short is over too, and so may be handed on.
+            if let Some(turn) = last.as_mut().filter(|turn| turn.open) {
+                turn.open = false;
+                recorder.save(turn)?;
+            }
+            Ok((last, recorder.transcript.clone()))
+        })?;
         let path =
             self.conversation.transcript.clone().or(named).filter(|_| self.adapter.has_reader());
         let turn = last.filter(|last| last.prompted);

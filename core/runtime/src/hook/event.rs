@@ -82,6 +82,7 @@ impl<'a> Event<'a> {
             also_as: &self.adapter.manifest.transcripts.shared_with,
             session_id: &self.session,
             branch: project.branch(),
+            checkout: Some(project.checkout().to_string_lossy().into_owned()),
             model: id(&self.fields().model, self.sent),
             transcript: self.transcript(cwd).map(|path| path.to_string_lossy().into_owned()),
         };
