@@ -89,3 +89,33 @@ fn the_real_pusher_is_recorded_and_the_token_works_as_a_password() {
     let timeline = server.get(&clone, "/repos/shop/timeline");
     assert_eq!(timeline.shows(&["boss"]).matches("pushed by owner@example.com").count(), 1);
 }
+
+#[test]
+fn only_an_owner_purges_and_nothing_else_passes_as_a_purge() {
+    let server = Server::start();
+    let clone = clone_of_shop(&server);
+    let owner = Account { person: clone.at("../shop"), token: clone.token.clone() };
+    let writer = server.member(&owner, "writer", "writer");
+    writer.save_page("vpn", "# VPN\n\nSay mango.\n");
+    writer.json(&["push"]);
+    writer.save_page("hours", "# Hours\n");
+    writer.json(&["push"]);
+    let refusal = writer.ctx(&["purge", "vpn", "--yes", "--json"]).error("forbidden", 4);
+    assert!(refusal["message"].as_str().unwrap().contains("only an owner"), "{refusal}");
+    clone.commit("Purge\n\nPage-Purged: wiki/concepts/vpn.md 1");
+    assert!(server.git(&clone, &["push", "origin", "+HEAD"]).fails().contains("force pushes"));
+
+    owner.json(&["purge", "vpn", "--yes"]);
+    let blobs = server.stored(&[
+        "cat-file",
+        "--batch-all-objects",
+        "--batch-check=%(objectname) %(objecttype)",
+    ]);
+    for blob in blobs.lines().filter_map(|line| line.strip_suffix(" blob")) {
+        assert!(!server.stored(&["cat-file", "blob", blob]).contains("mango"));
+    }
+    assert_eq!(writer.json(&["pull"])["removed"][0]["purged"], true);
+    let hours = server.stored(&["rev-parse", "HEAD~1"]);
+    let timeline = server.get(&owner, "/repos/shop/timeline");
+    assert!(!timeline.shows(&[&hours[..7], "writer"]).contains("pushed by owner@example.com"));
+}

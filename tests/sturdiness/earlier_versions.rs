@@ -126,6 +126,7 @@ fn assert_opens_whole(dev: &Person) {
     dev.json(&["review", "accept", "no-yarn"]);
     assert!(dev.page("no-yarn").contains("command: yarn"));
     says(&["push", "--yes", "--no-distill"], "Pushed 3 pages");
+    dev.git(&["fetch", "-q"]);
     assert_eq!(dev.git(&["rev-list", "--count", "origin/contexo-pages"]), "2");
 
     dev.json(&["detach", "--yes"]);

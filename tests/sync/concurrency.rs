@@ -1,5 +1,6 @@
 //! Many people at once, and several people in any order.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::thread;
 
@@ -47,6 +48,9 @@ enum Action {
     },
     Resolve(&'static str),
     Status,
+    Remove,
+    Move,
+    Purge,
 }
 
 fn actions() -> impl Strategy<Value = Vec<(usize, &'static str, Action)>> {
@@ -56,12 +60,38 @@ fn actions() -> impl Strategy<Value = Vec<(usize, &'static str, Action)>> {
         2 => any::<bool>().prop_map(|merge| Action::Pull { merge }),
         3 => prop::sample::select(&["--ours", "--theirs", "--merge"][..]).prop_map(Action::Resolve),
         1 => Just(Action::Status),
+        1 => Just(Action::Remove),
+        1 => Just(Action::Move),
+        1 => Just(Action::Purge),
     ];
-    prop::collection::vec((0..3_usize, prop::sample::select(&["one", "two"][..]), action), 40)
+    prop::collection::vec((0..3_usize, prop::sample::select(&["one", "two"][..]), action), 50)
 }
 
 fn text_of(person: &Person, slug: &str) -> Option<String> {
     fs::read_to_string(person.path(&format!(".contexo/{}", path_of(slug)))).ok()
+}
+
+fn pages_of(person: &Person) -> BTreeMap<String, String> {
+    let files =
+        person.path(".contexo/wiki/concepts").read_dir().unwrap().map(|file| file.unwrap().path());
+    files
+        .map(|file| {
+            (file.file_stem().unwrap().display().to_string(), fs::read_to_string(file).unwrap())
+        })
+        .collect()
+}
+
+fn backups_of(person: &Person) -> String {
+    let backups =
+        person.path(".contexo/.sync/backup/wiki/concepts").read_dir().into_iter().flatten();
+    backups.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+fn purges_known_to(person: &Person) -> usize {
+    fs::read_to_string(person.path(".contexo/.sync/ledger"))
+        .unwrap_or_default()
+        .matches(r#""id":"#)
+        .count()
 }
 
 /// Does one thing, and gives the line that it wrote, if any.
@@ -80,6 +110,11 @@ fn act(person: &Person, slug: &str, action: &Action, step: usize) -> Option<Stri
             (&[0, 8, 9][..], person.ctx(&["resolve", "--json", way, &path_of(slug)]))
         }
         Action::Status => (&[0][..], person.ctx(&["status", "--json"])),
+        Action::Remove => (&[0, 8][..], person.ctx(&["rm", "--json", "--yes", slug])),
+        Action::Move => {
+            (&[0, 8][..], person.ctx(&["mv", "--json", slug, &format!("{slug}-{step}")]))
+        }
+        Action::Purge => (&[0, 8][..], person.ctx(&["purge", "--json", "--yes", slug])),
     };
     assert!(allowed.contains(&run.code), "{run:?}");
     None
@@ -94,39 +129,64 @@ proptest! {
         let people = ["ann", "bob", "carol"].map(|name| world.member(name));
         people[0].share("seed", "# Seed\n");
         let mut lines = Vec::new();
-        // What `--ours` chose to replace on the remote; nothing else may leave its head.
+        // What `--ours` or `rm` chose to take off the remote; nothing else may leave its head.
         let mut overruled = String::new();
+        // The lines that a purge took out of the history.
+        let mut purged = Vec::new();
+        // A purge also takes the backups of its page, but no line that is only in its file.
+        let mut erased = String::new();
         let head = || host(&world).git(&["grep", "-h", "", "contexo-pages"]) + "\n";
+        let history = || remote_history(&world) + "\n";
         for (step, (who, slug, action)) in actions.iter().enumerate() {
-            let before = matches!(action, Action::Push | Action::Resolve("--ours")).then(head);
-            lines.extend(act(&people[*who], slug, action, step));
-            match (action, before) {
-                (Action::Push, Some(before)) => {
-                    let after = head() + &overruled;
-                    prop_assert!(lines.iter().all(|line| !before.contains(line) || after.contains(line)));
-                }
-                (_, before) => overruled.extend(before),
+            let before = match action {
+                Action::Push | Action::Resolve("--ours") | Action::Remove => head(),
+                Action::Purge => history(),
+                _ => String::new(),
+            };
+            let person = &people[*who];
+            let slug = pages_of(person).into_keys().find(|name| name.starts_with(slug)).unwrap_or(slug.to_string());
+            let (backups, purges) = (backups_of(person), purges_known_to(person));
+            lines.extend(act(person, &slug, action, step));
+            if purges_known_to(person) != purges {
+                erased += &backups;
+            }
+            let left = |after: String| lines.iter().filter(|line| before.contains(*line) && !after.contains(*line)).cloned().collect::<Vec<_>>();
+            match action {
+                Action::Push => prop_assert_eq!(left(head() + &overruled), [""; 0]),
+                Action::Purge => purged.extend(left(history())),
+                _ => overruled += &before,
             }
         }
         for person in &people {
-            for skip in person.json(&["pull", "--merge"])["skipped"].as_array().unwrap() {
+            let (backups, purges) = (backups_of(person), purges_known_to(person));
+            let pull = person.json(&["pull", "--merge"]);
+            if purges_known_to(person) != purges {
+                erased += &backups;
+            }
+            for skip in pull["skipped"].as_array().unwrap() {
                 if skip["reason"] == "conflict" {
                     person.json(&["resolve", "--theirs", skip["path"].as_str().unwrap()]);
                 }
             }
-            person.json(&["push"]);
+            // What only has the name of a page that was purged goes when it is named.
+            for skip in person.json(&["push"])["skipped"].as_array().unwrap() {
+                prop_assert_eq!(&skip["reason"], "missing_on_server");
+                person.json(&["push", skip["path"].as_str().unwrap()]);
+            }
         }
-        let mut kept = host(&world).git(&["log", "-p", "contexo-pages"]) + "\n";
         for person in &people {
             prop_assert_eq!(person.json(&["pull"])["skipped"].as_array().unwrap().len(), 0);
-            for slug in ["one", "two"] {
-                prop_assert_eq!(text_of(person, slug), text_of(&people[0], slug));
-            }
-            let backups = person.path(".contexo/.sync/backup/wiki/concepts").read_dir();
-            kept.extend(backups.into_iter().flatten().map(|file| fs::read_to_string(file.unwrap().path()).unwrap()));
+            prop_assert_eq!(pages_of(person), pages_of(&people[0]));
         }
+        let history = history();
         for line in lines {
-            prop_assert!(kept.contains(&line), "{line} is lost");
+            let traces: Vec<_> = people.iter().flat_map(|person| traces(person, &line)).collect();
+            let is_kept = history.contains(&line) || people.iter().any(|person| backups_of(person).contains(&line));
+            if purged.contains(&line) {
+                prop_assert!(!is_kept && traces.is_empty(), "{line} is still in {traces:?}");
+            } else {
+                prop_assert!(is_kept || erased.contains(&line), "{line} is lost");
+            }
         }
     }
 }

@@ -125,8 +125,8 @@ fn a_resolve_killed_at_each_stage_keeps_the_local_text() {
 #[test]
 fn the_lock_of_a_killed_git_is_cleared() {
     let (_world, ann, bob) = pair();
-    let tracking = bob.git(&["for-each-ref", "--format=%(refname)", "refs/contexo"]);
-    bob.write(&format!(".git/{tracking}.lock"), "");
+    let tracking = pages_git(&bob, &["for-each-ref", "--format=%(refname)", "refs/contexo"]);
+    std::fs::write(pages_repo(&bob).join(format!("{tracking}.lock")), "").unwrap();
     ann.share_edit("prices", "None", "Some");
     assert_eq!(column(&bob.json(&["pull"])["written"], "path"), [PRICES]);
 }

@@ -187,3 +187,21 @@ fn an_agent_that_merges_only_the_text_keeps_the_teammate_s_keys() {
     let page = ann.page("prices");
     assert!(["money", "decision", "# Merged"].iter().all(|part| page.contains(part)), "{page}");
 }
+
+#[test]
+fn every_tool_says_whether_it_deletes_or_leaves_the_machine() {
+    let (_world, ann, _) = pair();
+    let listing = ann.mcp().request("tools/list", json!({}))["result"]["tools"].take();
+    let tools = listing.as_array().unwrap();
+    let hints =
+        |name: &str| &tools.iter().find(|tool| tool["name"] == name).unwrap()["annotations"];
+    assert!(tools.iter().all(|tool| tool["annotations"]["openWorldHint"].is_boolean()));
+    assert_eq!(
+        [&hints("ctx_push")["openWorldHint"], &hints("ctx_write_page")["openWorldHint"]],
+        [true, false]
+    );
+    assert_eq!(
+        [&hints("ctx_graph")["destructiveHint"], &hints("ctx_pull")["destructiveHint"]],
+        [true, false]
+    );
+}

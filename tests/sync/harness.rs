@@ -1,8 +1,10 @@
 //! Short ways to say what people do with pages.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
-use crate::support::{Person, Run, World};
+use crate::support::{Person, Run, World, files_below};
 
 pub const PRICES: &str = "wiki/concepts/prices.md";
 pub const TEXT: &str =
@@ -88,4 +90,48 @@ pub fn git_user(world: &World) -> Person {
     let person = world.clone_for("plain");
     person.git(&["checkout", "-q", "contexo-pages"]);
     person
+}
+
+/// All that a clone of the remote could read.
+pub fn remote_history(world: &World) -> String {
+    host(world).git(&["log", "--all", "-p"])
+}
+
+/// Each page's slug and state, and its notes after a `+`.
+pub fn states(person: &Person) -> Vec<String> {
+    let line = |page: &Value| {
+        let slug =
+            page["path"].as_str().unwrap().rsplit('/').next().unwrap().trim_end_matches(".md");
+        let notes = page["notes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|note| format!("+{}", note.as_str().unwrap()));
+        format!("{slug} {}{}", page["state"].as_str().unwrap(), notes.collect::<String>())
+    };
+    person.json(&["status"])["pages"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// Runs git in the private repository that holds the pages' history.
+pub fn pages_git(person: &Person, arguments: &[&str]) -> String {
+    person.git(&[&["--git-dir", pages_repo(person).to_str().unwrap()], arguments].concat())
+}
+
+pub fn pages_repo(person: &Person) -> PathBuf {
+    person.path("~private/pages.git")
+}
+
+/// The files of this person that hold a word, and "git" if an object of the pages' history does.
+pub fn traces(person: &Person, word: &str) -> Vec<PathBuf> {
+    let files = [&person.home, &person.dir].into_iter().flat_map(|folder| files_below(folder));
+    let holds =
+        |file: &PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(word);
+    let mut objects = person.command("git");
+    objects.arg("--git-dir").arg(pages_repo(person)).args([
+        "cat-file",
+        "--batch",
+        "--batch-all-objects",
+    ]);
+    let in_git = String::from_utf8_lossy(&objects.output().unwrap().stdout).contains(word);
+    files.filter(holds).chain(in_git.then(|| "git".into())).collect()
 }

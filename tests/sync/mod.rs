@@ -8,6 +8,10 @@ mod handshakes;
 mod harness;
 mod history;
 mod merging;
+mod privacy;
+mod purge;
+mod removing;
+mod unasked;
 
 #[cfg(unix)]
 mod crashes;

@@ -7,7 +7,7 @@ use std::thread;
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{Person, Run, World, column};
+use crate::support::{Person, Run, World, column, tools};
 
 /// Makes `origin` a server on loopback that gives every request this HTTP status.
 pub fn answer_with(person: &Person, status: u16) {
@@ -120,7 +120,8 @@ fn a_deleted_branch_is_filled_again_and_a_new_remote_gets_the_history() {
     assert_eq!(bob.json(&["pull"]).get("head"), None);
     assert_eq!(column(&bob.json(&["log"])["warnings"], "code"), ["remote_stale"]);
     assert_eq!(entry(&bob.json(&["status"]), "prices")["notes"], json!(["missing_on_server"]));
-    bob.json(&["push", "-m", "Restore"]);
+    assert_eq!(bob.json(&["push"])["pushed"], json!([]));
+    bob.json(&["push", "-m", "Restore", PRICES]);
     assert_eq!(ann.state("prices"), "unchanged");
     ann.share_edit("prices", "None", "Some");
 
@@ -257,4 +258,69 @@ fn pages_go_to_a_fork_only_once_it_is_chosen() {
     ann.follow(&advice[1]);
     ann.json(&["push"]);
     assert_eq!(fork.git(&["show", &format!("contexo-pages:{}", path_of("ann"))]), "# Mine");
+}
+
+#[test]
+fn each_refusal_by_a_host_gets_its_own_advice() {
+    let (world, ann, _) = pair();
+    ann.edit("prices", "None", "Some");
+    for (said, advice) in [
+        ("error: GH007: Your push would publish a private email address.", "git config user.email"),
+        (
+            "GH013: Repository rule violations found. Commits must have verified signatures.",
+            "git config commit.gpgSign",
+        ),
+        (
+            "GH013: Repository rule violations found. Push cannot contain secrets",
+            "ctx push --dry-run",
+        ),
+        ("GitLab: Commit message does not follow the pattern", "ctx push -m"),
+        ("GitLab: You are not allowed to push code to protected branches", "ctx remote set"),
+    ] {
+        host(&world).write_script("hooks/pre-receive", &format!("echo '{said}' >&2; exit 1"));
+        let error = ann.ctx(&["push", "--json"]).error("forbidden", 4);
+        assert!(error["advice"][0].as_str().unwrap().starts_with(advice), "{error}");
+    }
+    let read_only = "ERROR: The key you are authenticating with has been marked as read only.";
+    ann.write_script("~/refuse", &format!("echo '{read_only}' >&2; exit 1"));
+    ann.git(&["config", "remote.origin.receivepack", ann.path("~/refuse").to_str().unwrap()]);
+    let error = ann.ctx(&["push", "--json"]).error("forbidden", 4);
+    assert!(
+        error["message"].as_str().unwrap().contains("Ask for access")
+            && error["advice"] == json!([])
+    );
+}
+
+#[test]
+fn the_branch_of_a_project_on_vercel_turns_deployments_off() {
+    let (world, ann, bob) = pair();
+    let files = || host(&world).git(&["ls-tree", "--name-only", "contexo-pages"]);
+    assert_eq!(files(), "wiki");
+    ann.write("vercel.json", "{}");
+    ann.share_edit("prices", "None", "Some");
+    let switch = host(&world).git(&["show", "contexo-pages:vercel.json"]);
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&switch).unwrap()["git"]["deploymentEnabled"],
+        false
+    );
+    assert_eq!(column(&bob.json(&["pull"])["written"], "path"), [PRICES]);
+    bob.share("other", "# Other\n");
+    assert_eq!(files(), "vercel.json\nwiki");
+}
+
+#[test]
+fn a_cancelled_push_does_not_publish() {
+    let (world, ann, _) = pair();
+    ann.edit("prices", "None", "Cancelled");
+    let hook = "touch started; while [ ! -e go ]; do sleep 0.05; done";
+    host(&world).write_script("hooks/pre-receive", hook);
+    let mut mcp = ann.mcp();
+    mcp.send(&json!({"jsonrpc": "2.0", "id": "push", "method": "tools/call", "params": {"name": "ctx_push"}}));
+    tools::wait_until("the push is under way", || world.remote.join("started").exists());
+    mcp.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "push"}}));
+    // It waits for the lock, which the push holds until its git has ended.
+    ann.json(&["pull"]);
+    host(&world).write("go", "");
+    assert_eq!(ann.state("prices"), "modified");
+    assert!(!remote_history(&world).contains("Cancelled"));
 }

@@ -13,6 +13,8 @@ const MERGE_REQUIRED: &str = include_str!("../../../templates/sync/merge-require
 const MERGE_PAGE: &str = include_str!("../../../templates/sync/merge-page.md");
 const DRIFT_NOTICE: &str = include_str!("../../../templates/sync/drift-notice.md");
 
+const REMOVED: &str = "(This side removed or renamed the page. Ask the user whether it should stay. `ctx resolve PAGE --theirs` takes the teammate's side.)";
+
 const PAGES_AT_ONCE: usize = 3;
 const MAX_VERSION_BYTES: usize = 16_000;
 
@@ -48,6 +50,7 @@ fn page_to_merge(
             cut if cut.len() < whole.len() => {
                 format!("{cut}\n(Cut. Before you merge, read all of it: {how_to_read})")
             }
+            _ if whole.is_empty() => REMOVED.to_owned(),
             _ => whole.trim_end().to_owned(),
         };
     let base = ancestor.as_deref().unwrap_or_default();

@@ -11,6 +11,8 @@ use ctx_knowledge::{Project, store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::rename::at_path;
+
 /// How many commits a list has, unless told otherwise; and how many with their diffs.
 pub const DEFAULT_COMMITS: usize = 50;
 pub const DEFAULT_DIFFS: usize = 20;
@@ -203,6 +205,8 @@ pub fn revert(project: &Project, page: &PageQuery, to: Option<&str>) -> Result<R
     };
     let blob = archive.blob_at(sha, &path)?.ok_or_else(|| not_in_commit(&path, sha))?;
     let earlier = history::read_bytes(&archive.repo.objects, blob)?;
+    let then = revisions.iter().find(|revision| revision.after == Some(blob));
+    let earlier = at_path(then.map_or(&path, |revision| revision.path), &path, &earlier)?;
     let newest = page::content_hash(archive.text(revisions[0].after)?.as_bytes());
     if project.config()?.mode == Mode::Branch {
         refuse_unpulled(project, &path, &revisions[0], &newest)?;
@@ -232,7 +236,7 @@ fn refuse_unpulled(
     newest: &Revision,
     hash: &str,
 ) -> Result<()> {
-    if newest.after.is_none() || sync::base_hash(project, path)?.as_deref() == Some(hash) {
+    if newest.after.is_none() || sync::Bases::load(project)?.hash(path) == Some(hash) {
         return Ok(());
     }
     let Commit { sha, author, .. } = newest.commit;

@@ -1,7 +1,7 @@
 //! The sync state of every page, and whether the distill guard would hold a push.
 
 use ctx_base::{Result, Warning, threads};
-use ctx_knowledge::sync::{self, Captures, Network, State, StatusDoc};
+use ctx_knowledge::sync::{self, Bases, Captures, Network, StatusDoc};
 use ctx_knowledge::{Project, config};
 
 use crate::distill::guard::{self, carries_reasoning};
@@ -15,13 +15,14 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         document.warnings.push(Warning::new("journal_unreadable", error.message));
         Vec::new()
     });
-    let ahead = document.changed.iter().filter(|page| page.state.is_ahead());
-    let mut reasoned = ahead.filter(|page| {
-        let is_new = page.state == State::New;
-        page.path.parse().is_ok_and(|path| carries_reasoning(project, &path, is_new))
-    });
     let fresh = pending.iter().filter(|pending| pending.session.fresh).count();
-    let check = guard::check(fresh > 0 && reasoned.next().is_some(), false);
+    let bases = (fresh > 0).then(|| Bases::load(project)).transpose()?;
+    let outgoing =
+        document.changed.iter().filter(|page| page.is_outgoing() && page.local.is_some());
+    let mut outgoing = outgoing.filter_map(|page| page.path.parse().ok());
+    let required =
+        bases.is_some_and(|bases| outgoing.any(|path| carries_reasoning(project, &bases, &path)));
+    let check = guard::check(required, false);
     document.captures = Captures {
         pending: pending.len(),
         fresh,

@@ -1,5 +1,6 @@
 //! Runs another program so that a hang or a flood of output costs one call.
 
+use std::cell::RefCell;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +18,10 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Shared by the calls that have a child.
 static RUNNING: RwLock<()> = RwLock::new(());
 
+thread_local! {
+    static IS_CANCELLED: RefCell<Option<Box<dyn Fn() -> bool>>> = const { RefCell::new(None) };
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
@@ -31,6 +36,7 @@ pub enum Failure {
     NotStarted(io::Error),
     TimedOut(Duration),
     Flooded(usize),
+    Cancelled,
 }
 
 impl fmt::Display for Failure {
@@ -39,12 +45,14 @@ impl fmt::Display for Failure {
             Self::NotStarted(error) => write!(formatter, "could not be started: {error}"),
             Self::TimedOut(time) => write!(formatter, "did not finish within {time:?}"),
             Self::Flooded(bytes) => write!(formatter, "printed more than {bytes} bytes"),
+            Self::Cancelled => formatter.write_str("was cancelled"),
         }
     }
 }
 
 /// Feeds `input` to a command and collects its output. A non-zero exit is not a failure here.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output, Failure> {
+    refuse_if_cancelled()?;
     if !limits.may_prompt {
         system::own_group(command);
     }
@@ -63,6 +71,19 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output
         thread::park();
     }
     output
+}
+
+/// Runs `work`. Once `is_cancelled` says so, this thread's child is ended, and no other is started.
+pub fn cancellable<T>(is_cancelled: impl Fn() -> bool + 'static, work: impl FnOnce() -> T) -> T {
+    IS_CANCELLED.set(Some(Box::new(is_cancelled)));
+    let result = work();
+    IS_CANCELLED.set(None);
+    result
+}
+
+fn refuse_if_cancelled() -> Result<(), Failure> {
+    let is_cancelled = IS_CANCELLED.with_borrow(|ask| ask.as_ref().is_some_and(|ask| ask()));
+    if is_cancelled { Err(Failure::Cancelled) } else { Ok(()) }
 }
 
 /// Ends the children, for a process that exits next. Ctrl-C does not reach a group of their own.
@@ -91,6 +112,7 @@ fn collect(child: &mut Child, limits: Limits) -> Result<Output, Failure> {
     forward(child.stderr.take(), 1, sender, Arc::clone(&exited));
     let mut streams = [Vec::new(), Vec::new()];
     while started.elapsed() < limits.time && !INTERRUPTED.load(Ordering::SeqCst) {
+        refuse_if_cancelled()?;
         let all_read = match chunks.recv_timeout(POLL_INTERVAL) {
             Ok((stream, chunk)) => {
                 streams[stream].extend(chunk);

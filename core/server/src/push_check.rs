@@ -1,12 +1,15 @@
 //! Git's pre-receive hook. Git keeps the objects of a push in quarantine until this agrees, so
 //! nothing that is refused stays on the server.
 
+use std::collections::HashMap;
 use std::env;
 use std::path::Path;
 use std::process::Command;
 
 use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::credentials::RepoId;
+use ctx_knowledge::git::{NO_DEPLOYMENT, Sha};
+use ctx_knowledge::history::{self, Timeline, Tombstone};
 use ctx_knowledge::page::{MAX_PAGE_BYTES, Page, PagePath, PageType};
 use git2::{Commit, FileMode, Oid, Repository, Tree};
 
@@ -15,8 +18,9 @@ use crate::data::{DataDir, head_of, pages_ref};
 pub(crate) const HOOK_SCRIPT: &str = "#!/bin/sh\nexec \"$CTX_PROGRAM\" serve pre-receive\n";
 
 /// Tells the hook, which git starts, where the push goes and whose it is.
-pub(crate) fn announce(git: &mut Command, repo: &RepoId, user_id: i64) {
+pub(crate) fn announce(git: &mut Command, repo: &RepoId, user_id: i64, is_owner: bool) {
     git.env("CTX_PUSH_REPO", repo.as_str()).env("CTX_PUSH_USER", user_id.to_string());
+    git.env("CTX_PUSH_OWNER", is_owner.to_string());
 }
 
 /// Judges git's lines of `<old> <new> <ref>`, and records the pusher of what it lets through.
@@ -30,14 +34,34 @@ pub fn run(data: &Path, updates: &str) -> Result<()> {
         if let Ok(quarantine) = variable("GIT_QUARANTINE_PATH") {
             repository.odb()?.add_disk_alternate(&quarantine)?;
         }
-        let commits = check(&repository, update)?;
-        data.accounts()?.record_push(&repo, user_id, &commits)?;
+        let is_owner = variable("CTX_PUSH_OWNER").is_ok_and(|word| word == "true");
+        let (old, new) = parse(update)?;
+        // `old` is the client's word. Git itself refuses the update if the branch is elsewhere, in
+        // the terms that make a client fetch and try again.
+        let is_forced =
+            !old.is_zero() && old != new && !repository.graph_descendant_of(new, old)?;
+        let accounts = data.accounts()?;
+        if !is_forced {
+            accounts.record_push(&repo, user_id, &check(&repository, new)?)?;
+            continue;
+        }
+        let timeline = Timeline::load(
+            &repository,
+            old,
+            "",
+            &data.scratch_dir().join(format!("{repo}.timeline")),
+        )?;
+        for (commit, original) in check_purge(&repository, &timeline, new, is_owner)? {
+            let pusher = accounts.pusher(&repo, &original.to_string())?;
+            pusher.map(|pusher| accounts.record_push(&repo, pusher.id, &[commit])).transpose()?;
+        }
+        accounts.record_push(&repo, user_id, &[new])?;
     }
     Ok(())
 }
 
-/// Gives the commits that an update would add.
-fn check(repository: &Repository, update: &str) -> Result<Vec<Oid>> {
+/// The branch's old and new commit.
+fn parse(update: &str) -> Result<(Oid, Oid)> {
     let branch = pages_ref();
     let (old, new) = match update.split(' ').collect::<Vec<_>>()[..] {
         [old, new, name] if name == branch => (old.parse::<Oid>()?, new.parse::<Oid>()?),
@@ -46,11 +70,38 @@ fn check(repository: &Repository, update: &str) -> Result<Vec<Oid>> {
     if new.is_zero() {
         return Err(refusal("the pages branch cannot be deleted"));
     }
-    // `old` is the client's word. Git itself refuses the update if the branch is elsewhere, in
-    // the terms that make a client fetch and try again.
-    if !old.is_zero() && old != new && !repository.graph_descendant_of(new, old)? {
-        return Err(refusal("force pushes are refused; pull first"));
+    Ok((old, new))
+}
+
+/// The only force push that is taken is an owner's purge, which must be the very history that the
+/// server gets by taking that page out. Gives each new commit with the one that it stands for.
+fn check_purge(
+    repository: &Repository,
+    timeline: &Timeline,
+    new: Oid,
+    is_owner: bool,
+) -> Result<HashMap<Oid, Oid>> {
+    let forced = || refusal("force pushes are refused; pull first");
+    let tip = repository.find_commit(new)?;
+    let tombstones = Tombstone::all_in(&String::from_utf8_lossy(tip.message_bytes()));
+    let page = &tombstones.first().ok_or_else(forced)?.path;
+    if !is_owner {
+        return Err(refusal("only an owner of this repository can purge a page"));
     }
+    // What is written from here on stays in memory.
+    let objects = repository.odb()?;
+    objects.add_new_mempack_backend(1000)?;
+    let expected = history::without_page(repository, timeline, page)?;
+    let has_same_files = match tip.parents().next() {
+        Some(parent) => parent.tree_id() == tip.tree_id(),
+        None => tip.tree()?.is_empty(),
+    };
+    let is_purge = has_same_files && tip.parent_ids().map(Sha).eq(expected.head);
+    if is_purge { Ok(expected.originals) } else { Err(forced()) }
+}
+
+/// Gives the commits that a fast-forward to `new` would add.
+fn check(repository: &Repository, new: Oid) -> Result<Vec<Oid>> {
     let mut walk = repository.revwalk()?;
     walk.push(new)?;
     let head = head_of(repository)?;
@@ -93,6 +144,14 @@ fn changed_pages(
             if is(FileMode::Tree) && leads_to_pages(&name) {
                 let earlier = earlier.map(|id| repository.find_tree(id)).transpose()?;
                 folders.push((name + "/", earlier, repository.find_tree(entry.id())?));
+                continue;
+            }
+            let (switch, content) = NO_DEPLOYMENT;
+            // It comes with a history that was on a git host before.
+            if name == switch
+                && is(FileMode::Blob)
+                && repository.find_blob(entry.id())?.content() == content
+            {
                 continue;
             }
             let is_file = is(FileMode::Blob) || is(FileMode::BlobExecutable);

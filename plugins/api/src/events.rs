@@ -76,6 +76,8 @@ pub struct Replies {
     pub deny: Option<Value>,
     /// Has the user confirm a tool call.
     pub ask: Option<Value>,
+    /// Shows a line to the user when a turn ends. It must not reach the model or prolong the turn.
+    pub notice: Option<Value>,
     /// For an agent that wants output even when there is nothing to say.
     pub nothing: Option<Value>,
 }
@@ -87,6 +89,7 @@ pub enum Answer {
     Context(String),
     Ask(String),
     Deny(String),
+    Notice(String),
 }
 
 impl Event {
@@ -103,6 +106,7 @@ impl Replies {
             Answer::Context(_) => self.context.as_ref(),
             Answer::Ask(_) => self.ask.as_ref(),
             Answer::Deny(_) => self.deny.as_ref(),
+            Answer::Notice(_) => self.notice.as_ref(),
         }
     }
 }

@@ -67,6 +67,7 @@ export interface Page {
   base?: { sha: string };
   remote?: { sha: string; author?: string; message?: string };
   invalid?: { stage: string; message: string; line?: number };
+  notes?: string[];
 }
 
 export interface Status {
@@ -87,12 +88,14 @@ export interface Skip {
 
 export interface Pushed {
   pushed: { path: string }[];
+  removed?: unknown[];
   skipped: Skip[];
   warnings: Warning[];
 }
 
 export interface Pulled {
   written: { path: string }[];
+  removed?: unknown[];
   skipped: Skip[];
   warnings: Warning[];
 }

@@ -25,6 +25,19 @@ const LOOKS: Partial<Record<PageState, Look>> = {
   incoming_new: { group: "Incoming", icon: "diff-added", meaning: "New on the server", onClick: "ctx.diffServer" },
 };
 
+/** The server has no version of a removed page to compare with, and this machine may have no file. */
+const REMOVALS: Record<string, Partial<Look>> = {
+  "incoming removed_on_server": { icon: "diff-removed", meaning: "Removed on the server", onClick: "ctx.openPage" },
+  "conflict removed_on_server": { meaning: "Changed here, removed on the server", onClick: "ctx.diffBase" },
+  "conflict removal_pending": { meaning: "Removed here, changed on the server", onClick: "ctx.diffServer" },
+  "deleted_local removal_pending": { meaning: "Removed by the next push", onClick: "ctx.diffBase" },
+};
+
+function lookOf(page: Page): Look | undefined {
+  const look = LOOKS[page.state];
+  return look && { ...look, ...REMOVALS[`${page.state} ${page.notes?.[0] ?? ""}`] };
+}
+
 export class SourceControls implements vscode.Disposable {
   private readonly views = new Map<Project, ProjectView>();
   private readonly listener: vscode.Disposable;
@@ -82,7 +95,7 @@ class ProjectView {
     const { pages, counts } = this.project.status;
     for (const group of this.groups) {
       const rows = pages.flatMap((page) => {
-        const look = LOOKS[page.state];
+        const look = lookOf(page);
         return look?.group === group.label ? [this.row(page, look)] : [];
       });
       // The editor drops a click on a row that has been replaced meanwhile, even by its equal.

@@ -11,8 +11,8 @@ export async function push(project: Project, box?: vscode.SourceControlInputBox,
   try {
     const command = ["push", "--yes", ...(message ? [`-m=${message}`] : [])];
     const result = await change<Pushed>(project, "Pushing pages", command, paths);
-    if (box && result.pushed.length > 0) box.value = "";
-    summarize(`Pushed ${count(result.pushed.length, "page")}.`, result);
+    if (box && result.pushed.length + (result.removed?.length ?? 0) > 0) box.value = "";
+    summarize(`Pushed ${count(result.pushed.length, "page")}.${removals(result)}`, result);
   } catch (error) {
     if (CtxError.is(error, "distill_required")) await offerPrompt(error);
     else if (CtxError.is(error, "conflict")) void warn(`${error.message}. Resolve it under Conflicts, then push again.`);
@@ -22,7 +22,7 @@ export async function push(project: Project, box?: vscode.SourceControlInputBox,
 
 export async function pull(project: Project): Promise<void> {
   const result = await change<Pulled>(project, "Pulling pages", ["pull"]);
-  summarize(`Pulled ${count(result.written.length, "page")}.`, result);
+  summarize(`Pulled ${count(result.written.length, "page")}.${removals(result)}`, result);
 }
 
 export async function repair(project: Project): Promise<void> {
@@ -76,6 +76,10 @@ export async function saveOpenPages(project: Project): Promise<void> {
     const unsaved = document.isDirty && relativeTo(project.status.contexo_dir, document.uri) !== undefined;
     if (unsaved && !(await document.save())) throw new Error(`${document.fileName} could not be saved.`);
   }
+}
+
+function removals({ removed = [] }: Pushed | Pulled): string {
+  return removed.length > 0 ? ` Removed ${count(removed.length, "page")}.` : "";
 }
 
 function summarize(done: string, result: { skipped: Skip[]; warnings: Warning[] }): void {

@@ -2,22 +2,41 @@
 
 use ctx_base::{Code, Error, system, text};
 use ctx_knowledge::page::{self, Page, PagePath, PageType};
-use ctx_knowledge::sync::DistillCheck;
+use ctx_knowledge::sync::{Bases, DistillCheck};
 use ctx_knowledge::{Project, store};
 
 use super::pending::Pending;
 
 const AGENT_PROMPT: &str = include_str!("../../../../templates/distill/agent-prompt.md");
 
-/// Whether a page that is to be pushed may have come out of a conversation. Entities and sources
-/// only state facts.
-pub(crate) fn carries_reasoning(project: &Project, path: &PagePath, is_new: bool) -> bool {
-    let is_as_made = |page: Page| {
-        let hash = Some(page::body_hash(page.body()));
-        page.meta.imported_text == hash || page.meta.generated == hash
-    };
-    matches!(path.page_type(), PageType::Concept | PageType::Analysis)
-        && !(is_new && store::read(project, path).is_ok_and(is_as_made))
+/// Whether a page that is to be pushed says something new that may have come out of a conversation.
+/// Entities and sources only state facts. A new status, tag or link target needs no reasons.
+pub(crate) fn carries_reasoning(project: &Project, bases: &Bases, path: &PagePath) -> bool {
+    if !matches!(path.page_type(), PageType::Concept | PageType::Analysis) {
+        return false;
+    }
+    let Ok(page) = store::read(project, path) else { return true };
+    let says_the_same =
+        |base: Page| prose(&base) == prose(&page) && base.meta.rules == page.meta.rules;
+    !is_as_made(&page) && !bases.page(path).is_some_and(says_the_same)
+}
+
+/// Whether `ctx import` or `ctx generate` wrote the text, and nobody has edited it.
+pub(crate) fn is_as_made(page: &Page) -> bool {
+    let hash = Some(page::body_hash(page.body()));
+    page.meta.imported_text == hash || page.meta.generated == hash
+}
+
+fn prose(page: &Page) -> String {
+    let body = page.body().trim();
+    let mut prose = String::new();
+    let mut taken = 0;
+    for (offset, link) in page::references_in(body).filter(|(_, link)| !link.is_external()) {
+        let Some(found) = body[offset.max(taken)..].find(&link.target) else { continue };
+        prose += &body[taken..offset.max(taken) + found];
+        taken = offset.max(taken) + found + link.target.len();
+    }
+    prose + &body[taken..]
 }
 
 pub(crate) fn check(required: bool, skip: bool) -> DistillCheck {

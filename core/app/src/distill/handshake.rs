@@ -2,12 +2,12 @@
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Result, text};
-use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Journal, Turn};
-use ctx_knowledge::page::PagePath;
+use ctx_knowledge::page::{PagePath, PageType};
+use ctx_knowledge::{Project, store};
 
-use super::Paused;
 use super::pending::{self, Pending};
+use super::{Paused, authors};
 
 const PUSH_PAUSED: &str = include_str!("../../../../templates/distill/push-paused.md");
 const CAPTURE_SESSION: &str = include_str!("../../../../templates/distill/capture-session.md");
@@ -26,8 +26,9 @@ impl Paused {
         let more = self.pages.len().saturating_sub(MAX_LISTED);
         let pages: Vec<_> =
             listed.chain((more > 0).then(|| format!("- and {more} more"))).collect();
-        let slug = free_slug(project, self.pages.first().map_or("session", PagePath::slug));
-        let (pages, record) = (pages.join("\n"), record(project, &self.conversations)?);
+        let slug = free_slug(project, self.pages.first().map_or("session", PagePath::slug), None);
+        let authors = authors::of(project, &self.pages, &self.conversations)?;
+        let (pages, record) = (pages.join("\n"), record(project, &authors, &self.pages)?);
         Ok(text::fill(PUSH_PAUSED, &[("pages", &pages), ("slug", &slug), ("record", &record)]))
     }
 }
@@ -44,21 +45,29 @@ pub fn capture_session(project: &Project, session_id: Option<&str>) -> Result<St
             format!("the conversation `{id}` has no captured turn that is still to be distilled");
         return Err(Error::new(Code::NotFound, message).advise("ctx capture status"));
     }
-    let (slug, record) = (free_slug(project, "session"), record(project, &conversations)?);
+    let (slug, record) = (
+        free_slug(project, "session", None),
+        record(project, &Vec::from_iter(&conversations), &[])?,
+    );
     Ok(text::fill(CAPTURE_SESSION, &[("slug", &slug), ("record", &record)]))
 }
 
-/// A name that no source page has, so that following it replaces none.
-fn free_slug(project: &Project, topic: &str) -> String {
+/// A name that no source page has, or only one with this text, so that using it replaces nothing.
+pub(crate) fn free_slug(project: &Project, topic: &str, body: Option<&str>) -> String {
     let name = format!("{}-{}", Time::now().date(), &topic[..topic.len().min(150)]);
     let mut names =
         std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
-    names
-        .find(|name| !project.dir().join(format!("raw/sessions/{name}.md")).exists())
-        .unwrap_or_default()
+    let is_free = |name: &String| {
+        let Ok(slug) = name.parse() else { return true };
+        let path = PagePath::new(PageType::Source, &slug);
+        !project.page_file(&path).exists()
+            || store::read(project, &path)
+                .is_ok_and(|page| Some(page.body().trim()) == body.map(str::trim))
+    };
+    names.find(is_free).unwrap_or_default()
 }
 
-fn record(project: &Project, conversations: &[Pending]) -> Result<String> {
+fn record(project: &Project, conversations: &[&Pending], pages: &[PagePath]) -> Result<String> {
     let mut turns = Vec::new();
     if let Some(journal) = Journal::open_existing(project)? {
         for Pending { id, last_turn, session } in conversations.iter().rev() {
@@ -70,14 +79,15 @@ fn record(project: &Project, conversations: &[Pending]) -> Result<String> {
         }
     }
     if !conversations.is_empty() {
-        pending::note_shown(project, conversations)?;
+        pending::note_shown(project, conversations, pages)?;
     }
     Ok(text::fill(RECORD.trim_end(), &[("turns", &within_budget(&turns))]))
 }
 
 fn within_budget(turns: &[(&str, Turn)]) -> String {
     if turns.is_empty() {
-        return "(No turn has been captured. Work from this conversation.)".to_owned();
+        return "(No turn has been captured for this work. Work from this conversation.)"
+            .to_owned();
     }
     let left_out = turns.len().saturating_sub(TURNS_BYTES / SHORTEST_TURN_BYTES);
     let share = TURNS_BYTES / (turns.len() - left_out);

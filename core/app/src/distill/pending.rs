@@ -7,11 +7,13 @@ use ctx_base::time::Time;
 use ctx_base::{Logged, Result, files};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Journal, Undistilled};
+use ctx_knowledge::page::PagePath;
 use ctx_knowledge::sync::CapturedSession;
 use serde::{Deserialize, Serialize};
 
 const FRESH_SECONDS: i64 = 6 * 60 * 60;
 
+#[derive(Clone)]
 pub(crate) struct Pending {
     /// The conversation's row in the journal.
     pub id: i64,
@@ -44,6 +46,9 @@ fn is_fresh(time: Time) -> bool {
 struct Shown {
     at: Option<Time>,
     last_turns: BTreeMap<i64, i64>,
+    /// The pages of the paused push. None if the agent asked for the turns.
+    #[serde(default)]
+    pages: Vec<PagePath>,
 }
 
 impl Shown {
@@ -55,25 +60,37 @@ impl Shown {
         let shown: Self = files::read_json(&Self::file(project)).logged()?;
         shown.at.is_some_and(is_fresh).then_some(shown)
     }
-
-    fn of(conversations: &[Pending]) -> Self {
-        let last_turns = conversations.iter().map(|pending| (pending.id, pending.last_turn));
-        Self { at: Some(Time::now()), last_turns: last_turns.collect() }
-    }
 }
 
-pub(crate) fn note_shown(project: &Project, conversations: &[Pending]) -> Result<()> {
-    files::write_derived(&Shown::file(project), serde_json::to_vec(&Shown::of(conversations))?)
+fn last_turns(conversations: &[&Pending]) -> BTreeMap<i64, i64> {
+    conversations.iter().map(|pending| (pending.id, pending.last_turn)).collect()
 }
 
-/// Marks the turns that were last shown, and not those that came after. An agent that did not ask
-/// to see any vouches for all that are fresh.
-pub(crate) fn mark_distilled(project: &Project) -> Result<()> {
+pub(crate) fn note_shown(
+    project: &Project,
+    conversations: &[&Pending],
+    pages: &[PagePath],
+) -> Result<()> {
+    let shown =
+        Shown { at: Some(Time::now()), last_turns: last_turns(conversations), pages: pages.into() };
+    files::write_derived(&Shown::file(project), serde_json::to_vec(&shown)?)
+}
+
+/// Marks the turns that were last shown for these pages, and not those that came after. An agent
+/// that was shown none vouches for the conversations that wrote the pages.
+pub(crate) fn mark_distilled(
+    project: &Project,
+    pages: &[PagePath],
+    authors: &[&Pending],
+) -> Result<()> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(()) };
-    let shown = match Shown::load(project) {
-        Some(shown) => shown,
-        None => Shown::of(&fresh(project)?),
-    };
-    journal.mark_distilled(shown.last_turns)?;
-    files::remove(&Shown::file(project))
+    let is_for_these =
+        |shown: &Shown| shown.pages.is_empty() || shown.pages.iter().any(|it| pages.contains(it));
+    match Shown::load(project).filter(is_for_these) {
+        Some(shown) => {
+            journal.mark_distilled(shown.last_turns)?;
+            files::remove(&Shown::file(project))
+        }
+        None => journal.mark_distilled(last_turns(authors)),
+    }
 }

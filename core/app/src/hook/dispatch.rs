@@ -9,12 +9,13 @@ use ctx_runtime::capture::Live;
 use super::Hook;
 use crate::fresh_clone;
 use crate::inject::{self, Recipient, Start, upkeep};
+use crate::sharing::arrivals;
 
 impl Hook<'_> {
     pub(super) fn dispatch(&self) -> Answer {
         let notes = match self.event.native.is {
             Moment::SessionStart => self.start(),
-            Moment::Prompt => self.prompt(),
+            Moment::Prompt => self.with_arrivals(self.prompt()),
             Moment::BeforeTool => return self.before_tool(),
             Moment::AfterTool => self
                 .after_tool()
@@ -24,7 +25,7 @@ impl Hook<'_> {
             Moment::TurnEnd => {
                 let (prompt, answer) = self.event.turn();
                 self.capture(|live| live.turn_end(&prompt, &answer));
-                None
+                return self.share().map_or(Answer::Nothing, Answer::Notice);
             }
             Moment::Compaction => {
                 self.logged(inject::after_compaction(&self.recipient())).and(None)
@@ -42,6 +43,7 @@ impl Hook<'_> {
             return None;
         }
         let notice = self.logged(fresh_clone::pull_at_start(self.project)).flatten();
+        self.logged(arrivals::skip_all(self.project, &self.event.session));
         let notice = notice.filter(|notice| notice.len() < self.event.room());
         let start = match self.event.source().as_deref() {
             Some("resume") => Start::Resumed,

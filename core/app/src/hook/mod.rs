@@ -3,6 +3,7 @@
 
 mod dispatch;
 mod reminders;
+mod sharing;
 mod tools;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -39,6 +39,7 @@ impl Hook<'_> {
             self.in_journal(|live| live.wrote(&written));
         }
         let notes = self.logged(self.learn_from(&action, &outcome)).flatten();
+        let notes = joined(notes, self.offer(&action, &outcome));
         let mut before = self.event.adapter.manifest.events_at(Moment::BeforeTool);
         let is_warning_due = self.event.room() > 0 && !before.any(|event| event.context > 0);
         let judged = is_warning_due.then(|| self.logged(self.judge(&action))).flatten();
@@ -96,6 +97,6 @@ impl Hook<'_> {
     }
 }
 
-fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
+pub(super) fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
     first.into_iter().chain(second).reduce(|first, second| format!("{first}\n\n{second}"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ctx_base::{Error, Result, Warning};
+use ctx_base::{Error, Logged, Result, Warning};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Edit, Page, PageType, with_keys_of};
 use ctx_knowledge::recall::lint;
@@ -81,6 +81,9 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
         }
     };
     Catalog::load(project)?;
+    if written.changed {
+        crate::distill::authors::note_write(project, path).logged();
+    }
     Ok(Saved { written, backup_file, proposal, warnings: lint::in_page(project, path) })
 }
 

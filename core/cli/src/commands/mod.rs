@@ -25,10 +25,13 @@ mod mode;
 mod pick;
 mod precheck;
 mod pull;
+mod purge;
 pub mod push;
 mod read;
 mod reindex;
 mod remote;
+mod remove;
+mod rename;
 mod render;
 mod repair;
 mod resolve;
@@ -119,6 +122,9 @@ commands! {
         Doctor(doctor::Args) => [ctx_app::doctor::DoctorDoc];
     }
     "Pages" {
+        Rm(remove::Args) => [ctx_app::remove::RemoveDoc];
+        Mv(rename::Args) => [ctx_app::rename::RenameDoc];
+        Purge(purge::Args) => [sync::PurgeDoc];
         Why(why::Args) => [ctx_app::why::Why];
         Graph(graph::Args) => [ctx_app::graph::Answer];
         Import(import::Args) => [ctx_app::import::ImportDoc];

@@ -2,6 +2,7 @@
 
 use ctx_app::pull::{self, PullRequest};
 use ctx_base::{Result, text};
+use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::sync::{PullDoc, WriteKind};
 
 use super::skips::skips;
@@ -48,11 +49,12 @@ impl Report for PullDoc {
             None => format!("{} has no pages yet", self.server_url),
             Some(head) => format!(
                 "Pulled {}{adopted}; HEAD={}",
-                text::count(self.written.len(), "page"),
+                text::count(self.written.len() + self.removed.len(), "page"),
                 head.short()
             ),
         };
-        let is_stuck = self.written.is_empty() && !self.skipped.is_empty();
+        let is_stuck =
+            self.written.is_empty() && self.removed.is_empty() && !self.skipped.is_empty();
         let heading = if is_stuck { heading } else { style::done(heading) };
         let written = listing(&self.written, |page| {
             let what = match page.kind {
@@ -67,6 +69,23 @@ impl Report for PullDoc {
         } else {
             "Merged pages are yours until you run ctx push.\n"
         };
-        format!("{heading}\n{written}{merged}{}{}", skips(&self.skipped), warnings(&self.warnings))
+        let removed = listing(&self.removed, |page| {
+            let (what, kept) = if page.purged {
+                ("purged", "lines that you added")
+            } else {
+                ("removed", "backup")
+            };
+            let backup = page.backup_file.as_ref().map(|file| format!("{kept}: {FOLDER}/{file}"));
+            [style::caution(what), page.path.to_string(), style::dim(backup.unwrap_or_default())]
+        });
+        let rules = listing(&self.rules, |change| {
+            let what = if change.added { "new rule" } else { "dropped rule" };
+            [style::caution(what), change.rule.clone(), style::dim(change.page.slug())]
+        });
+        format!(
+            "{heading}\n{written}{removed}{rules}{merged}{}{}",
+            skips(&self.skipped),
+            warnings(&self.warnings)
+        )
     }
 }

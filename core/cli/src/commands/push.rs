@@ -6,7 +6,7 @@ use ctx_base::{Error, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::history::PageDiff;
 use ctx_knowledge::page::{PagePath, PageType};
-use ctx_knowledge::sync::{Outgoing, Push, PushDoc, PushRequest, WriteKind};
+use ctx_knowledge::sync::{Outgoing, Push, PushDoc, PushRequest, Removal, WriteKind};
 
 use super::arguments::page_argument;
 use super::history::changes;
@@ -55,20 +55,26 @@ pub struct Args {
     /// Push the named pages although they seem to hold a secret
     #[arg(long, requires = "paths")]
     allow_secrets: bool,
+    /// As the end of a turn runs it, with `share: auto`
+    #[arg(long, hide = true)]
+    background: bool,
 }
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let project = cli.project()?;
+        if self.background {
+            return ctx_app::sharing::auto::push(&project);
+        }
         let distill = if self.no_distill { Distill::Skip } else { Distill::NotYet };
         let request = self.request(cli, &project)?;
         let guarded = cli
-            .waiting("Comparing", || GuardedPush::prepare(&project, request, &distill))?
+            .waiting("Comparing", || GuardedPush::prepare(&project, request, distill))?
             .map_err(|paused| if cli.json { paused.error() } else { with_agent_prompt(&paused) })?;
-        let batch = guarded.push.batch();
-        if !cli.json && !batch.is_empty() && (self.dry_run || !self.no_preview) {
+        let (batch, removes) = (guarded.push.batch(), !guarded.push.removals().is_empty());
+        if !cli.json && (removes || !batch.is_empty()) && (self.dry_run || !self.no_preview) {
             report::print_text(&self.preview(&guarded.push))?;
-            let alters = batch.iter().any(|page| page.kind() == WriteKind::Update);
+            let alters = removes || batch.iter().any(|page| page.kind() == WriteKind::Update);
             if alters && !self.dry_run && !cli.confirm(self.yes, "Proceed?", false)? {
                 return report::print_text("Nothing was pushed.");
             }
@@ -111,10 +117,14 @@ impl Args {
         let wants_all = !self.yes || self.dry_run || self.show_diff;
         let listed = if wants_all { usize::MAX } else { MAX_LISTED };
         let rows: String = push.batch().iter().take(listed).map(row).collect();
-        let rows = rows + &and_more(push.batch().len().saturating_sub(listed));
+        let mut rows = rows + &and_more(push.batch().len().saturating_sub(listed));
+        for Removal { path, moved_to, .. } in push.removals() {
+            let moved = moved_to.as_ref().map(|to| format!("  (now {to})")).unwrap_or_default();
+            rows += &format!("  {}  {path}{moved}\n", style::bad("[GONE]"));
+        }
         format!(
             "About to push {} to {}:\n{rows}",
-            text::count(push.batch().len(), "page"),
+            text::count(push.batch().len() + push.removals().len(), "page"),
             push.repo_id()
         )
     }
@@ -138,9 +148,10 @@ impl Report for PushDoc {
 
 /// `pushed` names the pages that went, for a reader who was shown no preview.
 pub fn push_text(push: &PushDoc, pushed: &str) -> String {
-    let (pages, url) = (text::count(push.pushed.len(), "page"), &push.server_url);
+    let (pages, url) =
+        (text::count(push.pushed.len() + push.removed.len(), "page"), &push.server_url);
     let heading = match push.new_head {
-        _ if push.pushed.is_empty() => {
+        _ if push.pushed.is_empty() && push.removed.is_empty() => {
             let is_idle = push.skipped.is_empty() && push.conflicts.is_empty();
             if is_idle { "Nothing to push" } else { "Nothing was pushed" }.into()
         }
@@ -149,5 +160,10 @@ pub fn push_text(push: &PushDoc, pushed: &str) -> String {
         None => format!("Pushed {pages}"),
     };
     let conflicts = listing(&push.conflicts, |it| [style::bad("conflict"), it.path.to_string()]);
-    format!("{heading}\n{pushed}{conflicts}{}{}", skips(&push.skipped), warnings(&push.warnings))
+    let removed = listing(&push.removed, |path| [style::caution("removed"), path.to_string()]);
+    format!(
+        "{heading}\n{pushed}{removed}{conflicts}{}{}",
+        skips(&push.skipped),
+        warnings(&push.warnings)
+    )
 }

@@ -53,11 +53,12 @@ impl Report for ResolveDoc {
 
     fn human(&self) -> String {
         let what = match self.strategy {
+            Strategy::Ours if self.state == State::DeletedLocal => "Kept your removal of",
             Strategy::Ours => "Kept your text of",
-            Strategy::Theirs => "Took the remote's text of",
+            Strategy::Theirs => "Took the remote's version of",
             Strategy::Merge => "Joined both edits of",
         };
-        let next = if self.state == State::Modified { "; ctx push shares it" } else { "" };
+        let next = if self.state == State::Unchanged { "" } else { "; ctx push shares it" };
         style::done(format!(
             "{what} {}{next}\n{}",
             self.path,

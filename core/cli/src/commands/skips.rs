@@ -29,7 +29,7 @@ fn advice(Skip { path, reason, state, server_sha }: &Skip) -> String {
             "is deleted here and on the remote"
         }
         SkipReason::State(State::DeletedLocal) => {
-            "deletes are not synced; ctx resolve {{path}} --theirs restores it, and `status: superseded` retires it"
+            "was deleted by hand; ctx resolve {{path}} --theirs restores it, and ctx rm {{path}} removes it for everyone"
         }
         SkipReason::State(State::Unverified) => "has no usable base; run ctx repair",
         SkipReason::State(State::Incoming | State::IncomingNew) => {
@@ -42,6 +42,7 @@ fn advice(Skip { path, reason, state, server_sha }: &Skip) -> String {
             "the remote has a link or a folder in its way; remove that with git"
         }
         SkipReason::TooLarge => "the remote's version is over the size limit",
+        SkipReason::MissingOnServer => "was taken off the remote; ctx push {{path}} sends it again",
         SkipReason::NotFound => "there is no such page",
     };
     text::fill(text, &[("path", path.as_str())])

@@ -93,6 +93,13 @@ fn remark(page: &PageStatus) -> String {
     let teammate = page.remote.as_ref().and_then(|remote| remote.author.as_ref());
     match (&page.invalid, page.state, teammate) {
         (Some(invalid), ..) => invalid.message.clone(),
+        _ if page.notes.contains(&Note::RemovedOnServer) => {
+            style::dim(format!("removed by {}", teammate.map_or("a teammate", String::as_str)))
+        }
+        (_, State::Conflict, _) if page.notes.contains(&Note::RemovalPending) => {
+            style::dim("removed here, changed on the remote")
+        }
+        _ if page.notes.contains(&Note::RemovalPending) => style::dim("the next push removes it"),
         (_, State::Incoming | State::IncomingNew | State::Conflict, Some(teammate)) => {
             style::dim(format!("changed by {teammate}"))
         }
@@ -126,9 +133,16 @@ fn next_steps(status: &StatusDoc) -> Vec<String> {
         return error.advice.clone();
     }
     let conflict = status.changed.iter().find(|page| page.state == State::Conflict);
-    let can_push = counts.ahead > 0 && !status.captures.blocks_push && status.server.url.is_some();
+    let can_push = status.changed.iter().any(PageStatus::is_outgoing)
+        && !status.captures.blocks_push
+        && status.server.url.is_some();
     let steps = [
-        conflict.map(|page| format!("ctx resolve {} --merge", page.path)),
+        conflict.map(|page| {
+            let is_removal = [Note::RemovedOnServer, Note::RemovalPending]
+                .iter()
+                .any(|it| page.notes.contains(it));
+            format!("ctx resolve {} {}", page.path, if is_removal { "--theirs" } else { "--merge" })
+        }),
         (counts.behind > 0).then(|| "ctx pull".to_owned()),
         can_push.then(|| "ctx push".to_owned()),
     ];

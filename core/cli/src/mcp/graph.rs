@@ -11,7 +11,7 @@ use crate::report;
 
 pub fn tools() -> Vec<Tool> {
     let description = r#"Private graph of sessions, notes, topics, files and pages. args: e.g. ["schema"], ["search","auth"], ["walk","Topic:auth","*"], ["help"]."#;
-    vec![Tool::new("ctx_graph", description, Access::Writes, run)]
+    vec![Tool::new("ctx_graph", description, Access::Deletes, run)]
 }
 
 #[derive(Deserialize, JsonSchema)]

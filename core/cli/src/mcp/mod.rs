@@ -23,7 +23,7 @@ mod write;
 use std::sync::Arc;
 
 use ctx_app::request;
-use ctx_base::{Code, Error, Result};
+use ctx_base::{Code, Error, Result, process};
 use prompts::Prompt;
 use rmcp::model::*;
 use rmcp::service::{RequestContext, ServerInitializeError};
@@ -83,7 +83,8 @@ impl Server {
         if self.is_live() { items.into_iter().collect() } else { Vec::new() }
     }
 
-    /// Runs on a thread of its own, so that a slow push does not hold up other requests.
+    /// Runs on a thread of its own, so that a slow push does not hold up other requests. A request
+    /// that is cancelled starts no more programs, so its push does not publish.
     async fn work<T: Send + 'static>(
         &self,
         context: &Context,
@@ -93,8 +94,10 @@ impl Server {
             project: self.cli.project()?,
             client: context.client_info().map(|client| client.name.clone()),
         };
+        let request = context.ct.clone();
         tokio::task::spawn_blocking(move || {
-            request::serve(ctx_adapters::ALL, &call.project, || job(&call))
+            let serve = || request::serve(ctx_adapters::ALL, &call.project, || job(&call));
+            process::cancellable(move || request.is_cancelled(), serve)
         })
         .await
         .map_err(|error| Error::internal(error.to_string()))?

@@ -11,12 +11,15 @@ use super::{Access, Call, Tool, given};
 use ctx_app::conflicts::drift_notice;
 
 pub fn tools() -> Vec<Tool> {
-    vec![Tool::new(
-        "ctx_read",
-        "Read a team page by slug or path. Without one, list all pages.",
-        Access::Reads,
-        read,
-    )]
+    vec![
+        Tool::new(
+            "ctx_read",
+            "Read a team page by slug or path. Without one, list all pages.",
+            Access::Reads,
+            read,
+        )
+        .online(),
+    ]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -23,13 +23,13 @@ pub fn tools() -> Vec<Tool> {
             "The team's decisions, conventions and pitfalls for some paths or a task. Call it before you change code.",
             Access::Reads,
             brief,
-        ),
+        ).online(),
         Tool::new(
             "ctx_search",
             "Search team pages, commits and the user's past conversations. Takes a question or an identifier.",
             Access::Reads,
             search,
-        ),
+        ).online(),
         Tool::new(
             "ctx_why",
             "Why code is as it is: its pages, blame and past conversations.",

@@ -6,6 +6,7 @@ use ctx_app::push::{Distill, GuardedPush};
 use ctx_app::{distill, pull, status};
 use ctx_base::{Error, Result, text};
 use ctx_knowledge::page::{PagePath, PageType};
+use ctx_knowledge::store::Writer;
 use ctx_knowledge::sync::{Network, PullRequest, PushRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,37 +24,37 @@ const MAX_DIFF_BYTES: usize = 40_000;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("ctx_status", "Pages to push or pull, and conflicts.", Access::Reads, status),
+        Tool::new("ctx_status", "Pages to push or pull, and conflicts.", Access::Reads, status).online(),
         Tool::new(
             "ctx_push",
-            "Share changed pages with the team, when the user asks. Follow a <PUSH_PAUSED> or <MERGE_REQUIRED> answer.",
+            "Share changed pages with the team, when the user asks or agrees. Follow a <PUSH_PAUSED> or <MERGE_REQUIRED> answer.",
             Access::Writes,
             push,
-        ),
+        ).online(),
         Tool::new(
             "ctx_pull",
             "Get teammates' pages. Never overwrites a local edit.",
             Access::Writes,
             pull,
-        ),
+        ).online(),
         Tool::new(
             "ctx_history",
             "A page's commits: who changed it, and when.",
             Access::Reads,
             history,
-        ),
+        ).online(),
         Tool::new(
             "ctx_diff",
             "Compare two commits of a page by section; by default its last change.",
             Access::Reads,
             diff,
-        ),
+        ).online(),
         Tool::new(
             "ctx_evolution",
             "Each commit of a page with its diff.",
             Access::Reads,
             evolution,
-        ),
+        ).online(),
         Tool::new(
             "ctx_capture_session",
             "The captured turns and a template, to record decisions as a source page.",
@@ -90,23 +91,28 @@ struct PushArgs {
     no_distill: bool,
     distill_done: bool,
     source_slug: Option<String>,
+    /// Why, and what was rejected, as Markdown; saved and shared as a source page
+    source_body: Option<String>,
     /// Paths merged after <MERGE_REQUIRED>
     resolved: Vec<String>,
 }
 
 fn push(call: &Call, args: PushArgs) -> Result<String> {
-    let distill = match (args.distill_done, given(args.source_slug)) {
-        // Naming the source page would link it, and count the turns as distilled.
-        (true, _) if args.dry_run => Distill::Skip,
-        (true, Some(slug)) => {
-            Distill::Done(slug.parse::<PagePath>().as_ref().map_or(&*slug, PagePath::slug).parse()?)
-        }
-        (true, None) => {
+    let slug = given(args.source_slug)
+        .map(|name| name.parse::<PagePath>().as_ref().map_or(&*name, PagePath::slug).parse());
+    let distill = match (given(args.source_body), slug.transpose()?) {
+        (Some(body), slug) => Distill::Write {
+            slug,
+            body,
+            writer: Writer { author: None, agent: call.client.clone() },
+        },
+        (None, Some(slug)) if args.distill_done => Distill::Done(slug),
+        _ if args.distill_done && !args.dry_run => {
             return Err(Error::usage(
                 "distill_done needs source_slug, the slug of the source page",
             ));
         }
-        _ if args.no_distill => Distill::Skip,
+        _ if args.no_distill || args.distill_done => Distill::Skip,
         _ => Distill::NotYet,
     };
     let find = |names: &[String]| {
@@ -121,7 +127,7 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
         message: args.message,
         ..PushRequest::default()
     };
-    let mut document = match GuardedPush::prepare(&call.project, request, &distill)? {
+    let mut document = match GuardedPush::prepare(&call.project, request, distill)? {
         Ok(push) => push.send()?,
         Err(paused) => return paused.instructions(&call.project),
     };

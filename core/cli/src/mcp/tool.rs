@@ -22,6 +22,8 @@ pub enum Access {
     /// Changes nothing that the user would miss. Some agents then call it without asking.
     Reads,
     Writes,
+    /// May delete what cannot be had back.
+    Deletes,
 }
 
 /// An unknown argument is no error, since Contexo's clients send some. But a model that guessed one
@@ -53,7 +55,10 @@ impl Tool {
         let hints = match access {
             Access::Reads => ToolAnnotations::new().read_only(true),
             Access::Writes => ToolAnnotations::new().destructive(false),
+            Access::Deletes => ToolAnnotations::new().destructive(true),
         };
+        // Unless told otherwise, a client must assume that a tool reaches outside this machine.
+        let hints = hints.open_world(false);
         let handler = move |call: &Call, arguments: JsonObject| {
             let Given { known, unknown } = serde_json::from_value(arguments.into())
                 .map_err(|error| Error::usage(format!("bad arguments for {name}: {error}")))?;
@@ -70,6 +75,12 @@ impl Tool {
             listing: model::Tool::new(name, description, input_schema::<A>()).annotate(hints),
             handler: Box::new(handler),
         }
+    }
+
+    /// Says that the tool may contact the remote, or an external source.
+    pub fn online(mut self) -> Self {
+        self.listing.annotations = self.listing.annotations.map(|hints| hints.open_world(true));
+        self
     }
 
     /// The answer, and perhaps a note on the arguments.

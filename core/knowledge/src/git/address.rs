@@ -5,7 +5,8 @@ use git2::Reference;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Repo;
+use super::Settings;
+use super::push_target::place;
 
 /// Transports that only move data. Any other starts a helper program of the address's choosing.
 const SCHEMES: [&str; 6] = ["https", "http", "ssh", "git+ssh", "git", "file"];
@@ -33,24 +34,41 @@ pub struct Address {
     /// The URL behind the target. It may hold credentials, so show [`Address::shown`].
     pub url: String,
     pub branch: String,
+    /// The name or URL in the config.
+    chosen: String,
 }
 
 impl Address {
-    pub fn new(remote: &Remote, repo: &Repo) -> Result<Self> {
-        let Remote { url: target, branch } = remote.clone();
+    pub fn new(remote: &Remote, settings: &Settings) -> Result<Self> {
+        let Remote { url: chosen, branch } = remote.clone();
         if branch.contains('\0') || !Reference::is_valid_name(&format!("refs/heads/{branch}")) {
             return Err(Error::usage(format!("{branch:?} is not a valid branch name")));
         }
-        let url = match repo.remotes().find(|(name, _)| *name == target) {
-            Some((_, url)) => url.to_owned(),
-            None => check_url(&target).map(|()| target.clone())?,
-        };
-        Ok(Self { target, url, branch })
+        let mut named = settings.remotes().find(|(name, _)| *name == chosen);
+        if named.is_none() {
+            check_url(&chosen)?;
+            // The team's URL may be for HTTPS, where this person reaches that repository over ssh.
+            named = settings.remotes().find(|(name, url)| {
+                place(url) == place(&chosen)
+                    && (*url == chosen || crate::credentials::team_repo(&chosen).is_none())
+                    && settings.get(&format!("remote.{name}.pushurl")).is_none()
+            });
+        }
+        let (target, url) = named.unwrap_or((&chosen, &chosen));
+        Ok(Self { target: target.to_owned(), url: url.to_owned(), branch, chosen })
     }
 
     /// Whether the target is one of the project's remotes, which the user set up in git.
     pub fn is_named(&self) -> bool {
         self.target != self.url
+    }
+
+    /// What the team's config should say. Only `origin` is a name that every clone has.
+    pub fn for_teammates(&self) -> String {
+        let shown = self.shown();
+        let is_relative = is_local_path(&shown) && std::path::Path::new(&shown).is_relative();
+        let keeps = self.chosen != self.target || self.chosen == "origin";
+        if keeps || is_relative || check_url(&shown).is_err() { self.chosen.clone() } else { shown }
     }
 
     pub fn shown(&self) -> String {
@@ -67,7 +85,7 @@ impl Address {
 
     /// Our own ref for the last head seen here. It also keeps the objects safe from `git gc`.
     pub fn tracking_ref(&self) -> String {
-        let hash = text::short_hash(format!("{}\n{}", self.target, self.branch), 12);
+        let hash = text::short_hash(format!("{}\n{}", self.chosen, self.branch), 12);
         format!("refs/contexo/{hash}/head")
     }
 

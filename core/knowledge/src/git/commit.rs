@@ -8,7 +8,7 @@ use ctx_base::Result;
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository};
 
-use super::{Repo, Sha, Transport, program};
+use super::{Sha, Transport, program};
 
 /// From this many files on, one pack is cheaper than a file for each. Git draws the same line.
 const PACK_FROM: usize = 100;
@@ -16,9 +16,16 @@ const PACK_FROM: usize = 100;
 /// Ends the first line of every commit, so that hosts do not build a branch that has no code.
 pub const SKIP_CI: &str = " [skip ci]";
 
+/// Vercel does not heed that. It reads this file from the branch that was pushed.
+pub const NO_DEPLOYMENT: (&str, &[u8]) =
+    ("vercel.json", b"{ \"git\": { \"deploymentEnabled\": false } }\n");
+
+/// A path and its new content, or `None` to remove it.
+pub type FileEdit<'a> = (&'a str, Option<&'a [u8]>);
+
 pub struct NewCommit {
     pub sha: Sha,
-    /// One for each file, in order.
+    /// One for each file that was written, in order.
     pub blobs: Vec<Sha>,
     /// Why the commit is not signed, although git is set to sign.
     pub unsigned_because: Option<String>,
@@ -30,7 +37,7 @@ impl Transport {
     pub fn commit(
         &self,
         parent: Option<Sha>,
-        files: &[(&str, &[u8])],
+        files: &[FileEdit],
         message: &str,
     ) -> Result<NewCommit> {
         let (tree, blobs) = if files.len() < PACK_FROM {
@@ -40,9 +47,10 @@ impl Transport {
         };
         let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
         let message = format!("{}{SKIP_CI}\n{body}", subject.trim_end());
+        let signs = self.setting("commit.gpgsign");
+        let signs = signs.is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false));
         let commit = |signing| self.commit_tree(tree, parent, &message, signing);
-        let (sha, unsigned_because) = match self.repo.is_on("commit.gpgsign").then(|| commit("-S"))
-        {
+        let (sha, unsigned_because) = match signs.then(|| commit("-S")) {
             Some(Ok(sha)) => (sha, None),
             failed => (commit("--no-gpg-sign")?, failed.and_then(Result::err).map(|e| e.message)),
         };
@@ -57,8 +65,8 @@ impl Transport {
         message: &str,
         signing: &str,
     ) -> Result<Sha> {
-        let mut command = program::command(&self.repo.objects);
-        for (key, value) in self.repo.missing_identity() {
+        let mut command = self.git();
+        for (key, value) in self.missing_identity() {
             command.arg("-c").arg(format!("{key}={value}"));
         }
         if let Some(author) = self.login.as_ref().filter(|author| !author.name.trim().is_empty()) {
@@ -74,9 +82,7 @@ impl Transport {
         let printed = program::output_within(&mut command, message.as_bytes(), limits)?;
         String::from_utf8_lossy(&printed).trim().parse()
     }
-}
 
-impl Repo {
     /// Stand-ins for someone who has never told git who they are.
     fn missing_identity(&self) -> impl Iterator<Item = (&'static str, String)> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
@@ -90,7 +96,7 @@ impl Repo {
 fn write_tree(
     repo: &Repository,
     parent: Option<Sha>,
-    files: &[(&str, &[u8])],
+    files: &[FileEdit],
 ) -> Result<(Oid, Vec<Sha>)> {
     let baseline = match parent {
         Some(parent) => repo.find_commit(parent.0)?.tree()?,
@@ -99,6 +105,10 @@ fn write_tree(
     let mut update = TreeUpdateBuilder::new();
     let mut blobs = Vec::with_capacity(files.len());
     for (path, bytes) in files {
+        let Some(bytes) = bytes else {
+            update.remove(*path)?;
+            continue;
+        };
         let blob = repo.blob(bytes)?;
         update.upsert(*path, blob, FileMode::Blob)?;
         blobs.push(Sha(blob));
@@ -109,7 +119,7 @@ fn write_tree(
 fn write_tree_as_pack(
     on_disk: &Repository,
     parent: Option<Sha>,
-    files: &[(&str, &[u8])],
+    files: &[FileEdit],
 ) -> Result<(Oid, Vec<Sha>)> {
     // A handle of its own, since all that it writes stays in memory from here on.
     let repo = Repository::open(on_disk.path())?;
@@ -122,7 +132,10 @@ fn write_tree_as_pack(
     let tree = repo.find_tree(root)?;
     let folders = files.iter().flat_map(|(path, _)| Path::new(path).ancestors().skip(1));
     for folder in folders.filter(|folder| *folder != Path::new("")).collect::<BTreeSet<_>>() {
-        pack.insert_object(tree.get_path(folder)?.id(), None)?;
+        // A folder goes with its last file.
+        if let Ok(entry) = tree.get_path(folder) {
+            pack.insert_object(entry.id(), None)?;
+        }
     }
     for blob in &blobs {
         pack.insert_object(blob.0, None)?;

@@ -3,6 +3,7 @@
 use ctx_base::{Code, Error, secrets, text};
 
 use super::Address;
+use super::refusal::Refusal;
 use crate::credentials;
 
 const UNVERIFIED_HOST: &str = "host key verification failed";
@@ -35,6 +36,9 @@ const PHRASES: &[(&str, Code)] = &[
     ("cannot update ref", Code::Internal),
     ("permission to ", Code::Forbidden),
     ("not allowed to", Code::Forbidden),
+    ("marked as read only", Code::Forbidden),
+    ("is read-only", Code::Forbidden),
+    ("write access", Code::Forbidden),
     ("does not appear to be a git repository", Code::RepoNotFound),
     ("repository not found", Code::RepoNotFound),
     ("' not found", Code::RepoNotFound),
@@ -72,10 +76,11 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
         (Code::NotAuthenticated | Code::AuthRejected, Some((server, _))) => {
             error.advise(format!("ctx login --server {server}"))
         }
-        (Code::Forbidden, _) if said.contains("currently checked out") => {
-            error.advise(format!("git -C {remote} config receive.denyCurrentBranch updateInstead"))
+        (Code::Forbidden, None) => {
+            let (words, command) = Refusal::find(said).unwrap_or(Refusal::Branch).remedy(&remote);
+            error.message = format!("{}. {words}", error.message.trim_end_matches('.'));
+            command.into_iter().fold(error, Error::advise)
         }
-        (Code::Forbidden, None) => error.advise("ctx remote set <url> --branch <branch>"),
         (Code::NotAuthenticated | Code::AuthRejected | Code::Network, _) => {
             error.advise(format!("git ls-remote {remote}"))
         }

@@ -19,14 +19,14 @@ const LOCATION_VARIABLES: [&str; 8] = [
     "GIT_QUARANTINE_PATH",
 ];
 
-const LOCAL_TIMEOUT: Duration = Duration::from_secs(300);
+pub(super) const LOCAL_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) fn command(repo: &Repository) -> Command {
     let mut command = Command::new("git");
     for name in LOCATION_VARIABLES {
         command.env_remove(name);
     }
-    // A remote's relative path starts at the top of the work tree. Failures are read in English.
+    // Failures are read in English.
     command.current_dir(repo.workdir().unwrap_or(repo.path())).env("LC_ALL", "C");
     command.arg("--git-dir").arg(repo.path());
     command

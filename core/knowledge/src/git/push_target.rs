@@ -3,7 +3,7 @@
 
 use ctx_base::{Code, Error, Result, text};
 
-use super::{Remote, Transport, is_local_path, local_output, without_credentials};
+use super::{Remote, Transport, is_local_path, program, without_credentials};
 
 /// What `git push` is given.
 pub struct PushTarget(pub(super) String);
@@ -14,7 +14,9 @@ impl Transport {
         let name = if address.is_named() { &address.target } else { "ctx/pages" };
         // Only of a remote does git say where it pushes, after `pushurl` and `pushInsteadOf`.
         let as_remote = format!("remote.ctx/pages.url={}", address.url);
-        let listing = local_output(&self.repo.objects, &["-c", &as_remote, "remote", "-v"])?;
+        let mut list = self.git();
+        list.args(["-c", &as_remote, "remote", "-v"]);
+        let listing = program::output(&mut list, b"", program::LOCAL_TIMEOUT)?;
         let listing = String::from_utf8_lossy(&listing);
         let urls = |direction| {
             let lines = listing.lines().filter_map(|line| line.split_once('\t'));
@@ -53,7 +55,7 @@ impl Transport {
             (!is_default).then(|| format!(" --branch {}", text::shell_word(&address.branch)));
         let branch = branch.unwrap_or_default();
         let choose = |url: &str| format!("ctx remote set {}{branch}", text::shell_word(url));
-        let to_stay = match self.repo.setting(&format!("remote.{}.pushurl", address.target)) {
+        let to_stay = match self.setting(&format!("remote.{}.pushurl", address.target)) {
             Some(_) => choose(&address.shown()),
             None => "git config --show-origin --get-regexp pushinsteadof".to_owned(),
         };
@@ -62,7 +64,7 @@ impl Transport {
 }
 
 /// A repository's host and path, which its ssh and HTTP URLs have in common.
-fn place(url: &str) -> (String, &str) {
+pub(super) fn place(url: &str) -> (String, &str) {
     let (authority, path) = match url.split_once("://") {
         Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
         None if is_local_path(url) => ("", url),

@@ -1,18 +1,19 @@
-//! The repository that holds a project's page objects, and its configuration.
+//! The repositories that sync reads: the code's own, and a private one for the pages' history.
 
-use std::cell::OnceCell;
 use std::fs;
 use std::path::Path;
 
+use ctx_base::paths::resolve_links;
 use ctx_base::{IoContext, Logged, Result, system};
-use git2::Repository;
+use git2::{Repository, RepositoryInitOptions};
 
 use super::{Sha, local_output};
 use crate::Project;
 
+const OUR_REFS: &str = "refs/contexo/*";
+
 pub struct Repo {
     pub objects: Repository,
-    settings: OnceCell<Vec<(String, String)>>,
 }
 
 impl Repo {
@@ -25,57 +26,84 @@ impl Repo {
         found.ok().map(Self::from)
     }
 
-    /// The project's own repository, so that its git configuration applies. Outside git it is a
-    /// private bare one.
+    /// The repository that a folder is part of. One that ignores the folder, or that keeps the
+    /// dotfiles in HOME, only lies around it.
+    pub fn of_code(folder: &Path) -> Option<Self> {
+        let repo = Self::around(folder)?;
+        let Some(top) = repo.objects.workdir().map(resolve_links) else { return Some(repo) };
+        let folder = resolve_links(folder);
+        let inside = folder.strip_prefix(&top).ok().filter(|rest| *rest != Path::new(""));
+        let Some(inside) = inside else { return Some(repo) };
+        let is_tracked = repo.objects.head().and_then(|head| head.peel_to_tree()?.get_path(inside));
+        let is_tracked = is_tracked.is_ok();
+        let holds_home =
+            system::home_dir().is_ok_and(|home| resolve_links(&home).starts_with(&top));
+        let is_ignored = repo.objects.is_path_ignored(inside).unwrap_or(false);
+        (is_tracked || !(holds_home || is_ignored)).then_some(repo)
+    }
+
+    /// The bare repository that holds the pages' history. It is apart from the code's, where
+    /// `git push --mirror` would publish it.
     pub fn of(project: &Project) -> Result<Self> {
-        if let Some(repo) = Self::around(project.root()) {
-            return Ok(repo);
-        }
-        let (sync_dir, private) = (project.sync_dir(), project.sync_dir().join("git"));
-        if !private.exists() {
+        let (parent, code) = (project.local_dir(), Self::around(project.root()));
+        let folder = parent.join("pages.git");
+        if !folder.exists() {
             // Made aside and moved into place, so that a kill leaves no half of a repository.
-            system::create_private_dir(&sync_dir).at(&sync_dir)?;
-            let fresh = tempfile::tempdir_in(&sync_dir).at(&sync_dir)?;
-            Repository::init_bare(fresh.path())?;
-            let moved = fs::rename(fresh.path(), &private);
-            if !private.exists() {
-                moved.at(&private)?;
+            system::create_private_dir(&parent).at(&parent)?;
+            let fresh = tempfile::tempdir_in(&parent).at(&parent)?;
+            let mut options = RepositoryInitOptions::new();
+            options.bare(true).external_template(false);
+            if let Some(code) = &code {
+                options.object_format(code.objects.object_format());
+            }
+            Repository::init_opts(fresh.path(), &options)?;
+            let moved = fs::rename(fresh.path(), &folder);
+            if !folder.exists() {
+                moved.at(&folder)?;
             }
         }
-        Ok(Repository::open_bare(private)?.into())
+        let repo = Self::from(Repository::open_bare(folder)?);
+        // Up to 0.9 the history was in the code's repository, or outside git in this folder.
+        let former = project.sync_dir().join("git");
+        match code {
+            Some(code) => repo.take_refs_of(&code.objects)?,
+            None if former.exists() => {
+                Repository::open_bare(&former)
+                    .logged()
+                    .map(|it| repo.take_refs_of(&it))
+                    .transpose()?;
+                fs::remove_dir_all(&former).at(&former)?;
+            }
+            None => {}
+        }
+        Ok(repo)
     }
 
-    /// The configuration as the `git` program sees it, which knows more includes and variables
-    /// than `git2`.
-    fn settings(&self) -> &[(String, String)] {
-        self.settings.get_or_init(|| {
-            let listing = local_output(&self.objects, &["config", "--list", "-z"]);
-            let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
-            let entries = listing.split_terminator('\0');
-            let pairs = entries.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-            pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
-        })
+    /// Moves our refs here with their objects. Each is deleted there only once it is whole here.
+    fn take_refs_of(&self, former: &Repository) -> Result<()> {
+        for (name, tip) in our_refs(former)? {
+            if self.tip(&name).is_none() && former.find_commit(tip.0).is_ok() {
+                let (mut walk, mut pack) = (former.revwalk()?, former.packbuilder()?);
+                walk.push(tip.0)?;
+                pack.insert_walk(&mut walk)?;
+                pack.write(&self.objects.path().join("objects/pack"), 0)?;
+                self.objects.reference(&name, tip.0, true, "moved")?;
+            }
+            // In a read-only checkout the next run tries again.
+            former.find_reference(&name).and_then(|mut old| old.delete()).logged();
+        }
+        Ok(())
     }
 
-    /// The value of a setting, named in lower case.
-    pub(super) fn setting(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.settings().iter().rfind(|(key, _)| key == name)?;
-        Some(value.as_str()).filter(|value| !value.is_empty())
+    /// The heads that were fetched, and those that a remote has dropped.
+    pub fn our_refs(&self) -> Result<Vec<(String, Sha)>> {
+        our_refs(&self.objects)
     }
 
-    pub(super) fn is_on(&self, name: &str) -> bool {
-        self.setting(name).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
-    }
-
-    pub(super) fn is_partial(&self) -> bool {
-        self.remotes().any(|(name, _)| self.is_on(&format!("remote.{name}.promisor")))
-    }
-
-    /// The name and URL of each of the project's remotes.
-    pub fn remotes(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.settings().iter().filter_map(|(key, url)| {
-            Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url.as_str()))
-        })
+    /// Deletes every object that no ref leads to.
+    pub fn prune(&self) -> Result<()> {
+        local_output(&self.objects, &["reflog", "expire", "--expire=now", "--all"])?;
+        local_output(&self.objects, &["gc", "--quiet", "--prune=now"]).map(drop)
     }
 
     pub fn tip(&self, reference: &str) -> Option<Sha> {
@@ -89,9 +117,16 @@ impl Repo {
     }
 }
 
+fn our_refs(repo: &Repository) -> Result<Vec<(String, Sha)>> {
+    let named = |reference: git2::Reference| {
+        Some((String::from_utf8_lossy(reference.name_bytes()).into(), Sha(reference.target()?)))
+    };
+    Ok(repo.references_glob(OUR_REFS)?.flatten().filter_map(named).collect())
+}
+
 impl From<Repository> for Repo {
     fn from(objects: Repository) -> Self {
-        Self { objects, settings: OnceCell::new() }
+        Self { objects }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Fetches and pushes one branch: within a time limit, with no prompt unless a person is there, and
 //! without the project's pre-push hook.
 
+use std::cell::OnceCell;
 use std::env;
 use std::process::Command;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use ctx_base::process::{self, Failure, Limits};
 use ctx_base::{Code, Error, Logged, Result, files, system};
 
-use super::{Address, PushTarget, Repo, Sha, failure, local_output, program};
+use super::{Address, PushTarget, Repo, Settings, Sha, failure, local_output, program};
 use crate::credentials::{self, Login};
 
 /// How long one git command may take, and whether it may ask for a password.
@@ -67,14 +68,28 @@ pub struct Transport {
     pub address: Address,
     pub login: Option<Login>,
     pub(super) timeout: Timeout,
+    /// The settings of the code's repository.
+    code: Settings,
+    /// Those of `repo` itself.
+    own: OnceCell<Settings>,
 }
 
 /// What git printed, as an `Err` if it failed.
 type Output = std::result::Result<String, String>;
 
 impl Transport {
-    pub fn new(repo: Repo, address: Address, timeout: Timeout) -> Result<Self> {
-        Ok(Self { login: credentials::for_git_url(&address.url)?, repo, address, timeout })
+    pub fn new(repo: Repo, code: Settings, address: Address, timeout: Timeout) -> Result<Self> {
+        let login = credentials::for_git_url(&address.url)?;
+        Ok(Self { repo, address, login, timeout, code, own: OnceCell::new() })
+    }
+
+    fn own_settings(&self) -> &Settings {
+        self.own.get_or_init(|| Settings::of(&self.repo.objects))
+    }
+
+    /// The value of a git setting, named in lower case.
+    pub(super) fn setting(&self, name: &str) -> Option<&str> {
+        self.code.get(name).or_else(|| self.own_settings().get(name))
     }
 
     /// The last head that was fetched or pushed.
@@ -85,14 +100,12 @@ impl Transport {
     /// Fetches the branch with its whole history. `None` if the remote has no such branch.
     pub fn fetch(&self) -> Result<Option<Sha>> {
         let before = self.last_head();
-        // A shallow clone may hold the branch cut short. `--unshallow` would fetch all its code too.
-        let deepen = before.is_none() && self.repo.objects.is_shallow();
-        if !self.fetch_with(deepen.then_some("--depth=1000000000"))? {
+        if !self.fetch_with(None)? {
             return Ok(None);
         }
         let head = self.last_head().ok_or_else(|| Error::internal("git fetch left no ref"))?;
-        if before != Some(head) && self.repo.is_partial() && self.lacks_objects(head)? {
-            self.fetch_with(Some("--refetch"))?;
+        if before != Some(head) {
+            self.maybe_collect_garbage(head);
         }
         if let Some(lost) = before.filter(|before| !self.repo.is_ancestor(*before, head)) {
             self.keep(lost);
@@ -104,7 +117,7 @@ impl Transport {
         const ATTEMPTS: usize = 4;
         let tracking = self.address.tracking_ref();
         let refspec = format!("+{}:{tracking}", self.address.branch_ref());
-        let mut arguments = vec!["fetch", "--quiet", "--no-tags", "--no-prune", "--no-filter"];
+        let mut arguments = vec!["fetch", "--quiet", "--no-tags", "--no-prune"];
         arguments.extend(["--no-write-fetch-head", "--no-auto-maintenance", "--refmap="]);
         arguments.push("--no-recurse-submodules");
         arguments.extend(option);
@@ -127,11 +140,12 @@ impl Transport {
         }
     }
 
-    /// In a partial clone the user's own fetch brings commits without their files, and ours then
-    /// sees nothing to do.
-    fn lacks_objects(&self, head: Sha) -> Result<bool> {
-        let arguments = ["rev-list", "--objects", "--quiet", "--missing=print", &head.to_string()];
-        Ok(local_output(&self.repo.objects, &arguments)?.contains(&b'?'))
+    /// Git would start a process after every fetch to ask whether it is time to repack. The commit
+    /// id picks one in 64 at random.
+    fn maybe_collect_garbage(&self, head: Sha) {
+        if head.0.as_bytes()[0] < 4 {
+            local_output(&self.repo.objects, &["gc", "--auto", "--quiet"]).logged();
+        }
     }
 
     /// Keeps history that the remote has dropped, since local pages may be based on it.
@@ -163,6 +177,7 @@ impl Transport {
                     .objects
                     .reference(&self.address.tracking_ref(), commit.0, true, "push")
                     .logged();
+                self.maybe_collect_garbage(commit);
                 Ok(Pushed::Accepted)
             }
             Err(said) if said.lines().any(|line| line.starts_with("!\t")) => Ok(Pushed::Rejected {
@@ -211,6 +226,9 @@ impl Transport {
                 let advice = "CONTEXO_GIT_TIMEOUT=5m ctx pull";
                 return Err(Error::new(Code::Network, message).advise(advice));
             }
+            Err(failure @ Failure::Cancelled) => {
+                return Err(Error::internal(format!("git {failure}")));
+            }
             Err(failure) => {
                 return Err(Error::new(Code::ServerError, format!("{shown} {failure}")));
             }
@@ -220,7 +238,7 @@ impl Transport {
     }
 
     fn command(&self) -> Command {
-        let mut command = program::command(&self.repo.objects);
+        let mut command = self.git();
         command.args(["-c", "core.filesRefLockTimeout=1000", "-c", "fetch.writeCommitGraph=false"]);
         if self.address.is_named() {
             // Git refuses to push a single branch to a mirror.
@@ -232,9 +250,17 @@ impl Transport {
         if self.login.is_some() {
             forbid_prompts(&mut command);
         }
-        // Variables keep the token out of the process list. Those that the user set stay in force.
+        command
+    }
+
+    /// The `git` program on the pages' repository, with the settings of the code's.
+    pub(super) fn git(&self) -> Command {
+        let mut command = program::command(&self.repo.objects);
+        command.current_dir(&self.code.folder);
+        // Variables keep tokens out of the process list. Those that the user set stay in force.
         let taken = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
-        let settings = self.login.iter().flat_map(Login::git_config);
+        let login = self.login.iter().flat_map(Login::git_config);
+        let settings = self.code.beyond(self.own_settings()).into_iter().chain(login);
         for (number, (key, value)) in (taken.unwrap_or(0_usize)..).zip(settings) {
             command.env(format!("GIT_CONFIG_KEY_{number}"), key);
             command.env(format!("GIT_CONFIG_VALUE_{number}"), value);

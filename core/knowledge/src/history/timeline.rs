@@ -9,6 +9,7 @@ use git2::{Oid, Repository};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::trailers::{Move, Tombstone};
 use super::tree::{is_regular_file, page_blobs};
 use crate::git::{self, Sha, log};
 use crate::page::PagePath;
@@ -42,6 +43,8 @@ pub struct Version {
 #[derive(Clone, Copy, Debug)]
 pub struct Revision<'a> {
     pub commit: &'a Commit,
+    /// Where the page was after that commit.
+    pub path: &'a PagePath,
     pub before: Option<Sha>,
     pub after: Option<Sha>,
 }
@@ -60,6 +63,26 @@ pub struct Timeline {
 struct Entry {
     commit: Commit,
     changes: Vec<FileChange>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    moves: Vec<Move>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tombstones: Vec<Tombstone>,
+}
+
+impl Entry {
+    fn revisions(&self) -> impl Iterator<Item = Revision<'_>> {
+        let commit = &self.commit;
+        (self.changes.iter()).map(move |&FileChange(ref path, before, after)| Revision {
+            commit,
+            path,
+            before,
+            after,
+        })
+    }
+
+    fn revision_of(&self, page: &PagePath) -> Option<Revision<'_>> {
+        self.revisions().find(|revision| revision.path == page)
+    }
 }
 
 /// A page's path, and its blob before and after.
@@ -96,7 +119,7 @@ impl Timeline {
             range = format!("{known}..{head}");
         }
         // `git log` compares trees several times faster than git2, which hashes each again.
-        let format = log::format(&["%H", "%an", "%ae", "%at", "%s"]);
+        let format = log::format(&["%H", "%an", "%ae", "%at", "%s", "%b"]);
         let mut arguments = [log::COMMAND, &[&format, "--raw", "-c", "--no-abbrev"]].concat();
         arguments.extend(["--date-order", "--no-relative", "--no-follow", &range, "--"]);
         let only_folder = format!(":(top,literal){}", self.folder);
@@ -119,7 +142,7 @@ impl Timeline {
     pub fn pages(&self, repo: &Repository) -> Result<BTreeMap<PagePath, Version>> {
         let Some(head) = self.head else { return Ok(BTreeMap::new()) };
         let mut written_by = HashMap::new();
-        for Entry { commit, changes } in &self.entries {
+        for Entry { commit, changes, .. } in &self.entries {
             for FileChange(path, _, after) in changes {
                 written_by.entry((path, *after)).or_insert(commit.sha);
             }
@@ -138,39 +161,90 @@ impl Timeline {
 
     /// Newest first.
     pub fn log(&self, limit: usize) -> Vec<LogEntry> {
-        let entries = self.entries.iter().take(limit).map(|Entry { commit, changes }| LogEntry {
-            commit: commit.clone(),
-            paths: changes.iter().map(|change| change.0.clone()).collect(),
-        });
+        let entries =
+            self.entries.iter().take(limit).map(|Entry { commit, changes, .. }| LogEntry {
+                commit: commit.clone(),
+                paths: changes.iter().map(|change| change.0.clone()).collect(),
+            });
         entries.collect()
     }
 
     /// Every change to every page, newest first.
     pub fn changes(&self) -> impl Iterator<Item = (&PagePath, Revision<'_>)> {
-        self.entries.iter().flat_map(|Entry { commit, changes }| {
-            changes.iter().map(move |&FileChange(ref path, before, after)| {
-                (path, Revision { commit, before, after })
-            })
-        })
+        self.entries.iter().flat_map(Entry::revisions).map(|revision| (revision.path, revision))
     }
 
-    /// The changes to one page, newest first.
+    /// The changes to one page, newest first, also from before it was moved.
     pub fn revisions(&self, page: &PagePath) -> Vec<Revision<'_>> {
-        self.changes().filter(|(path, _)| *path == page).map(|(_, revision)| revision).collect()
+        let (mut path, mut revisions) = (page, Vec::new());
+        for entry in &self.entries {
+            let Some(mut revision) = entry.revision_of(path) else { continue };
+            let moved = entry.moves.iter().find(|moved| moved.to == *path);
+            if let Some(former) = moved.and_then(|moved| entry.revision_of(&moved.from)) {
+                (revision.before, path) = (former.before, former.path);
+            }
+            revisions.push(revision);
+        }
+        revisions
+    }
+
+    /// For each path that a commit removed, the last such commit and the blob that went.
+    pub fn removals(&self) -> BTreeMap<PagePath, Version> {
+        let mut removals = BTreeMap::new();
+        for (path, revision) in self.changes() {
+            if let (Some(blob), None) = (revision.before, revision.after) {
+                removals.entry(path.clone()).or_insert(Version { sha: revision.commit.sha, blob });
+            }
+        }
+        removals
+    }
+
+    /// The purges. Anyone can write such a message, so it counts only if the page really is in no
+    /// earlier commit.
+    pub fn tombstones(&self) -> impl Iterator<Item = &Tombstone> {
+        self.entries.iter().enumerate().flat_map(move |(position, entry)| {
+            let is_true = move |tombstone: &&Tombstone| {
+                self.entries[position..].iter().all(|it| it.revision_of(&tombstone.path).is_none())
+            };
+            entry.tombstones.iter().filter(is_true)
+        })
     }
 }
 
-/// `None` for a commit that changed no page. `--raw` lists each file as a line and then its path.
-fn parse_entry((fields, listed): ([&str; 5], Vec<&str>), folder: &str) -> Option<Entry> {
+/// `None` for a commit that concerns no page. `--raw` lists each file as a line and then its path.
+fn parse_entry((fields, listed): ([&str; 6], Vec<&str>), folder: &str) -> Option<Entry> {
     let changes = listed
         .windows(2)
         .filter_map(|pair| parse_change(pair[1].strip_prefix(folder)?.parse().ok()?, pair[0]));
-    let changes = Some(changes.collect::<Vec<_>>()).filter(|changes| !changes.is_empty())?;
+    let (changes, [fields @ .., body]) = (changes.collect::<Vec<_>>(), fields);
+    let (moves, tombstones) = (moves_among(&changes, body), Tombstone::all_in(body));
+    if changes.is_empty() && tombstones.is_empty() {
+        return None;
+    }
     // What other people wrote is printed on terminals, so it keeps no control character.
     let [sha, author, email, seconds, message] = fields.map(|field| text::one_line(field, 300));
     let time = Time::from_seconds(seconds.parse().unwrap_or_default());
     let message = message.replace(git::SKIP_CI, "");
-    Some(Entry { commit: Commit { sha: sha.parse().ok()?, author, email, time, message }, changes })
+    Some(Entry {
+        commit: Commit { sha: sha.parse().ok()?, author, email, time, message },
+        changes,
+        moves,
+        tombstones,
+    })
+}
+
+/// The moves that a message names, and those of `git mv`, which keep the blob.
+fn moves_among(changes: &[FileChange], message: &str) -> Vec<Move> {
+    let gone = changes.iter().filter(|change| change.2.is_none());
+    let gone: HashMap<_, _> = gone.map(|change| (change.1, &change.0)).collect();
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let added = changes.iter().filter(|change| change.1.is_none());
+    let same_blob = added.filter_map(|FileChange(to, _, blob)| {
+        Some(Move { from: (*gone.get(blob)?).clone(), to: to.clone() })
+    });
+    Move::all_in(message).into_iter().chain(same_blob).collect()
 }
 
 /// A colon for each parent, then the modes and the blobs: those of the parents first.

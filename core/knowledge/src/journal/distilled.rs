@@ -1,5 +1,7 @@
 //! Which turns a source page covers already.
 
+use std::collections::HashMap;
+
 use ctx_base::Result;
 use ctx_base::time::Time;
 use rusqlite::Row;
@@ -30,6 +32,37 @@ impl Journal {
             Ok(Undistilled { id, session_id, turns, last_turn, updated_at })
         };
         Ok(query.query_map([named], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// The row of each conversation that was active since then and is in a turn, with that turn.
+    pub fn running_turns(&self, since: i64) -> Result<Vec<(i64, i64)>> {
+        let mut query = self.sql().prepare(
+            "SELECT session, turns.id FROM sessions JOIN turns
+             ON turns.id = (SELECT id FROM turns WHERE session = sessions.id ORDER BY at DESC, id DESC LIMIT 1)
+             WHERE updated_at >= ? AND open AND NOT imported",
+        )?;
+        Ok(query.query_map([since], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
+    /// Notes a file that a turn wrote.
+    pub fn touch(&self, turn: i64, file: &str) -> Result<()> {
+        self.sql()
+            .execute("INSERT OR IGNORE INTO touches (turn, path) VALUES (?, ?)", (turn, file))?;
+        Ok(())
+    }
+
+    /// For each file in a folder, the conversations that wrote it in a turn which is not distilled.
+    pub fn undistilled_touches(&self, folder: &str) -> Result<HashMap<String, Vec<i64>>> {
+        let mut query = self.sql().prepare(
+            "SELECT DISTINCT path, session FROM touches JOIN turns ON turns.id = turn
+             WHERE path GLOB ? || '/*' AND NOT distilled",
+        )?;
+        let mut writers = HashMap::<_, Vec<_>>::new();
+        for touch in query.query_map([folder], |row| <(String, i64)>::try_from(row))? {
+            let (file, conversation) = touch?;
+            writers.entry(file).or_default().push(conversation);
+        }
+        Ok(writers)
     }
 
     /// Takes each conversation's row with the last turn to mark.

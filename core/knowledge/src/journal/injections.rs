@@ -54,6 +54,13 @@ impl Journal {
         Ok(select.query_map([session_id, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
+    /// Erases every text that gave one of these pages.
+    pub fn forget_injections_of(&self, pages: &[&crate::page::PagePath]) -> Result<()> {
+        let forget = "DELETE FROM injections WHERE instr(reasons, ?1) OR instr(text, ?1)";
+        pages.iter().try_for_each(|page| self.sql().execute(forget, [page.as_str()]).map(drop))?;
+        self.checkpoint()
+    }
+
     pub fn note_compaction(&self, session_id: &str) -> Result<()> {
         self.sql().execute("UPDATE injections SET held = 0 WHERE session_id = ?", [session_id])?;
         Ok(())

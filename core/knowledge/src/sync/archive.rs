@@ -88,21 +88,18 @@ impl Archive {
         Sha::check_prefix(digits)?;
         let found =
             self.repo.objects.find_commit_by_prefix(digits).logged().map(|commit| Sha(commit.id()));
-        // The code's commits are in the same store. One that a rewind has dropped still has pages.
-        let is_of_pages = |sha: &Sha| {
-            !self.folder.is_empty()
-                || self.timeline.commits().any(|commit| commit.sha == *sha)
-                || history::page_blobs(&self.repo.objects, *sha, "")
-                    .is_ok_and(|all| !all.is_empty())
-        };
-        found.filter(is_of_pages).ok_or_else(|| {
+        found.ok_or_else(|| {
             Error::new(Code::ShaNotFound, format!("{digits} names no single commit of the pages"))
                 .advise("ctx log")
         })
     }
 
-    /// A page's blob in a commit, if the page is there.
+    /// A page's blob in a commit, if the page is there, also under a former path.
     pub fn blob_at(&self, commit: Sha, path: &PagePath) -> Result<Option<Sha>> {
+        let revisions = self.timeline.revisions(path);
+        let mut earlier =
+            revisions.iter().filter(|it| self.repo.is_ancestor(it.commit.sha, commit));
+        let path = earlier.next().map_or(path, |revision| revision.path);
         history::page_blob(&self.repo.objects, commit, &self.folder, path)
     }
 

@@ -22,9 +22,10 @@ pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> 
         return Ok(Vec::new());
     }
     let repo = Repo::of(project)?;
-    let versions = conflicts.into_iter().filter_map(|(path, seen)| {
-        Some((path, history::read_bytes(&repo.objects, seen.remote.blob).logged()?))
-    });
+    let versions =
+        conflicts.into_iter().filter(|(_, seen)| !seen.removed).filter_map(|(path, seen)| {
+            Some((path, history::read_bytes(&repo.objects, seen.remote.blob).logged()?))
+        });
     Ok(versions.collect())
 }
 
@@ -37,7 +38,7 @@ pub fn conflicts_stamp(project: &Project) -> u64 {
     hasher.finish()
 }
 
-/// The three sides of a conflict, with LF line endings.
+/// The three sides of a conflict, with LF line endings. A side that removed the page is empty.
 pub struct ConflictTexts {
     pub path: PagePath,
     /// `None` where the two sides share none.
@@ -62,8 +63,11 @@ impl ConflictTexts {
             path: path.clone(),
             ancestor: ancestor.as_deref().map(text::plain),
             ours: text::plain(ours),
-            theirs: history::read_text(&repo.objects, seen.remote.blob)
-                .unwrap_or_else(|error| format!("({error})")),
+            theirs: match seen.removed {
+                true => String::new(),
+                false => history::read_text(&repo.objects, seen.remote.blob)
+                    .unwrap_or_else(|error| format!("({error})")),
+            },
             their_commit: seen.remote.sha,
         }
     }
@@ -99,7 +103,7 @@ pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
     let joined = history::merge_keys(&ancestor.unwrap_or_default(), &ours, &theirs);
     let is_page = |text: &str| Page::parse(path, text.as_bytes()).is_ok();
     match page::decode(&saved) {
-        Ok(saved) if joined != ours && is_page(&theirs) && is_page(&joined) => {
+        Ok(saved) if joined != ours && !ours.is_empty() && is_page(&theirs) && is_page(&joined) => {
             let bytes = saved.encode(&text::with_endings_of(&saved.text, &joined));
             files::write(&project.page_file(path), &bytes)
         }

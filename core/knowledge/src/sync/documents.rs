@@ -21,6 +21,8 @@ pub enum SkipReason {
     ChangedDuringPull,
     CaseCollision,
     NotFound,
+    /// The remote lost the page, and the push did not name it.
+    MissingOnServer,
     PathTaken,
     TooLarge,
     #[serde(untagged)]
@@ -51,6 +53,8 @@ pub struct PushDoc {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new_head: Option<Sha>,
     pub pushed: Vec<PushedPage>,
+    /// Taken off the branch, after `ctx rm` or `ctx mv`.
+    pub removed: Vec<PagePath>,
     /// Those that this push was the first to meet.
     pub conflicts: Vec<PushConflict>,
     pub skipped: Vec<Skip>,
@@ -115,6 +119,10 @@ pub struct PullDoc {
     pub adopted: Vec<PageAt>,
     /// Those of `written` that join both sides' edits, and so are still to be pushed.
     pub merged: Vec<MergedPage>,
+    /// Pages that a teammate removed, moved or purged.
+    pub removed: Vec<RemovedPage>,
+    /// The rules that came into force or went out of it.
+    pub rules: Vec<RuleChange>,
     pub skipped: Vec<Skip>,
     pub reindexed: bool,
     pub warnings: Vec<Warning>,
@@ -137,6 +145,37 @@ pub struct PageAt {
 pub struct MergedPage {
     pub path: PagePath,
     pub backup_file: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RemovedPage {
+    pub path: PagePath,
+    /// Relative to `.contexo/`. Of a purged page it holds only the lines that were added here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup_file: Option<String>,
+    pub purged: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RuleChange {
+    pub page: PagePath,
+    /// False for a rule that was dropped.
+    pub added: bool,
+    pub rule: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PurgeDoc {
+    /// The page's path, then those that it had before it was moved.
+    pub paths: Vec<PagePath>,
+    pub server_url: String,
+    pub new_head: Sha,
+    /// The lines of the page that were never pushed, relative to `.contexo/`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup_file: Option<String>,
+    /// Where the text may still be.
+    pub not_reached: Vec<&'static str>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -2,7 +2,7 @@
 //! cut short. It is one file, replaced whole, so that no kill leaves its parts at odds: a line of
 //! JSON, then a line for each page, which reads several times faster than JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::contexo;
 use crate::Project;
 use crate::git::Sha;
-use crate::history::Version;
+use crate::history::{Tombstone, Version};
 use crate::page::PagePath;
 
 const FORMAT: u32 = 1;
@@ -38,6 +38,9 @@ pub(super) struct KnownConflict {
     pub shown: Option<Sha>,
     /// The remote's version does not descend from the base.
     pub diverged: bool,
+    /// The commit of `remote` removed the page, and its blob is the last that it had.
+    #[serde(default)]
+    pub removed: bool,
 }
 
 /// A commit that was on its way to the remote. If it turns up there, these are the new bases.
@@ -59,6 +62,13 @@ pub(super) struct Header {
     pub pushes: Vec<PendingPush>,
     /// Pages staged by position. One whose staged file is gone has been moved into place.
     pub writes: Vec<(PagePath, Base)>,
+    /// The pages that the next push removes, each with the path that it was moved to, if any.
+    pub removals: BTreeMap<PagePath, Option<PagePath>>,
+    /// Pages that may be pushed although they have a base and the remote lacks them: it never had
+    /// them, or the user chose to keep them.
+    pub unsent: BTreeSet<PagePath>,
+    /// The purges that were carried out here.
+    pub purged: BTreeSet<Tombstone>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -144,8 +154,25 @@ impl Ledger {
 
     /// A new base ends the page's conflict.
     pub fn set_base(&mut self, path: PagePath, base: Base) {
-        self.header.conflicts.remove(&path);
+        self.forget(&path);
         self.bases.insert(path, base);
+    }
+
+    pub fn forget(&mut self, path: &PagePath) {
+        self.header.conflicts.remove(path);
+        self.header.removals.remove(path);
+        self.header.unsent.remove(path);
+        self.bases.remove(path);
+    }
+
+    /// Settles a conflict for this side, whether that is an edit or a removal. `theirs` is `None`
+    /// where the remote removed the page.
+    pub fn keep_ours(&mut self, path: &PagePath, theirs: Option<Base>) {
+        self.header.conflicts.remove(path);
+        match theirs {
+            Some(base) => drop(self.bases.insert(path.clone(), base)),
+            None => drop(self.header.unsent.insert(path.clone())),
+        }
     }
 
     /// Takes over the bases of the staged pages that reached their place, and says which did.
@@ -161,11 +188,6 @@ impl Ledger {
         }
         written
     }
-}
-
-/// The content hash of a page as it was last synced.
-pub fn base_hash(project: &Project, path: &PagePath) -> Result<Option<String>> {
-    Ok(Ledger::load(project)?.bases.remove(path).and_then(|base| base.hash))
 }
 
 /// Whether a page was ever pulled or pushed here.

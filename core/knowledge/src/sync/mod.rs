@@ -3,7 +3,9 @@
 
 mod archive;
 mod background;
+mod bases;
 mod committed;
+mod compare;
 mod conflicts;
 mod contexo;
 mod copies;
@@ -13,8 +15,11 @@ mod install;
 mod ledger;
 mod lock;
 mod pull;
+mod purge;
+mod purge_local;
 mod push;
 mod remote;
+mod removal;
 mod repair;
 mod resolve;
 mod rows;
@@ -29,6 +34,7 @@ mod torn;
 
 pub use archive::{Archive, Network};
 pub use background::pull_in_background;
+pub use bases::Bases;
 pub use conflicts::{
     ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
     take_their_keys,
@@ -37,14 +43,15 @@ pub use copies::{keep_copies, restore_copies};
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
 pub use install::back_up;
-pub use ledger::base_hash;
 pub use ledger::has_synced;
-pub use pull::{PullRequest, pull};
-pub use push::{Outgoing, Push, PushRequest};
+pub use pull::{PullRequest, pull, pull_observed};
+pub use purge::purge;
+pub use push::{Outgoing, Push, PushRequest, Removal};
 pub use remote::{
     Proposal, RemoteDoc, check_remote, choose_remote, connect, describe_remote, proposed_remote,
     set_remote,
 };
+pub use removal::{remove, rename};
 pub use repair::repair;
 pub use resolve::{ResolveRequest, resolve};
 pub use show::{At, not_in_commit, show};

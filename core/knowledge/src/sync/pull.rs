@@ -10,12 +10,13 @@ use super::resolve::merged_bytes;
 use super::rows::{self, Relation, Row, page_rows};
 use super::session::Session;
 use super::{
-    MergedPage, Note, PageAt, PullDoc, Skip, SkipReason, State, WriteKind, WrittenPage, remote,
+    MergedPage, Note, PageAt, PullDoc, RemovedPage, Skip, SkipReason, State, WriteKind,
+    WrittenPage, remote, removal,
 };
 use crate::catalog::Catalog;
 use crate::history::Version;
 use crate::page::{self, PagePath};
-use crate::{Project, credentials};
+use crate::{Project, credentials, store};
 
 #[derive(Debug, Default)]
 pub struct PullRequest {
@@ -28,18 +29,25 @@ pub struct PullRequest {
 enum Step {
     Leave,
     Write(Version),
+    Remove,
     /// Both sides may have changed: adopt the page if they agree.
     Reconcile(Version),
     Skip(SkipReason),
 }
 
 fn step(row: &Row) -> Step {
-    let Some(version) = row.version() else { return Step::Leave };
+    let Some(version) = row.last_change() else { return Step::Leave };
     let is_as_pulled = row.base.is_some_and(|base| base.hash.as_deref() == row.hash());
-    let has_moved = row.class.note == Some(Note::RemoteChanged) && row.is(Relation::Ahead);
+    let has_moved = row.has(Note::RemoteChanged) && row.is(Relation::Ahead);
     match row.state() {
         _ if row.collides => Step::Skip(SkipReason::CaseCollision),
         State::Unchanged | State::New => Step::Leave,
+        State::DeletedLocal if row.has(Note::RemovalPending) => Step::Leave,
+        State::Incoming | State::Invalid if row.is(Relation::Removed) && is_as_pulled => {
+            Step::Remove
+        }
+        state if row.is(Relation::Removed) => Step::Skip(state.into()),
+        State::Modified if row.is_lost => Step::Skip(SkipReason::MissingOnServer),
         State::Incoming | State::IncomingNew => Step::Write(version),
         // A teammate has mended a page that came broken.
         State::Invalid if is_as_pulled && has_moved => Step::Write(version),
@@ -49,7 +57,18 @@ fn step(row: &Row) -> Step {
 }
 
 pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
-    let (mut session, catalog) = Session::open(project, Some("pull"), request.may_prompt)?;
+    pull_observed(project, request, |_| {})
+}
+
+/// `observe` is shown the pages before the pull, and again after it if any changed.
+pub fn pull_observed(
+    project: &Project,
+    request: &PullRequest,
+    mut observe: impl FnMut(&Catalog),
+) -> Result<PullDoc> {
+    let (mut session, mut catalog) = Session::open(project, Some("pull"), request.may_prompt)?;
+    observe(&catalog);
+    let (removed, purge_warnings) = session.apply_purges(&mut catalog)?;
     let remote = session.remote_pages(&catalog)?;
     session.remember_conflicts(&catalog, &remote, |_| true);
     let address = &session.transport.address;
@@ -57,11 +76,13 @@ pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
         server_url: address.shown(),
         repo_id: remote::repo_id(address),
         head: session.head(),
+        removed,
         ..PullDoc::default()
     };
     let mut pull = Pull { staging: Staging::new(&session)?, document, adopted: Vec::new() };
     let rows = page_rows(&catalog, &session.ledger, &remote);
     pull.document.warnings = rows::warnings(&rows, &session.ledger);
+    pull.document.warnings.extend(purge_warnings);
     // A team server shows an unknown id as empty, so that a first push can create it.
     if let (None, Some((_, repo))) = (session.head(), credentials::team_repo(&address.url)) {
         let message = format!(
@@ -72,12 +93,13 @@ pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
     for row in &rows {
         match step(row) {
             Step::Leave => {}
+            Step::Remove => pull.remove(project, row)?,
             Step::Write(version) => pull.stage(&session, row, version)?,
             Step::Reconcile(version) => pull.reconcile(&session, row, version, request.merge)?,
             Step::Skip(reason) => pull.document.skipped.push(row.skip(reason)),
         }
     }
-    pull.finish(&mut session)
+    pull.finish(&mut session, observe)
 }
 
 struct Pull {
@@ -87,6 +109,23 @@ struct Pull {
 }
 
 impl Pull {
+    fn remove(&mut self, project: &Project, row: &Row) -> Result<()> {
+        let _turn = store::lock_pages(project)?;
+        if Expected::now(project, row.path)
+            != Expected::Content(row.hash().unwrap_or_default().into())
+        {
+            self.document.skipped.push(row.skip(SkipReason::ChangedDuringPull));
+            return Ok(());
+        }
+        let backup_file = removal::delete_with_backup(project, row.path)?;
+        self.document.removed.push(RemovedPage {
+            path: row.path.clone(),
+            backup_file,
+            purged: false,
+        });
+        Ok(())
+    }
+
     fn stage(&mut self, session: &Session, row: &Row, version: Version) -> Result<()> {
         let reason = match session.read(version) {
             Ok(content) if page::decode(&content.bytes).is_ok() => {
@@ -140,11 +179,14 @@ impl Pull {
         Ok(())
     }
 
-    fn finish(self, session: &mut Session) -> Result<PullDoc> {
+    fn finish(self, session: &mut Session, mut observe: impl FnMut(&Catalog)) -> Result<PullDoc> {
         let Self { staging, mut document, adopted } = self;
         for (path, base) in adopted {
             document.adopted.push(PageAt { path: path.clone(), sha: base.sha });
             session.ledger.set_base(path, base);
+        }
+        for page in document.removed.iter().filter(|page| !page.purged) {
+            session.ledger.forget(&page.path);
         }
         session.ledger.header.last_pull = session.head();
         let written: HashSet<_> = staging.finish(session)?.into_iter().collect();
@@ -158,11 +200,12 @@ impl Pull {
         }));
         document.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         document.merged.retain(|page| written.contains(&page.path));
-        if !written.is_empty() {
+        if !written.is_empty() || !document.removed.is_empty() {
             match Catalog::load(&session.project) {
                 Ok(catalog) => {
                     let paths = document.written.iter().map(|page| &page.path);
                     document.warnings.extend(invalid_page_warning(&catalog, paths));
+                    observe(&catalog);
                     document.reindexed = true;
                 }
                 Err(error) => document.warnings.push(Warning::new("reindex_failed", error.message)),

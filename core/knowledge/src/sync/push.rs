@@ -8,12 +8,15 @@ use ctx_base::{Code, Error, Logged, Result, Warning, secrets, text};
 use super::ledger::Base;
 use super::rows::{self, Row, page_rows};
 use super::session::Session;
-use super::{ConflictKind, PushConflict, PushDoc, Skip, SkipReason, State, WriteKind, remote};
+use super::{
+    ConflictKind, Note, PushConflict, PushDoc, Skip, SkipReason, State, WriteKind, remote,
+};
 use crate::catalog::Catalog;
 use crate::config::Remote;
-use crate::git::PushTarget;
+use crate::git::{PushTarget, Repo};
 use crate::history::{self, PageDiff, Version};
 use crate::page::{self, Page, PagePath, PageType};
+use crate::project::FOLDER;
 use crate::{Project, store};
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +32,8 @@ pub struct PushRequest {
     pub resolved: Vec<PagePath>,
     pub message: Option<String>,
     pub dry_run: bool,
+    /// Nobody asked for this push, so `paths` only narrows it and names no page.
+    pub is_automatic: bool,
     /// For a page that only looks as if it held a secret.
     pub allow_secrets: bool,
     pub may_prompt: bool,
@@ -57,7 +62,7 @@ impl PushRequest {
 /// A page on its way out, as it was read for this push.
 pub struct Outgoing {
     pub path: PagePath,
-    pub(super) bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     pub(super) hash: String,
     /// What it replaces on the remote.
     pub(super) replaces: Option<Version>,
@@ -69,12 +74,21 @@ impl Outgoing {
     }
 }
 
+/// A page that a push takes off the branch.
+pub struct Removal {
+    pub path: PagePath,
+    pub moved_to: Option<PagePath>,
+    pub(super) replaces: Version,
+}
+
 /// A push that is ready to be sent. It holds the sync lock.
 pub struct Push {
     pub(super) session: Session,
     pub(super) target: PushTarget,
     pub(super) request: PushRequest,
     pub(super) batch: Vec<Outgoing>,
+    pub(super) removals: Vec<Removal>,
+    purge_warnings: Vec<Warning>,
     /// The session shows the history of the remote before this one, which this one still lacks.
     pub(super) moves_history: bool,
     pub(super) document: PushDoc,
@@ -83,11 +97,20 @@ pub struct Push {
 impl Push {
     pub fn prepare(project: &Project, request: PushRequest) -> Result<Self> {
         let command = (!request.dry_run).then_some("push");
-        let (mut session, catalog) = Session::open(project, command, request.may_prompt)?;
+        let (mut session, mut catalog) = Session::open(project, command, request.may_prompt)?;
         refuse_code_branch(&session)?;
+        let (purged, mut purge_warnings) = session.apply_purges(&mut catalog)?;
+        if !purged.is_empty() {
+            let kept = purged.iter().filter_map(|page| page.backup_file.as_ref());
+            let kept: String =
+                kept.map(|file| format!("; lines that you added are in {FOLDER}/{file}")).collect();
+            let message =
+                format!("a teammate purged these pages, so your copies were erased{kept}");
+            purge_warnings
+                .push(Warning::new("purged", message).about(purged.iter().map(|page| &page.path)));
+        }
         let target = session.transport.push_target()?;
-        let former = session.ledger.header.source.as_ref();
-        let former = former.filter(|source| **source != session.transport.address.tracking_ref());
+        let former = session.ledger.header.source.as_ref().filter(|_| !session.is_source());
         let former = former.and_then(|source| session.transport.repo.tip(source));
         let moves_history = former.is_some() && session.head().is_none() && !request.is_filtered();
         if moves_history {
@@ -95,10 +118,12 @@ impl Push {
         }
         for path in &request.resolved {
             let shown = session.ledger.header.conflicts.get(path).and_then(|seen| seen.shown);
-            let version = session.versions.get(path).filter(|version| Some(version.sha) == shown);
-            if let Some(&version) = version {
+            let is_shown = |version: &&Version| Some(version.sha) == shown;
+            if let Some(&version) = session.versions.get(path).filter(is_shown) {
                 let base = session.base_of(version)?;
-                session.ledger.set_base(path.clone(), base);
+                session.ledger.keep_ours(path, Some(base));
+            } else if session.removed.get(path).filter(is_shown).is_some() {
+                session.ledger.keep_ours(path, None);
             }
         }
         let document = PushDoc {
@@ -107,8 +132,16 @@ impl Push {
             repo_id: remote::repo_id(&session.transport.address),
             ..PushDoc::default()
         };
-        let mut push =
-            Self { session, target, request, batch: Vec::new(), moves_history, document };
+        let mut push = Self {
+            session,
+            target,
+            request,
+            batch: Vec::new(),
+            removals: Vec::new(),
+            purge_warnings,
+            moves_history,
+            document,
+        };
         push.gather(&catalog)?;
         Ok(push)
     }
@@ -120,10 +153,11 @@ impl Push {
 
     fn gather(&mut self, catalog: &Catalog) -> Result<()> {
         let remote = self.session.remote_pages(catalog)?;
-        let Self { session, request, document, batch, .. } = self;
+        let Self { session, request, document, batch, removals, purge_warnings, .. } = self;
         let rows = page_rows(catalog, &session.ledger, &remote);
-        (*batch, document.conflicts) = (Vec::new(), Vec::new());
+        (*batch, *removals, document.conflicts) = Default::default();
         document.warnings = rows::warnings(&rows, &session.ledger);
+        document.warnings.extend(purge_warnings.iter().cloned());
         if !request.is_filtered() && !catalog.strays().is_empty() {
             let message = "these files are not named as pages, so they stay here; see `ctx status`";
             let paths = catalog.strays().iter().map(|stray| &stray.path);
@@ -139,9 +173,25 @@ impl Push {
         let is_taken = |path: &PagePath| {
             obstacles.iter().flatten().any(|place| Path::new(path.as_str()).starts_with(place))
         };
-        for row in rows.iter().filter(|row| request.selects(row, named.contains(row.path))) {
-            let is_named = named.contains(row.path);
-            match (row.state(), row.version()) {
+        let selected = rows.iter().filter(|row| request.selects(row, named.contains(row.path)));
+        let mut selected: HashSet<_> = selected.map(|row| row.path).collect();
+        // The two halves of a move go together.
+        let pending = &session.ledger.header.removals;
+        for (from, to) in pending.iter().filter_map(|(from, to)| Some((from, to.as_ref()?))) {
+            if selected.contains(from) || selected.contains(to) {
+                selected.extend([from, to]);
+            }
+        }
+        for row in rows.iter().filter(|row| selected.contains(row.path)) {
+            let is_named = named.contains(row.path) && !request.is_automatic;
+            match (row.state(), row.last_change()) {
+                _ if row.is_lost && !is_named => {
+                    document.skipped.push(row.skip(SkipReason::MissingOnServer))
+                }
+                (State::DeletedLocal, Some(replaces)) if row.has(Note::RemovalPending) => {
+                    let moved_to = pending.get(row.path).cloned().flatten();
+                    removals.push(Removal { path: row.path.clone(), moved_to, replaces });
+                }
                 (State::New, _) if row.collides => {
                     document.skipped.push(row.skip(SkipReason::CaseCollision))
                 }
@@ -154,7 +204,7 @@ impl Push {
                 },
                 (State::Conflict, Some(version)) => {
                     let base = session.base_of(version)?;
-                    if base.hash.as_deref() == row.hash() {
+                    if base.hash.as_deref() == row.hash() && row.version().is_some() {
                         agreed.push((row.path.clone(), base));
                     } else if request.dry_run
                         || session.ledger.header.conflicts.contains_key(row.path)
@@ -168,6 +218,10 @@ impl Push {
                 (state, _) => document.skipped.push(row.skip(state)),
             }
         }
+        // A move whose new page stays here would be a removal.
+        let sent: HashSet<_> = batch.iter().map(|page| &page.path).collect();
+        let is_shared = |to: &PagePath| sent.contains(to) || session.versions.contains_key(to);
+        removals.retain(|removal| removal.moved_to.as_ref().is_none_or(is_shared));
         agreed.into_iter().for_each(|(path, base)| session.ledger.set_base(path, base));
         if request.allow_secrets { Ok(()) } else { refuse_secrets(batch) }
     }
@@ -188,6 +242,15 @@ impl Push {
 
     pub fn batch(&self) -> &[Outgoing] {
         &self.batch
+    }
+
+    pub fn removals(&self) -> &[Removal] {
+        &self.removals
+    }
+
+    /// Keeps the other pages out of this push.
+    pub fn retain(&mut self, is_sent: impl Fn(&Outgoing) -> bool) {
+        self.batch.retain(is_sent);
     }
 
     /// The remote's name, for people.
@@ -222,7 +285,7 @@ pub(super) fn conflict(path: &PagePath, base: Option<&Base>, remote: Version) ->
     PushConflict { path: path.clone(), kind, base_sha, server_sha: remote.sha }
 }
 
-/// What has reached a remote cannot be taken back, so one secret stops the whole push.
+/// What has reached a remote may be copied at once, so one secret stops the whole push.
 fn refuse_secrets(batch: &[Outgoing]) -> Result<()> {
     let mut found = Vec::new();
     for page in batch {
@@ -247,10 +310,15 @@ fn refuse_secrets(batch: &[Outgoing]) -> Result<()> {
 }
 
 /// A slip, or a config that came with a clone, must not turn a push into a commit on `main`.
-fn refuse_code_branch(session: &Session) -> Result<()> {
+pub(super) fn refuse_code_branch(session: &Session) -> Result<()> {
     let (repo, branch) = (&session.transport.repo, &session.transport.address.branch);
-    let tips = session.head().zip(repo.tip("HEAD")).filter(|_| *branch != Remote::default_branch());
-    if tips.is_some_and(|(pages, code)| repo.objects.merge_base(pages.0, code.0).is_ok()) {
+    let head = session.head().filter(|_| *branch != Remote::default_branch());
+    let Some((head, code)) = head.zip(Repo::around(session.project.root())) else { return Ok(()) };
+    let mut commits = repo.objects.revwalk()?;
+    commits.push(head.0)?;
+    let known = commits.flatten().find(|id| code.objects.find_commit(*id).is_ok());
+    let tips = known.zip(code.tip("HEAD"));
+    if tips.is_some_and(|(known, head)| code.objects.merge_base(known, head.0).is_ok()) {
         let message =
             format!("the branch `{branch}` holds this project's code; pages need one of their own");
         return Err(Error::new(Code::RepoNotConfigured, message).advise("ctx remote set origin"));

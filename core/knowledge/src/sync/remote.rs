@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::contexo;
 use crate::config::{Config, Mode, Remote};
 use crate::consent::{self, Consent};
-use crate::git::{self, Address, Repo, Timeout, Transport};
+use crate::git::{self, Address, Repo, Settings, Timeout, Transport};
 use crate::{Project, credentials, foreign_links};
 
 #[serde_with::skip_serializing_none]
@@ -35,8 +35,8 @@ pub struct Proposal {
 
 /// The project's `origin`, or its only remote.
 pub fn proposed_remote(root: &Path) -> Option<Proposal> {
-    let repo = Repo::around(root)?;
-    let mut remotes: Vec<_> = repo.remotes().collect();
+    let settings = Settings::of_code(root);
+    let mut remotes: Vec<_> = settings.remotes().collect();
     remotes.dedup_by_key(|(name, _)| *name);
     let only = remotes.first().filter(|_| remotes.len() == 1);
     let (name, url) = remotes.iter().find(|(name, _)| *name == "origin").or(only)?;
@@ -48,7 +48,7 @@ pub fn describe_remote(project: &Project) -> Result<RemoteDoc> {
     let config = project.config()?;
     let mut document = RemoteDoc { mode: config.mode, ..RemoteDoc::default() };
     if let Some(remote) = &config.remote {
-        let address = Address::new(remote, &Repo::of(project)?)?;
+        let address = Address::new(remote, &Settings::of_code(project.root()))?;
         document.url = Some(address.shown());
         document.name = address.is_named().then(|| address.target.clone());
         document.repo_id = Some(repo_id(&address));
@@ -65,13 +65,14 @@ pub(super) fn repo_id(address: &Address) -> String {
 
 /// Checks a remote and saves it, without contacting it.
 pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
-    let address = checked_address(remote, &Repo::of(project)?)?;
-    if !address.is_named() && address.shown() != address.url {
+    let address = checked_address(remote, &Settings::of_code(project.root()))?;
+    if git::without_credentials(&remote.url) != remote.url {
         let message = "config.json never holds a credential: leave it out of the URL and let a git \
                        credential helper supply it, or give the name of a git remote";
         return Err(Error::usage(message)
             .advise(format!("ctx remote set {}", text::shell_word(&address.shown()))));
     }
+    let remote = &Remote { url: address.for_teammates(), branch: remote.branch.clone() };
     Consent::Remote(&remote.url).give(project)?;
     if credentials::team_repo(&address.url).is_none() {
         Config::set(project, "repo_id", None::<String>)?;
@@ -84,13 +85,13 @@ pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
 /// What a person means by a URL, a path or a name. Without a `branch` it is the usual one, except
 /// in a repository that holds nothing but pages, as those of a Contexo server do.
 pub fn choose_remote(project: &Project, url: &str, branch: Option<&str>) -> Result<Remote> {
-    let repo = Repo::of(project)?;
+    let settings = Settings::of_code(project.root());
     let mut remote = Remote {
         url: url.to_owned(),
         branch: branch.map_or_else(Remote::default_branch, str::to_owned),
     };
-    let address = checked_address(&remote, &repo)?;
-    if address.is_named() {
+    let address = checked_address(&remote, &settings)?;
+    if address.is_named() && address.target == url {
         return Ok(remote);
     }
     if git::is_local_path(url) {
@@ -101,17 +102,18 @@ pub fn choose_remote(project: &Project, url: &str, branch: Option<&str>) -> Resu
             resolve_links(&std::path::absolute(url).at(url)?).to_string_lossy().into_owned();
     }
     if branch.is_none() && credentials::team_repo(url).is_none() {
-        remote.branch = branch_of_pages(&remote).logged().flatten().unwrap_or(remote.branch);
+        remote.branch =
+            branch_of_pages(&remote, settings).logged().flatten().unwrap_or(remote.branch);
     }
     Ok(remote)
 }
 
 /// The remote's default branch, if it holds pages and no code and the usual branch is not there.
-fn branch_of_pages(remote: &Remote) -> Result<Option<String>> {
+fn branch_of_pages(remote: &Remote, settings: Settings) -> Result<Option<String>> {
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
     let repo = Repo::from(git2::Repository::init_bare(scratch.path())?);
-    let address = Address::new(remote, &repo)?;
-    let mut transport = Transport::new(repo, address, Timeout::reading(false))?;
+    let address = Address::new(remote, &settings)?;
+    let mut transport = Transport::new(repo, settings, address, Timeout::reading(false))?;
     let Some(branch) = transport.default_branch()? else { return Ok(None) };
     transport.address.branch.clone_from(&branch);
     let names = transport.top_level_names()?;
@@ -135,8 +137,8 @@ pub fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<T
     }
     let Some(remote) = &config.remote else { return Err(not_configured(project, config)) };
     foreign_links::refuse_in_project(project.root())?;
-    let repo = Repo::of(project)?;
-    let address = checked_address(remote, &repo).map_err(|error| match error.code {
+    let settings = Settings::of_code(project.root());
+    let address = checked_address(remote, &settings).map_err(|error| match error.code {
         Code::Usage => Error::new(Code::RepoNotConfigured, error.message)
             .within(crate::project::CONFIG_FILE)
             .advise("ctx remote set <url>"),
@@ -162,11 +164,11 @@ pub fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<T
         );
         return Err(Error::new(Code::Untrusted, message).advise("ctx init"));
     }
-    Transport::new(repo, address, timeout)
+    Transport::new(Repo::of(project)?, settings, address, timeout)
 }
 
-fn checked_address(remote: &Remote, repo: &Repo) -> Result<Address> {
-    let address = Address::new(remote, repo)?;
+fn checked_address(remote: &Remote, settings: &Settings) -> Result<Address> {
+    let address = Address::new(remote, settings)?;
     if contexo::is_hosted_service(&address.url) {
         return Err(contexo::migration_advice(&address.url));
     }

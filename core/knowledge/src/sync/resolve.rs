@@ -5,7 +5,7 @@ use ctx_base::{Code, Error, Result, text};
 use super::install::{Expected, Staging, back_up, invalid_page_warning};
 use super::rows::{Relation, Row, page_rows};
 use super::session::{Session, base_bytes};
-use super::{ResolveDoc, State, Strategy};
+use super::{Note, ResolveDoc, State, Strategy, removal};
 use crate::catalog::Catalog;
 use crate::git::Sha;
 use crate::history::{self, Version};
@@ -23,18 +23,20 @@ pub struct ResolveRequest {
 pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc> {
     let ResolveRequest { path, strategy, .. } = request;
     request.if_server_sha.as_deref().map(Sha::check_prefix).transpose()?;
-    let (mut session, catalog) = Session::open(project, Some("resolve"), request.may_prompt)?;
+    let (mut session, mut catalog) = Session::open(project, Some("resolve"), request.may_prompt)?;
+    session.apply_purges(&mut catalog)?;
     let remote = session.remote_pages(&catalog)?;
     let rows = page_rows(&catalog, &session.ledger, &remote);
     let found =
-        rows.iter().find(|row| row.path == path).and_then(|row| Some((row, row.version()?)));
+        rows.iter().find(|row| row.path == path).and_then(|row| Some((row, row.last_change()?)));
     let (row, version) = found.ok_or_else(|| not_on_remote(path))?;
     check(request, row, version)?;
 
     let (previous_state, base) = (row.state(), session.base_of(version)?);
+    let (is_removed, is_removal) = (row.is(Relation::Removed), row.has(Note::RemovalPending));
     let replacement = match strategy {
         Strategy::Ours => None,
-        Strategy::Theirs if base.hash.as_deref() == row.hash() => None,
+        Strategy::Theirs if is_removed || base.hash.as_deref() == row.hash() => None,
         Strategy::Theirs => Some(session.read(version).map_err(|error| error.within(path))?.bytes),
         Strategy::Merge => Some(merged_bytes(&session, row, version)?),
     };
@@ -50,7 +52,23 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         warnings: Vec::new(),
     };
     let Some(bytes) = replacement else {
-        session.ledger.set_base(path.clone(), base);
+        match strategy {
+            Strategy::Theirs if is_removed => {
+                let _turn = store::lock_pages(project)?;
+                document.backup_file = removal::delete_with_backup(project, path)?;
+                (document.state, document.file_written) = (State::Unchanged, true);
+                session.ledger.forget(path);
+            }
+            _ if is_removed => {
+                document.state = State::New;
+                session.ledger.keep_ours(path, None);
+            }
+            _ if is_removal => {
+                document.state = State::DeletedLocal;
+                session.ledger.keep_ours(path, Some(base));
+            }
+            _ => session.ledger.set_base(path.clone(), base),
+        }
         return session.save().map(|()| document);
     };
     let found = match (strategy, row.hash()) {
@@ -118,6 +136,9 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
             .advise(format!("ctx resolve {path} --ours"))
             .advise(format!("ctx resolve {path} --theirs"))
     };
+    if row.file.is_none() || row.is(Relation::Removed) {
+        return Err(refuse("one side removed the page, and the other changed it"));
+    }
     // A base that the remote has lost is no ancestor: its text would look deleted by the teammate.
     let ancestor = row.base.filter(|_| row.is(Relation::Ahead));
     let ancestor =

@@ -1,6 +1,6 @@
 //! Lines up each page's file, base and remote version, and gives the page its state.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::Peekable;
 
 use ctx_base::Warning;
@@ -21,6 +21,8 @@ pub(super) enum Relation {
     Behind,
     /// The remote's history has lost the base, and went on another way.
     Diverged,
+    /// A later commit removed the page. The version is that commit, with the blob that went.
+    Removed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,16 +38,22 @@ pub(super) struct RemotePages {
     pub pages: BTreeMap<PagePath, OnRemote>,
     /// Whether a page that is not listed is known to be missing.
     pub complete: bool,
+    /// Pages whose text was taken off the remote, perhaps on purpose.
+    pub lost: HashSet<PagePath>,
 }
 
 impl RemotePages {
     /// All that is known offline: the conflicts that were seen.
     pub fn remembered(ledger: &Ledger) -> Self {
         let pages = ledger.header.conflicts.iter().map(|(path, seen)| {
-            let relation = if seen.diverged { Relation::Diverged } else { Relation::Ahead };
+            let relation = match (seen.removed, seen.diverged) {
+                (true, _) => Relation::Removed,
+                (_, true) => Relation::Diverged,
+                _ => Relation::Ahead,
+            };
             (path.clone(), OnRemote { version: seen.remote, relation, torn: false })
         });
-        Self { pages: pages.collect(), complete: false }
+        Self { pages: pages.collect(), ..Self::default() }
     }
 }
 
@@ -57,6 +65,8 @@ pub(super) struct Row<'a> {
     pub class: Classification,
     /// Another path differs only in letter case.
     pub collides: bool,
+    /// It is new or modified only because the remote lost it, so a push must name it.
+    pub is_lost: bool,
 }
 
 /// Sorted by path.
@@ -77,9 +87,16 @@ pub(super) fn page_rows<'a>(
         let Some(path) = next.into_iter().flatten().min() else { break };
         let (file, base) = (take(&mut files, path), take(&mut bases, path));
         let on_remote = take(&mut remotes, path).copied();
-        let class = classify_page(file, base, on_remote, remote.complete);
-        let row = |class| Row { path, file, base, remote: on_remote, class, collides: false };
-        rows.extend(class.map(row));
+        let is_removed = ledger.header.removals.contains_key(path);
+        let Some(mut class) = classify_page(file, base, on_remote, remote.complete, is_removed)
+        else {
+            continue;
+        };
+        let is_lost = class.state.is_ahead() && remote.lost.contains(path);
+        if is_lost {
+            class.note = Some(Note::MissingOnServer);
+        }
+        rows.push(Row { path, file, base, remote: on_remote, class, collides: false, is_lost });
     }
     mark_collisions(&mut rows);
     rows
@@ -97,6 +114,7 @@ fn classify_page(
     base: Option<&Base>,
     remote: Option<OnRemote>,
     complete: bool,
+    is_removed: bool,
 ) -> Option<Classification> {
     if remote.is_some_and(|remote| remote.torn) {
         return classify(FileState::Untouched, BaseState::Good, RemoteState::Moved);
@@ -106,6 +124,7 @@ fn classify_page(
     let base_is_shared = !matches!(relation, Some(Relation::Behind | Relation::Diverged));
     let base_hash = base.and_then(|base| base.hash.as_deref());
     let file_state = match file {
+        None if is_removed && base.is_some() => FileState::Removed,
         None => FileState::Missing,
         Some(file) if file.invalid.is_some() => FileState::Invalid,
         Some(file) if base_is_shared && base_hash == Some(file.content_hash()) => {
@@ -123,6 +142,7 @@ fn classify_page(
         None => RemoteState::Unknown,
         Some(Relation::Same | Relation::Behind) => RemoteState::AtBase,
         Some(Relation::Ahead | Relation::Diverged) => RemoteState::Moved,
+        Some(Relation::Removed) => RemoteState::Removed,
     };
     classify(file_state, base_state, remote_state)
 }
@@ -136,7 +156,13 @@ fn mark_collisions(rows: &mut [Row]) {
     if spellings.is_empty() {
         return;
     }
-    for row in rows.iter().filter(|row| row.file.is_some() || row.remote.is_some()) {
+    // A path that is on its way out makes room for the same in other letters.
+    let stays = |row: &Row| {
+        !(row.has(Note::RemovalPending)
+            || row.has(Note::RemovedOnServer) && row.state() == State::Incoming)
+    };
+    for row in rows.iter().filter(|row| (row.file.is_some() || row.remote.is_some()) && stays(row))
+    {
         spellings.entry(folded(row)).and_modify(|count| *count += 1);
     }
     for row in rows {
@@ -150,7 +176,16 @@ impl Row<'_> {
     }
 
     pub fn version(&self) -> Option<Version> {
+        self.last_change().filter(|_| !self.is(Relation::Removed))
+    }
+
+    /// Like [`Self::version`], also where the last change removed the page.
+    pub fn last_change(&self) -> Option<Version> {
         self.remote.map(|remote| remote.version)
+    }
+
+    pub fn has(&self, note: Note) -> bool {
+        self.class.note == Some(note)
     }
 
     pub fn is(&self, relation: Relation) -> bool {
@@ -162,7 +197,7 @@ impl Row<'_> {
     }
 
     pub fn skip(&self, reason: impl Into<SkipReason>) -> Skip {
-        let server_sha = self.version().map(|version| version.sha);
+        let server_sha = self.last_change().map(|version| version.sha);
         Skip {
             path: self.path.clone(),
             state: Some(self.state()),
@@ -188,12 +223,8 @@ pub(super) fn warnings(rows: &[Row], ledger: &Ledger) -> Vec<Warning> {
         ),
         about(
             "remote_rewound",
-            "the remote has lost these pages or their latest versions; a push sends them again",
-            |row| {
-                let is_gone = row.class.note == Some(Note::MissingOnServer);
-                row.file.is_some()
-                    && (is_gone || row.is(Relation::Behind) || row.is(Relation::Diverged))
-            },
+            "the remote no longer has these pages or their latest versions, perhaps on purpose. `ctx push PAGE` sends one again, and `ctx rm PAGE` or `ctx resolve PAGE --theirs` lets it go",
+            |row| row.is_lost || (row.file.is_some() && row.is(Relation::Diverged)),
         ),
         about(
             "base_repair_skipped",

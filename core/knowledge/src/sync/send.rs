@@ -1,6 +1,7 @@
 //! Sends a batch as one commit: a compare-and-swap on the branch, tried again after each lost race.
 
 use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -8,9 +9,10 @@ use ctx_base::{Code, Error, Result, Warning, secrets, text};
 
 use super::ledger::{Base, PendingPush};
 use super::push::conflict;
-use super::{Push, PushDoc, PushedPage, WriteKind};
-use crate::git::{Pushed, Sha};
-use crate::history::Version;
+use super::{Push, PushDoc, PushedPage, Removal, WriteKind};
+use crate::config::Remote;
+use crate::git::{FileEdit, NO_DEPLOYMENT, Pushed, Sha};
+use crate::history::{Move, Version};
 
 /// Under the two minutes that clients give a push.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(100);
@@ -27,7 +29,10 @@ impl Push {
             self.request.message.as_deref().map(str::trim).filter(|given| !given.is_empty());
         self.document.message = match given {
             Some(given) => secrets::mask(&given.replace('\0', "")).into_owned(),
-            None => format!("ctx push ({})", text::count(self.batch.len(), "page")),
+            None => format!(
+                "ctx push ({})",
+                text::count(self.batch.len() + self.removals.len(), "page")
+            ),
         };
         if self.request.dry_run {
             self.report(None);
@@ -55,8 +60,10 @@ impl Push {
             let pending = pushes.pop_if(|pending| pending.commit == commit);
             let Pushed::Rejected { error, contended } = outcome else {
                 pushes.clear();
-                self.session.ledger.header.source =
-                    Some(self.session.transport.address.tracking_ref());
+                self.session.adopt_remote();
+                for removal in &self.removals {
+                    self.session.ledger.forget(&removal.path);
+                }
                 for (path, base) in pending.into_iter().flat_map(|pending| pending.bases) {
                     self.session.ledger.set_base(path, base);
                 }
@@ -77,6 +84,11 @@ impl Push {
                 let message = "others kept pushing first, so nothing was sent";
                 return Err(Error::new(Code::ServerError, message).advise("ctx push"));
             }
+            let repo = &self.session.transport.repo;
+            if expected.is_some_and(|old| head.is_none_or(|new| !repo.is_ancestor(old, new))) {
+                let message = "the remote's history was rewritten just now, so nothing was sent";
+                return Err(Error::new(Code::Stale, message).advise("ctx pull"));
+            }
             if head != expected {
                 self.catch_up(head)?;
             }
@@ -87,12 +99,17 @@ impl Push {
     /// a push that lands unobserved is not taken for a teammate's.
     fn commit(&mut self) -> Result<Option<Sha>> {
         let (transport, parent) = (&self.session.transport, self.session.head());
-        if self.batch.is_empty() {
+        if self.batch.is_empty() && self.removals.is_empty() {
             return Ok(parent.filter(|_| self.moves_history));
         }
-        let files: Vec<_> =
-            self.batch.iter().map(|page| (page.path.as_str(), &*page.bytes)).collect();
-        let made = transport.commit(parent, &files, &self.document.message)?;
+        let written = self.batch.iter().map(|page| (page.path.as_str(), Some(&*page.bytes)));
+        let removed = self.removals.iter().map(|removal| (removal.path.as_str(), None));
+        let files: Vec<_> = written.chain(removed).chain(self.deployment_switch()).collect();
+        let moves = self.removals.iter().filter_map(|Removal { path, moved_to, .. }| {
+            Some(Move { from: path.clone(), to: moved_to.clone()? }.trailer())
+        });
+        let message = format!("{}\n\n{}", self.document.message, moves.collect::<String>());
+        let made = transport.commit(parent, &files, &format!("{}\n", message.trim_end()))?;
         self.document.warnings.retain(|warning| warning.code != "unsigned_commit");
         self.document.warnings.extend(made.unsigned_because.map(|cause| {
             Warning::new("unsigned_commit", format!("the commit could not be signed: {cause}"))
@@ -105,6 +122,27 @@ impl Push {
         pushes.push(PendingPush { commit: made.sha, parent, bases: bases.collect() });
         self.session.save()?;
         Ok(Some(made.sha))
+    }
+
+    /// The file that keeps Vercel from building the branch, where it might and the file is missing.
+    /// A project need not have any file of Vercel's, so the hosts that it connects to count too.
+    fn deployment_switch(&self) -> Option<FileEdit<'static>> {
+        let (transport, (name, content)) = (&self.session.transport, NO_DEPLOYMENT);
+        let (address, root) = (&transport.address, self.session.project.root());
+        let is_hosted = ["github.com", "gitlab.com", "bitbucket.org"]
+            .iter()
+            .any(|host| address.url.contains(host));
+        let uses_vercel =
+            [name, "vercel.ts", ".vercel"].iter().any(|file| root.join(file).exists());
+        let has_file = |head: Sha| {
+            let tree = transport.repo.objects.find_commit(head.0).and_then(|commit| commit.tree());
+            tree.and_then(|tree| tree.get_path(Path::new(name))).is_ok()
+        };
+        let is_needed = address.is_named()
+            && address.branch == Remote::default_branch()
+            && (is_hosted || uses_vercel)
+            && !self.session.head().is_some_and(has_file);
+        is_needed.then_some((name, Some(content)))
     }
 
     /// Takes out of the batch what the winner of the race has changed.
@@ -120,6 +158,7 @@ impl Push {
                 [page.replaces.map(|seen| seen.blob), base.and_then(|base| base.blob)]
                     .contains(&Some(now.blob))
             };
+            let removal = page.replaces.and(session.removed.get(&page.path).copied());
             let theirs = now.map(|now| session.base_of(now)).transpose()?;
             if let Some(theirs) = theirs.filter(|theirs| theirs.hash.as_ref() == Some(&page.hash)) {
                 self.document.pushed.push(PushedPage {
@@ -128,11 +167,21 @@ impl Push {
                     sha: Some(theirs.sha),
                 });
                 session.ledger.set_base(page.path, theirs);
-            } else if let Some(now) = now.filter(|now| !is_known(now)) {
+            } else if let Some(now) = now.filter(|now| !is_known(now)).or(removal) {
                 self.document.conflicts.push(conflict(&page.path, base, now));
             } else {
                 page.replaces = now;
                 self.batch.push(page);
+            }
+        }
+        for removal in std::mem::take(&mut self.removals) {
+            match session.versions.get(&removal.path) {
+                Some(now) if now.blob == removal.replaces.blob => self.removals.push(removal),
+                Some(&now) => {
+                    let base = session.ledger.bases.get(&removal.path);
+                    self.document.conflicts.push(conflict(&removal.path, base, now));
+                }
+                None => session.ledger.forget(&removal.path),
             }
         }
         Ok(())
@@ -157,6 +206,7 @@ impl Push {
         }
         pushed.sort_by(|a, b| a.path.cmp(&b.path));
         pushed.dedup_by(|a, b| a.path == b.path);
+        self.document.removed = self.removals.iter().map(|it| it.path.clone()).collect();
         self.document.new_head = new_head;
     }
 }

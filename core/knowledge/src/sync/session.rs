@@ -1,14 +1,13 @@
 //! One look at the remote, with the ledger brought up to date by what it shows.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use ctx_base::{Code, Logged, Result, text, threads};
 
-use super::ledger::{Base, KnownConflict, Ledger};
+use super::ledger::{Base, Ledger};
 use super::lock::Lock;
-use super::rows::{OnRemote, Relation, RemotePages, Row, page_rows};
-use super::{State, contexo, remote, torn};
+use super::{contexo, remote};
 use crate::Project;
 use crate::cache::Cache;
 use crate::catalog::Catalog;
@@ -24,10 +23,12 @@ pub(super) struct Session {
     pub timeline: Timeline,
     /// The pages at the remote's head.
     pub versions: BTreeMap<PagePath, Version>,
+    /// The pages that a commit removed, and that are not back.
+    pub removed: BTreeMap<PagePath, Version>,
     pub ledger: Ledger,
     /// The ledger as it is on disk.
     saved: Ledger,
-    lock: Option<Lock>,
+    pub lock: Option<Lock>,
     /// What was read for a comparison, since a pull goes on to write just those versions.
     blob_cache: RefCell<HashMap<Sha, Content>>,
 }
@@ -48,14 +49,10 @@ impl Session {
     ) -> Result<(Self, Catalog)> {
         let transport = remote::connect(project, &project.config()?, Timeout::syncing(may_prompt))?;
         let lock = command.map(|command| Lock::wait(project, command)).transpose()?;
-        let (mut session, catalog) = with_catalog(project, || {
+        with_catalog(project, || {
             let (ledger, head) = (Ledger::load(project)?, transport.fetch()?);
             Ok(Self { lock, ..Self::at(project, transport, ledger, head)? })
-        })?;
-        if session.head().is_some() {
-            session.ledger.header.source = Some(session.transport.address.tracking_ref());
-        }
-        Ok((session, catalog))
+        })
     }
 
     /// The ledger must have been read before `head` was fetched. A push in between would
@@ -66,17 +63,31 @@ impl Session {
         ledger: Ledger,
         head: Option<Sha>,
     ) -> Result<Self> {
-        let (timeline, versions, blob_cache) = Default::default();
+        let (timeline, versions, removed, blob_cache) = Default::default();
         let (project, saved) = (project.clone(), ledger.clone());
-        let mut session =
-            Self { project, transport, timeline, versions, ledger, saved, lock: None, blob_cache };
+        let mut session = Self {
+            project,
+            transport,
+            timeline,
+            versions,
+            removed,
+            ledger,
+            saved,
+            lock: None,
+            blob_cache,
+        };
         session.move_to(head)?;
+        if head.is_some() {
+            session.adopt_remote();
+        }
         Ok(session)
     }
 
     pub fn move_to(&mut self, head: Option<Sha>) -> Result<()> {
         self.timeline = timeline(&self.project, &self.transport.repo, head, "")?;
         self.versions = self.timeline.pages(&self.transport.repo.objects)?;
+        self.removed = self.timeline.removals();
+        self.removed.retain(|path, _| !self.versions.contains_key(path));
         for push in std::mem::take(&mut self.ledger.header.pushes) {
             if self.timeline.commits().any(|commit| commit.sha == push.commit) {
                 push.bases.into_iter().for_each(|(path, base)| self.ledger.set_base(path, base));
@@ -86,6 +97,27 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// Whether the bases came from this remote.
+    pub fn is_source(&self) -> bool {
+        self.ledger.header.source == Some(self.transport.address.tracking_ref())
+    }
+
+    /// Takes the bases over from another remote. What this one lacks it has not lost, unless it
+    /// has the other's history.
+    pub fn adopt_remote(&mut self) {
+        if self.is_source() {
+            return;
+        }
+        let (objects, head) = (&self.transport.repo.objects, self.head());
+        let never_had = self.ledger.bases.iter().filter(|(path, base)| {
+            !self.versions.contains_key(*path)
+                && !self.removed.contains_key(*path)
+                && head.is_none_or(|head| objects.merge_base(head.0, base.sha.0).is_err())
+        });
+        self.ledger.header.unsent = never_had.map(|(path, _)| path.clone()).collect();
+        self.ledger.header.source = Some(self.transport.address.tracking_ref());
     }
 
     pub fn head(&self) -> Option<Sha> {
@@ -128,97 +160,6 @@ impl Session {
             }
         }
         Ok(None)
-    }
-
-    /// Compares each remote page with its base. A base that turns out to equal the
-    /// remote's version is moved there, so that it names the last commit that touched the page.
-    pub fn compare(&mut self, catalog: &Catalog) -> Result<RemotePages> {
-        let commits: HashSet<_> = self.timeline.commits().map(|commit| commit.sha).collect();
-        let mut pages = Vec::with_capacity(self.versions.len());
-        for (path, &version) in &self.versions {
-            let relation = match self.ledger.bases.get(path) {
-                None => Relation::Ahead,
-                Some(base) => self.relation(path, base, version, &commits)?,
-            };
-            let relation = match relation {
-                // The user has followed a rewind by hand.
-                Relation::Behind => {
-                    let base = self.base_of(version)?;
-                    let followed =
-                        base.hash.as_deref() == catalog.get(path).map(|file| file.content_hash());
-                    if followed {
-                        self.ledger.set_base(path.clone(), base);
-                    }
-                    if followed { Relation::Same } else { relation }
-                }
-                _ => relation,
-            };
-            let base = self.ledger.bases.get_mut(path).filter(|base| base.hash.is_some());
-            if let Some(base) = base.filter(|_| relation == Relation::Same) {
-                (base.sha, base.blob) = (version.sha, Some(version.blob));
-            }
-            let sides = self.ledger.bases.get(path).zip(catalog.get(path));
-            let torn = matches!(relation, Relation::Same | Relation::Ahead)
-                && sides.is_some_and(|(base, file)| {
-                    base.hash.as_deref() != Some(file.content_hash())
-                        && torn::is_torn(self, path, base)
-                });
-            pages.push((path.clone(), OnRemote { version, relation, torn }));
-        }
-        Ok(RemotePages { pages: pages.into_iter().collect(), complete: true })
-    }
-
-    fn relation(
-        &self,
-        path: &PagePath,
-        base: &Base,
-        version: Version,
-        commits: &HashSet<Sha>,
-    ) -> Result<Relation> {
-        let Some(hash) = &base.hash else {
-            return Ok(if base.sha == version.sha { Relation::Same } else { Relation::Ahead });
-        };
-        Ok(if base.blob == Some(version.blob) || self.base_of(version)?.hash == base.hash {
-            Relation::Same
-        } else if commits.contains(&base.sha) {
-            Relation::Ahead
-        } else if self.transport.repo.is_ancestor(version.sha, base.sha) {
-            Relation::Behind
-        } else if self.find_in_history(path, hash)?.is_some() {
-            // The history was rewritten, or is another remote's, but it passed through the base.
-            Relation::Ahead
-        } else {
-            Relation::Diverged
-        })
-    }
-
-    /// Backfills the bases that it can, then compares.
-    pub fn remote_pages(&mut self, catalog: &Catalog) -> Result<RemotePages> {
-        super::repair::backfill(self, catalog)?;
-        self.compare(catalog)
-    }
-
-    /// Header the conflicts among the pages that `concerns` picks, so that they show offline.
-    pub fn remember_conflicts(
-        &mut self,
-        catalog: &Catalog,
-        remote: &RemotePages,
-        concerns: impl Fn(&Row) -> bool,
-    ) {
-        let mut conflicts = self.ledger.header.conflicts.clone();
-        for row in page_rows(catalog, &self.ledger, remote).iter().filter(|row| concerns(row)) {
-            let known = conflicts.remove(row.path);
-            // An invalid file is often a merge in progress, so its conflict is not forgotten.
-            let lasts = row.state() == State::Conflict
-                || (row.state() == State::Invalid && known.is_some());
-            if let Some(remote) = row.version().filter(|_| lasts) {
-                let shown = known.and_then(|known| known.shown);
-                let diverged = row.is(Relation::Diverged);
-                conflicts.insert(row.path.clone(), KnownConflict { remote, shown, diverged });
-            }
-        }
-        conflicts.retain(|path, _| self.versions.contains_key(path));
-        self.ledger.header.conflicts = conflicts;
     }
 
     /// Writes the ledger if it changed. Without the lock, it is written only if nobody else is

@@ -71,6 +71,9 @@ fn base(project: &Project, mode: Mode, path: &PagePath) -> Result<Vec<u8>> {
     let ledger =
         if mode == Mode::InRepo { committed::ledger(project)? } else { Ledger::load(project)? };
     let bytes = match ledger.bases.get(path) {
+        Some(base) if mode == Mode::InRepo => {
+            Repo::around(project.root()).and_then(|code| base_bytes(project, &code, path, base))
+        }
         Some(base) => base_bytes(project, &Repo::of(project)?, path, base),
         None => None,
     };

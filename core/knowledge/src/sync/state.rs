@@ -46,11 +46,17 @@ pub enum Note {
     RemoteChanged,
     MissingOnServer,
     CaseCollision,
+    /// A teammate removed or moved the page.
+    RemovedOnServer,
+    /// It was removed or moved here with `ctx`, so the next push removes it.
+    RemovalPending,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum FileState {
     Missing,
+    /// Missing, by `ctx rm` or `ctx mv`.
+    Removed,
     Invalid,
     /// Valid, and equal to its base.
     Untouched,
@@ -72,6 +78,8 @@ pub(super) enum RemoteState {
     AtBase,
     /// It has the page, and not as the base has it.
     Moved,
+    /// A commit after the base removed it.
+    Removed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,11 +98,18 @@ pub(super) fn classify(
     let plain = |state| Classification { state, conflict: None, note: None };
     let noted = |state, note| Classification { note: Some(note), ..plain(state) };
     let conflict = |kind| Classification { conflict: Some(kind), ..plain(State::Conflict) };
+    let removal_conflict =
+        |note| Classification { note: Some(note), ..conflict(ConflictKind::BothModified) };
     Some(match (file, base, remote) {
-        (FileState::Invalid, BaseState::Good | BaseState::Unreadable, RemoteState::Moved) => {
-            noted(State::Invalid, Note::RemoteChanged)
-        }
+        (
+            FileState::Invalid,
+            BaseState::Good | BaseState::Unreadable,
+            RemoteState::Moved | RemoteState::Removed,
+        ) => noted(State::Invalid, Note::RemoteChanged),
         (FileState::Invalid, ..) => plain(State::Invalid),
+
+        (FileState::Removed, _, RemoteState::Moved) => removal_conflict(Note::RemovalPending),
+        (FileState::Removed, ..) => noted(State::DeletedLocal, Note::RemovalPending),
 
         (FileState::Missing, BaseState::None, RemoteState::Unknown | RemoteState::Missing) => {
             return None;
@@ -103,7 +118,7 @@ pub(super) fn classify(
         (FileState::Missing, _, RemoteState::Moved) => {
             noted(State::DeletedLocal, Note::RemoteChanged)
         }
-        (FileState::Missing, _, RemoteState::Missing) => {
+        (FileState::Missing, _, RemoteState::Missing | RemoteState::Removed) => {
             noted(State::DeletedLocal, Note::MissingOnServer)
         }
         (FileState::Missing, ..) => plain(State::DeletedLocal),
@@ -113,6 +128,10 @@ pub(super) fn classify(
         (_, _, RemoteState::Missing) => noted(State::New, Note::MissingOnServer),
         (_, BaseState::Unreadable, _) => plain(State::Unverified),
 
+        (FileState::Untouched, _, RemoteState::Removed) => {
+            noted(State::Incoming, Note::RemovedOnServer)
+        }
+        (FileState::Edited, _, RemoteState::Removed) => removal_conflict(Note::RemovedOnServer),
         (FileState::Untouched, _, RemoteState::Moved) => plain(State::Incoming),
         (FileState::Untouched, ..) => plain(State::Unchanged),
         (FileState::Edited, _, RemoteState::Moved) => conflict(ConflictKind::BothModified),

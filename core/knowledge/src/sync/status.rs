@@ -25,7 +25,7 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
     let (side, catalog) =
         with_catalog(project, || other_side(project, &config, network, &mut document))?;
     let (remote, ledger, commits) = match side {
-        Side::Remembered(ledger) => (RemotePages::remembered(&ledger), ledger, HashMap::new()),
+        Side::Remembered(known) => (RemotePages::remembered(&known), *known, HashMap::new()),
         Side::Live(mut session) => {
             let remote = session.remote_pages(&catalog)?;
             session.remember_conflicts(&catalog, &remote, |_| true);
@@ -51,7 +51,7 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
 }
 
 enum Side {
-    Remembered(Ledger),
+    Remembered(Box<Ledger>),
     Live(Box<Session>),
 }
 
@@ -90,7 +90,7 @@ fn other_side(
     document: &mut StatusDoc,
 ) -> Result<Side> {
     if config.mode == Mode::InRepo {
-        return committed::ledger(project).map(Side::Remembered);
+        return committed::ledger(project).map(|ledger| Side::Remembered(ledger.into()));
     }
     let ledger = Ledger::load(project)?;
     document.project.last_pull_sha = ledger.header.last_pull;
@@ -99,7 +99,7 @@ fn other_side(
         describe(document, config, transport);
     }
     if network == Network::Offline {
-        return Ok(Side::Remembered(ledger));
+        return Ok(Side::Remembered(ledger.into()));
     }
     let session = transport.and_then(|transport| {
         let head = transport.fetch()?;
@@ -120,7 +120,7 @@ fn other_side(
         }
         Err(error) => {
             note_failure(document, error);
-            Side::Remembered(ledger)
+            Side::Remembered(ledger.into())
         }
     })
 }

@@ -157,6 +157,18 @@ pub struct PageStatus {
     pub remote: Option<Box<RemoteSide>>,
     pub invalid: Option<Box<InvalidInfo>>,
     pub notes: Vec<Note>,
+    /// The remote lost it, so only a push that names it sends it.
+    #[serde(skip)]
+    pub is_lost: bool,
+}
+
+impl PageStatus {
+    /// Whether a push that names no page sends this one, or its removal.
+    pub fn is_outgoing(&self) -> bool {
+        let is_removal =
+            self.state == State::DeletedLocal && self.notes.contains(&Note::RemovalPending);
+        is_removal || (self.state.is_ahead() && !self.is_lost)
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

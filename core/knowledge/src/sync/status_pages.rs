@@ -84,6 +84,7 @@ fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
     PageStatus {
         path: path.to_owned(),
         state: row.state(),
+        is_lost: row.is_lost,
         conflict_kind: row.class.conflict,
         page_type: is_valid.then(|| row.path.page_type()),
         slug: is_valid.then(|| row.path.slug().to_owned()),
@@ -98,7 +99,9 @@ fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
             hash: is_valid.then(|| hash.to_owned()),
         }),
         base: row.base.map(base_side),
-        remote: row.version().map(|version| remote_side(version.sha, commits.get(&version.sha))),
+        remote: row
+            .last_change()
+            .map(|version| remote_side(version.sha, commits.get(&version.sha))),
         invalid: row.file.and_then(|file| file.invalid.as_deref()).map(invalid_info),
         notes: row
             .class

@@ -22,6 +22,13 @@ impl Event<'_> {
         room(self.native.context)
     }
 
+    /// Whether the agent can show a line to the user here.
+    pub fn takes_notice(&self) -> bool {
+        self.native
+            .template(&self.adapter.manifest.replies, &Answer::Notice(String::new()))
+            .is_some()
+    }
+
     pub fn reply(&self, answer: &Answer) -> Reply {
         let text = match (answer, self.native.deny_exit) {
             (Answer::Deny(reason), Some(exit_code)) => {
@@ -31,7 +38,9 @@ impl Event<'_> {
                 Some(text) => text,
                 None => return self.reply(&Answer::Nothing),
             },
-            (Answer::Ask(reason) | Answer::Deny(reason), _) => reason.clone(),
+            (Answer::Ask(reason) | Answer::Deny(reason) | Answer::Notice(reason), _) => {
+                reason.clone()
+            }
             (Answer::Nothing, _) => String::new(),
         };
         let values = Placeholders::default().with("event", &*self.native.name).with("text", text);

@@ -13,7 +13,8 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::credentials::{RUN_HEADER, RepoId};
-use git2::Oid;
+use ctx_knowledge::git::{Repo, Sha};
+use git2::{Oid, Repository};
 use tokio::sync::Semaphore;
 
 use super::Team;
@@ -165,7 +166,9 @@ impl Exchange {
         let head = || data.pages(&self.repo).map(|pages| pages.map(|(_, head)| head));
         let before = head()?;
         let mut git = backend.git();
-        push_check::announce(&mut git, &self.repo, self.user.id);
+        let is_owner =
+            accounts.authorize(&self.user, &self.repo, Role::Writer)? == Some(Role::Owner);
+        push_check::announce(&mut git, &self.repo, self.user.id, is_owner);
         let response = backend.answer(git, &folder, &format!("/{PUSH}"), &self.request, input);
         match head()? {
             // A refused push claims nothing.
@@ -176,7 +179,12 @@ impl Exchange {
             Some(head) if Some(head) != before => {
                 tracing::info!(repo = %self.repo, user = self.user.email, %head, "pushed");
                 self.client().inspect(|client| self.team.queues.turns.end(client));
-                self.maybe_collect_garbage(head);
+                let pages = Repo::from(Repository::open_bare(&folder)?);
+                if before.is_some_and(|before| !pages.is_ancestor(Sha(before), Sha(head))) {
+                    self.erase_purged();
+                } else {
+                    self.maybe_collect_garbage(head);
+                }
             }
             _ => {}
         }
@@ -193,6 +201,17 @@ impl Exchange {
             locks.iter().try_for_each(|lock| files::remove(lock))?;
         }
         Ok(())
+    }
+
+    /// Deletes what a purge has left without a ref. No other push is running, so none loses objects.
+    fn erase_purged(&self) {
+        let Team { backend, data, .. } = &*self.team;
+        let mut git = backend.git();
+        git.arg("--git-dir").arg(data.repo_dir(&self.repo)).args(["gc", "--quiet", "--prune=now"]);
+        let timeline = data.scratch_dir().join(format!("{}.timeline", self.repo));
+        if let Err(error) = git_program::run(&mut git).and_then(|()| files::remove(&timeline)) {
+            tracing::error!(repo = %self.repo, %error, "the purged page is still on this disk");
+        }
     }
 
     /// Git would start a process after every push to ask whether it is time to repack.

@@ -1,0 +1,39 @@
+//! The moments at which pages go to the team, or news of theirs reaches a conversation.
+
+use ctx_runtime::hook::{Action, Outcome};
+
+use super::Hook;
+use super::tools::joined;
+use crate::sharing::{self, arrivals};
+
+impl Hook<'_> {
+    /// At a prompt: adds the constraints that pulls have brought, in the room that `notes` leaves.
+    pub(super) fn with_arrivals(&self, notes: Option<String>) -> Option<String> {
+        if self.event.subagent.is_some() {
+            return notes;
+        }
+        sharing::pull_now_and_then(self.project);
+        let room = self.event.room().saturating_sub(notes.as_ref().map_or(0, |it| it.len() + 2));
+        joined(
+            notes,
+            self.logged(arrivals::news(self.project, &self.event.session, room)).flatten(),
+        )
+    }
+
+    /// After a tool call: the offer to share, if it pushed code.
+    pub(super) fn offer(&self, action: &Action, outcome: &Outcome) -> Option<String> {
+        let Action::Shell { command, .. } = action else { return None };
+        let is_heard = self.event.room() > 0 && self.event.subagent.is_none();
+        (is_heard && !outcome.failed)
+            .then(|| self.logged(sharing::offer::after_command(self.project, command))?)?
+    }
+
+    /// At the end of a turn: sets off what goes unasked, and gives the notice of what does not.
+    pub(super) fn share(&self) -> Option<String> {
+        if self.event.subagent.is_some() {
+            return None;
+        }
+        self.logged(sharing::auto::start(self.project));
+        self.event.takes_notice().then(|| self.logged(sharing::notice::due(self.project))?)?
+    }
+}

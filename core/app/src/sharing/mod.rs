@@ -1,0 +1,43 @@
+//! What gets pages to and from the team while nobody thinks of it. Hooks call this, so nothing here
+//! waits for the network: that is left to a process of its own.
+
+pub(crate) mod arrivals;
+pub mod auto;
+pub(crate) mod notice;
+pub(crate) mod offer;
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use ctx_base::{IoContext, Logged, Result, files};
+use ctx_knowledge::config::Mode;
+use ctx_knowledge::{Project, sync};
+
+const PULL_INTERVAL: Duration = Duration::from_secs(10 * 60);
+
+/// Held by a background pull. Its modification time is when the last one began.
+const PULL_LOCK: &str = "background-pull.lock";
+
+/// For a conversation that goes on: starts a pull, unless one was started lately.
+pub(crate) fn pull_now_and_then(project: &Project) {
+    let is_recent =
+        age_of(&project.local_dir().join(PULL_LOCK)).is_some_and(|age| age < PULL_INTERVAL);
+    if !is_recent && sync::pull_in_background(project).is_some() {
+        note_pull(project).logged();
+    }
+}
+
+pub(crate) fn note_pull(project: &Project) -> Result<fs::File> {
+    let path = project.local_dir().join(PULL_LOCK);
+    let file = files::open_private(&path)?;
+    file.set_modified(SystemTime::now()).at(&path).map(|()| file)
+}
+
+fn has_remote(project: &Project) -> bool {
+    project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
+}
+
+/// `None` also for a time in the future, as after the clock was set back.
+fn age_of(file: &std::path::Path) -> Option<Duration> {
+    fs::metadata(file).and_then(|file| file.modified()).ok()?.elapsed().ok()
+}
