@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::message::has_ending;
+use crate::message::{answers, has_ending, items};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -39,6 +39,9 @@ struct Part {
     value: Value,
     uri: Value,
     inline_reference: Value,
+    /// The agent's questions, and the answers by the id of each.
+    questions: Value,
+    data: Value,
 }
 
 /// Kind 0 is the whole chat. Kind 1 sets the value at the keys `k`, and kind 2 adds to the list
@@ -68,25 +71,48 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let mut turns = Turns::default();
     for request in chat.requests {
         let typed = request.message["text"].as_str().or(request.message.as_str());
+        if typed.is_some_and(|typed| typed.split_whitespace().next() == Some("/compact")) {
+            continue;
+        }
         let typed = typed.filter(|_| !request.is_system_initiated);
         let at = request.timestamp.map(|milliseconds| milliseconds / 1000);
         turns.prompt(request.request_id, at, typed.unwrap_or_default().to_owned());
-        note_response(&request.response, &mut turns);
+        note_response(&request.response, at, &mut turns);
     }
     Ok(turns.into_batch(chat.session_id, folder))
 }
 
-fn note_response(parts: &[Part], turns: &mut Turns) {
+fn note_response(parts: &[Part], at: Option<i64>, turns: &mut Turns) {
     let mut words = String::new();
+    // An edit is shown inside a code fence, whose two lines are in the text around it.
+    let mut in_edit = false;
     for part in parts {
         match part.kind.as_deref() {
-            None => words += part.value.as_str().unwrap_or_default(),
+            None => {
+                let text = part.value.as_str().unwrap_or_default();
+                let closes = std::mem::take(&mut in_edit) && text.trim_start().starts_with("```");
+                words += if closes { text.trim_start().trim_start_matches('`') } else { text };
+            }
+            Some("questionCarousel") => {
+                turns.answer(std::mem::take(&mut words));
+                let answered = items(&part.questions).map(|asked| {
+                    let answer = &part.data[asked["id"].as_str().unwrap_or_default()];
+                    let question = Some(&asked["message"]).filter(|text| text.is_string());
+                    (question.unwrap_or(&asked["title"]), json::strings_in(answer))
+                });
+                turns.interject(None, at, &answers(answered));
+            }
             Some("inlineReference") => {
                 let target = &part.inline_reference;
                 let name = target["name"].as_str().or(target["path"].as_str());
                 words += name.and_then(|name| name.rsplit('/').next()).unwrap_or_default();
             }
             Some("toolInvocationSerialized" | "textEditGroup") => {
+                let fences = words.lines().filter(|line| line.starts_with("```")).count();
+                if let Some((before, _)) = words.rsplit_once("```").filter(|_| fences % 2 == 1) {
+                    words.truncate(before.trim_end_matches('`').len());
+                    in_edit = true;
+                }
                 turns.answer(std::mem::take(&mut words));
                 turns.tool(part.uri["path"].as_str().map(str::to_owned));
             }

@@ -359,3 +359,20 @@ fn a_stored_transcript_of_this_project_without_a_turn_is_named() {
     let warnings = ana.json(&["capture", "import"])["warnings"].to_string();
     assert!(warnings.contains("ours.jsonl") && !warnings.contains("theirs"), "{warnings}");
 }
+
+#[test]
+fn a_vs_code_chat_gives_answers_but_no_compact_and_no_stray_fence() {
+    let response = json!([
+        {"kind": "questionCarousel", "questions": [{"id": "a", "title": "Where?"}], "data": {"a": {"freeformValue": "Cookies"}}},
+        {"value": "Editing.\n```\n"}, {"kind": "codeblockUri"}, {"kind": "textEditGroup", "uri": {"path": "a.ts"}},
+        {"value": "\n```\n"}, {"value": "Run:\n```sh\nmake\n```"},
+    ]);
+    let requests = json!([
+        {"message": {"text": "Go"}, "response": response},
+        {"message": {"text": "/compact"}, "response": [{"value": "Compacted."}]},
+    ]);
+    assert_eq!(
+        imported("vscode", &[json!({"kind": 0, "v": {"requests": requests}})]),
+        ["Go -> ", "Q: Where?\nA: Cookies -> Run:\n```sh\nmake\n``` [a.ts]"]
+    );
+}
