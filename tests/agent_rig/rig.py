@@ -35,7 +35,7 @@ def isolate() -> None:
 
 
 def wait_for_hooks() -> None:
-    """Some agents exit while their last hook runs, which would end with the namespace."""
+    """A last hook, or a push that it started, may outlive the agent and would end with the namespace."""
     deadline = time.monotonic() + 10
     while time.monotonic() < deadline and any(map(is_hook, others())):
         time.sleep(0.05)
@@ -47,7 +47,7 @@ def others() -> list[Path]:
 
 def is_hook(command_line: Path) -> bool:
     try:
-        return b"hooks" in command_line.read_bytes()
+        return b"hooks" in (words := command_line.read_bytes()) or b"/ctx\0" in words
     except OSError:  # It has ended.
         return False
 
@@ -70,6 +70,9 @@ def run(args: argparse.Namespace) -> int:
     model = Model(agent.replies(), args.log)
     threading.Thread(target=model.serve_forever, daemon=True).start()
     argv, agent_env = agent.launch(model.url)
+    if args.command:
+        args.path.append(Path(argv[0]).parent)
+        argv = ["sh", "-c", args.command]
     env = {
         "HOME": str(args.home),
         "TMPDIR": str(args.home / "tmp"),
@@ -112,6 +115,7 @@ def main() -> int:
     add("--log", type=absolute, required=True, help="receives one JSON line per model request")
     add("--path", type=absolute, action="append", default=[], help="a directory to put on PATH")
     add("--cwd", default=".", help="start the agent in this subdirectory of the project")
+    add("--command", help="run this instead, with the agent on PATH and its variables set")
     add("--resume", action="store_true", help="continue the latest session in this HOME")
     add("--no-trust", dest="trust", action="store_false", help="accept no trust prompt")
     add("--timeout", type=float, default=90, help="seconds (default 90)")

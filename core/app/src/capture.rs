@@ -63,7 +63,7 @@ impl Selection {
         *self == Self::default()
     }
 
-    fn sessions(&self, journal: Option<&Journal>) -> Result<Vec<Session>> {
+    pub(crate) fn sessions(&self, journal: Option<&Journal>) -> Result<Vec<Session>> {
         let mut sessions = journal.map(Journal::sessions).transpose()?.unwrap_or_default();
         sessions.retain(|session| {
             self.agent.as_ref().is_none_or(|agent| session.agent == *agent)

@@ -20,6 +20,9 @@ pub struct Manifest {
     /// The command line that answers one prompt on stdout. The prompt is added as its last word.
     #[serde(default)]
     pub headless: Vec<String>,
+    /// Without that word it reads the prompt from stdin, which `ctx learn` then uses.
+    #[serde(default)]
+    pub headless_reads_stdin: bool,
     /// How to find the agent, and what goes into which of its files.
     #[serde(default)]
     pub wiring: Wiring,

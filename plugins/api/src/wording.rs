@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// The element around all that ctx puts in front of a model. It is never captured.
 pub const INJECTED_TAG: &str = "team-notes";
+/// The first line of a task that ctx gives to an agent's CLI. Nobody typed it, so it is no turn.
+pub const OWN_TASK: &str = "[An automated task from ctx]";
 
 /// What an agent adds to the words of a conversation, in its hooks and its transcripts alike.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,11 +70,12 @@ impl Wording {
     }
 
     fn is_notice(&self, prompt: &str) -> bool {
-        self.notices.iter().any(|notice| {
-            let (start, later) = notice.split_once('*').unwrap_or((notice, ""));
-            let rest = prompt.strip_prefix(start);
-            rest.is_some_and(|rest| rest.lines().next().unwrap_or_default().contains(later))
-        })
+        prompt.trim_start_matches('"').starts_with(OWN_TASK)
+            || self.notices.iter().any(|notice| {
+                let (start, later) = notice.split_once('*').unwrap_or((notice, ""));
+                let rest = prompt.strip_prefix(start);
+                rest.is_some_and(|rest| rest.lines().next().unwrap_or_default().contains(later))
+            })
     }
 
     /// The words that the agent answered.

@@ -10,6 +10,7 @@ use ctx_base::{Error, Result, secrets, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::page::{Edit, Status};
 use ctx_knowledge::store::{self, Writer};
+use ctx_plugin_api::wording::OWN_TASK;
 use ctx_runtime::registry::Adapter;
 
 use super::tasks::{self, Task};
@@ -19,9 +20,10 @@ const LIMITS: Limits =
     Limits { time: Duration::from_secs(600), output_bytes: 16 << 20, may_prompt: true };
 
 pub struct Agent<'a> {
-    id: &'a str,
+    pub id: &'a str,
     program: PathBuf,
     arguments: &'a [String],
+    reads_stdin: bool,
 }
 
 pub enum Outcome {
@@ -34,28 +36,54 @@ impl<'a> Agent<'a> {
         let name = &adapter.manifest.name;
         let Some((program, arguments)) = adapter.manifest.headless.split_first() else {
             return Err(Error::usage(format!(
-                "{name} cannot be run from a command line; ask it to call ctx_generate"
+                "{name} cannot be run from a command line; name another agent with --with, or ask it to call ctx_generate"
             )));
         };
         let program = which::which(program).map_err(|_| {
             Error::usage(format!("{name} is not installed: there is no `{program}` on the PATH"))
         })?;
-        Ok(Self { id: &adapter.id, program, arguments })
+        Ok(Self {
+            id: &adapter.id,
+            program,
+            arguments,
+            reads_stdin: adapter.manifest.headless_reads_stdin,
+        })
+    }
+
+    /// For a task that holds private text. Other users of the machine can see a program's
+    /// arguments, but not its input.
+    pub fn ask_privately(&self, project: &Project, task: &str) -> Result<String> {
+        self.ask(project, task, self.reads_stdin)
+    }
+
+    /// Runs the agent once, and gives its answer without secrets.
+    fn ask(&self, project: &Project, task: &str, on_stdin: bool) -> Result<String> {
+        let task = format!("{OWN_TASK}\n{task}");
+        let (input, argument) = if on_stdin { (&*task, None) } else { ("", Some(&task)) };
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments).args(argument).current_dir(project.checkout());
+        // These turns are nobody's work, and the distill guard would hold the next push for them.
+        command.env("CONTEXO_CAPTURE_DISABLE", "1");
+        let output = process::run(&mut command, input.as_bytes(), LIMITS)
+            .map_err(|failure| self.failure(&failure.to_string()))?;
+        let [answer, errors] = [&output.stdout, &output.stderr]
+            .map(|bytes| secrets::mask(&String::from_utf8_lossy(bytes)).into_owned());
+        if output.status.success() {
+            return Ok(answer);
+        }
+        let complaint = text::one_line(&text::cut_middle(&format!("{answer} {errors}"), 400), 400);
+        Err(self.failure(&format!("failed: {complaint}")))
+    }
+
+    pub fn failure(&self, what: &str) -> Error {
+        Error::internal(format!("{} {what}", self.id))
     }
 
     pub fn work_on(&self, project: &Project, task: &Task) -> Result<Outcome> {
         let path = &task.page.path;
-        let failed = |what: String| {
-            Error::internal(format!("{} {what}", self.id))
-                .within(path)
-                .advise(format!("ctx generate --with {}", self.id))
-        };
-        let mut command = Command::new(&self.program);
-        command.args(self.arguments).arg(task.text(ENDING)).current_dir(project.checkout());
-        // These turns are nobody's work, and the distill guard would hold the next push for them.
-        command.env("CONTEXO_CAPTURE_DISABLE", "1");
-        let output = process::run(&mut command, b"", LIMITS)
-            .map_err(|failure| failed(failure.to_string()))?;
+        let failed =
+            |error: Error| error.within(path).advise(format!("ctx generate --with {}", self.id));
+        let answer = self.ask(project, &task.text(ENDING), false);
         // An agent that has our tools may use them instead of answering.
         match store::read_bytes(project, path)? {
             None => return Ok(Outcome::Skipped),
@@ -64,16 +92,7 @@ impl<'a> Agent<'a> {
             }
             Some(_) => {}
         }
-        let answer = String::from_utf8_lossy(&output.stdout);
-        let answer = secrets::mask(&answer);
-        if !output.status.success() {
-            let complaint =
-                format!("{answer} {}", secrets::mask(&String::from_utf8_lossy(&output.stderr)));
-            return Err(failed(format!(
-                "failed: {}",
-                text::one_line(&text::cut_middle(&complaint, 400), 400)
-            )));
-        }
+        let answer = answer.map_err(failed)?;
         match page_in(&answer) {
             Some(body) => {
                 let writer = Writer { author: None, agent: Some(self.id.to_owned()) };
@@ -92,7 +111,10 @@ impl<'a> Agent<'a> {
             {
                 tasks::skip(project, path.as_str()).map(|()| Outcome::Skipped)
             }
-            None => Err(failed(format!("answered with no page: {}", text::one_line(&answer, 200)))),
+            None => {
+                let start = text::one_line(&answer, 200);
+                Err(failed(self.failure(&format!("answered with no page: {start}"))))
+            }
         }
     }
 }

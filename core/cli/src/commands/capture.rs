@@ -86,7 +86,7 @@ pub struct Which {
 }
 
 impl Which {
-    fn selection(self, cli: &Cli) -> Result<Selection> {
+    pub fn selection(self, cli: &Cli) -> Result<Selection> {
         let agent =
             self.tool.map(|tool| cli.registry().get(&tool).map(|adapter| adapter.id.clone()));
         let session = self.id.or(self.session);
