@@ -1,10 +1,9 @@
 // A person's way through the dashboard. Arguments: the server's address, and that of `ctx ui`.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { launch, screenshot } from "./chromium.mjs";
 

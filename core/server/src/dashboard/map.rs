@@ -92,7 +92,7 @@ fn picture(site: &Site, numbers: &[usize]) -> Markup {
         map_layout::arrange(entries.len(), &edges).into_iter().map(place).collect();
     let dots = entries.iter().zip(&points);
     let mut taken: Vec<_> =
-        dots.map(|(entry, &middle)| Area { middle, network: [radius(entry); 2] }).collect();
+        dots.map(|(entry, &middle)| Area { middle, half_size: [radius(entry); 2] }).collect();
     html! {
         svg viewBox={ "0 0 " (size[0]) " " (size[1]) } role="group" aria-label="Pages and their links" {
             @for &(from, to) in &edges {
@@ -116,19 +116,19 @@ fn picture(site: &Site, numbers: &[usize]) -> Markup {
 /// What a dot or a label covers.
 struct Area {
     middle: Point,
-    network: Point,
+    half_size: Point,
 }
 
 /// The first of the heights at which a label covers nothing else.
 fn claim_room(taken: &mut Vec<Area>, x: f32, heights: [f32; 2], label: &str) -> Option<f32> {
-    let network = [label.chars().count() as f32 * LETTER[0] / 2.0, LETTER[1] / 2.0];
+    let half_size = [label.chars().count() as f32 * LETTER[0] / 2.0, LETTER[1] / 2.0];
     let covers = |middle: Point, other: &Area| {
         (0..2).all(|axis| {
-            (middle[axis] - other.middle[axis]).abs() < network[axis] + other.network[axis]
+            (middle[axis] - other.middle[axis]).abs() < half_size[axis] + other.half_size[axis]
         })
     };
     let y = heights.into_iter().find(|&y| !taken.iter().any(|other| covers([x, y], other)))?;
-    taken.push(Area { middle: [x, y], network });
+    taken.push(Area { middle: [x, y], half_size });
     Some(y)
 }
 

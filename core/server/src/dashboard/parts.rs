@@ -15,6 +15,13 @@ pub fn form_key(key: &str) -> Markup {
     html! { input type="hidden" name="form_key" value=(key); }
 }
 
+/// Confirms what a form did. Its redirect names one of these messages as `done`.
+pub fn done(request: &Incoming, messages: &[(&str, &str)]) -> Markup {
+    let done = request.query("done");
+    let message = messages.iter().find(|(name, _)| Some(*name) == done.as_deref());
+    html! { @if let Some((_, message)) = message { p.notice.good role="status" { (message) } } }
+}
+
 /// A person's initial, always in the same one of our colours.
 pub fn avatar(name: &str) -> Markup {
     let hash = name.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 1009);
@@ -52,7 +59,7 @@ pub fn commit_message(message: &str) -> String {
 }
 
 pub fn day(time: Time) -> Markup {
-    let day = Timestamp::from_second(time.seconds()).unwrap_or_default().strftime("%-d %b %Y");
+    let day = Timestamp::from_second(time.seconds()).unwrap_or_default().strftime("%-d %b %Y UTC");
     html! { time datetime=(time) title=(time) { (day) } }
 }
 

@@ -11,6 +11,7 @@ mod oidc;
 mod push_turns;
 mod routes;
 mod screens;
+mod submissions;
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -48,6 +49,7 @@ struct Team {
     queues: git::Queues,
     limiter: limiter::Limiter,
     logins: logins::Logins,
+    submissions: submissions::Submissions,
     shelf: Shelf,
     _only_server: File,
 }
@@ -68,6 +70,7 @@ pub fn bind(options: Options) -> Result<Listening> {
         queues: git::Queues::default(),
         limiter: limiter::Limiter::default(),
         logins: logins::Logins::default(),
+        submissions: submissions::Submissions::default(),
         shelf: Shelf::default(),
         _only_server: only_server,
         data,

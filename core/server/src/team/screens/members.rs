@@ -4,14 +4,19 @@ use ctx_base::{Error, Result};
 use ctx_knowledge::credentials::RepoId;
 use maud::{Markup, html};
 
-use super::fresh_secret;
+use super::{ask_first, create_secret, creation_fields};
 use crate::api::{Invite, InviteRequest, Member, Role};
 use crate::dashboard::{Screen, Tab, parts};
 use crate::team::access::Call;
 use crate::team::routes::Reply;
 
 pub fn show(call: &Call, repo: &RepoId) -> Result<Reply> {
-    screen(call, repo, html! {})
+    let news = [
+        ("saved", "The role is saved."),
+        ("removed", "The member is removed."),
+        ("revoked", "The invite is revoked."),
+    ];
+    screen(call, repo, parts::done(call.request, &news))
 }
 
 pub fn change(call: &Call, repo: &RepoId) -> Result<Reply> {
@@ -22,7 +27,12 @@ pub fn change(call: &Call, repo: &RepoId) -> Result<Reply> {
     };
     call.team.accounts.set_role(repo, &email, role)?;
     let has_left = role.is_none() && email.eq_ignore_ascii_case(&call.user.email);
-    Reply::redirect(&if has_left { "/".to_owned() } else { format!("/repos/{repo}/members") })
+    let done = if role.is_some() { "saved" } else { "removed" };
+    Reply::redirect(&if has_left {
+        "/".to_owned()
+    } else {
+        format!("/repos/{repo}/members?done={done}")
+    })
 }
 
 pub fn mint_invite(call: &Call, repo: &RepoId) -> Result<Reply> {
@@ -33,17 +43,17 @@ pub fn mint_invite(call: &Call, repo: &RepoId) -> Result<Reply> {
         label: call.request.field("label"),
         expires_in_seconds: i64::from(days) * 24 * 3600,
     };
-    let minted = call.team.accounts.mint_invite(repo, &call.user, &asked)?;
+    let mint = || Ok(call.team.accounts.mint_invite(repo, &call.user, &asked)?.key);
     let use_it = html! {
         "A teammate who is signed in runs " code { "ctx join KEY" }
         ", or pastes it on their start page."
     };
-    screen(call, repo, fresh_secret("Your new invite", &minted.key, use_it))
+    screen(call, repo, create_secret(call, "invite", use_it, mint)?)
 }
 
 pub fn revoke_invite(call: &Call, repo: &RepoId) -> Result<Reply> {
     call.team.accounts.revoke_invite(repo, call.request.id()?)?;
-    Reply::redirect(&format!("/repos/{repo}/members"))
+    Reply::redirect(&format!("/repos/{repo}/members?done=revoked"))
 }
 
 fn screen(call: &Call, repo: &RepoId, news: Markup) -> Result<Reply> {
@@ -61,7 +71,7 @@ fn screen(call: &Call, repo: &RepoId, news: Markup) -> Result<Reply> {
                     (member_row(call, repo, member, is_owner && !is_last_owner))
                 }
             }
-            @if is_owner { (invites(call, repo, &call.team.accounts.invites(repo)?)) }
+            @if is_owner { (invites(call, repo, &call.team.accounts.invites(repo)?)?) }
         }
     };
     Ok(Reply::Screen(Screen::new("Members", body).under(Tab::Members)))
@@ -81,8 +91,13 @@ fn member_row(call: &Call, repo: &RepoId, member: &Member, can_change: bool) -> 
                     input type="hidden" name="email" value=(member.email);
                     (role_choice(&format!("Role of {}", member.name), member.role))
                     button name="action" value="save" { "Save" }
-                    button.danger name="action" value="remove" { "Remove" }
                 }
+                @let fields = html! {
+                    input type="hidden" name="email" value=(member.email);
+                    input type="hidden" name="action" value="remove";
+                };
+                @let question = html! { (member.name) " will no longer be able to read or push these pages." };
+                (ask_first(call, "Remove", question, &format!("/repos/{repo}/members"), fields))
             } @else {
                 span.badge { (member.role) }
             }
@@ -90,8 +105,8 @@ fn member_row(call: &Call, repo: &RepoId, member: &Member, can_change: bool) -> 
     }
 }
 
-fn invites(call: &Call, repo: &RepoId, invites: &[Invite]) -> Markup {
-    html! {
+fn invites(call: &Call, repo: &RepoId, invites: &[Invite]) -> Result<Markup> {
+    Ok(html! {
         h2 { "Invites" }
         @if invites.is_empty() { p.lead { "None is open. Create one and send it to a teammate." } }
         ul.rows {
@@ -109,15 +124,13 @@ fn invites(call: &Call, repo: &RepoId, invites: &[Invite]) -> Markup {
                             }
                         }
                     }
-                    form method="post" action={ "/repos/" (repo) "/invites/" (invite.id) "/revoke" } {
-                        (parts::form_key(&call.form_key))
-                        button.danger { "Revoke" }
-                    }
+                    @let question = html! { "Nobody else will be able to join with this invite." };
+                    (ask_first(call, "Revoke", question, &format!("/repos/{repo}/invites/{}/revoke", invite.id), html! {}))
                 }
             }
         }
         form.row method="post" action={ "/repos/" (repo) "/invites" } {
-            (parts::form_key(&call.form_key))
+            (creation_fields(call)?)
             input name="label" aria-label="Label" placeholder="Who is it for?" maxlength="100";
             (role_choice("Role of the invite", Role::Writer))
             select name="days" aria-label="Expiry" {
@@ -127,7 +140,7 @@ fn invites(call: &Call, repo: &RepoId, invites: &[Invite]) -> Markup {
             }
             button.primary { "Create invite" }
         }
-    }
+    })
 }
 
 fn role_choice(label: &str, chosen: Role) -> Markup {

@@ -1,8 +1,9 @@
 //! Signing a browser in and out, and letting a terminal in.
 
-use ctx_base::{Error, Result};
+use ctx_base::{Code, Error, Result};
 use maud::html;
 
+use crate::api::INVITE_PREFIX;
 use crate::dashboard::{Screen, parts};
 use crate::team::Team;
 use crate::team::access::Call;
@@ -15,7 +16,16 @@ pub fn form(team: &Team, request: &Incoming) -> Result<Reply> {
 
 pub fn with_token(team: &Team, request: &Incoming) -> Result<Reply> {
     let next = request.field("next");
-    Ok(match team.verify_token(request, &request.field("token")) {
+    let token = request.field("token");
+    if token.starts_with(INVITE_PREFIX) {
+        let message = "this is an invite, not a token. Sign in first, and then paste the invite on the start page";
+        return Ok(Reply::Screen(screen(
+            team,
+            &next,
+            Some(&Error::new(Code::AuthRejected, message)),
+        )));
+    }
+    Ok(match team.verify_token(request, &token) {
         Ok((user, token)) => Reply::Raw(team.welcome(&user, Some(&token), &next)?),
         Err(error) => Reply::Screen(screen(team, &next, Some(&error))),
     })
@@ -84,14 +94,20 @@ pub fn ask_about_terminal(call: &Call) -> Result<Reply> {
 
 pub fn decide_about_terminal(call: &Call) -> Result<Reply> {
     let code = call.request.field("code");
-    let (title, next_step) = if call.request.field("decision") == "approve" {
-        call.team
-            .logins
-            .approve(&code, || call.team.accounts.mint_token(&call.user, "ctx login"))?;
-        ("Your terminal is signed in", "You can close this tab.")
-    } else {
-        call.team.logins.deny(&code)?;
-        ("Denied", "That terminal got no token.")
+    let decision = call.team.submissions.once(&call.user, &code, || {
+        let (logins, decision) = (&call.team.logins, call.request.field("decision"));
+        match decision.as_str() {
+            "approve" => {
+                logins.approve(&code, || call.team.accounts.mint_token(&call.user, "ctx login"))
+            }
+            _ => logins.deny(&code),
+        }
+        .map(|()| decision)
+    })?;
+    let (title, next_step) = match decision.as_deref() {
+        Some("approve") => ("Your terminal is signed in", "You can close this tab."),
+        Some(_) => ("Denied", "That terminal got no token."),
+        None => ("You have already answered", "Your first answer holds. You can close this tab."),
     };
     let body = html! {
         section.gate {

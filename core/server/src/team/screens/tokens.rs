@@ -3,26 +3,26 @@
 use ctx_base::Result;
 use maud::{Markup, html};
 
-use super::fresh_secret;
+use super::{ask_first, create_secret, creation_fields};
 use crate::dashboard::{Screen, parts};
 use crate::team::access::Call;
 use crate::team::routes::Reply;
 
 pub fn show(call: &Call) -> Result<Reply> {
-    screen(call, html! {})
+    screen(call, parts::done(call.request, &[("revoked", "The token is revoked.")]))
 }
 
 pub fn mint(call: &Call) -> Result<Reply> {
-    let token = call.team.accounts.mint_token(&call.user, &call.request.field("label"))?;
+    let mint = || call.team.accounts.mint_token(&call.user, &call.request.field("label"));
     let use_it = html! {
         "Paste it into " code { "ctx login --no-browser --server " (call.team.url_for(call.request)) } "."
     };
-    screen(call, fresh_secret("Your new token", &token, use_it))
+    screen(call, create_secret(call, "token", use_it, mint)?)
 }
 
 pub fn revoke(call: &Call) -> Result<Reply> {
     call.team.accounts.revoke_token(&call.user, call.request.id()?)?;
-    Reply::redirect("/tokens")
+    Reply::redirect("/tokens?done=revoked")
 }
 
 fn screen(call: &Call, news: Markup) -> Result<Reply> {
@@ -53,15 +53,13 @@ fn screen(call: &Call, news: Markup) -> Result<Reply> {
                                 }
                             }
                         }
-                        form method="post" action={ "/tokens/" (token.id) "/revoke" } {
-                            (parts::form_key(&call.form_key))
-                            button.danger { "Revoke" }
-                        }
+                        @let question = html! { "Whatever uses this token will be signed out." };
+                        (ask_first(call, "Revoke", question, &format!("/tokens/{}/revoke", token.id), html! {}))
                     }
                 }
             }
             form.row method="post" action="/tokens" {
-                (parts::form_key(&call.form_key))
+                (creation_fields(call)?)
                 input name="label" aria-label="Label" placeholder="What is it for?" maxlength="100";
                 button.primary { "Create token" }
             }
