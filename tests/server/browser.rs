@@ -44,13 +44,20 @@ fn fill(server: &Server) -> Account {
 
 #[test]
 #[ignore = "needs chromium, node and npm"]
-fn chromium_signs_in_approves_a_terminal_and_reads() {
+fn chromium_signs_in_reads_edits_and_accepts() {
     let server = Server::start();
     let owner = fill(&server);
+    let rule = serde_json::json!([{"command": "npm install", "action": "block"}]);
+    owner.mcp().call(
+        "ctx_write_page",
+        serde_json::json!({"slug": "use-pnpm", "body": "# Use pnpm", "rules": rule}),
+    );
+    owner.save_page("long", format!("---\ntags: [{0}]\nkind: {0}\nauthor: {0}\npaths: [{0}]\n---\n# {0}\n\n{0} [[gone]] ![A chart](chart.png) https://example.com/{0}\n", "w".repeat(90)));
     let (_process, local_url) = first_line(&mut owner.ctx_command(&["ui"]));
     let terminal = server.world.newcomer("laptop").with("TOKEN", &owner.token);
     drive(&terminal, "dashboard.mjs", &[&server.url, &local_url]);
     assert_eq!(terminal.json(&["auth", "status"])["email"], "backend@example.com");
+    assert!(owner.page("use-pnpm").contains("npm install"));
 }
 
 #[test]
@@ -67,4 +74,48 @@ fn chromium_signs_in_with_openid_connect() {
     ]);
     server.owner();
     drive(&server.operator, "oidc.mjs", &[&server.url, &issuer]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs chromium, node, npm, openssl and apt"]
+fn chromium_signs_in_and_edits_behind_a_tls_proxy() {
+    let address = format!("127.0.0.1:{}", tools::free_port());
+    let public_url = format!("https://{address}");
+    let mut server = Server::start();
+    let owner = server.owner();
+    server.process.0.kill().unwrap();
+    server.operator = server.operator.with("CONTEXO_PUBLIC_URL", &public_url);
+    server.restart();
+
+    let proxy = server.world.newcomer("proxy");
+    let certify =
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key.pem -out cert.pem";
+    Run::of(proxy.command("openssl").args(certify.split(' '))).ok();
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|use_| format!("{use_}_temp_path {use_};"))
+        .concat();
+    let backend = &server.url;
+    proxy.write(
+        "nginx.conf",
+        format!(
+            "daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{ access_log off; {temporary}
+          server {{
+            listen {address} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+            location / {{
+              proxy_pass {backend};
+              proxy_set_header Host $host;
+              proxy_set_header X-Forwarded-For $remote_addr;
+        }} }} }}"
+        ),
+    );
+    let mut nginx = proxy.command(tools::debian("nginx", &["nginx"]).join("usr/sbin/nginx"));
+    let _nginx = tools::Background::start(
+        nginx.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(&proxy.dir),
+    );
+    tools::wait_until("nginx listens", || std::net::TcpStream::connect(&address).is_ok());
+
+    drive(&proxy.with("TOKEN", &owner.token), "tls.mjs", &[&public_url]);
+    assert_eq!(server.stored(&["log", "-1", "--format=%s"]), "Edit prices [skip ci]");
 }

@@ -8,5 +8,6 @@ mod load;
 mod operating;
 mod pushes;
 mod sharing;
+mod tending;
 mod tokens;
 mod ui;

@@ -45,5 +45,7 @@ fn the_local_dashboard_opens_once_and_shows_files_history_and_the_journal() {
         INSERT INTO turns (session, at, user, assistant) VALUES (1, 0, 'Why <b>cents</b>?', 'Floats *round*.')";
     journal.sql().execute_batch(conversation).unwrap();
     get("/journal").shows(&["Why &lt;b&gt;cents", "1 turn"]);
+    get("/search?q=floats").shows(&["In your conversations", "/journal/s"]);
+    get("/journal/s").shows(&["<em>round</em>"]);
     get("/journal/1").shows(&["<em>round</em>"]);
 }

@@ -5,6 +5,7 @@ mod accounts;
 pub mod admin;
 pub mod api;
 pub mod client;
+mod commit;
 mod dashboard;
 mod data;
 mod git_program;

@@ -46,7 +46,8 @@ assert.equal(await denied.exit, 1);
 const approved = await startLogin();
 await sees(approved.code);
 await screenshot(page, "authorize");
-await press("Approve");
+await page.getByRole("button", { name: "Approve" }).dblclick();
+await sees("Your terminal is signed in");
 assert.equal(await approved.exit, 0);
 
 await follow("Open the dashboard");
@@ -78,35 +79,61 @@ await follow("Cover currencies without cents");
 await page.locator("ins", { hasText: "in their locale" }).waitFor();
 await screenshot(page, "diff");
 
-for (const tab of ["Timeline", "Map", "Members"]) {
+await follow("Prices are integer cents");
+await follow("Edit");
+const editor = page.getByLabel("Markdown");
+await editor.fill((await editor.inputValue()).replace("their locale", "their own locale"));
+await screenshot(page, "edit");
+await press("Save");
+await sees("in their own locale");
+
+for (const tab of ["Attention", "Timeline", "Map", "Members"]) {
   await follow(tab);
   await screenshot(page, tab.toLowerCase());
 }
 await press("Create invite");
 await sees("ctxi_");
 await screenshot(page, "invite");
+await page.reload();
+assert.equal(await page.getByText(/^Invite \d/).count(), 2, "a reload made another invite");
+await page.getByText("Revoke", { exact: true }).first().click();
+await screenshot(page, "revoke");
+await page.getByRole("button", { name: "Yes, revoke" }).click();
+await sees("The invite is revoked");
+await press("Save");
+await sees("The role is saved");
 await follow("Tokens");
 await sees("ctx login");
 await screenshot(page, "tokens");
 
+/**
+ * @param {string} base
+ * @param {Record<string, string>} views
+ */
+async function lookAtBothWidths(base, views) {
+  for (const [name, path] of Object.entries(views)) {
+    await page.setViewportSize({ width: 1280, height: 860 });
+    await page.goto(base + path);
+    await screenshot(page, `dark-${name}`);
+    await page.setViewportSize({ width: 375, height: 812 });
+    await screenshot(page, `phone-${name}`);
+    const width = await page.evaluate(() => document.documentElement.scrollWidth);
+    assert.equal(width, 375, `${name} is wider than a phone`);
+  }
+}
+
 await page.emulateMedia({ colorScheme: "dark" });
-const views = {
+await lookAtBothWidths(`${server}/repos/shop`, {
   pages: "",
   page: "/page/prices",
+  edit: "/edit/wiki/concepts/prices.md",
+  history: "/history/wiki/concepts/prices.md",
   diff: "/diff/wiki/concepts/prices.md",
   timeline: "/timeline",
   map: "/map",
   members: "/members",
-};
-for (const [name, path] of Object.entries(views)) {
-  await page.setViewportSize({ width: 1280, height: 860 });
-  await page.goto(`${server}/repos/shop${path}`);
-  await screenshot(page, `dark-${name}`);
-  await page.setViewportSize({ width: 375, height: 812 });
-  await screenshot(page, `phone-${name}`);
-  const width = await page.evaluate(() => document.documentElement.scrollWidth);
-  assert.equal(width, 375, `${name} is wider than a phone`);
-}
+});
+await lookAtBothWidths(server, { repositories: "/", tokens: "/tokens" });
 
 await press("Sign out");
 await page.goto(`${server}/repos/shop`);
@@ -114,7 +141,18 @@ await page.getByLabel("Token").waitFor();
 
 await page.setViewportSize({ width: 1280, height: 860 });
 await page.goto(local);
-await sees("12 pages");
+await sees("14 pages");
+await lookAtBothWidths(page.url(), {
+  "local-pages": "",
+  "long-words": "/page/long",
+  search: "/search?q=wwww",
+  proposal: "/review/wiki/concepts/use-pnpm.md",
+  attention: "/attention",
+});
+await page.setViewportSize({ width: 1280, height: 860 });
+await follow("Use pnpm");
+await press("Accept");
+await sees("The proposal is accepted");
 await follow("Journal");
 await sees("Nothing has been captured yet");
 await screenshot(page, "journal");

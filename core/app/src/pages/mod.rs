@@ -2,8 +2,10 @@
 
 mod check;
 mod read;
+mod revise;
 mod write;
 
 pub use check::check;
 pub use read::{PageText, Pages, list, read};
+pub use revise::{Change, Revision, version};
 pub use write::{Caller, Saved, WriteRequest, write};

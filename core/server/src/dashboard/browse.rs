@@ -1,42 +1,40 @@
-//! Lists of pages: by type and tag, or by a search.
-
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+//! Lists of pages: filtered, or by a search.
 
 use ctx_base::{Result, text};
-use ctx_knowledge::page::PageType;
+use ctx_knowledge::search::{self, Filter, Hit};
+use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
+use super::filters::Filters;
 use super::library::Entry;
-use super::{Screen, Site, Tab, parts};
+use super::{Home, Screen, Site, Tab, parts};
 use crate::web::Incoming;
 
-const MAX_TAGS: usize = 30;
+const MAX_TURNS: usize = 10;
 const MAX_INVALID: usize = 5;
 const MAX_HITS: usize = 50;
 const MAX_QUERY_CHARS: usize = 300;
 
 pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
-    let page_type = request.query("type").map(|name| name.parse::<PageType>()).transpose()?;
-    let tag = request.query("tag").unwrap_or_default().to_lowercase();
-    let all = &site.library.entries;
-    let has_type =
-        |entry: &&Entry| page_type.is_none_or(|wanted| entry.page.path.page_type() == wanted);
-    let has_tag = |entry: &&Entry| {
-        tag.is_empty() || entry.page.meta.tags.iter().any(|own| own.to_lowercase() == tag)
-    };
-    let matching: Vec<_> = all.iter().filter(has_type).filter(has_tag).collect();
-    let type_name = page_type.map_or("", PageType::name);
-    let (shown, pager) = parts::paged(&matching, request, &[("type", type_name), ("tag", &tag)]);
-    let title = page_type.map_or("Pages", plural).to_owned()
-        + &if tag.is_empty() { String::new() } else { format!(" tagged {tag}") };
+    request.query("type").map(|name| name.parse::<ctx_knowledge::page::PageType>()).transpose()?;
+    let (all, filters) = (&site.library.entries, Filters::of(request));
+    let (matching, choices) = filters.apply(site, request);
+    let (shown, pager) = parts::paged(&matching, request, &filters.query());
+    let title = filters.title();
+    let deleted =
+        site.attention.states.values().filter(|state| **state == State::DeletedLocal).count();
     let body = html! {
         @for (path, reason) in site.library.invalid.iter().take(MAX_INVALID) {
             p.notice.warn { code { (path) } " is not shown: " (reason) }
         }
         @if site.library.invalid.len() > MAX_INVALID {
             p.notice.warn {
-                (site.library.invalid.len()) " files are not shown. " code { "ctx status" } " names them."
+                (site.library.invalid.len()) " files are not shown. " a href=(site.url("/attention", &[])) { "See them all" }
+            }
+        }
+        @if deleted > 0 {
+            p.notice.warn {
+                "You deleted " (text::count(deleted, "page")) " that the team still has. " a href=(site.url("/attention", &[])) { "See which" }
             }
         }
         @if all.is_empty() {
@@ -51,10 +49,7 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         } @else {
             div.browse {
-                nav.facets aria-label="Filters" {
-                    (type_filter(site, all.iter().filter(has_tag).collect(), page_type, &tag))
-                    (tag_filter(site, all.iter().filter(has_type), type_name, &tag))
-                }
+                nav.facets aria-label="Filters" { (choices) }
                 div {
                     h1 { (title) }
                     p.lead { (text::count(matching.len(), "page")) ", the latest change first" }
@@ -72,62 +67,10 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
     Ok(Screen::new(title, body).under(Tab::Pages))
 }
 
-fn type_filter(site: &Site, entries: Vec<&Entry>, chosen: Option<PageType>, tag: &str) -> Markup {
-    html! {
-        h2 { "Type" }
-        ul {
-            @for choice in [None].into_iter().chain(PageType::ALL.map(Some)) {
-                @let name = choice.map_or("", PageType::name);
-                @let fits = |entry: &&&Entry| choice.is_none_or(|wanted| entry.page.path.page_type() == wanted);
-                li {
-                    a href=(site.url("", &[("type", name), ("tag", tag)]))
-                        aria-current=[(choice == chosen).then_some("true")] {
-                        span.dot.(name) {}
-                        (choice.map_or("All", plural))
-                        span.number {
-                            (entries.iter().filter(fits).count())
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn tag_filter<'a>(
-    site: &Site,
-    entries: impl Iterator<Item = &'a Entry>,
-    type_name: &str,
-    chosen: &str,
-) -> Markup {
-    let mut counts = BTreeMap::<String, usize>::new();
-    for tag in entries.flat_map(|entry| &entry.page.meta.tags) {
-        *counts.entry(tag.to_lowercase()).or_default() += 1;
-    }
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|(_, count)| Reverse(*count));
-    let rare = counts.split_off(counts.len().min(MAX_TAGS));
-    counts.extend(rare.into_iter().filter(|(tag, _)| tag == chosen));
-    html! {
-        @if !counts.is_empty() { h2 { "Tags" } }
-        ul {
-            @for (tag, count) in &counts {
-                // The chosen tag leads back to the list without it.
-                @let target = if tag == chosen { "" } else { tag };
-                li {
-                    a href=(site.url("", &[("type", type_name), ("tag", target)]))
-                        aria-current=[(tag == chosen).then_some("true")] {
-                        (tag) span.number { (count) }
-                    }
-                }
-            }
-        }
-    }
-}
-
 pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
     let query = text::one_line(&request.query("q").unwrap_or_default(), MAX_QUERY_CHARS);
     let hits = if query.is_empty() { Vec::new() } else { site.library.search(&query, MAX_HITS)? };
+    let turns = search_journal(site, &query)?;
     let body = html! {
         div.narrow {
             h1 { @if query.is_empty() { "Search" } @else { "Results for “" (query) "”" } }
@@ -153,9 +96,40 @@ pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
                     }
                 }
             }
+            @if !turns.is_empty() {
+                h2 { "In your conversations" }
+                ul.results { @for hit in &turns { (turn_row(site, hit, &query)) } }
+            }
         }
     };
     Ok(Screen { query, ..Screen::new("Search", body).under(Tab::Pages) })
+}
+
+fn search_journal(site: &Site, query: &str) -> Result<Vec<Hit>> {
+    match site.home {
+        Home::Project(project) if !query.is_empty() => {
+            let filter = Filter { of_type: Some("turn".to_owned()), ..Filter::default() };
+            search::search(
+                project,
+                &search::Request { text: query.to_owned(), limit: MAX_TURNS, filter },
+            )
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn turn_row(site: &Site, hit: &Hit, query: &str) -> Markup {
+    let conversation = hit.card.path.split('/').nth(1).unwrap_or_default();
+    html! {
+        li {
+            h2 { a href=(site.url(&format!("/journal/{conversation}"), &[])) { (highlighted(&hit.card.title, query)) } }
+            p.gist { (highlighted(&hit.snippet, query)) }
+            p.meta {
+                @if let Some(agent) = &hit.card.agent { span.badge.entity { (agent) } }
+                @if let Some(time) = hit.card.time { (parts::ago(time)) }
+            }
+        }
+    }
 }
 
 /// Marks the words that start like a word of the query.
@@ -185,11 +159,10 @@ fn row(site: &Site, entry: &Entry, summary: &str, query: &str) -> Markup {
                     span.badge.(page.path.page_type()) {
                         (page.meta.kind.as_deref().unwrap_or(page.path.page_type().name()))
                     }
-                    (parts::status(entry.status))
+                    (site.badges(entry))
                     (site.tags(entry))
                 }
-                @if let Some(author) = &page.meta.author { span { (author) } }
-                @if let Some(changed) = entry.changed { (parts::ago(changed)) }
+                (site.last_change(entry))
             }
         }
     }
@@ -198,13 +171,4 @@ fn row(site: &Site, entry: &Entry, summary: &str, query: &str) -> Markup {
 fn summary(entry: &Entry) -> String {
     let summary = entry.page.meta.reasoning_summary.as_ref();
     summary.map_or_else(|| entry.page.lead(), |summary| text::one_line(summary, 240))
-}
-
-pub(super) fn plural(page_type: PageType) -> &'static str {
-    match page_type {
-        PageType::Concept => "Concepts",
-        PageType::Entity => "Entities",
-        PageType::Analysis => "Analyses",
-        PageType::Source => "Sources",
-    }
 }

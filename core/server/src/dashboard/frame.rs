@@ -13,6 +13,7 @@ use crate::web::reply;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
     Pages,
+    Attention,
     Timeline,
     Map,
     Members,
@@ -23,6 +24,7 @@ impl Tab {
     fn name_and_path(self) -> (&'static str, &'static str) {
         match self {
             Self::Pages => ("Pages", ""),
+            Self::Attention => ("Attention", "/attention"),
             Self::Timeline => ("Timeline", "/timeline"),
             Self::Map => ("Map", "/map"),
             Self::Members => ("Members", "/members"),
@@ -38,11 +40,24 @@ pub struct Screen {
     pub status: StatusCode,
     /// What the search field holds.
     pub query: String,
+    /// Where the browser goes instead, after a form.
+    pub redirect: Option<String>,
 }
 
 impl Screen {
     pub fn new(title: impl Into<String>, body: Markup) -> Self {
-        Self { title: title.into(), body, tab: None, status: StatusCode::OK, query: String::new() }
+        Self {
+            title: title.into(),
+            body,
+            tab: None,
+            status: StatusCode::OK,
+            query: String::new(),
+            redirect: None,
+        }
+    }
+
+    pub fn redirect(to: String) -> Self {
+        Self { redirect: Some(to), ..Self::new("", html! {}) }
     }
 
     pub fn under(self, tab: Tab) -> Self {
@@ -93,6 +108,9 @@ impl Frame {
     }
 
     pub fn show(&self, screen: Screen) -> Response {
+        if let Some(to) = &screen.redirect {
+            return reply::redirect(to);
+        }
         let document = html! {
             (DOCTYPE)
             html lang="en" {
@@ -149,7 +167,7 @@ impl Frame {
         html! {
             @if let Some(repo) = &self.repo {
                 nav.tabs aria-label="Repository" {
-                    @for tab in [Tab::Pages, Tab::Timeline, Tab::Map, last] {
+                    @for tab in [Tab::Pages, Tab::Attention, Tab::Timeline, Tab::Map, last] {
                         @let (name, path) = tab.name_and_path();
                         a href={ "/repos/" (repo) (path) } aria-current=[(current == Some(tab)).then_some("page")] {
                             (name)

@@ -25,6 +25,8 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
         compare(site, None, revisions.iter().find_map(|revision| revision.after))?,
         &revisions,
     )?;
+    let sections: Vec<_> = latest.changed_sections().collect();
+    let (sections, more) = parts::first_few(&sections, MAX_BLAMED, request, "sections");
     let body = html! {
         div.reading {
             div {
@@ -37,13 +39,13 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
                         }
                     }
                 }
-                ol.events { @for revision in shown { (event(site, &path, revision)?) } }
+                ol.events { @for revision in shown { (event(site, request, &path, revision)?) } }
                 (pager)
             }
             aside.facts aria-label="Blame" {
                 @if !revisions.is_empty() { h2 { "Who brought each section" } }
                 ul.blame {
-                    @for section in latest.changed_sections().take(MAX_BLAMED) {
+                    @for section in sections {
                         @if let Some(commit) = &section.introduced_by {
                             li {
                                 a href=(site.diff_url(&path, commit)) { (name(section)) }
@@ -51,7 +53,7 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
                             }
                         }
                     }
-                    (parts::and_more(latest.changed_sections().count(), MAX_BLAMED))
+                    (more)
                 }
             }
         }
@@ -59,7 +61,7 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
     Ok(Screen::new(format!("History of {}", site.title_of(&path)), body).under(Tab::Pages))
 }
 
-fn event(site: &Site, path: &PagePath, revision: &Revision) -> Result<Markup> {
+fn event(site: &Site, request: &Incoming, path: &PagePath, revision: &Revision) -> Result<Markup> {
     Ok(html! {
         li {
             (parts::avatar(&revision.commit.author))
@@ -76,10 +78,12 @@ fn event(site: &Site, path: &PagePath, revision: &Revision) -> Result<Markup> {
                         @if diff.frontmatter.all().next().is_some() {
                             li { (badge(Change::Modified)) "Front matter" }
                         }
-                        @for section in diff.changed_sections().take(MAX_SECTIONS_PER_COMMIT) {
+                        @let sections: Vec<_> = diff.changed_sections().collect();
+                        @let (shown, more) = parts::first_few(&sections, MAX_SECTIONS_PER_COMMIT, request, &revision.commit.sha.to_string());
+                        @for section in shown {
                             li { (badge(section.status)) (name(section)) }
                         }
-                        (parts::and_more(diff.changed_sections().count(), MAX_SECTIONS_PER_COMMIT))
+                        (more)
                     } @else {
                         li { (badge(change_of(revision))) "The whole page" }
                     }
@@ -104,7 +108,7 @@ pub fn diff(site: &Site, request: &Incoming) -> Result<Screen> {
     let place = place_of("to")?.unwrap_or(0);
     let revision = revisions.get(place).ok_or_else(|| no_history(&path))?;
     let before = place_of("from")?.map_or(revision.before, |from| revisions[from].after);
-    let diff = blamed(site, compare(site, before, revision.after)?, &revisions)?;
+    let diff = compare(site, before, revision.after)?;
     let unchanged =
         diff.sections.iter().filter(|section| section.status == Change::Unchanged).count();
     let (newer, older) =
@@ -116,8 +120,7 @@ pub fn diff(site: &Site, request: &Incoming) -> Result<Screen> {
         }
         h1 { (parts::commit_message(&revision.commit.message)) }
         (site.byline(revision.commit)?)
-        @for section in diff.changed_sections() { (section_diff(section)) }
-        (fields_diff(&diff.frontmatter))
+        (changes(&diff))
         @if unchanged > 0 { p.hint { (text::count(unchanged, "section")) " did not change." } }
         nav.pager aria-label="Other changes" {
             span {
@@ -135,6 +138,13 @@ pub fn diff(site: &Site, request: &Incoming) -> Result<Screen> {
     Ok(Screen::new(format!("A change to {}", site.title_of(&path)), body).under(Tab::Pages))
 }
 
+pub(super) fn changes(diff: &PageDiff) -> Markup {
+    html! {
+        @for section in diff.changed_sections() { (section_diff(section)) }
+        (fields_diff(&diff.frontmatter))
+    }
+}
+
 fn section_diff(section: &SectionDiff) -> Markup {
     html! {
         section.diff {
@@ -142,9 +152,6 @@ fn section_diff(section: &SectionDiff) -> Markup {
                 (name(section)) (badge(section.status))
                 @if let Some(old) = &section.old_heading {
                     span.meta { "was " (old.trim_start_matches("## ")) }
-                }
-                @if let Some(commit) = &section.introduced_by {
-                    span.hint { "brought by " (commit.author) ", " (parts::ago(commit.time)) }
                 }
             }
             @if let Some(lines) = &section.line_diff {

@@ -30,6 +30,8 @@ pub struct Library {
 pub struct Entry {
     pub page: Page,
     pub changed: Option<Time>,
+    /// The author of the last commit.
+    pub changed_by: Option<String>,
     /// Its own, or superseded if another page says so.
     pub status: Status,
     pub links: Vec<usize>,
@@ -43,7 +45,7 @@ impl Library {
     ) -> Self {
         let mut committed = HashMap::new();
         for (path, revision) in timeline.changes() {
-            committed.entry(path).or_insert(revision.commit.time);
+            committed.entry(path).or_insert(revision.commit);
         }
         let (mut entries, mut invalid) = (Vec::new(), Vec::new());
         for (path, bytes) in files {
@@ -54,9 +56,10 @@ impl Library {
                 Ok(page) => entries.push(Entry {
                     changed: committed
                         .get(&path)
-                        .copied()
+                        .map(|commit| commit.time)
                         .max(page.meta.updated)
                         .or(page.meta.created),
+                    changed_by: committed.get(&path).map(|commit| commit.author.clone()),
                     status: page.meta.status,
                     links: Vec::new(),
                     backlinks: Vec::new(),

@@ -7,7 +7,7 @@ use ctx_base::{Result, text};
 use ctx_knowledge::page::PageType;
 use maud::{Markup, html};
 
-use super::browse::plural;
+use super::filters::plural;
 use super::library::Entry;
 use super::map_layout::{self, Point};
 use super::{Screen, Site, Tab};
@@ -35,11 +35,12 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
                 .into_iter()
                 .collect()
         }
-        None => (0..entries.len()).collect(),
+        None => (0..entries.len()).filter(|number| degree(&entries[*number]) > 0).collect(),
     };
     numbers.sort_by_key(|&number| {
         (Some(number) != centre, Reverse(degree(&entries[number])), &entries[number].page.path)
     });
+    let unlinked = entries.iter().filter(|entry| degree(entry) == 0).count();
     let total = numbers.len();
     numbers.truncate(MAX_NODES);
     let body = html! {
@@ -52,7 +53,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         } @else if total > MAX_NODES {
             p.lead {
-                "The " (MAX_NODES) " most linked of " (total) " pages. Each page has a map of its own surroundings."
+                "The " (MAX_NODES) " most linked of " (total) " linked pages. Each page has a map of its own surroundings."
             }
         }
         @if entries.iter().all(|entry| entry.links.is_empty()) {
@@ -69,6 +70,9 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
             p.hint.phone-only { "Drag the map sideways to see all of it." }
             div.chart { (picture(site, &numbers)) }
+            @if unlinked > 0 && centre.is_none() {
+                p.hint.footnote { "The map leaves out " (text::count(unlinked, "page")) " without links." }
+            }
         }
     };
     Ok(Screen::new("Map", body).under(Tab::Map))

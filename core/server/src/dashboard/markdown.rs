@@ -4,9 +4,11 @@
 use std::collections::HashMap;
 
 use ctx_knowledge::page::{Reference, Slug};
-use maud::{Markup, PreEscaped};
+use linkify::{LinkFinder, LinkKind};
+use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
+    Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd,
+    TextMergeStream,
 };
 
 pub struct Rendered {
@@ -22,9 +24,9 @@ pub fn render(markdown: &str, page_url: impl Fn(&Reference) -> Option<String>) -
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_WIKILINKS;
-    // For each link that is open, whether it was let through.
+    // What closes each link that is open.
     let mut open_links = Vec::new();
-    let mut events: Vec<_> = Parser::new_ext(markdown, options)
+    let events = TextMergeStream::new(Parser::new_ext(markdown, options))
         .filter_map(|event| match event {
             Event::Html(text) | Event::InlineHtml(text) => Some(Event::Text(text)),
             Event::Start(Tag::HtmlBlock) => {
@@ -41,29 +43,57 @@ pub fn render(markdown: &str, page_url: impl Fn(&Reference) -> Option<String>) -
             Event::Start(Tag::Table(columns)) => {
                 Some(Event::Start(Tag::Table(vec![Alignment::None; columns.len()])))
             }
-            Event::Start(
-                Tag::Link { link_type, dest_url, title, id }
-                | Tag::Image { link_type, dest_url, title, id },
-            ) => {
-                let target = safe_target(link_type, &dest_url, &page_url);
-                open_links.push(target.is_some());
-                Some(Event::Start(Tag::Link {
-                    link_type: LinkType::Inline,
-                    dest_url: target?.into(),
-                    title,
-                    id,
-                }))
+            Event::Start(Tag::Link { link_type, ref dest_url, .. } | Tag::Image { link_type, ref dest_url, .. }) => {
+                let is_image = matches!(event, Event::Start(Tag::Image { .. }));
+                let class = if is_image { "image" } else { "link" };
+                let is_wiki = matches!(link_type, LinkType::WikiLink { .. });
+                let (element, end) = match safe_target(link_type, dest_url, &page_url) {
+                    Some(target) if is_image => (html! { a.image href=(target) {} }, "</a>"),
+                    Some(target) => (html! { a href=(target) {} }, "</a>"),
+                    None if is_wiki && !is_image => (html! { span.broken title="There is no such page" {} }, "</span>"),
+                    None => (html! { span.unreachable.(class) title={ "Not in the dashboard: " (dest_url) } {} }, "</span>"),
+                };
+                open_links.push(end);
+                Some(Event::InlineHtml(element.into_string().trim_end_matches(end).to_owned().into()))
             }
-            Event::End(TagEnd::Link | TagEnd::Image) => {
-                open_links.pop()?.then_some(Event::End(TagEnd::Link))
-            }
+            Event::End(TagEnd::Link | TagEnd::Image) => Some(Event::InlineHtml(open_links.pop()?.into())),
             harmless => Some(harmless),
-        })
-        .collect();
+        });
+    let mut events = link_bare_urls(events);
     let outline = name_headings(&mut events);
     let mut rendered = String::new();
-    html::push_html(&mut rendered, events.into_iter());
+    pulldown_cmark::html::push_html(&mut rendered, events.into_iter());
     Rendered { html: PreEscaped(rendered), outline }
+}
+
+fn link_bare_urls<'a>(events: impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
+    let (mut linked, mut depth, mut finder) = (Vec::new(), 0, LinkFinder::new());
+    finder.kinds(&[LinkKind::Url]);
+    for event in events {
+        match &event {
+            Event::Start(Tag::CodeBlock(_)) => depth += 1,
+            Event::End(TagEnd::CodeBlock) => depth -= 1,
+            // Only links have become HTML by now.
+            Event::InlineHtml(tag) => depth += if tag.starts_with("</") { -1 } else { 1 },
+            Event::Text(text) if depth == 0 && text.contains("://") => {
+                let pieces = finder.spans(text).map(|span| (span.kind().is_some(), span.as_str()));
+                linked.extend(pieces.map(|(is_url, piece)| {
+                    match is_url
+                        && ["https://", "http://"].iter().any(|scheme| piece.starts_with(scheme))
+                    {
+                        true => Event::InlineHtml(
+                            html! { a href=(piece) { (piece) } }.into_string().into(),
+                        ),
+                        false => Event::Text(piece.to_owned().into()),
+                    }
+                }));
+                continue;
+            }
+            _ => {}
+        }
+        linked.push(event);
+    }
+    linked
 }
 
 /// The prefix keeps a heading's or a footnote's id apart from the dashboard's own.
@@ -168,7 +198,17 @@ mod tests {
                 "## Why `i64`\n[[prices#Why i64]] [a](prices.md) [[gone]] ![b](https://example.com/b)"
             ),
             "<h2 id=\"s-why-i64\">Why <code>i64</code></h2>\n<p><a href=\"/prices#s-why-i64\">prices#Why i64</a> \
-             <a href=\"/prices\">a</a> gone <a href=\"https://example.com/b\">b</a></p>\n"
+             <a href=\"/prices\">a</a> <span class=\"broken\" title=\"There is no such page\">gone</span> \
+             <a class=\"image\" href=\"https://example.com/b\">b</a></p>\n"
         );
+    }
+
+    #[test]
+    fn a_bare_url_is_a_link_except_in_code() {
+        let html = rendered(
+            "See https://example.com/a_b_(c)?d&e.\n\n    https://example.com/f\n\nftp://example.com",
+        );
+        assert!(html.contains("href=\"https://example.com/a_b_(c)?d&amp;e\""), "{html}");
+        assert_eq!(html.matches("href").count(), 1, "{html}");
     }
 }

@@ -1,7 +1,10 @@
 //! The views of a set of pages, rendered on the server. They need no script, and are the same for
 //! a team's repository and a local project.
 
+mod attention;
 mod browse;
+mod edit;
+mod filters;
 mod frame;
 mod history;
 mod library;
@@ -14,18 +17,19 @@ mod site;
 mod timeline;
 
 use axum::Router;
+use axum::http::Method;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
 use ctx_base::{Code, Error, Result};
 pub use frame::{Frame, Screen, Tab, Viewer};
 pub use library::Shelf;
-pub use site::Site;
+pub use site::{Home, Site};
 
 use crate::web::Incoming;
 
 pub type View = fn(&Site, &Incoming) -> Result<Screen>;
 
-pub const VIEWS: [(&str, View); 7] = [
+pub const VIEWS: [(&str, View); 9] = [
     ("/repos/{repo}", browse::pages),
     ("/repos/{repo}/search", browse::search),
     ("/repos/{repo}/page/{*path}", page::show),
@@ -33,6 +37,15 @@ pub const VIEWS: [(&str, View); 7] = [
     ("/repos/{repo}/diff/{*path}", history::diff),
     ("/repos/{repo}/timeline", timeline::show),
     ("/repos/{repo}/map", map::show),
+    ("/repos/{repo}/attention", attention::show),
+    ("/repos/{repo}/review/{*path}", edit::proposal),
+];
+
+/// These are for people who may write.
+pub const EDITS: [(Method, &str, View); 3] = [
+    (Method::GET, "/repos/{repo}/edit/{*path}", edit::form),
+    (Method::POST, "/repos/{repo}/edit/{*path}", edit::save),
+    (Method::POST, "/repos/{repo}/review/{*path}", edit::decide),
 ];
 
 /// The stylesheet and the icon. They are public, since the sign-in screen needs them.

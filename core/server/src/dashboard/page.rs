@@ -3,6 +3,7 @@
 use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::page::{Action, Meta, Status};
 use ctx_knowledge::search;
+use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
 use super::library::Entry;
@@ -19,9 +20,11 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     let markdown::Rendered { html: prose, outline } =
         markdown::render(search::without_title(page), page_url);
     let changes = site.library.timeline.revisions(&page.path).len();
+    let (headings, more_headings) = parts::first_few(&outline, MAX_LINKS, request, "outline");
     let body = html! {
         div.reading {
             article {
+                (parts::done(request, &[("saved", "Your change is saved.")]))
                 (head(site, entry))
                 (warning(site, entry))
                 @if let Some(summary) = &meta.reasoning_summary {
@@ -33,15 +36,15 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
                 @if outline.len() > 1 {
                     h2 { "On this page" }
                     ul.outline {
-                        @for (id, words) in outline.iter().take(MAX_LINKS) {
+                        @for (id, words) in headings {
                             li { a href={ "#" (id) } { (words) } }
                         }
-                        (parts::and_more(outline.len(), MAX_LINKS))
+                        (more_headings)
                     }
                 }
                 (effects(meta))
-                (links(site, "Links to", &entry.links))
-                (links(site, "Linked from", &entry.backlinks))
+                (links(site, request, "Links to", &entry.links))
+                (links(site, request, "Linked from", &entry.backlinks))
                 h2 { "History" }
                 p.hint { (page.path) }
                 div.row {
@@ -81,14 +84,15 @@ fn head(site: &Site, entry: &Entry) -> Markup {
             div.tags {
                 a.badge.(page_type) href=(site.url("", &[("type", page_type.name())])) { (page_type) }
                 @if let Some(kind) = &meta.kind { span.badge { (kind) } }
-                (parts::status(entry.status))
+                (site.badges(entry))
+                @if site.can_write() { a.button.edit href=(site.url(&format!("/edit/{}", entry.page.path), &[])) { "Edit" } }
             }
             h1 { (entry.page.title) }
             p.meta {
                 @if let Some(author) = &meta.author {
-                    span { (author) @if let Some(agent) = &meta.agent { " with " (agent) } }
+                    span { "written by " (author) @if let Some(agent) = &meta.agent { " with " (agent) } }
                 }
-                @if let Some(changed) = entry.changed { span { "changed " (parts::ago(changed)) } }
+                (site.last_change(entry))
                 @if let Some(time) = meta.verified.as_ref().and_then(|verified| verified.time) {
                     span { "confirmed " (parts::ago(time)) }
                 }
@@ -106,10 +110,26 @@ fn warning(site: &Site, entry: &Entry) -> Markup {
     let successor =
         entry.backlinks.iter().map(|&number| &site.library.entries[number]).find(replaces_it);
     html! {
+        @if site.state_of(entry) == State::Conflict {
+            p.notice.bad {
+                "You and a teammate both changed this page, and this is your text. "
+                a href=(site.url(&format!("/diff/{}", entry.page.path), &[])) { "See their change" }
+                ", then run " code { "ctx resolve " (entry.page.path.slug()) } "."
+            }
+        }
+        @if let Some(why) = site.attention.stale.get(entry.page.path.as_str()) {
+            p.notice.warn { (parts::with_code(&parts::sentence(why))) }
+        }
         @match entry.status {
             Status::Active => {}
-            Status::Proposed => p.notice.warn { "This is a proposal. It is not in force yet." }
-            Status::Challenged => p.notice.warn { "Someone doubts that this still holds." }
+            Status::Proposed => p.notice.warn {
+                "This is a proposal. It is not in force yet. "
+                a href=(site.url(&format!("/review/{}", entry.page.path), &[])) { "Review it" }
+            }
+            Status::Challenged => p.notice.warn {
+                "Someone doubts that this still holds"
+                @if let Some(reason) = &entry.page.meta.challenge { ": " (reason) } @else { "." }
+            }
             Status::Rejected => p.notice.warn { "This was proposed and turned down." }
             Status::Superseded => p.notice.warn {
                 "This no longer holds."
@@ -145,19 +165,20 @@ fn effects(meta: &Meta) -> Markup {
     }
 }
 
-fn links(site: &Site, heading: &str, numbers: &[usize]) -> Markup {
+fn links(site: &Site, request: &Incoming, heading: &str, numbers: &[usize]) -> Markup {
+    let (shown, more) = parts::first_few(numbers, MAX_LINKS, request, heading);
     html! {
         @if !numbers.is_empty() {
             h2 { (heading) }
             ul {
-                @for page in numbers.iter().take(MAX_LINKS).map(|&number| &site.library.entries[number].page) {
+                @for page in shown.iter().map(|&number| &site.library.entries[number].page) {
                     li {
                         span.dot.(page.path.page_type()) {} a href=(site.page_url(&page.path)) {
                             (page.title)
                         }
                     }
                 }
-                (parts::and_more(numbers.len(), MAX_LINKS))
+                (more)
             }
         }
     }

@@ -3,9 +3,11 @@
 use ctx_base::text;
 use ctx_base::time::Time;
 use ctx_knowledge::git::SKIP_CI;
-use ctx_knowledge::page::{PageType, Status};
+use ctx_knowledge::page::PageType;
+use ctx_knowledge::sync::State;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use url::form_urlencoded;
 
 use crate::web::{Incoming, reply};
 
@@ -31,14 +33,43 @@ pub fn avatar(name: &str) -> Markup {
     }
 }
 
-/// A badge for any status but the usual one.
-pub fn status(status: Status) -> Markup {
-    html! { @if status != Status::Active { span.badge.warn { (status.name()) } } }
+/// What a sync state is called on the screens.
+pub fn state_name(state: State) -> &'static str {
+    match state {
+        State::New => "new",
+        State::Modified => "edited",
+        State::Conflict => "in conflict",
+        State::DeletedLocal => "deleted",
+        State::Incoming | State::IncomingNew => "behind",
+        State::Unchanged | State::Invalid | State::Unverified => "",
+    }
 }
 
-/// The last item of a list that was cut.
-pub fn and_more(all: usize, shown: usize) -> Markup {
-    html! { @if all > shown { li.hint { "and " (all - shown) " more" } } }
+/// The start of a long list, and a last item that leads to all of it. `name` tells the lists of one
+/// screen apart.
+pub fn first_few<'a, T>(
+    all: &'a [T],
+    most: usize,
+    request: &Incoming,
+    name: &str,
+) -> (&'a [T], Markup) {
+    if all.len() <= most || request.query("all").as_deref() == Some(name) {
+        return (all, html! {});
+    }
+    let given: Vec<_> =
+        form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).collect();
+    let kept = given
+        .iter()
+        .map(|(key, value)| (&**key, &**value))
+        .filter(|(key, _)| !["all", "done"].contains(key));
+    let url =
+        reply::with_query(request.uri.path(), &kept.chain([("all", name)]).collect::<Vec<_>>());
+    (&all[..most], html! { li.hint { a href=(url) { "Show " (all.len() - most) " more" } } })
+}
+
+/// A message in which backticks mark commands.
+pub fn with_code(message: &str) -> Markup {
+    html! { @for (number, part) in message.split('`').enumerate() { @if number % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 /// An error's message as a sentence.

@@ -1,21 +1,26 @@
 //! Where the views get their pages: a team's repository, or the files of a project.
 
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use ctx_base::{Logged, Result};
+use ctx_app::attention::{Attention, attention};
+use ctx_app::pages::Revision;
+use ctx_base::time::Time;
+use ctx_base::{Logged, Result, text};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::git::Sha;
 use ctx_knowledge::history::{self, Commit, Timeline};
-use ctx_knowledge::page::PagePath;
-use ctx_knowledge::sync::{Archive, Network};
+use ctx_knowledge::page::{PagePath, Status};
+use ctx_knowledge::sync::{Archive, Network, State};
 use ctx_knowledge::{Project, store};
 use git2::Repository;
 use maud::{Markup, html};
 
 use super::library::{Entry, Library, Shelf};
 use super::parts;
-use crate::accounts::Accounts;
+use crate::accounts::{Accounts, User};
+use crate::commit::commit;
 use crate::data::DataDir;
 use crate::web::reply::with_query;
 
@@ -24,19 +29,44 @@ pub struct Site<'a> {
     pub(super) library: Arc<Library>,
     /// Holds what the timeline names. There is none before the first push.
     pub(super) objects: Option<Repository>,
-    accounts: Option<&'a Accounts>,
+    pub(super) home: Home<'a>,
+    /// Empty on a team server, which has neither the code nor anyone's unshared pages.
+    pub(super) attention: Attention,
+    /// What forms must carry. Someone who may only read has none.
+    form_key: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Home<'a> {
+    Project(&'a Project),
+    Team { data: &'a DataDir, accounts: &'a Accounts, viewer: &'a User },
 }
 
 impl<'a> Site<'a> {
-    pub fn of_team(
+    pub fn open(
         repo: RepoId,
-        data: &DataDir,
-        accounts: &'a Accounts,
+        home: Home<'a>,
         shelf: &Shelf,
+        form_key: Option<&'a str>,
     ) -> Result<Self> {
-        let pages = data.pages(&repo)?;
+        let ((library, objects), attention) = match home {
+            Home::Project(project) => (
+                Self::read_project(&repo, project, shelf)?,
+                attention(project).logged().unwrap_or_default(),
+            ),
+            Home::Team { data, .. } => (Self::read_team(&repo, data, shelf)?, Attention::default()),
+        };
+        Ok(Self { repo, library, objects, home, attention, form_key })
+    }
+
+    fn read_team(
+        repo: &RepoId,
+        data: &DataDir,
+        shelf: &Shelf,
+    ) -> Result<(Arc<Library>, Option<Repository>)> {
+        let pages = data.pages(repo)?;
         let version = pages.as_ref().map(|(_, head)| head.to_string()).unwrap_or_default();
-        let library = shelf.take(&repo, version, || {
+        let library = shelf.take(repo, version, || {
             let Some((objects, head)) = &pages else {
                 return Ok(Library::new(std::iter::empty(), Timeline::default()));
             };
@@ -45,16 +75,15 @@ impl<'a> Site<'a> {
             let files = blobs.map(|(path, blob)| (path, history::read_bytes(objects, blob)));
             Ok(Library::new(files, Timeline::load(objects, *head, "", &cache_file)?))
         })?;
-        Ok(Self {
-            repo,
-            library,
-            objects: pages.map(|(objects, _)| objects),
-            accounts: Some(accounts),
-        })
+        Ok((library, pages.map(|(objects, _)| objects)))
     }
 
     /// The files as they are now, with the history as last fetched.
-    pub fn of_project(repo: RepoId, project: &Project, shelf: &Shelf) -> Result<Self> {
+    fn read_project(
+        repo: &RepoId,
+        project: &Project,
+        shelf: &Shelf,
+    ) -> Result<(Arc<Library>, Option<Repository>)> {
         let catalog = Catalog::load(project)?;
         // Without a usable remote there is no history, and the pages are still worth reading.
         let archive = Archive::open(project, Network::Offline).logged();
@@ -62,14 +91,90 @@ impl<'a> Site<'a> {
             archive.map(|archive| (archive.repo.objects, archive.timeline)).unzip();
         let timeline = timeline.unwrap_or_default();
         let version = format!("{} {:?}", catalog.fingerprint(), timeline.head());
-        let library = shelf.take(&repo, version, || {
+        let library = shelf.take(repo, version, || {
             let paths = catalog.entries().iter().map(|entry| &entry.path);
             let files = paths.filter_map(|path| {
                 Some((path.clone(), store::read_bytes(project, path).transpose()?))
             });
             Ok(Library::new(files, timeline))
         })?;
-        Ok(Self { repo, library, objects, accounts: None })
+        Ok((library, objects))
+    }
+
+    /// The text of a page's file, valid or not.
+    pub(super) fn text_of(&self, path: &PagePath) -> Result<Option<String>> {
+        let bytes = match self.home {
+            Home::Project(project) => store::read_bytes(project, path)?,
+            Home::Team { data, .. } => {
+                let Some((objects, head)) = data.pages(&self.repo)? else { return Ok(None) };
+                let blob = history::page_blob(&objects, Sha(head), "", path)?;
+                blob.map(|blob| history::read_bytes(&objects, blob)).transpose()?
+            }
+        };
+        Ok(bytes.as_deref().map(text::plain))
+    }
+
+    pub(super) fn can_write(&self) -> bool {
+        self.form_key.is_some()
+    }
+
+    /// `verb` starts the message of a team's commit.
+    pub(super) fn save(&self, revision: &Revision, verb: &str) -> Result<()> {
+        match self.home {
+            Home::Project(project) => revision.save(project),
+            Home::Team { data, accounts, viewer } => {
+                commit(data, accounts, &self.repo, viewer, revision, verb)
+            }
+        }
+    }
+
+    pub(super) fn what_saving_does(&self) -> Markup {
+        match self.home {
+            Home::Project(_) => parts::with_code("This changes your copy. `ctx push` shares it."),
+            Home::Team { viewer, .. } => {
+                html! { "This is shared with the team at once, as " (viewer.name) "." }
+            }
+        }
+    }
+
+    /// `seen` is the version of the text that the form shows.
+    pub(super) fn form_fields(&self, seen: &str) -> Markup {
+        html! { (parts::form_key(self.form_key.unwrap_or_default())) input type="hidden" name="seen" value=(seen); }
+    }
+
+    pub(super) fn state_of(&self, entry: &Entry) -> State {
+        self.attention.states.get(entry.page.path.as_str()).copied().unwrap_or_default()
+    }
+
+    /// A page's sync state and whether it is stale, if there is anything to say.
+    pub(super) fn marks(&self, entry: &Entry) -> impl Iterator<Item = &'static str> + use<> {
+        let is_stale = self.attention.stale.contains_key(entry.page.path.as_str());
+        let marks = [parts::state_name(self.state_of(entry)), if is_stale { "stale" } else { "" }];
+        marks.into_iter().filter(|mark| !mark.is_empty())
+    }
+
+    pub(super) fn badges(&self, entry: &Entry) -> Markup {
+        let status = (entry.status != Status::Active).then(|| entry.status.name());
+        html! { @for word in status.into_iter().chain(self.marks(entry)) { span.badge.warn { (word) } } }
+    }
+
+    /// Who made the text that is shown, and when. The remote's last commit may hold another text.
+    pub(super) fn last_change(&self, entry: &Entry) -> Markup {
+        let (author, time) = match (self.state_of(entry), self.home) {
+            (State::New | State::Modified | State::Conflict, Home::Project(project)) => {
+                let saved =
+                    project.page_file(&entry.page.path).metadata().and_then(|file| file.modified());
+                let since = saved.ok().and_then(|saved| saved.duration_since(UNIX_EPOCH).ok());
+                (Some("you"), since.map(|since| Time::from_seconds(since.as_secs().cast_signed())))
+            }
+            (State::Incoming, _) => (None, entry.page.meta.updated),
+            _ => (entry.changed_by.as_deref(), entry.changed),
+        };
+        html! {
+            @if let Some(time) = time {
+                span { "changed " (parts::ago(time)) @if let Some(author) = author { " by " (author) } }
+            }
+        }
     }
 
     pub(super) fn url(&self, rest: &str, query: &[(&str, &str)]) -> String {
@@ -106,9 +211,10 @@ impl<'a> Site<'a> {
     /// Who made a commit and when. Anyone can claim any author, so the pusher is named if that was
     /// somebody else.
     pub(super) fn byline(&self, commit: &Commit) -> Result<Markup> {
-        let pusher =
-            self.accounts.map(|accounts| accounts.pusher(&self.repo, &commit.sha.to_string()));
-        let pusher = pusher.transpose()?.flatten();
+        let pusher = match self.home {
+            Home::Team { accounts, .. } => accounts.pusher(&self.repo, &commit.sha.to_string())?,
+            Home::Project(_) => None,
+        };
         let other = pusher.filter(|user| {
             user.name != commit.author || !user.email.eq_ignore_ascii_case(&commit.email)
         });

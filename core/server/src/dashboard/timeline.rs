@@ -28,7 +28,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
             @for day in shown.chunk_by(|one, next| time_of(one).date() == time_of(next).date()) {
                 h2.events-day { (parts::day(time_of(day[0]))) }
-                ol.events { @for changes in day { (event(site, changes)?) } }
+                ol.events { @for changes in day { (event(site, request, changes)?) } }
             }
             (pager)
         }
@@ -37,8 +37,10 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
 }
 
 /// `changes` are those of one commit.
-fn event(site: &Site, changes: &[(&PagePath, Revision)]) -> Result<Markup> {
+fn event(site: &Site, request: &Incoming, changes: &[(&PagePath, Revision)]) -> Result<Markup> {
     let commit = changes[0].1.commit;
+    let (shown, more) =
+        parts::first_few(changes, MAX_PAGES_PER_COMMIT, request, &commit.sha.to_string());
     Ok(html! {
         li {
             (parts::avatar(&commit.author))
@@ -46,14 +48,14 @@ fn event(site: &Site, changes: &[(&PagePath, Revision)]) -> Result<Markup> {
                 strong { (parts::commit_message(&commit.message)) }
                 (site.byline(commit)?)
                 ul.changes {
-                    @for (path, revision) in changes.iter().take(MAX_PAGES_PER_COMMIT) {
+                    @for (path, revision) in shown {
                         li {
                             (history::badge(history::change_of(revision))) a href=(site.diff_url(path, commit)) {
                                 (site.title_of(path))
                             }
                         }
                     }
-                    (parts::and_more(changes.len(), MAX_PAGES_PER_COMMIT))
+                    (more)
                 }
             }
         }

@@ -40,10 +40,13 @@ pub fn conversations(project: &Project, repo: &RepoId, request: &Incoming) -> Re
 }
 
 pub fn conversation(project: &Project, _: &RepoId, request: &Incoming) -> Result<Screen> {
-    let (journal, id) = (Journal::open(project)?, request.id()?);
-    let session = journal.sessions()?.into_iter().find(|session| session.id == id);
+    let (journal, id) = (Journal::open(project)?, request.param("id"));
+    let session = journal
+        .sessions()?
+        .into_iter()
+        .find(|session| session.id.to_string() == id || session.session_id == id);
     let session = session.ok_or_else(dashboard::nothing_here)?;
-    let turns = journal.turns(id)?;
+    let turns = journal.turns(session.id)?;
     let (shown, pager) = parts::paged(&turns, request, &[]);
     let body = html! {
         div.narrow {

@@ -8,14 +8,17 @@ mod journal;
 
 use std::sync::{Arc, Mutex};
 
+use axum::http::Method;
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{MethodFilter, on};
+use ctx_app::request;
 use ctx_base::{Code, Error, Result};
 use ctx_knowledge::Project;
 use ctx_knowledge::credentials::RepoId;
+use ctx_plugin_api::BuiltIn;
 
 use crate::client::remote::default_repo;
-use crate::dashboard::{self, Frame, Screen, Shelf, Site, View};
+use crate::dashboard::{self, Frame, Home, Screen, Shelf, Site, View};
 use crate::web::{self, Incoming, reply};
 use crate::{Listening, lock, secret};
 
@@ -24,6 +27,7 @@ const COOKIE_SECONDS: i64 = 7 * 24 * 3600;
 
 struct Local {
     project: Project,
+    adapters: &'static [BuiltIn],
     name: RepoId,
     /// The random id that stands for the project in every address.
     repo: RepoId,
@@ -41,20 +45,28 @@ enum Handler {
 }
 
 /// Takes the port, and gives the address to open, with its key.
-pub fn bind(project: Project, port: u16) -> Result<(Listening, String)> {
+pub fn bind(
+    project: Project,
+    adapters: &'static [BuiltIn],
+    port: u16,
+) -> Result<(Listening, String)> {
     let key = secret::generate("")?;
     let local = Arc::new(Local {
         name: default_repo(&project)?,
         repo: hex::encode(secret::random_bytes::<16>()?).parse()?,
         project,
+        adapters,
         shelf: Shelf::default(),
         unused_key: Mutex::new(Some(key.clone())),
         cookie: secret::generate("")?,
     });
-    let serve = |handler: Handler| {
+    let serve_with = |method: Method, handler: Handler| {
         let local = Arc::clone(&local);
-        get(move |request: Incoming| web::answer(move || local.respond(&request, handler)))
+        on(MethodFilter::try_from(method).unwrap_or(MethodFilter::GET), move |request: Incoming| {
+            web::answer(move || local.respond(&request, handler))
+        })
     };
+    let serve = |handler| serve_with(Method::GET, handler);
     let mut router = dashboard::assets()
         .route("/", serve(Handler::Start))
         .route("/repos/{repo}/journal", serve(Handler::Journal(journal::conversations)))
@@ -63,6 +75,9 @@ pub fn bind(project: Project, port: u16) -> Result<(Listening, String)> {
         .fallback_service(serve(Handler::Nothing));
     for (path, view) in dashboard::VIEWS {
         router = router.route(path, serve(Handler::Pages(view)));
+    }
+    for (method, path, view) in dashboard::EDITS {
+        router = router.route(path, serve_with(method, Handler::Pages(view)));
     }
     let listening = Listening::bind(&format!("127.0.0.1:{port}"), router)?;
     let url = format!("http://{}/?key={key}", listening.address());
@@ -80,6 +95,7 @@ impl Local {
             return frame.show_error(&Error::new(Code::NotAuthenticated, message).advise("ctx ui"));
         }
         (frame.repo, frame.local_project) = (Some(self.repo.clone()), Some(self.name.clone()));
+        let form_key = secret::hash(&format!("form {}", self.cookie));
         let screen = match handler {
             Handler::Start => {
                 let path = format!("/repos/{}", self.repo);
@@ -87,8 +103,16 @@ impl Local {
                 reply::set_cookie_below(&mut response, &path, COOKIE, &self.cookie, COOKIE_SECONDS);
                 return response;
             }
-            Handler::Pages(view) => Site::of_project(self.repo.clone(), &self.project, &self.shelf)
-                .and_then(|site| view(&site, request)),
+            // To a browser, every port of this host is the same site.
+            _ if !request.method.is_safe()
+                && !secret::same(&request.field("form_key"), &form_key) =>
+            {
+                Err(Error::new(Code::Forbidden, "this form came from another site; reload it"))
+            }
+            Handler::Pages(view) => request::serve(self.adapters, &self.project, || {
+                let home = Home::Project(&self.project);
+                view(&Site::open(self.repo.clone(), home, &self.shelf, Some(&form_key))?, request)
+            }),
             Handler::Journal(view) => view(&self.project, &self.repo, request),
             Handler::Nothing => Err(dashboard::nothing_here()),
         };

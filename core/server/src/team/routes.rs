@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::access::Call;
 use super::screens::{home, members, sign_in, tokens};
 use super::{Team, calls, git, log, oidc};
-use crate::api::Role::{self, Owner, Reader};
-use crate::dashboard::{self, Frame, Screen, Site, View, Viewer};
+use crate::api::Role::{self, Owner, Reader, Writer};
+use crate::dashboard::{self, Frame, Home, Screen, Site, View, Viewer};
 use crate::web::{self, Incoming, reply};
 
 pub enum Reply {
@@ -38,12 +38,12 @@ enum Handler {
     SignedIn(fn(&Call) -> Result<Reply>),
     /// Needs this role or a higher one in the repository of the path.
     Member(Role, fn(&Call, &RepoId) -> Result<Reply>),
-    /// A view of the pages, for any member.
-    Reading(View),
+    /// A view of the pages, for this role or a higher one.
+    Pages(Role, View),
 }
 
 fn table() -> Vec<(Method, &'static str, Handler)> {
-    use Handler::{Anyone, Member, Reading, SignedIn};
+    use Handler::{Anyone, Member, Pages, SignedIn};
     let (get, post) = (|| Method::GET, || Method::POST);
     let mut table = vec![
         (get(), "/healthz", Anyone(calls::health)),
@@ -80,7 +80,8 @@ fn table() -> Vec<(Method, &'static str, Handler)> {
         (post(), "/repos/{repo}/invites", Member(Owner, members::mint_invite)),
         (post(), "/repos/{repo}/invites/{id}/revoke", Member(Owner, members::revoke_invite)),
     ];
-    table.extend(dashboard::VIEWS.map(|(path, view)| (get(), path, Reading(view))));
+    table.extend(dashboard::VIEWS.map(|(path, view)| (get(), path, Pages(Reader, view))));
+    table.extend(dashboard::EDITS.map(|(method, path, view)| (method, path, Pages(Writer, view))));
     table
 }
 
@@ -159,9 +160,12 @@ fn admit(
             let (call, repo) = member(frame, needed)?;
             handle(&call, &repo)
         }
-        Handler::Reading(view) => {
-            let (_, repo) = member(frame, Reader)?;
-            let site = Site::of_team(repo, &team.data, &team.accounts, &team.shelf)?;
+        Handler::Pages(needed, view) => {
+            let (call, repo) = member(frame, needed)?;
+            let can_write = team.accounts.authorize(&call.user, &repo, Reader)? >= Some(Writer);
+            let home =
+                Home::Team { data: &team.data, accounts: &team.accounts, viewer: &call.user };
+            let site = Site::open(repo, home, &team.shelf, can_write.then_some(&call.form_key))?;
             view(&site, request).map(Reply::Screen)
         }
     }

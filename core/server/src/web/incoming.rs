@@ -18,6 +18,8 @@ use url::form_urlencoded;
 use super::reply;
 
 const MAX_FORM_BYTES: u64 = 64 << 10;
+/// The form that holds a page's text. Its encoding takes up to three bytes for one.
+const MAX_EDITOR_BYTES: u64 = 3 << 20;
 const MAX_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Incoming {
@@ -62,6 +64,11 @@ impl Incoming {
         value_of(name, &self.body).unwrap_or_default()
     }
 
+    /// A field of a form exactly as it was typed.
+    pub fn text(&self, name: &str) -> String {
+        exact_value_of(name, &self.body).unwrap_or_default()
+    }
+
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body)
             .map_err(|error| Error::usage(format!("bad request: {error}")))
@@ -92,7 +99,9 @@ impl<State: Send + Sync> FromRequest<State> for Incoming {
     async fn from_request(request: Request, _: &State) -> Result<Self, Response> {
         let (parts, body) = request.into_parts();
         let mut incoming = Self::without_body(parts).await;
-        let read = read_body(body, MAX_FORM_BYTES, &mut incoming.body).await;
+        let is_editor = incoming.params.contains_key("path") && incoming.header("cookie").is_some();
+        let max_bytes = if is_editor { MAX_EDITOR_BYTES } else { MAX_FORM_BYTES };
+        let read = read_body(body, max_bytes, &mut incoming.body).await;
         read.map(|_| incoming).map_err(|error| reply::json_failure(&error))
     }
 }
@@ -126,7 +135,10 @@ pub async fn read_body(
     Ok(length)
 }
 
+fn exact_value_of(name: &str, encoded: &[u8]) -> Option<String> {
+    Some(form_urlencoded::parse(encoded).find(|(key, _)| key == name)?.1.into_owned())
+}
+
 fn value_of(name: &str, encoded: &[u8]) -> Option<String> {
-    let (_, value) = form_urlencoded::parse(encoded).find(|(key, _)| key == name)?;
-    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+    Some(exact_value_of(name, encoded)?.trim().to_owned()).filter(|value| !value.is_empty())
 }

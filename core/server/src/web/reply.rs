@@ -50,7 +50,8 @@ pub fn disclose(error: &Error) -> (StatusCode, Failure) {
         Code::RepoNotFound | Code::PageNotFound | Code::ShaNotFound | Code::NotFound => {
             StatusCode::NOT_FOUND
         }
-        Code::Conflict => StatusCode::CONFLICT,
+        Code::SecretFound => StatusCode::UNPROCESSABLE_ENTITY,
+        Code::Conflict | Code::Stale => StatusCode::CONFLICT,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         _ => {

@@ -8,7 +8,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Read this project's pages, history and journal in a browser
+/// Read, edit and review this project's pages in a browser
 ///
 /// It listens on loopback until Ctrl-C. The address that it prints lets one browser in, once.
 #[derive(clap::Args)]
@@ -30,7 +30,8 @@ pub struct Opened {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let (listening, url) = ctx_server::local::bind(cli.project()?, self.port.unwrap_or(0))?;
+        let (listening, url) =
+            ctx_server::local::bind(cli.project()?, ctx_adapters::ALL, self.port.unwrap_or(0))?;
         cli.emit(&Opened { url: url.clone() })?;
         if cli.is_interactive() && !self.no_browser {
             system::open_in_browser(&url);

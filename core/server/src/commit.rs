@@ -1,0 +1,56 @@
+//! Commits an edit from the dashboard to a team's repository, as a push of one page would.
+
+use ctx_app::pages::Revision;
+use ctx_base::{Code, Error, Result};
+use ctx_knowledge::credentials::RepoId;
+use ctx_knowledge::git::{SKIP_CI, Sha};
+use ctx_knowledge::history;
+use git2::build::TreeUpdateBuilder;
+use git2::{ErrorCode, FileMode, Signature};
+
+use crate::accounts::{Accounts, User};
+use crate::data::{DataDir, pages_ref};
+
+/// A push of other pages may move the branch at any moment, and the edit is then made on top of it.
+const MAX_ATTEMPTS: usize = 20;
+
+pub fn commit(
+    data: &DataDir,
+    accounts: &Accounts,
+    repo: &RepoId,
+    user: &User,
+    revision: &Revision,
+    verb: &str,
+) -> Result<()> {
+    for _ in 0..MAX_ATTEMPTS {
+        let (objects, head) = data.pages(repo)?.ok_or_else(crate::dashboard::nothing_here)?;
+        // libgit2 reads this setting when it opens a repository.
+        if objects.config()?.get_bool("core.fsyncObjectFiles").is_err() {
+            objects.config()?.set_bool("core.fsyncObjectFiles", true)?;
+            continue;
+        }
+        let blob = history::page_blob(&objects, Sha(head), "", revision.path)?;
+        let old = blob.map(|blob| history::read_bytes(&objects, blob)).transpose()?;
+        let new = revision.apply(old.as_deref())?;
+        if old.as_ref() == Some(&new) {
+            return Ok(());
+        }
+        let parent = objects.find_commit(head)?;
+        let mut update = TreeUpdateBuilder::new();
+        update.upsert(revision.path.as_str(), objects.blob(&new)?, FileMode::Blob)?;
+        let tree = objects.find_tree(update.create_updated(&objects, &parent.tree()?)?)?;
+        let author = Signature::now(&user.name.replace(['<', '>'], ""), &user.email)?;
+        let message = format!("{verb} {}{SKIP_CI}\n", revision.path.slug());
+        let commit = objects.commit(None, &author, &author, &message, &tree, &[&parent])?;
+        accounts.record_push(repo, user.id, &[commit])?;
+        match objects.reference_matching(&pages_ref(), commit, true, head, "") {
+            Err(error) if matches!(error.code(), ErrorCode::Modified | ErrorCode::Locked) => {}
+            moved => {
+                moved?;
+                tracing::info!(%repo, user = user.email, head = %commit, "edited");
+                return Ok(());
+            }
+        }
+    }
+    Err(Error::new(Code::Conflict, "many pushes are arriving, so nothing was saved; try again"))
+}
