@@ -3,3 +3,5 @@
 mod each_agent;
 mod two_agents;
 mod vscode;
+#[cfg(windows)]
+mod windows;

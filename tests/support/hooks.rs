@@ -56,8 +56,10 @@ pub fn captured(person: &Person) -> Vec<String> {
 pub fn fixture(person: &Person, adapter: &str, name: &str) -> String {
     let text =
         fs::read_to_string(repo_file(&format!("adapters/{adapter}/fixtures/{name}"))).unwrap();
-    text.replace("/home/dev/project", person.dir.to_str().unwrap())
-        .replace("/home/dev", person.home.to_str().unwrap())
+    // A backslash would need escaping, and twice in JSON that lies inside a string.
+    let [dir, home] =
+        [&person.dir, &person.home].map(|path| path.to_str().unwrap().replace('\\', "/"));
+    text.replace("/home/dev/project", &dir).replace("/home/dev", &home)
 }
 
 /// The events of an adapter's `hooks.jsonl`, with their payloads.

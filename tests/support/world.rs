@@ -33,10 +33,15 @@ pub struct Person {
 }
 
 impl World {
-    pub fn new() -> Self {
+    /// Needs no git, as long as nobody clones.
+    pub fn without_remote() -> Self {
         let scratch = Arc::new(TempDir::new().unwrap());
         let dir = system::canonical(scratch.path()).unwrap();
-        let world = Self { remote: dir.join("shop.git"), dir, scratch };
+        Self { remote: dir.join("shop.git"), dir, scratch }
+    }
+
+    pub fn new() -> Self {
+        let world = Self::without_remote();
         world.newcomer("host").git(&[
             "init",
             "-q",

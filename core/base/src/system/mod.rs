@@ -105,8 +105,8 @@ pub fn open_in_browser(url: &str) -> bool {
 }
 
 pub use platform::{
-    Pipe, ask_to_end, file_identity, is_executable, is_readable, kill_group, make_executable,
-    own_group, read_at, read_stdin, spawn_detached,
+    Detached, Pipe, ask_to_end, file_identity, is_executable, is_readable, kill_group,
+    make_executable, own_group, read_at, read_stdin, spawn_detached,
 };
 
 /// What tells a file from its earlier self, beside its size and modification time.

@@ -3,6 +3,7 @@
 pub use std::os::fd::AsFd as Pipe;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+pub use std::process::Child as Detached;
 use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -61,7 +62,7 @@ pub fn own_group(command: &mut Command) -> &mut Command {
 }
 
 /// Starts a program that outlives this one and holds none of its pipes.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+pub fn spawn_detached(command: &mut Command) -> io::Result<Detached> {
     own_group(command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command.spawn()
 }

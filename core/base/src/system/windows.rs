@@ -10,7 +10,7 @@ use std::os::windows::process::CommandExt;
 use std::time::Instant;
 use std::{ptr, thread};
 
-pub use detached::spawn_detached;
+pub use detached::{Detached, spawn_detached};
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 

@@ -7,14 +7,29 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::windows::ffi::OsStrExt;
-use std::os::windows::io::AsRawHandle;
-use std::process::Command;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
 use std::{env, io, iter, ptr};
 
-use windows_sys::Win32::Foundation::{CloseHandle, HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::Foundation::{
+    CloseHandle, HANDLE_FLAG_INHERIT, STILL_ACTIVE, SetHandleInformation,
+};
 use windows_sys::Win32::System::Threading as win;
 
-pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+/// Stands in for the standard library's `Child`.
+pub struct Detached(OwnedHandle);
+
+impl Detached {
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let (process, mut code) = (self.0.as_raw_handle(), 0);
+        // SAFETY: the handle is open, and the pointer is to a local.
+        check(unsafe { win::GetExitCodeProcess(process, &mut code) })?;
+        Ok((code.cast_signed() != STILL_ACTIVE).then(|| ExitStatus::from_raw(code)))
+    }
+}
+
+pub fn spawn_detached(command: &mut Command) -> io::Result<Detached> {
     // Given a bare name, CreateProcessW would look in the current folder, which may be a clone.
     let program = which::which_global(command.get_program()).map_err(io::Error::other)?;
     let mut line = command_line(iter::once(program.as_os_str()).chain(command.get_args()));
@@ -31,7 +46,6 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     (info.cb, info.dwFlags) = (size_of::<win::STARTUPINFOEXW>() as u32, win::STARTF_USESTDHANDLES);
     (info.hStdInput, info.hStdOutput, info.hStdError) = (handle, handle, handle);
     let mut child = win::PROCESS_INFORMATION::default();
-    let check = |result| if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) };
     // SAFETY: each pointer is to a local that outlives the calls, each text ends in a zero, and the
     // attribute list has the size that Windows asked for.
     unsafe {
@@ -66,10 +80,13 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
         });
         win::DeleteProcThreadAttributeList(startup.lpAttributeList);
         started?;
-        CloseHandle(child.hProcess);
         CloseHandle(child.hThread);
+        Ok(Detached(OwnedHandle::from_raw_handle(child.hProcess)))
     }
-    Ok(())
+}
+
+fn check(result: i32) -> io::Result<()> {
+    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 fn terminated(text: &OsStr) -> Vec<u16> {

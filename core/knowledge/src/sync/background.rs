@@ -1,7 +1,7 @@
 //! The pull that an agent's start sets off.
 
 use std::env;
-use std::process::{Child, Command};
+use std::process::Command;
 
 use ctx_base::{Logged, system};
 
@@ -9,7 +9,7 @@ use crate::Project;
 use crate::config::Mode;
 
 /// Starts `ctx pull --background`, unless `CONTEXO_AUTO_PULL=0` or there is no remote to pull from.
-pub fn pull_in_background(project: &Project) -> Option<Child> {
+pub fn pull_in_background(project: &Project) -> Option<system::Detached> {
     let has_remote = || {
         project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
     };
