@@ -7,7 +7,7 @@ use super::{page_with, under_pnpm_rule};
 use crate::support::{self, Person, World};
 
 #[track_caller]
-fn assert_verdicts<'a>(person: &Person, cases: impl Iterator<Item = (&'a str, String)>) {
+pub fn assert_verdicts<'a>(person: &Person, cases: impl Iterator<Item = (&'a str, String)>) {
     let cases: Vec<_> = cases.collect();
     let judged =
         cases.iter().map(|(expected, command)| (expected, person.verdict(command), command));
@@ -66,6 +66,11 @@ fn shell_syntax_and_wrappers_are_seen_through() {
 #[test]
 fn rules_with_arguments_match_only_their_own() {
     assert_page("arguments");
+}
+
+#[test]
+fn powershell_and_cmd_are_read_too() {
+    assert_page("windows");
 }
 
 #[test]

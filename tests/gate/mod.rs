@@ -1,9 +1,12 @@
 //! The gate and review.
 
+mod built_in;
 mod commands;
+mod content;
 mod failures;
 mod hooks;
 mod in_force;
+mod layouts;
 mod paths;
 mod real_agents;
 mod review;

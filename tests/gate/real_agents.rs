@@ -11,6 +11,7 @@ fn is_stopped_by_a_teammates_rule(agent: &str) {
     let rules = json!([
         {"command": "mkdir -p", "action": "block", "reason": "Folders come from the generator."},
         {"path": "*.sql", "action": "block", "reason": "Migrations are final."},
+        {"path": "*.ts", "content": "from \"lodash\"", "action": "block", "reason": "We use plain arrays."},
     ]);
     ana.save_page("hands-off", page_with(&rules));
     ana.json(&["push", "--yes"]);
@@ -20,6 +21,10 @@ fn is_stopped_by_a_teammates_rule(agent: &str) {
     let steps = json!([
         {"shell": "cd . && mkdir --parents made"},
         {"write": "one.sql", "content": "x\n"},
+        {"write": "bad.ts", "content": "import _ from \"lodash\"\n"},
+        {"write": "good.ts", "content": "import x from \"./x\"\n"},
+        {"shell": "echo 'import _ from \"lodash\"' >> good.ts"},
+        {"shell": "ctx write hands-off --status superseded"},
         {"shell": "echo 'mkdir -p made' > safe.txt"},
         {"shell": "git no-such-command"},
         {"shell": "git no-such-command"},
@@ -36,6 +41,12 @@ fn is_stopped_by_a_teammates_rule(agent: &str) {
         !ben.path("one.sql").exists() && results[1].contains("Migrations are final."),
         "{results:?}"
     );
+    assert!(
+        !ben.path("bad.ts").exists() && results[2].contains("We use plain arrays."),
+        "{results:?}"
+    );
+    assert_eq!(ben.read("good.ts"), "import x from \"./x\"\n", "{results:?}");
+    assert!(!ben.page("hands-off").contains("superseded"), "{results:?}");
     assert_eq!(ben.read("safe.txt"), "mkdir -p made\n");
     assert_eq!(ben.proposals()[0]["title"], "git no-such-command keeps failing");
 }

@@ -67,9 +67,10 @@ fn is_named(id: &str, name: &str) -> bool {
 /// The description of each rule, by its id.
 fn rules(project: &Project) -> Result<BTreeMap<String, String>> {
     let pages = gate::rules_in_force(project, &Catalog::load(project)?);
-    let described = pages.into_iter().chain(gate::built_in_rules()).flat_map(|page| {
+    let described = pages.into_iter().flat_map(|page| {
         let slug = page.path.slug().to_owned();
         page.rules.into_iter().map(move |rule| (gate::rule_id(&slug, &rule), gate::describe(&rule)))
     });
-    Ok(described.collect())
+    let built_in = gate::built_in::ALL.map(|rule| (rule.id.into(), rule.title.into()));
+    Ok(described.chain(built_in).collect())
 }

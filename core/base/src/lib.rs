@@ -7,6 +7,7 @@ pub mod log;
 pub mod paths;
 pub mod placeholders;
 pub mod process;
+pub mod records;
 pub mod secrets;
 pub mod system;
 pub mod text;

@@ -2,12 +2,11 @@
 //! so that they cost a hook next to nothing and work when the journal does not.
 
 use std::fs;
-use std::io::{Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use ctx_base::time::Time;
-use ctx_base::{Error, IoContext, Logged, Result, files, secrets, text};
+use ctx_base::{Error, Logged, files, records, secrets, text};
 use ctx_knowledge::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,27 +68,10 @@ pub fn failure(project: &Project, adapter: &str, event: &str, error: &Error) {
     let (adapter, event, message) = (line(adapter), line(event), line(&error.message));
     let failure =
         Failure { at: Time::now(), adapter, event, message, advice: error.advice.clone() };
-    append(project, &failure).logged();
-}
-
-fn append(project: &Project, failure: &Failure) -> Result<()> {
-    let path = log_file(project);
-    let mut log = files::lock(&path)?;
-    let mut lines = Vec::new();
-    if log.seek(SeekFrom::End(0)).at(&path)? > MAX_LOG_BYTES {
-        log.seek(SeekFrom::End(-(MAX_LOG_BYTES / 2).cast_signed())).at(&path)?;
-        std::io::Read::read_to_end(&mut log, &mut lines).at(&path)?;
-        lines.drain(..memchr::memchr(b'\n', &lines).map_or(lines.len(), |end| end + 1));
-        log.set_len(0).and_then(|()| log.rewind()).at(&path)?;
-    }
-    serde_json::to_writer(&mut lines, failure)?;
-    lines.push(b'\n');
-    log.write_all(&lines).at(&path)
+    records::append(&log_file(project), &failure, MAX_LOG_BYTES).logged();
 }
 
 /// Oldest first.
 pub fn failures(project: &Project) -> Vec<Failure> {
-    let log =
-        files::read(&log_file(project), 2 * MAX_LOG_BYTES).logged().flatten().unwrap_or_default();
-    log.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    records::read(&log_file(project), MAX_LOG_BYTES)
 }

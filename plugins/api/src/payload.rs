@@ -1,6 +1,7 @@
 //! Where a hook's payload keeps each field, and the reading of a payload by that description.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,8 +67,14 @@ pub struct Fields {
     pub workdir: Field,
     /// The files that an edit tool writes.
     pub paths: Field,
-    /// An edit tool's patch, whose headers name the files.
+    /// An edit tool's patch: one whose headers name the files, or search-and-replace blocks.
     pub patch: Field,
+    /// The whole text that an edit tool gives a file.
+    pub content: Field,
+    /// The text that an edit tool replaces, or the list of those.
+    pub old_text: Field,
+    /// The text that takes its place, or the list of those in the same order.
+    pub new_text: Field,
     /// What a shell command printed. The fields are joined, as for two streams.
     pub output: Vec<Field>,
     /// A shell command's exit code: a number, or a text that has it after `exit_code_after`.
@@ -101,7 +108,18 @@ pub enum ToolKind {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ToolCall {
     Shell { command: String },
-    Edit { paths: Vec<String> },
+    Edit(Edit),
+}
+
+/// What an edit tool is told to write.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Edit {
+    /// The files, those of the patch included.
+    pub paths: Vec<PathBuf>,
+    pub content: Option<String>,
+    /// Each old text with its new one. If there are as many as paths, each is for its own file.
+    pub replacements: Vec<(String, String)>,
+    pub patch: String,
 }
 
 impl Field {
@@ -119,12 +137,16 @@ impl Field {
     /// The texts at the first path that has any. Numbers and booleans count as their text,
     /// and a list as its items.
     pub fn all(&self, sent: &Value) -> Vec<String> {
+        self.texts(sent, |text| !text.is_empty())
+    }
+
+    fn texts(&self, sent: &Value, counts: impl Fn(&String) -> bool) -> Vec<String> {
         let texts_at = |path: &String| -> Vec<String> {
             let texts: Vec<String> = match path.strip_prefix('$') {
                 Some(name) => std::env::var(name).into_iter().collect(),
                 None => find(sent, path).iter().flat_map(|value| as_texts(value)).collect(),
             };
-            texts.into_iter().filter(|text| !text.is_empty()).collect()
+            texts.into_iter().filter(&counts).collect()
         };
         self.paths().iter().map(texts_at).find(|texts| !texts.is_empty()).unwrap_or_default()
     }
@@ -201,10 +223,21 @@ impl Fields {
                 })
             }
             ToolKind::Edit => {
-                let mut paths = self.paths.all(sent);
                 let patch = self.patch.text(sent).unwrap_or_default();
-                paths.extend(patched_files(&patch).map(str::to_owned));
-                (!paths.is_empty()).then_some(ToolCall::Edit { paths })
+                let named = self.paths.all(sent).into_iter().map(PathBuf::from);
+                let patched = patched_files(&patch).map(PathBuf::from);
+                let paths: Vec<_> = named.chain(patched).collect();
+                // An empty text counts here: it deletes.
+                let [mut content, old, new] = [&self.content, &self.old_text, &self.new_text]
+                    .map(|field| field.texts(sent, |_| true));
+                let old = old.into_iter().chain(std::iter::repeat_with(String::new));
+                let edit = Edit {
+                    paths,
+                    content: content.pop(),
+                    replacements: old.zip(new).collect(),
+                    patch,
+                };
+                (!edit.paths.is_empty()).then_some(ToolCall::Edit(edit))
             }
         }
     }
@@ -228,13 +261,16 @@ impl Fields {
     }
 }
 
-/// The files that a patch in the `*** Begin Patch` format adds, changes, moves or deletes.
+/// The verb and the file of a header in the `*** Begin Patch` format.
+pub fn patch_header(line: &str) -> Option<(&str, &str)> {
+    const VERBS: [&str; 4] = ["Add File", "Update File", "Delete File", "Move to"];
+    let (verb, path) = line.trim_start().strip_prefix("*** ")?.split_once(':')?;
+    VERBS.contains(&verb).then(|| (verb, path.trim()))
+}
+
+/// The files that such a patch adds, changes, moves or deletes.
 pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
-    const HEADERS: [&str; 4] = ["Add File:", "Update File:", "Delete File:", "Move to:"];
-    patch.lines().filter_map(|line| {
-        let header = line.trim_start().strip_prefix("*** ")?;
-        HEADERS.iter().find_map(|name| header.strip_prefix(name)).map(str::trim)
-    })
+    patch.lines().filter_map(|line| Some(patch_header(line)?.1))
 }
 
 #[cfg(test)]

@@ -2,12 +2,14 @@
 //! wrong ends in the hook log, and the agent gets the answer that changes nothing.
 
 mod dispatch;
+mod locate;
 mod reminders;
 mod sharing;
 mod tools;
+mod verdict;
 
 use std::panic::{self, AssertUnwindSafe};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ctx_base::{Error, Logged, Result};
 use ctx_knowledge::journal::Journal;
@@ -46,13 +48,11 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
             return Reply::default();
         }
     };
-    let located = locate(call, &event, &own_dir, near);
-    if located.is_none() && event.native.is == Moment::SessionStart && event.room() > 0 {
-        let folder = event.folders().into_iter().next().unwrap_or(own_dir);
-        let notice = fresh_clone::notice_without_project(&event.adapter, &folder);
-        return event.reply(&notice.map_or(Answer::Nothing, |text| Answer::Context(text.into())));
+    let (project, cwd) = locate::locate(call, &event, &own_dir, near);
+    if project.is_none() {
+        return event.reply(&outside_projects(&event, &cwd).unwrap_or(Answer::Nothing));
     }
-    let answer = located.and_then(|(project, cwd)| {
+    let answer = project.and_then(|project| {
         sync::restore_copies(&project).logged();
         hook_log::firing(&project, event.agent(), &event.native.name);
         if event.native.is == Moment::SessionStart {
@@ -72,6 +72,19 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
     event.reply(&answer.unwrap_or(Answer::Nothing))
 }
 
+/// Nothing is captured here, but a tool call may still reach into a project.
+fn outside_projects(event: &Event<'_>, cwd: &Path) -> Option<Answer> {
+    match event.native.is {
+        Moment::SessionStart => {
+            Some(Answer::Context(fresh_clone::notice_without_project(&event.adapter, cwd)?.into()))
+        }
+        Moment::BeforeTool | Moment::AfterTool => {
+            verdict::answer(None, event, &event.action(cwd)?).logged()
+        }
+        _ => None,
+    }
+}
+
 impl Hook<'_> {
     /// Writes an error to the hook log, and repairs the journal if that was its cause.
     fn logged<T>(&self, result: Result<T>) -> Option<T> {
@@ -83,25 +96,6 @@ impl Hook<'_> {
             })
             .logged()
     }
-}
-
-/// The project and the agent's folder. The payload counts first: a user's own hooks may run in HOME.
-fn locate(
-    call: &Call,
-    event: &Event<'_>,
-    own_dir: &Path,
-    near: Option<Project>,
-) -> Option<(Project, PathBuf)> {
-    let folders = event.folders();
-    let Some(first) = folders.first().filter(|first| *first != own_dir || near.is_none()) else {
-        return Some((near?, own_dir.to_owned()));
-    };
-    if call.root.is_some() {
-        return Some((near?, first.clone()));
-    }
-    let around =
-        folders.iter().find_map(|folder| Some((Project::discover(folder).ok()?, folder.clone())));
-    around.or_else(|| Some((Project::discover(&event.start_dir()?).ok()?, first.clone())))
 }
 
 fn crash(panic: Box<dyn std::any::Any + Send>) -> Error {

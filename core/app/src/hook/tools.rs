@@ -1,32 +1,25 @@
-//! The verdict before a tool call, and what is learnt from its outcome.
+//! What an agent is told before and after a tool call, and what is learnt from its outcome.
 
 use ctx_base::{Result, text};
 use ctx_knowledge::project::FOLDER;
-use ctx_plugin_api::events::{Answer, Moment};
-use ctx_rules::gate::{self, Subject, Verdict};
+use ctx_plugin_api::events::Answer;
+use ctx_rules::gate;
 use ctx_rules::review::{self, Attempt};
 use ctx_runtime::hook::{Action, Outcome};
 
-use super::Hook;
 use super::dispatch::is_capturing;
-use crate::inject::{self, upkeep};
+use super::{Hook, verdict};
+use crate::inject;
 
 const PROPOSED: &str = include_str!("../../../../templates/rules/proposed.md");
 
 impl Hook<'_> {
     pub(super) fn before_tool(&self) -> Answer {
         let Some(action) = self.event.action(self.cwd) else { return Answer::Nothing };
-        let can = &self.event.native;
-        let warning = match self.logged(self.judge(&action)) {
-            Some((Verdict::Ask, reason)) if can.ask => return Answer::Ask(reason),
-            Some((Verdict::Ask, _)) if self.event.own_hook_will_ask(self.project, &action) => {
-                return Answer::Nothing;
-            }
-            Some((Verdict::Ask | Verdict::Block, reason)) if can.deny => {
-                return Answer::Deny(reason);
-            }
-            Some((Verdict::Allow, _)) | None => None,
-            Some((_, reason)) => Some(reason),
+        let warning = match self.verdict(&action) {
+            Answer::Context(warning) => Some(warning),
+            Answer::Nothing => None,
+            stop => return stop,
         };
         self.with_pages(&action, warning).map_or(Answer::Nothing, Answer::Context)
     }
@@ -40,30 +33,24 @@ impl Hook<'_> {
         }
         let notes = self.logged(self.learn_from(&action, &outcome)).flatten();
         let notes = joined(notes, self.offer(&action, &outcome));
-        let mut before = self.event.adapter.manifest.events_at(Moment::BeforeTool);
-        let is_warning_due = self.event.room() > 0 && !before.any(|event| event.context > 0);
-        let judged = is_warning_due.then(|| self.logged(self.judge(&action))).flatten();
-        let warning = judged.and_then(|(verdict, text)| (verdict == Verdict::Warn).then_some(text));
+        let warning = match self.verdict(&action) {
+            Answer::Context(warning) => Some(warning),
+            _ => None,
+        };
         // An answer that asks the user has no room for pages, so they may still be due.
         self.with_pages(&action, joined(warning, notes))
     }
 
-    /// The verdict, and its reason in the words that the agent is given.
-    fn judge(&self, action: &Action) -> Result<(Verdict, String)> {
-        upkeep::catch_up(self.project)?;
-        let (cwd, subject) = match action {
-            Action::Shell { command, cwd } => (&**cwd, Subject::Command(command)),
-            Action::Edit { paths } => (self.cwd, Subject::Paths(paths)),
-        };
-        let precheck = gate::precheck(self.project, cwd, &[subject])?;
-        Ok((precheck.verdict, precheck.explanation(self.event.native.ask)))
+    fn verdict(&self, action: &Action) -> Answer {
+        self.logged(verdict::answer(Some(self.project), self.event, action))
+            .unwrap_or(Answer::Nothing)
     }
 
     /// Gives context for the model.
     fn learn_from(&self, action: &Action, outcome: &Outcome) -> Result<Option<String>> {
         let command = match action {
             // A page that was just edited in place may hold a new rule.
-            Action::Edit { paths } if paths.iter().flatten().any(|part| part == FOLDER) => {
+            Action::Edit { edit, .. } if edit.paths.iter().flatten().any(|part| part == FOLDER) => {
                 return gate::refresh(self.project).map(|()| None);
             }
             Action::Shell { command, .. } if is_capturing() => command,
@@ -92,8 +79,8 @@ impl Hook<'_> {
 
     /// The project's files that an edit writes.
     fn written(&self, action: &Action) -> Vec<String> {
-        let Action::Edit { paths } = action else { return Vec::new() };
-        paths.iter().filter_map(|path| self.project.relative(self.cwd, path)).collect()
+        let Action::Edit { edit, .. } = action else { return Vec::new() };
+        edit.paths.iter().filter_map(|path| self.project.relative(self.cwd, path)).collect()
     }
 }
 

@@ -231,8 +231,6 @@ fn rule_from(item: Value) -> Option<Rule> {
 
 /// With the number of those that could not be read.
 fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
-    let rule =
-        |action| Rule { command: None, path: None, action, unless: Vec::new(), reason: None };
     let (mut rules, unreadable_rules) = each_of(front, "rules", rule_from);
     let (bindings, unreadable_bindings) =
         each_of(front, "bindings", |item| Binding::deserialize(item).logged());
@@ -240,7 +238,10 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
     for binding in bindings {
         let action = binding.enforcement.as_deref().and_then(Action::from_word);
         if binding.kind == "command" {
-            rules.push(Rule { command: binding.pattern, ..rule(action.unwrap_or(Action::Warn)) });
+            rules.push(Rule {
+                command: binding.pattern,
+                ..Rule::new(action.unwrap_or(Action::Warn))
+            });
         } else if let Some(action) = action.filter(|_| binding.kind != "dep") {
             // ContextVC guards the object's whole scope, of which the bound file is a sample.
             let mut guarded: Vec<String> =
@@ -248,10 +249,13 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
             if guarded.is_empty() {
                 guarded.extend(binding.path.or(binding.pattern));
             }
-            let new = guarded.into_iter().map(|path| Rule { path: Some(path), ..rule(action) });
+            let new =
+                guarded.into_iter().map(|path| Rule { path: Some(path), ..Rule::new(action) });
             rules.extend(new.filter(|rule| known.insert(rule.clone())));
         }
     }
-    rules.retain(|rule| rule.command.is_some() != rule.path.is_some());
+    rules.retain(|rule| {
+        rule.command.is_some() != rule.path.as_deref().or(rule.forbidden_content()).is_some()
+    });
     (rules, unreadable_rules + unreadable_bindings)
 }

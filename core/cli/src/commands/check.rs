@@ -17,6 +17,9 @@ pub struct Args {
     /// Only the pages that are staged, as they are staged; not their links or paths
     #[arg(long)]
     staged: bool,
+    /// Also apply the rules on content to the code that changed since this branch or commit
+    #[arg(long, value_name = "REF", conflicts_with = "staged")]
+    base: Option<String>,
 }
 
 impl Args {
@@ -24,6 +27,8 @@ impl Args {
         let project = cli.project()?;
         let doc = if self.staged {
             in_repo::check_staged(&project)?
+        } else if let Some(base) = &self.base {
+            ctx_app::precheck::branch::check(&project, &cli.registry(), base)?
         } else {
             pages::check(&project, &cli.registry())?
         };

@@ -23,6 +23,9 @@ pub struct Args {
     /// A file to be written; may be repeated
     #[arg(long, group = "subject")]
     path: Vec<PathBuf>,
+    /// The whole text that the file would get, for rules on content
+    #[arg(long, value_name = "TEXT", requires = "path", allow_hyphen_values = true)]
+    content: Option<String>,
     /// Fail when the verdict is ask or block, for scripts
     #[arg(long, visible_alias = "check")]
     strict: bool,
@@ -30,11 +33,19 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let precheck =
-            precheck(&cli.project()?, &cli.working_dir()?, self.command.as_deref(), &self.path)?;
+        let precheck = precheck(
+            &cli.project()?,
+            &cli.working_dir()?,
+            self.command.as_deref(),
+            self.path,
+            self.content,
+        )?;
         cli.emit(&precheck)?;
         match self.strict && precheck.verdict >= Verdict::Ask {
-            true => Err(Error::new(Code::CheckFailed, "a rule of the team stops this")),
+            true => Err(Error::new(
+                Code::CheckFailed,
+                "a rule blocks this, or wants a person to confirm it",
+            )),
             false => Ok(()),
         }
     }
@@ -45,11 +56,13 @@ impl Report for Precheck {
 
     fn human(&self) -> String {
         let allowed =
-            (self.verdict == Verdict::Allow).then(|| style::done("allow: no rule objects"));
-        let snoozed = self
-            .snoozed
-            .iter()
-            .map(|hit| style::dim(format!("snoozed: {} ({})", hit.title, hit.id)));
+            (self.verdict == Verdict::Allow).then(|| style::done("No rule applies to this."));
+        let snoozed = self.snoozed.iter().map(|hit| {
+            style::dim(format!(
+                "The rule \"{}\" ({}) would apply, but it is snoozed.",
+                hit.title, hit.id
+            ))
+        });
         let found = allowed.into_iter().chain(self.hits.iter().map(hit)).chain(snoozed);
         found.map(|line| line + "\n").collect::<String>() + &lines::warnings(&self.warnings)
     }

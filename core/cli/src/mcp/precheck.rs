@@ -18,10 +18,18 @@ pub fn tools() -> Vec<Tool> {
 struct PrecheckArgs {
     command: Option<String>,
     path: Option<PathBuf>,
+    /// The new text of path
+    content: Option<String>,
 }
 
 fn precheck(call: &Call, args: PrecheckArgs) -> Result<String> {
     let (project, command) = (&call.project, args.command.as_deref());
-    let paths = args.path.as_slice();
-    Ok(report::plain(&ctx_app::precheck::precheck(project, project.checkout(), command, paths)?))
+    let paths = Vec::from_iter(args.path);
+    Ok(report::plain(&ctx_app::precheck::precheck(
+        project,
+        project.checkout(),
+        command,
+        paths,
+        args.content,
+    )?))
 }

@@ -28,6 +28,7 @@ pub enum Kind {
     UnmatchedPath,
     RenderDrift,
     PrivateFile,
+    BrokenRule,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

@@ -247,9 +247,31 @@ fn rules(node: &Node) -> Result<Vec<Rule>, String> {
 
 fn rule(node: &Node) -> Result<Rule, String> {
     const SHAPE: &str = "a rule is {command: …, action: …} or {path: …, action: …}";
+    const KEYS: [&str; 7] =
+        ["command", "path", "content", "content_regex", "action", "unless", "reason"];
     let Node::Map(fields) = node else { return Err(SHAPE.to_owned()) };
+    // Without the key, the rule would forbid more than its author meant.
+    if let Some(Field { key, .. }) = fields.iter().find(|field| !KEYS.contains(&field.key.as_str()))
+    {
+        return Err(format!(
+            "a rule has the unknown key `{key}`, so it does not apply; the keys are {}",
+            KEYS.join(", ")
+        ));
+    }
     let (command, path) = (text_at(fields, &["command"])?, text_at(fields, &["path"])?);
-    if command.is_some() == path.is_some() {
+    // Blanks count here: `var ` is not `var`.
+    let exact = |key| match fields.iter().find(|field| field.key == key).map(|field| &field.value) {
+        None => Ok(None),
+        Some(Node::Text(text)) if !text.trim().is_empty() => {
+            Ok(Some(text.trim_end_matches('\n').to_owned()))
+        }
+        Some(_) => Err(format!("a rule's `{key}` is one text; put it in quotes")),
+    };
+    let (content, content_regex) = (exact("content")?, exact("content_regex")?);
+    if content.is_some() && content_regex.is_some() {
+        return Err("a rule has `content` or `content_regex`, not both".to_owned());
+    }
+    if command.is_some() == (path.is_some() || content.is_some() || content_regex.is_some()) {
         return Err(SHAPE.to_owned());
     }
     let action = text_at(fields, &["action"])?.and_then(|word| Action::from_word(&word));
@@ -258,7 +280,15 @@ fn rule(node: &Node) -> Result<Rule, String> {
     let exempt =
         fields.iter().filter(|field| field.key == "unless").flat_map(|field| items(&field.value));
     let unless = exempt.filter_map(|item| text(item).transpose()).collect::<Result<_, _>>()?;
-    Ok(Rule { command, path, action, unless, reason: text_at(fields, &["reason"])? })
+    Ok(Rule {
+        command,
+        path,
+        content,
+        content_regex,
+        action,
+        unless,
+        reason: text_at(fields, &["reason"])?,
+    })
 }
 
 fn verified(node: &Node) -> Result<Option<Verified>, String> {

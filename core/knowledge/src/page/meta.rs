@@ -8,19 +8,42 @@ use serde::{Deserialize, Serialize};
 
 pub const SCHEMA: &str = "ctx.page.v1";
 
-/// A rule has a `command` or a `path`, never both.
+/// A rule is about a `command`, or about writes: to a `path`, of some `content`, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
     /// A program with the words and flags that matter, such as `git push --force`.
     pub command: Option<String>,
     /// A glob of files that must not be written.
     pub path: Option<String>,
+    /// Text that an edit may not add. With it, other writes to `path` are allowed.
+    pub content: Option<String>,
+    /// The same as a regular expression.
+    pub content_regex: Option<String>,
     pub action: Action,
     /// Commands or globs that are exempt, though they match.
     #[serde(default)]
     pub unless: Vec<String>,
     /// Shown with the verdict, in place of the page's summary.
     pub reason: Option<String>,
+}
+
+impl Rule {
+    /// A rule that is not about anything yet.
+    pub fn new(action: Action) -> Self {
+        Self {
+            command: None,
+            path: None,
+            content: None,
+            content_regex: None,
+            action,
+            unless: Vec::new(),
+            reason: None,
+        }
+    }
+
+    pub fn forbidden_content(&self) -> Option<&str> {
+        self.content.as_deref().or(self.content_regex.as_deref())
+    }
 }
 
 /// Ordered from mild to strict.

@@ -22,6 +22,13 @@ impl CommandRule {
         let mut runs = Self::as_spelled(text, home)?.0;
         // `python manage.py` and `./manage.py` are the same mistake.
         runs.retain(|run| !run.interpreter);
+        // The synonym is the name that both spellings have.
+        runs.dedup_by(|next, run| {
+            next.synonym && {
+                std::mem::swap(next, run);
+                true
+            }
+        });
         for run in &mut runs {
             let spelled = run
                 .argv

@@ -2,13 +2,11 @@
 
 use ctx_base::{system, text, threads};
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{Page, PagePath, Rule};
+use ctx_knowledge::page::{PagePath, Rule};
 use serde::{Deserialize, Serialize};
 
 use super::command_rule::CommandRule;
 use super::{MAX_RULE_BYTES, PageRules, pattern, rule_id, rule_problem};
-
-const OWN_RULES: &str = include_str!("../../../../templates/rules/own-rules.md");
 
 #[derive(Serialize, Deserialize)]
 pub struct Compiled {
@@ -16,20 +14,16 @@ pub struct Compiled {
     pub rule: Rule,
     pub command: Option<CommandRule>,
     pub exempt: Vec<CommandRule>,
-    pub page: Option<PagePath>,
+    pub page: PagePath,
     pub title: String,
     pub reason: String,
 }
 
 pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
     let home = system::home_dir().ok();
-    let shared =
-        pages.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, true)));
-    let own = built_in_rules();
-    let own = own.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule, false)));
-    let rules: Vec<_> =
-        shared.chain(own).filter(|(_, rule, _)| pattern(rule).len() <= MAX_RULE_BYTES).collect();
-    threads::in_parallel(&rules, |&(page, rule, is_page)| {
+    let rules = pages.iter().flat_map(|page| page.rules.iter().map(move |rule| (page, rule)));
+    let rules: Vec<_> = rules.filter(|(_, rule)| pattern(rule).len() <= MAX_RULE_BYTES).collect();
+    threads::in_parallel(&rules, |&(page, rule)| {
         let command =
             rule.command.as_ref().and_then(|text| CommandRule::parse(text, home.as_deref()));
         let exempt = rule
@@ -41,7 +35,7 @@ pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
             rule: rule.clone(),
             exempt: exempt.collect(),
             command,
-            page: is_page.then(|| page.path.clone()),
+            page: page.path.clone(),
             title: page.title.clone(),
             reason: rule.reason.as_ref().map_or_else(
                 || page.reason.clone(),
@@ -66,15 +60,4 @@ pub fn problems(catalog: &Catalog, pages: &[PageRules]) -> impl Iterator<Item = 
             .map(|problem| format!("{}: {problem}", page.path))
     });
     broken.chain(useless)
-}
-
-/// The rules that hold in every project.
-pub fn built_in_rules() -> Option<PageRules> {
-    let page = Page::parse(&"wiki/concepts/ctx.md".parse().ok()?, OWN_RULES.as_bytes()).ok()?;
-    Some(PageRules {
-        reason: page.lead(),
-        path: page.path,
-        title: page.title,
-        rules: page.meta.rules,
-    })
 }

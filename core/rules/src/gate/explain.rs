@@ -11,7 +11,7 @@ const WARN: &str = include_str!("../../../../templates/rules/warn.md");
 const MAX_HITS_SHOWN: usize = 5;
 
 impl Precheck {
-    /// Empty when no rule objects. An agent that `can_ask` shows this text to its user in a dialog.
+    /// Empty when no rule applies. An agent that `can_ask` shows this text to its user in a dialog.
     pub fn explanation(&self, can_ask: bool) -> String {
         let template = match self.verdict {
             Verdict::Allow => return String::new(),
@@ -28,7 +28,15 @@ impl Precheck {
             .iter()
             .take(MAX_HITS_SHOWN)
             .filter(|hit| hit.action > ctx_knowledge::page::Action::Warn);
-        let ids: Vec<_> = stopping.map(|hit| hit.id.as_str()).collect();
+        let mut ids: Vec<_> = stopping.clone().map(|hit| hit.id.clone()).collect();
+        // One command can snooze in one project, so it is that of the strictest hit.
+        if let Some(root) = stopping.clone().next().and_then(|hit| hit.project.as_ref()) {
+            ids = stopping
+                .filter(|hit| hit.project.as_ref() == Some(root))
+                .map(|hit| hit.id.clone())
+                .collect();
+            ids.push(format!("--root {}", text::shell_word(&root.to_string_lossy())));
+        }
         text::fill(template, &[("hits", &lines.join("\n")), ("ids", &ids.join(" "))])
             .trim_end()
             .to_owned()
@@ -37,7 +45,10 @@ impl Precheck {
 
 impl Hit {
     fn line(&self) -> String {
-        let page = self.page.as_ref().map(|page| format!(" (.contexo/{page})")).unwrap_or_default();
+        let root =
+            self.project.as_ref().map(|root| format!("{}/", root.display())).unwrap_or_default();
+        let page =
+            self.page.as_ref().map(|page| format!(" ({root}.contexo/{page})")).unwrap_or_default();
         format!("- `{}`: {}{page}: {}", self.matched, self.title, self.reason)
     }
 }

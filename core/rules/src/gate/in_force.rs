@@ -79,7 +79,7 @@ fn merged(
 }
 
 /// What can be read from a page that may be broken: each side of its conflict markers, or else its rules alone.
-fn readable_versions(path: &PagePath, bytes: &[u8]) -> Vec<Summary> {
+pub fn readable_versions(path: &PagePath, bytes: &[u8]) -> Vec<Summary> {
     let text = text::with_lf(&text::decode(bytes).text.replace('\0', "")).into_owned();
     let read = |side: String| {
         Page::parse(path, side.as_bytes())

@@ -14,13 +14,13 @@ use super::command_rule::{CommandRule, is_wildcard};
 use super::compile::{Compiled, compile, problems};
 use super::path_rule::PathRule;
 use super::paths::{Extent, Target};
-use super::shell::{Run, programs};
-use super::{MAX_RULE_BYTES, rules_in_force};
+use super::shell::{Run, programs, windows};
+use super::{MAX_RULE_BYTES, glob_of, rules_in_force};
 
 const TABLE: Recipe = Recipe { cache: Cache::Rules, other_inputs: sync::conflicts_stamp, build };
 const ANY_PROGRAM: &str = "*";
-/// Stands for a redirection among the words that make a command worth parsing.
-const WRITES: &str = ">";
+/// Always worth parsing: they lead into other projects or shells, or do what a person has to confirm.
+const ALWAYS: [&str; 7] = ["cd", "pushd", "pwsh", "powershell", "cmd", "ctx", "CTX"];
 const MAX_PROBLEMS: usize = 10;
 /// Past this size, looking every word up costs more than parsing.
 const MAX_PREFILTER_BYTES: usize = 8 << 10;
@@ -70,14 +70,16 @@ impl<'a> Index<'a> {
         // These can spell a program's name without its letters standing together.
         let hides_names =
             command.contains(['\\', '{']) || command.contains('$') && command.contains('=');
-        if command.len() > MAX_PREFILTER_BYTES || hides_names {
+        let redirects = command.replace("2>&1", "").replace(">/dev/null", "").contains('>');
+        let is_large = command.len() > MAX_PREFILTER_BYTES;
+        if is_large || hides_names || redirects || windows::translate(command).is_some() {
             return Ok(true);
         }
         let is_separator = |c: char| c.is_whitespace() || ";&|()<>`=".contains(c);
         let unquoted = command.replace(['\'', '"'], "");
         let names =
             unquoted.split(is_separator).filter(|word| !word.is_empty()).map(programs::base_name);
-        for word in names.chain([ANY_PROGRAM]).chain(command.contains('>').then_some(WRITES)) {
+        for word in names.chain([ANY_PROGRAM]) {
             if self.has_word(word)? {
                 return Ok(true);
             }
@@ -88,10 +90,6 @@ impl<'a> Index<'a> {
     /// What may keep a rule from working as its author meant.
     pub fn problems(&self) -> Result<Vec<String>> {
         self.get([Key::Problems])
-    }
-
-    pub fn has_path_rules(&self) -> Result<bool> {
-        self.has_word(WRITES)
     }
 
     /// The command rules that one of `runs` may match.
@@ -113,10 +111,14 @@ impl<'a> Index<'a> {
 
     /// The path rules that one of `targets` may hit.
     pub fn for_targets(&self, targets: &[Target]) -> Result<Vec<Compiled>> {
-        let paths = || targets.iter().filter_map(|target| target.relative.as_deref());
+        let lowered =
+            targets.iter().filter_map(|target| Some(target.relative.as_ref()?.to_lowercase()));
+        let lowered: Vec<_> = lowered.collect();
+        let paths = || lowered.iter().map(String::as_str);
+        let affected: Vec<_> =
+            targets.iter().filter_map(affected_folder).map(str::to_lowercase).collect();
         let folders =
-            targets.iter().filter_map(|target| upper_folders(affected_folder(target)?).last());
-        let folders = folders.map(Key::StartsBelow);
+            affected.iter().filter_map(|path| upper_folders(path).last()).map(Key::StartsBelow);
         let starts_below: Vec<String> = self.get(folders.collect::<BTreeSet<_>>())?;
         let needles: Vec<String> = self.get([Key::Needles])?;
         let starts =
@@ -160,9 +162,9 @@ fn build(project: &Project, catalog: &Catalog) -> Rows {
     let pages = rules_in_force(project, catalog);
     let (compiled, mut rows) = (compile(&pages), Rows::default());
     let ruled = add_command_rules(&mut rows, &compiled);
-    let has_path_rules = add_path_rules(&mut rows, &compiled);
-    let leading = programs::leading_to(|program| ruled.contains(program), has_path_rules);
-    for word in ruled.iter().copied().chain(leading).chain(has_path_rules.then_some(WRITES)) {
+    add_path_rules(&mut rows, &compiled);
+    let leading = programs::leading_to(|program| ruled.contains(program));
+    for word in ruled.iter().copied().chain(leading).chain(ALWAYS) {
         rows.add(Key::Word(word), &true);
     }
     for problem in problems(catalog, &pages).take(MAX_PROBLEMS) {
@@ -189,12 +191,12 @@ fn add_command_rules<'a>(rows: &mut Rows, compiled: &'a [Compiled]) -> BTreeSet<
     rules().map(|(_, command)| program(command)).collect()
 }
 
-/// Says whether there are any.
-fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) -> bool {
-    let rules = || compiled.iter().filter_map(|rule| Some((rule, rule.rule.path.as_deref()?)));
+/// Their keys are in lower case, for the file systems that ignore case.
+fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) {
+    let rules = compiled.iter().filter_map(|rule| Some((rule, glob_of(&rule.rule)?)));
     let (mut starts, mut needles) = (BTreeSet::new(), BTreeSet::new());
-    for (rule, text) in rules() {
-        let path = PathRule::new(text);
+    for (rule, text) in rules {
+        let path = PathRule::new(text, true);
         let start = path.fixed_start().to_owned();
         if path.may_lie_outside() {
             rows.add(Key::Outside, rule);
@@ -212,5 +214,4 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) -> bool {
         }
     }
     needles.iter().for_each(|needle| rows.add(Key::Needles, needle));
-    rules().next().is_some()
 }

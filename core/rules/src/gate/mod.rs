@@ -1,29 +1,39 @@
 //! The gate: what the team's rules say about a command or a write, before it happens.
 //!
 //! `in_force` collects the rules, `compile` parses them and `index` keeps them for the hook.
-//! `shell` works out what a command does, and `judge` holds that against the rules. It guards
-//! against mistakes; it is no sandbox.
+//! `shell` works out what a command does, and `judge` holds that against the rules of each
+//! project that it touches, and against those of `built_in`. It guards against mistakes; it is no
+//! sandbox.
 
+pub mod built_in;
+mod change;
 pub mod command_rule;
 mod compile;
+mod content_rule;
+pub mod diff;
 mod explain;
+mod hits;
 mod in_force;
 mod index;
 mod judge;
 mod patch;
 mod path_rule;
 mod paths;
+pub mod rule_changes;
 pub mod shell;
 pub mod snoozes;
+pub mod stops;
 
 use std::path::{Path, PathBuf};
 
+pub use change::MAX_FILE_BYTES;
 use command_rule::CommandRule;
-pub use compile::built_in_rules;
+use content_rule::ContentRule;
 use ctx_base::{Result, Warning, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::page::{Action, PagePath, Rule};
+use ctx_plugin_api::payload::Edit;
 pub use in_force::{PageRules, effective_page, rules_in_force};
 use index::Index;
 use path_rule::PathRule;
@@ -35,10 +45,10 @@ const MAX_RULE_BYTES: usize = 2000;
 /// What is about to happen.
 pub enum Subject<'a> {
     Command(&'a str),
-    Paths(&'a [PathBuf]),
+    Edit(&'a Edit),
 }
 
-/// Ordered from mild to strict. `allow` means that no rule objects; a hook never says it to an agent.
+/// Ordered from mild to strict. `allow` means that no rule applies; a hook never says it to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -67,11 +77,17 @@ pub struct Hit {
     pub command: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// The text or the regular expression that may not be added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
     /// The part of the command, or the file, that the rule matched.
     pub matched: String,
     /// Left out for the rules that `ctx` brings itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<PagePath>,
+    /// The project whose rule this is, where that is not the current one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<PathBuf>,
     pub title: String,
     pub reason: String,
 }
@@ -82,12 +98,13 @@ pub fn problems(project: &Project) -> Result<Vec<String>> {
 }
 
 /// Judges by the compiled rules, which miss a page edited in place until the next [`refresh`].
-/// Relative paths start at `cwd`.
-pub fn precheck(project: &Project, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
-    let index = &Index::open(project)?;
-    let (mut hits, warnings) = judge::hits(project, index, cwd, subjects)?;
-    let snoozed =
-        if hits.is_empty() { Vec::new() } else { snoozes::take_snoozed(project, &mut hits) };
+/// Relative paths start at `cwd`, which need not lie in a project.
+pub fn precheck<'a>(
+    project: impl Into<Option<&'a Project>>,
+    cwd: &Path,
+    subjects: &[Subject],
+) -> Result<Precheck> {
+    let judge::Findings { hits, snoozed, warnings } = judge::judge(project.into(), cwd, subjects)?;
     let verdict = match hits.first().map(|hit| hit.action) {
         Some(Action::Block) => Verdict::Block,
         Some(Action::Ask) => Verdict::Ask,
@@ -112,9 +129,10 @@ pub fn rule_problem(rule: &Rule) -> Option<String> {
         (Some(command), _) => {
             CommandRule::parse(command, None).is_none().then_some("starts no program")
         }
-        (None, path) => PathRule::new(path.as_deref().unwrap_or_default()).problem(),
+        (None, path) => PathRule::new(path.as_deref().unwrap_or_default(), false).problem(),
     };
-    problem.map(|problem| format!("the rule `{}` {problem}", text::one_line(pattern(rule), 80)))
+    let problem = problem.map(String::from).or_else(|| ContentRule::of(rule)?.err());
+    problem.map(|problem| format!("the rule `{}` {problem}", text::one_line(&pattern(rule), 80)))
 }
 
 /// "block `npm install`", "ask before a write to `db/**`".
@@ -124,18 +142,30 @@ pub fn describe(rule: &Rule) -> String {
         Action::Ask => "ask before",
         Action::Block => "block",
     };
-    let object = if rule.path.is_some() { "a write to " } else { "" };
+    let object = match (rule.forbidden_content(), &rule.path) {
+        (Some(content), Some(path)) => format!("adding `{content}` to `{path}`"),
+        (Some(content), None) => format!("adding `{content}`"),
+        (None, Some(path)) => format!("a write to `{path}`"),
+        (None, None) => format!("`{}`", pattern(rule)),
+    };
     let unless: Vec<_> = rule.unless.iter().map(|exempt| format!(", unless `{exempt}`")).collect();
-    format!("{verb} {object}`{}`{}", pattern(rule), unless.concat())
+    format!("{verb} {object}{}", unless.concat())
 }
 
-fn pattern(rule: &Rule) -> &str {
-    rule.command.as_deref().or(rule.path.as_deref()).unwrap_or_default()
+/// All that a rule is about.
+fn pattern(rule: &Rule) -> String {
+    let parts = [rule.command.as_deref(), rule.path.as_deref(), rule.forbidden_content()];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// The same while the page keeps its slug and the rule its command or path.
+/// The files that a rule is about. One with content alone is about all.
+fn glob_of(rule: &Rule) -> Option<&str> {
+    rule.path.as_deref().or(rule.forbidden_content().map(|_| "**"))
+}
+
+/// The same while the page keeps its slug and the rule its command, path and content.
 pub fn rule_id(slug: &str, rule: &Rule) -> String {
-    format!("{slug}:{}", short_hash(pattern(rule)))
+    format!("{slug}:{}", short_hash(&pattern(rule)))
 }
 
 pub fn short_hash(text: &str) -> String {

@@ -1,32 +1,108 @@
-//! The files that a patch changes, in unified diffs and in the `*** Begin Patch` format of edit tools.
+//! What a patch does to each file: a unified diff, the `*** Begin Patch` format of edit tools, or
+//! their search-and-replace blocks.
 
-use ctx_plugin_api::payload::patched_files;
+use std::collections::BTreeMap;
 
-const GIT_HEADERS: [&str; 3] = ["rename from ", "rename to ", "copy to "];
+use ctx_plugin_api::payload::patch_header as header;
+
+use super::change::{Change, Replacement};
+
+const GIT_HEADERS: [(&str, Change); 3] = [
+    ("rename from ", Change::Remove),
+    ("rename to ", Change::Unknown),
+    ("copy to ", Change::Unknown),
+];
 
 /// `strip` is the `-p` of `patch`. Without it, only git's `a/` and `b/` are taken off.
-pub fn paths(patch: &str, strip: Option<usize>) -> Vec<String> {
+pub fn changes(patch: &str, strip: Option<usize>) -> BTreeMap<String, Change> {
     let lines: Vec<_> = patch.lines().collect();
-    if lines.iter().any(|line| line.trim() == "*** Begin Patch") {
-        return patched_files(patch).map(String::from).collect();
-    }
-    let mut paths = Vec::new();
-    for (index, line) in lines.iter().enumerate() {
-        let added = lines.get(index + 1).and_then(|next| next.strip_prefix("+++ "));
-        if let Some(path) = GIT_HEADERS.iter().find_map(|header| line.strip_prefix(header)) {
-            paths.push(path.trim().trim_matches('"'));
-        } else if let Some((old, new)) = line.strip_prefix("--- ").zip(added) {
-            paths.extend([old, new].into_iter().filter_map(|name| stripped(name, strip)));
-        } else if let Some(at) =
-            line.starts_with("diff --git ").then(|| line.rfind(" b/")).flatten()
-        {
-            // An empty or binary file has no other header.
-            paths.extend(stripped(&line[at + 1..], strip));
+    let is_envelope = lines.iter().any(|line| header(line).is_some());
+    let found = if is_envelope { in_envelope(&lines) } else { in_diff(&lines, strip) };
+    let mut changes = BTreeMap::new();
+    for (path, change) in found {
+        match (changes.get_mut(path), change) {
+            (Some(Change::Replace(earlier)), Change::Replace(more)) => earlier.extend(more),
+            (Some(_), Change::Unknown) => {}
+            (_, change) => drop(changes.insert(path.to_owned(), change)),
         }
     }
-    paths.sort_unstable();
-    paths.dedup();
-    paths.into_iter().map(String::from).collect()
+    changes
+}
+
+/// For a patch whose file is named apart from it.
+pub fn change_of_one_file(patch: &str) -> Change {
+    let pairs = replacements(patch);
+    if pairs.is_empty() { Change::Unknown } else { Change::Replace(pairs) }
+}
+
+fn replacements(patch: &str) -> Vec<Replacement> {
+    let lines: Vec<_> = patch.lines().collect();
+    let is_marker =
+        |line: &&str, word| line.starts_with(['-', '+', '<', '>']) && line.ends_with(word);
+    if !lines.iter().any(|line| is_marker(line, " SEARCH")) {
+        return hunks(&lines[lines.iter().position(|line| line.starts_with("@@")).unwrap_or(0)..]);
+    }
+    let block = |lines: &[&str]| {
+        let body = &lines[..lines.iter().position(|line| is_marker(line, " REPLACE"))?];
+        let divider = body.iter().position(|line| line.starts_with("==="))?;
+        Some((body[..divider].join("\n"), body[divider + 1..].join("\n")))
+    };
+    lines.split(|line| is_marker(line, " SEARCH")).filter_map(block).collect()
+}
+
+fn in_envelope<'a>(lines: &[&'a str]) -> Vec<(&'a str, Change)> {
+    let mut changes: Vec<(&str, Change)> = Vec::new();
+    for section in lines.chunk_by(|_, next| header(next).is_none()) {
+        let Some((verb, path)) = header(section[0]) else { continue };
+        let pairs = hunks(&section[1..]);
+        let change = match verb {
+            "Add File" => Change::Whole(pairs.into_iter().map(|(_, new)| new).collect()),
+            "Delete File" => Change::Remove,
+            _ => Change::Replace(pairs),
+        };
+        if let Some((_, moved)) = changes.last_mut().filter(|_| verb == "Move to") {
+            *moved = Change::Remove;
+        }
+        changes.push((path, change));
+    }
+    changes
+}
+
+fn in_diff<'a>(lines: &[&'a str], strip: Option<usize>) -> Vec<(&'a str, Change)> {
+    let names_at =
+        |at: usize| lines[at].strip_prefix("--- ").zip(lines.get(at + 1)?.strip_prefix("+++ "));
+    let mut changes = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        if let Some((old, new)) = names_at(at) {
+            let end = (at + 2..lines.len()).find(|next| names_at(*next).is_some());
+            let change = Change::Replace(hunks(&lines[at + 2..end.unwrap_or(lines.len())]));
+            let (old, new) = (stripped(old, strip), stripped(new, strip));
+            changes.extend(old.filter(|_| old != new).map(|old| (old, Change::Remove)));
+            changes.extend(new.map(|new| (new, change)));
+        } else if let Some(name) = line.strip_prefix("diff --git ").and_then(|_| line.rfind(" b/"))
+        {
+            // An empty or binary file has no other header.
+            changes.extend(stripped(&line[name + 1..], strip).map(|path| (path, Change::Unknown)));
+        }
+        for (header, change) in GIT_HEADERS {
+            changes.extend(
+                line.strip_prefix(header).map(|path| (path.trim().trim_matches('"'), change)),
+            );
+        }
+    }
+    changes
+}
+
+/// Each hunk's lines as they were and as they will be.
+fn hunks(lines: &[&str]) -> Vec<Replacement> {
+    let side = |hunk: &[&str], mark: char| -> String {
+        let kept = hunk.iter().filter_map(|line| {
+            if line.is_empty() { Some("") } else { line.strip_prefix([mark, ' ']) }
+        });
+        kept.flat_map(|line| [line, "\n"]).collect()
+    };
+    let hunks = lines.split(|line| line.starts_with("@@"));
+    hunks.map(|hunk| (side(hunk, '-'), side(hunk, '+'))).filter(|(old, new)| old != new).collect()
 }
 
 fn stripped(header: &str, strip: Option<usize>) -> Option<&str> {
@@ -41,6 +117,10 @@ fn stripped(header: &str, strip: Option<usize>) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn paths(patch: &str, strip: Option<usize>) -> Vec<String> {
+        changes(patch, strip).into_keys().collect()
+    }
 
     #[test]
     fn an_envelope_names_both_ends_of_a_move_and_nothing_from_its_content() {

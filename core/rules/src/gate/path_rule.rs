@@ -7,14 +7,15 @@ use ctx_knowledge::page::{PathGlob, Wildcard};
 
 use super::paths::{Extent, Target};
 
-pub struct PathRule<'a> {
-    text: &'a str,
+pub struct PathRule {
+    text: String,
     glob: PathGlob,
 }
 
-impl<'a> PathRule<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, glob: PathGlob::new(text.strip_prefix("~/").unwrap_or(text)) }
+impl PathRule {
+    pub fn new(text: &str, ignores_case: bool) -> Self {
+        let text = if ignores_case { text.to_lowercase() } else { text.into() };
+        Self { glob: PathGlob::new(text.strip_prefix("~/").unwrap_or(&text)), text }
     }
 
     pub fn problem(&self) -> Option<&'static str> {
@@ -41,15 +42,23 @@ impl<'a> PathRule<'a> {
         self.text.starts_with(['/', '~'])
     }
 
-    pub fn is_hit_by(&self, target: &Target, home: Option<&Path>) -> bool {
+    /// The target itself, whatever lies below it.
+    pub fn covers(&self, target: &Target, home: Option<&Path>) -> bool {
+        let is_covered = |path: &str| self.glob.covers(&target.folded(path));
         let is_covered_from = |top: &Path| {
-            target.absolute.strip_prefix(top).is_ok_and(|path| self.glob.covers(&slashed(path)))
+            target.absolute.strip_prefix(top).is_ok_and(|path| is_covered(&slashed(path)))
         };
         match &target.relative {
             _ if self.text.starts_with("~/") => home.is_some_and(is_covered_from),
-            Some(path) => self.glob.covers(path) || self.is_below(path, target),
+            Some(path) => is_covered(path),
             None => self.text.starts_with('/') && is_covered_from(Path::new("/")),
         }
+    }
+
+    pub fn is_hit_by(&self, target: &Target, home: Option<&Path>) -> bool {
+        let inside = target.relative.as_ref().filter(|_| !self.text.starts_with("~/"));
+        self.covers(target, home)
+            || inside.is_some_and(|path| self.is_below(&target.folded(path), target))
     }
 
     /// The write names a folder above what the rule protects, or has wildcards that lead there.
@@ -69,7 +78,9 @@ impl<'a> PathRule<'a> {
             return false;
         }
         let holds_covered_file = || {
-            target.below(None).filter_map(|file| file.relative).any(|file| self.glob.covers(&file))
+            let needle = memchr::memmem::Finder::new(self.needle());
+            let mut files = target.contents().iter();
+            files.any(|file| needle.find(file.as_bytes()).is_some() && self.glob.covers(file))
         };
         match parts.get(fixed.len()..) {
             Some(rest) if !rest.is_empty() => {
@@ -84,6 +95,7 @@ impl<'a> PathRule<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gate::change::Change;
 
     #[test]
     fn a_folder_or_a_wildcard_reaches_the_rules_below_it() {
@@ -96,12 +108,13 @@ mod tests {
             ("db/applied/**", "*", Extent::Tree, false),
             ("*.lock", "node_modules", Extent::Tree, false),
         ] {
-            let target = Target {
-                absolute: Path::new("/nowhere").join(path),
-                relative: Some(path.into()),
-                extent,
-            };
-            assert_eq!(PathRule::new(rule).is_hit_by(&target, None), expected, "{rule} on {path}");
+            let (absolute, change) = (Path::new("/nowhere").join(path), Change::Remove.into());
+            let target = Target::new(absolute, Some(path.into()), extent, change);
+            assert_eq!(
+                PathRule::new(rule, false).is_hit_by(&target, None),
+                expected,
+                "{rule} on {path}"
+            );
         }
     }
 }

@@ -9,9 +9,8 @@ use ctx_knowledge::page::{MAX_PAGE_BYTES, Meta, PagePath, PageType, Rule, Status
 use ctx_knowledge::{Project, store};
 use serde::{Deserialize, Serialize};
 
-use super::changes::{self, Key};
 use super::{Origin, Proposal, apply, parse, with_status};
-use crate::gate;
+use crate::gate::rule_changes::{self, Key};
 
 pub struct Draft {
     pub path: PagePath,
@@ -117,15 +116,21 @@ impl Draft {
         let Ok(proposed) = parse(path, &self.bytes) else {
             return Ok(self.bytes.clone());
         };
-        let bytes =
-            match self.changed_page(current).and_then(|page| Some((page, self.mergeable(page)?))) {
-                Some((page, now)) => {
-                    let rules =
-                        changes::rebased(&self.note.base_rules, &proposed.meta.rules, &now.rules);
-                    apply(path, &changes::taken_from(&Meta { rules, ..proposed.meta }, held), page)?
-                }
-                None => self.bytes.clone(),
-            };
+        let bytes = match self
+            .changed_page(current)
+            .and_then(|page| Some((page, self.mergeable(page)?)))
+        {
+            Some((page, now)) => {
+                let rules =
+                    rule_changes::rebased(&self.note.base_rules, &proposed.meta.rules, &now.rules);
+                apply(
+                    path,
+                    &rule_changes::taken_from(&Meta { rules, ..proposed.meta }, held),
+                    page,
+                )?
+            }
+            None => self.bytes.clone(),
+        };
         match parse(path, &bytes)?.meta.status == Status::Proposed && !held.contains(&Key::Status) {
             true => with_status(path, &bytes, Status::Active),
             false => Ok(bytes),
@@ -137,14 +142,9 @@ impl Draft {
         let (path, file) = (&self.path, file(project, &self.path));
         let page = store::read_bytes(project, path)
             .and_then(|current| parse(path, &self.outcome(current.as_deref())?));
-        let before = catalog
-            .get(path)
-            .and_then(|entry| gate::effective_page(project, entry))
-            .map(|page| page.meta);
+        let before = rule_changes::current(project, catalog, path);
         let (title, changes, problem) = match page {
-            Ok(page) => {
-                (page.title, changes::between(&before.unwrap_or_default(), &page.meta), None)
-            }
+            Ok(page) => (page.title, rule_changes::between(&before, &page.meta), None),
             Err(error) => (path.slug().into(), Vec::new(), Some(error.within("proposal"))),
         };
         let Note { origin, created, .. } = self.note;

@@ -156,10 +156,8 @@ fn reconsider(project: &Project, command: &str, failures: &[Failure]) -> Result<
         alike.filter(|remedy| normalized.as_rule_matches(remedy)).map(|remedy| remedy.line);
     let rule = Rule {
         command: Some(command.into()),
-        path: None,
-        action: Action::Warn,
         unless: Vec::from_iter(unless),
-        reason: None,
+        ..Rule::new(Action::Warn)
     };
     let keys = Edit::default().set("kind", "failure").set("rules", [rule]);
     let writer =

@@ -6,10 +6,10 @@ use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{Meta, PagePath};
 use ctx_knowledge::store::{self, Written};
 
-use super::changes::{self, Key};
 use super::drafts::Draft;
 use super::{Origin, Proposal, apply, parse};
 use crate::gate;
+use crate::gate::rule_changes::{self, Key};
 
 #[derive(Debug)]
 pub struct AgentWrite {
@@ -29,24 +29,14 @@ pub fn write_for_agent(
         let wanted = compose(old)?;
         let after = parse(path, &wanted)?.meta;
         let catalog = Catalog::load(project)?;
-        let effective_page = |path| {
-            catalog
-                .get(path)
-                .and_then(|entry| gate::effective_page(project, entry))
-                .map(|page| page.meta)
-        };
-        let before = effective_page(path).unwrap_or_default();
-        let has_rules = |slug: &str| {
-            let mut named = catalog.entries().iter().filter(|entry| entry.path.slug() == slug);
-            named
-                .any(|entry| effective_page(&entry.path).is_some_and(|meta| !meta.rules.is_empty()))
-        };
-        let held = changes::needing_review(&before, &after, has_rules);
+        let before = rule_changes::current(project, &catalog, path);
+        let has_rules = |slug: &str| rule_changes::has_rules(project, &catalog, slug);
+        let held = rule_changes::needing_review(&before, &after, has_rules);
         if held.is_empty() {
             return Ok(wanted);
         }
         refuse_useless_rules(&before, &after)?;
-        let kept = apply(path, &changes::taken_from(&before, &held), &wanted)?;
+        let kept = apply(path, &rule_changes::taken_from(&before, &held), &wanted)?;
         let (proposed, held) = with_earlier_proposal(project, path, &kept, wanted, held)?;
         draft.insert(Draft::new(path, proposed, Origin::Agent, held, Some(&kept))).save(project)?;
         Ok(kept)
@@ -57,7 +47,8 @@ pub fn write_for_agent(
 
 /// False where a new page with these bytes is sure to be saved whole. It looks at no other page.
 pub fn may_be_held(path: &PagePath, bytes: &[u8]) -> Result<bool> {
-    Ok(!changes::needing_review(&Meta::default(), &parse(path, bytes)?.meta, |_| true).is_empty())
+    Ok(!rule_changes::needing_review(&Meta::default(), &parse(path, bytes)?.meta, |_| true)
+        .is_empty())
 }
 
 fn refuse_useless_rules(before: &Meta, after: &Meta) -> Result<()> {
@@ -80,5 +71,5 @@ fn with_earlier_proposal(
         return Ok((bytes, held));
     };
     waiting.retain(|key| !held.contains(key));
-    Ok((apply(path, &changes::taken_from(&meta, &waiting), &bytes)?, [held, waiting].concat()))
+    Ok((apply(path, &rule_changes::taken_from(&meta, &waiting), &bytes)?, [held, waiting].concat()))
 }

@@ -3,7 +3,6 @@
 //! They come from commands that keep failing (`failures`), from agents that write a rule (`held`), and from shared
 //! pages with `status: proposed`. The first two stay on this machine until they are accepted (`drafts`).
 
-mod changes;
 mod drafts;
 mod failures;
 mod held;
@@ -25,6 +24,8 @@ pub use failures::{Attempt, forget_runs, note_attempt};
 pub use held::{AgentWrite, may_be_held, write_for_agent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::gate::rule_changes;
 
 /// After it, a diff is still right, but may not be the shortest.
 const MAX_DIFF_TIME: Duration = Duration::from_secs(1);
@@ -86,7 +87,7 @@ pub fn list(project: &Project) -> Result<Proposals> {
             path: path.clone(),
             file: project.page_file(path),
             created: page.meta.created,
-            changes: changes::between(
+            changes: rule_changes::between(
                 &Meta::default(),
                 &Meta { status: Status::Active, ..page.meta.clone() },
             ),

@@ -27,7 +27,11 @@ impl NormalizedCommand {
         let is_interpreted =
             |at: usize| at.checked_sub(1).is_some_and(|before| runs[before].interpreter);
         let is_step = |(at, run): &(usize, &Run)| {
-            run.via.is_empty() && !run.piped && !is_interpreted(*at) && !is_incidental(run)
+            run.via.is_empty()
+                && !run.synonym
+                && !run.piped
+                && !is_interpreted(*at)
+                && !is_incidental(run)
         };
         let steps = runs.iter().enumerate().filter(is_step).map(|(_, run)| {
             let settings = run.env.iter().filter(|setting| !setting.contains(char::is_whitespace));

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use ctx_base::Logged;
-use ctx_plugin_api::payload::{self, ToolCall};
+use ctx_plugin_api::payload::{self, Edit, ToolCall};
 use ctx_plugin_api::{json, lines};
 use serde_json::Value;
 
@@ -13,10 +13,11 @@ use super::{Event, as_path};
 /// The record of a call that has just ended is in this much of a transcript's end.
 const RECENT_BYTES: u64 = 256 << 10;
 
-/// Paths are absolute.
+/// `cwd` is the folder that the tool runs in. An edit's `paths` are absolute.
+#[derive(Debug)]
 pub enum Action {
     Shell { command: String, cwd: PathBuf },
-    Edit { paths: Vec<PathBuf> },
+    Edit { edit: Edit, cwd: PathBuf },
 }
 
 pub struct Outcome {
@@ -32,14 +33,16 @@ impl Event<'_> {
     pub fn action(&self, cwd: &Path) -> Option<Action> {
         let workdir = self.fields().workdir.text(self.sent).unwrap_or_default();
         let cwd: PathBuf = cwd.join(as_path(&workdir)).components().collect();
-        Some(
-            match self.fields().tool_call(&self.adapter.manifest.tools, &self.native, self.sent)? {
-                ToolCall::Shell { command } => Action::Shell { command, cwd },
-                ToolCall::Edit { paths } => Action::Edit {
-                    paths: paths.iter().map(|path| cwd.join(as_path(path))).collect(),
-                },
-            },
-        )
+        let call =
+            self.fields().tool_call(&self.adapter.manifest.tools, &self.native, self.sent)?;
+        Some(match call {
+            ToolCall::Shell { command } => Action::Shell { command, cwd },
+            ToolCall::Edit(edit) => {
+                let paths =
+                    edit.paths.iter().map(|path| cwd.join(as_path(&path.to_string_lossy())));
+                Action::Edit { edit: Edit { paths: paths.collect(), ..edit }, cwd }
+            }
+        })
     }
 
     pub fn outcome(&self, cwd: &Path) -> Outcome {

@@ -83,18 +83,29 @@ fn line(page: &Summary, original: impl Fn(&str) -> Original) -> Option<String> {
         parts.push(sentence(reason));
     }
     for action in [Action::Block, Action::Ask, Action::Warn] {
-        parts.extend(instruction(action, "run", &meta.rules, |rule| rule.command.as_deref()));
-        parts.extend(instruction(action, "write", &meta.rules, |rule| rule.path.as_deref()));
+        parts.extend(instruction(action, "run", &meta.rules, |rule| {
+            rule.command.as_deref().map(code)
+        }));
+        parts.extend(instruction(action, "write", &meta.rules, |rule| {
+            rule.path.as_deref().filter(|_| rule.forbidden_content().is_none()).map(code)
+        }));
+        parts.extend(instruction(action, "add", &meta.rules, added_text));
     }
     parts.extend((!paths.is_empty()).then(|| format!("Applies to {paths}.")));
     Some(format!("- {}\n", parts.join(" ")))
+}
+
+fn added_text(rule: &Rule) -> Option<String> {
+    let kind = if rule.content_regex.is_some() { "text that matches " } else { "" };
+    let place = rule.path.as_deref().map(|path| format!(" to {}", code(path))).unwrap_or_default();
+    Some(format!("{kind}{}{place}", code(rule.forbidden_content()?)))
 }
 
 fn instruction(
     action: Action,
     verb: &str,
     rules: &[Rule],
-    object: fn(&Rule) -> Option<&str>,
+    object: fn(&Rule) -> Option<String>,
 ) -> Option<String> {
     let with_exceptions = |rule: &Rule| {
         let exempt: Vec<_> = rule.unless.iter().map(|exempt| code(exempt)).collect();
@@ -103,7 +114,7 @@ fn instruction(
         } else {
             format!(" (except {})", exempt.join(", "))
         };
-        Some(code(object(rule)?) + &except)
+        Some(object(rule)? + &except)
     };
     let objects: Vec<_> =
         rules.iter().filter(|rule| rule.action == action).filter_map(with_exceptions).collect();

@@ -25,6 +25,7 @@ pub struct Call {
     pub rest: Vec<String>,
     /// The folders that it changes to first.
     pub folders: Vec<String>,
+    pub keeps_input: bool,
 }
 
 impl Call {
@@ -41,6 +42,7 @@ impl Call {
         }
         let mut reader = Reader { pending, path: name.clone(), ..Reader::default() };
         reader.call.run.program = name;
+        reader.call.keeps_input = program.as_ref().is_some_and(|program| program.keeps_input);
         reader.enter(program);
         reader.read()
     }

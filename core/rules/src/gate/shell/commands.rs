@@ -4,7 +4,7 @@ use ctx_base::paths::without_dots;
 
 use super::arguments::Call;
 use super::programs::Runs;
-use super::{Shell, Streams, UNKNOWN};
+use super::{Run, Shell, Streams, UNKNOWN};
 
 /// What the grammar leaves in front of a command after `time`, or when it recovers from an error.
 const KEYWORDS: [&str; 5] = ["!", "{", "do", "then", "else"];
@@ -30,9 +30,19 @@ impl Shell<'_> {
             call.run.via = shell.scope.via.clone();
             call.run.piped = streams.piped;
             call.run.output_file = streams.output_file.clone();
+            call.run.cwd = shell.scope.cwd.clone().filter(|_| !shell.scope.elsewhere);
+            for folder in &call.folders {
+                let from = call.run.cwd.take().filter(|_| !folder.contains(UNKNOWN));
+                call.run.cwd = from.map(|from| without_dots(&from.join(folder)));
+            }
+            let has_input = call.keeps_input && (streams.piped || streams.redirected);
+            call.run.input = has_input.then(|| streams.input.clone());
             call.run.interpreter = interprets_file(&call);
-            shell.count_copies(call.run.env.iter().chain(argv).chain(&call.run.output_file));
+            shell.count_copies(
+                call.run.env.iter().chain(argv).chain(&call.run.output_file).chain(&call.run.input),
+            );
             shell.effects.runs.push(call.run.clone());
+            shell.effects.runs.extend(synonym(&call));
             match shell.builtin(&call, streams) {
                 Some(output) => output,
                 None if call.run.harmless.is_empty() => {
@@ -187,6 +197,14 @@ impl Shell<'_> {
         self.scope.variables.extend(outer.map(|outer| ("@".into(), outer)));
         output
     }
+}
+
+/// `bun install lodash` is also `bun add lodash`.
+fn synonym(call: &Call) -> Option<Run> {
+    let subcommand = call.program.with_operands.clone().filter(|_| !call.operands.is_empty())?;
+    let mut run = Run { synonym: true, ..call.run.clone() };
+    run.words.first_mut()?.text = subcommand;
+    Some(run)
 }
 
 fn interprets_file(call: &Call) -> bool {

@@ -1,6 +1,7 @@
 //! `find`, whose arguments are a language of their own.
 
 use super::{Shell, UNKNOWN};
+use crate::gate::change::Change;
 use crate::gate::paths::Extent;
 
 const RUNS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
@@ -36,7 +37,7 @@ impl Shell<'_> {
             found.push(format!("./{below}"));
         }
         if tests.contains(&"-delete") {
-            found.iter().for_each(|path| self.write(path, Extent::File));
+            found.iter().for_each(|path| self.write(path, Extent::File, Change::Remove));
         }
         for argv in commands {
             self.for_each(argv, "{}", found.iter().map(String::as_str));

@@ -1,7 +1,8 @@
 //! Works out what a shell command would run and write, without running it.
 //!
 //! `syntax` parses, `statements` and `words` follow the shell's own rules, and `commands` applies what
-//! `programs.toml` says about each program. Every branch counts as taken.
+//! `programs.toml` says about each program. Every branch counts as taken. `windows` brings PowerShell and
+//! cmd into the same syntax.
 
 mod arguments;
 mod commands;
@@ -9,8 +10,10 @@ mod find;
 mod inline_code;
 mod output;
 pub mod programs;
+mod sed;
 mod statements;
 mod syntax;
+pub mod windows;
 mod words;
 mod writes;
 
@@ -47,6 +50,8 @@ pub struct Effects {
     /// Wrappers come before the commands that they start.
     pub runs: Vec<Run>,
     pub writes: Vec<Write>,
+    /// The text that the command itself puts into files, which it may go on to run or apply.
+    pub files: HashMap<PathBuf, String>,
     /// A limit was reached, so there may be more.
     pub incomplete: bool,
 }
@@ -72,6 +77,14 @@ pub struct Run {
     pub interpreter: bool,
     /// The words as they were given.
     pub argv: Vec<String>,
+    /// It is the run before it, under another name.
+    pub synonym: bool,
+    /// The folder that it runs in, where that is known.
+    #[serde(skip)]
+    pub cwd: Option<PathBuf>,
+    /// What it is given on stdin, for a program whose table entry asks for that.
+    #[serde(skip)]
+    pub input: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -125,7 +138,6 @@ pub fn effects(command: &str, surroundings: &Surroundings) -> Effects {
     let mut shell = Shell {
         surroundings,
         scope: Scope { cwd: surroundings.cwd.clone(), ..Scope::default() },
-        files: HashMap::new(),
         effects: Effects::default(),
         depth: 0,
         steps: 0,
@@ -138,8 +150,6 @@ pub fn effects(command: &str, surroundings: &Surroundings) -> Effects {
 struct Shell<'a> {
     surroundings: &'a Surroundings,
     scope: Scope,
-    /// What the command itself has put into files, in case it goes on to run or apply them.
-    files: HashMap<PathBuf, String>,
     effects: Effects,
     depth: usize,
     steps: usize,
@@ -165,12 +175,14 @@ struct Scope {
 struct Streams {
     input: String,
     piped: bool,
+    /// The input comes from a file or a document.
+    redirected: bool,
     output_file: Option<String>,
 }
 
 impl Streams {
     fn reading(input: impl Into<String>) -> Self {
-        Self { input: input.into(), piped: false, output_file: None }
+        Self { input: input.into(), piped: false, redirected: false, output_file: None }
     }
 
     fn unknown() -> Self {
@@ -232,12 +244,12 @@ impl Shell<'_> {
     }
 
     fn written_text(&self, path: &str) -> Option<String> {
-        self.files.get(&without_dots(&self.locate(path)?)).cloned()
+        self.effects.files.get(&without_dots(&self.locate(path)?)).cloned()
     }
 
     fn remember_text(&mut self, path: &str, text: String) {
         if let Some(path) = self.locate(path) {
-            self.files.insert(without_dots(&path), text);
+            self.effects.files.insert(without_dots(&path), text);
         }
     }
 }

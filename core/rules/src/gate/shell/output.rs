@@ -30,10 +30,7 @@ impl Shell<'_> {
                 streams.input.clone()
             }
             "cat" => operands.iter().map(|file| self.file_text(file)).collect(),
-            "tee" => {
-                operands.iter().for_each(|file| self.remember_text(file, streams.input.clone()));
-                streams.input.clone()
-            }
+            "tee" => streams.input.clone(),
             "ls" if operands.iter().any(|operand| operand.contains('*')) => {
                 lines(operands.iter().cloned())
             }
@@ -49,11 +46,11 @@ impl Shell<'_> {
         }
     }
 
-    /// What this command put into `file`. A patch is also read from disk; scripts are not.
+    /// What this command put into `file`. A patch or a page is also read from disk; scripts are not.
     pub(super) fn file_text(&self, file: &str) -> String {
-        let is_patch = file.ends_with(".patch") || file.ends_with(".diff");
+        let is_read = [".patch", ".diff", ".md"].iter().any(|ending| file.ends_with(ending));
         let known =
-            self.written_text(file).or_else(|| is_patch.then(|| self.saved_text(file)).flatten());
+            self.written_text(file).or_else(|| is_read.then(|| self.saved_text(file)).flatten());
         known.unwrap_or_else(|| UNKNOWN.into())
     }
 

@@ -38,6 +38,7 @@ pub struct Program {
     pub subcommands: Option<BTreeMap<String, Names>>,
     pub default: Option<String>,
     pub implied: Option<String>,
+    pub with_operands: Option<String>,
     pub operands: Option<Operands>,
 
     pub runs: Option<Runs>,
@@ -45,8 +46,10 @@ pub struct Program {
     pub script: Names,
     pub inline: Names,
     pub elsewhere: bool,
+    pub keeps_input: bool,
 
     pub writes: Option<Writes>,
+    pub text: Option<Text>,
     pub when: Names,
     pub recursive: Names,
     pub outputs: Names,
@@ -99,6 +102,15 @@ pub enum Writes {
     Find,
 }
 
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Text {
+    Same,
+    Input,
+    Script,
+    Pair,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
     Nothing,
@@ -138,8 +150,8 @@ impl Program {
         })
     }
 
-    fn writes_files(&self) -> bool {
-        self.writes.is_some() || self.outputs.iter().next().is_some()
+    fn names_paths(&self) -> bool {
+        self.writes.is_some() || self.outputs.iter().chain(self.chdir.iter()).next().is_some()
     }
 }
 
@@ -148,17 +160,17 @@ pub fn base_name(word: &str) -> &str {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let name = name.split_once('@').map_or(name, |(name, _)| name);
     match name.rsplit_once('.') {
-        Some((stem, "exe" | "cmd")) => stem,
+        Some((stem, "exe" | "cmd" | "bat" | "EXE" | "CMD")) => stem,
         Some((stem, minor)) if stem.ends_with(['2', '3']) && minor.parse::<u8>().is_ok() => stem,
         _ => name,
     }
 }
 
-/// The words that can stand for one of the `wanted` programs, or for any that writes files.
-pub fn leading_to(wanted: impl Fn(&str) -> bool, writers: bool) -> BTreeSet<&'static str> {
+/// The words that can stand for one of the `wanted` programs, or for any that writes files or changes folder.
+pub fn leading_to(wanted: impl Fn(&str) -> bool) -> BTreeSet<&'static str> {
     let entries: Vec<_> = all().collect();
     let program = |name: &'static str| name.split(' ').next().unwrap_or(name);
-    let writing = entries.iter().filter(|(_, entry)| writers && entry.writes_files());
+    let writing = entries.iter().filter(|(_, entry)| entry.names_paths());
     let mut words: BTreeSet<_> = writing.map(|(name, _)| program(name)).collect();
     for (name, entry) in &entries {
         if entry.alias.iter().next().is_some_and(|real| wanted(real) || words.contains(real)) {

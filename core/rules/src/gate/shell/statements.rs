@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use super::syntax::{HERE_DOCUMENT, HERE_STRING, Script, children, field, named_children};
-use super::{MAX_BYTES, Shell, Streams, UNKNOWN};
+use super::{MAX_BYTES, Shell, Streams, UNKNOWN, windows};
+use crate::gate::change::Change;
 use crate::gate::paths::Extent;
 
 /// What the redirections of one statement come to.
@@ -17,6 +18,21 @@ struct Redirected {
 
 impl Shell<'_> {
     pub(super) fn script(&mut self, source: &str, streams: &Streams) -> String {
+        match (source.len() <= MAX_BYTES).then(|| windows::translate(source)).flatten() {
+            Some(line) if line.is_certain => return self.bash(&line.bash, streams),
+            // Read both ways. The programs are the same in each, and only the paths differ.
+            Some(line) => {
+                let (runs, files) = (self.effects.runs.len(), self.effects.files.clone());
+                self.subshell(|shell| shell.bash(&line.bash, streams));
+                self.effects.runs.truncate(runs);
+                self.effects.files = files;
+            }
+            None => {}
+        }
+        self.bash(source, streams)
+    }
+
+    fn bash(&mut self, source: &str, streams: &Streams) -> String {
         self.with_parsed(source, |shell, script| {
             shell.statement(script, script.tree.root_node(), &[], streams)
         })
@@ -225,12 +241,19 @@ impl Shell<'_> {
         for redirect in redirects {
             self.redirect(script, *redirect, &mut redirected);
         }
+        // The file is opened before the command runs, and that may be a `cd`.
+        let output = redirected.output.map(|(file, appends)| {
+            (
+                self.locate(&file)
+                    .map_or(UNKNOWN.into(), |path| path.to_string_lossy().into_owned()),
+                appends,
+            )
+        });
         let printed = work(self, redirected.arguments, &redirected.streams);
-        let Some((file, appends)) = redirected.output else {
+        let Some((file, appends)) = output else {
             return printed;
         };
-        let earlier = self.written_text(&file).filter(|_| appends).unwrap_or_default();
-        self.remember_text(&file, earlier + &printed);
+        self.write_text(&file, printed, appends);
         String::new()
     }
 
@@ -247,11 +270,13 @@ impl Shell<'_> {
             operator.ends_with('-') || operator.ends_with('&') && target.parse::<u32>().is_ok();
 
         if operator.contains('>') && !duplicates {
-            self.write(&target, Extent::File);
-            if matches!(descriptor, "" | "1") {
+            let without_output = if matches!(descriptor, "" | "1") {
                 redirected.streams.output_file = Some(target.clone());
-                redirected.output = Some((target, operator.ends_with(">>")));
-            }
+                redirected.output.replace((target, operator.ends_with(">>"))).map(|(file, _)| file)
+            } else {
+                Some(target)
+            };
+            without_output.inspect(|file| self.write(file, Extent::File, Change::Unknown));
         } else if operator == "<" {
             let document = target.parse().ok().and_then(|index: usize| script.documents.get(index));
             let text = match (descriptor, document) {
@@ -260,9 +285,11 @@ impl Shell<'_> {
                     self.expand_document(&document.body)
                 }
                 (HERE_DOCUMENT, Some(document)) => document.body.clone(),
+                _ if target == "/dev/null" => String::new(),
                 _ => self.file_text(&target),
             };
             (redirected.streams.input, redirected.streams.piped) = (text, false);
+            redirected.streams.redirected = true;
         }
         for argument in arguments {
             redirected.arguments.extend(self.fields(script, *argument));

@@ -89,7 +89,7 @@ impl Shell<'_> {
             }
             "process_substitution" => {
                 let output = shell.statement(script, node, &[], &Streams::unknown());
-                let file = format!("/dev/fd/{}", shell.files.len());
+                let file = format!("/dev/fd/{}", shell.effects.files.len());
                 shell.remember_text(&file, output);
                 file
             }

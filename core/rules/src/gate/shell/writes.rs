@@ -1,18 +1,41 @@
 //! Which of a program's arguments name files that it changes.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::arguments::Call;
-use super::programs::Writes;
-use super::{Shell, Streams, UNKNOWN, inline_code};
+use super::programs::{Text, Writes};
+use super::{Shell, Streams, UNKNOWN, inline_code, sed};
+use crate::gate::change::Change;
 use crate::gate::patch;
 use crate::gate::paths::{Extent, Write};
 
 impl Shell<'_> {
-    pub(super) fn write(&mut self, path: &str, extent: Extent) {
+    pub(super) fn write(&mut self, path: &str, extent: Extent, change: impl Into<Rc<Change>>) {
         if let Some(path) = self.locate_within_limit(path) {
-            self.effects.writes.push(Write { path, extent, wildcards: true });
+            self.effects.writes.push(Write {
+                path,
+                extent,
+                wildcards: true,
+                change: change.into(),
+            });
         }
+    }
+
+    /// Several writes to one file add up to one text.
+    pub(super) fn write_text(&mut self, file: &str, text: String, appends: bool) {
+        let earlier = self.written_text(file).filter(|_| appends);
+        let was_emptied = earlier.is_some() && {
+            let path = self.locate(file);
+            let last = self.effects.writes.iter().rfind(|write| Some(&write.path) == path.as_ref());
+            last.is_some_and(|write| matches!(*write.change, Change::Whole(_)))
+        };
+        let text = earlier.unwrap_or_default() + &text;
+        self.count_copies([&text]);
+        self.remember_text(file, text.clone());
+        let change =
+            if appends && !was_emptied { Change::Append(text) } else { Change::Whole(text) };
+        self.write(file, Extent::File, change);
     }
 
     pub(super) fn record_writes(&mut self, call: &Call, streams: &Streams) {
@@ -47,11 +70,32 @@ impl Shell<'_> {
             Writes::Pathspecs => return self.pathspecs(call),
             Writes::Patch => return self.patch(call, streams),
             Writes::Here if call.values(&program.inline).next().is_none() => {
-                return self.write(&format!("./{UNKNOWN}"), extent);
+                return self.write(&format!("./{UNKNOWN}"), extent, Change::Unknown);
             }
             Writes::Here | Writes::Find => return,
         };
-        paths.iter().for_each(|path| self.write(path, extent));
+        let change = Rc::new(match program.text {
+            _ if writes == Writes::Remove => Change::Remove,
+            None => Change::Unknown,
+            Some(Text::Same) => Change::Same,
+            Some(Text::Input) => {
+                let appends = call.run.has("--append");
+                return paths
+                    .iter()
+                    .for_each(|path| self.write_text(path, streams.input.clone(), appends));
+            }
+            Some(Text::Script) => {
+                let first = operands.first().copied().filter(|_| !call.has_any(&program.inline));
+                let scripts = call.values(&program.inline).chain(first);
+                Change::Substitute(scripts.flat_map(sed::substitutions).collect())
+            }
+            Some(Text::Pair) => {
+                let [old, new] =
+                    [0, 1].map(|at| call.operands.get(at).cloned().unwrap_or_default());
+                Change::Substitute(vec![(old, new)])
+            }
+        });
+        paths.iter().for_each(|path| self.write(path, extent, change.clone()));
     }
 
     /// An entry is a flag, `flag:condition`, or the start of an operand such as `of=`.
@@ -60,7 +104,7 @@ impl Shell<'_> {
             let (flag, condition) = entry.split_once(':').unwrap_or((entry, entry));
             let operands = call.operands.iter().filter_map(|operand| operand.strip_prefix(entry));
             for path in call.run.values(flag).filter(|_| call.run.has(condition)).chain(operands) {
-                self.write(path, Extent::File);
+                self.write(path, Extent::File, Change::Unknown);
             }
         }
     }
@@ -68,7 +112,7 @@ impl Shell<'_> {
     fn new_folders(&mut self, folders: &[&str]) {
         for folder in folders {
             if !self.locate(folder).is_some_and(|folder| folder.is_dir()) {
-                self.write(folder, Extent::File);
+                self.write(folder, Extent::File, Change::Same);
             }
         }
     }
@@ -80,8 +124,9 @@ impl Shell<'_> {
             (None, Some(file)) if file != "-" => self.written_text(file).unwrap_or_default(),
             (None, _) => streams.input.clone(),
         };
+        let change = Rc::new(Change::Code(code.clone()));
         for path in inline_code::written_files(&code) {
-            self.write(path, Extent::File);
+            self.write(path, Extent::File, change.clone());
         }
     }
 
@@ -93,27 +138,35 @@ impl Shell<'_> {
             _ => return,
         };
         if removes_sources || call.run.has("--remove-source-files") {
-            sources.iter().for_each(|source| self.write(source, Extent::Tree));
+            sources.iter().for_each(|source| self.write(source, Extent::Tree, Change::Remove));
         }
         let into_folder = folder.is_some()
             || sources.len() > 1
             || target.ends_with('/')
             || self.locate(target).is_some_and(|target| target.is_dir());
         if !into_folder || call.run.has("--no-target-directory") {
-            return self.write(target, Extent::File);
+            return self.write(target, Extent::File, self.copy_of(sources.first().unwrap_or(&"")));
         }
         for source in sources {
             let copies_content =
                 source.ends_with("/.") || source.ends_with('/') && call.run.program == "rsync";
             match Path::new(source).file_name().and_then(|name| name.to_str()) {
-                _ if copies_content && call.run.has("--delete") => self.write(target, Extent::Tree),
+                _ if copies_content && call.run.has("--delete") => {
+                    self.write(target, Extent::Tree, Change::Unknown)
+                }
                 // A wildcard stands for the sources' names, not for what the target already holds.
                 Some(name) if !copies_content => {
-                    self.write(&format!("{target}/{}", name.replace('*', UNKNOWN)), Extent::File)
+                    let path = format!("{target}/{}", name.replace('*', UNKNOWN));
+                    self.write(&path, Extent::File, self.copy_of(source))
                 }
-                _ => self.write(&format!("{target}/{UNKNOWN}"), Extent::File),
+                _ => self.write(&format!("{target}/{UNKNOWN}"), Extent::File, Change::Unknown),
             }
         }
+    }
+
+    fn copy_of(&self, source: &str) -> Change {
+        let written = self.written_text(source).map(Change::Whole);
+        written.or_else(|| self.locate(source).map(Change::CopyOf)).unwrap_or(Change::Unknown)
     }
 
     /// git only touches the files that differ, so `.` is not taken for every file of the project.
@@ -137,18 +190,20 @@ impl Shell<'_> {
             };
             let whole_project = self.locate(&path) == self.surroundings.project;
             if !whole_project {
-                self.write(&path, Extent::Tree);
+                self.write(&path, Extent::Tree, Change::Unknown);
             }
         }
     }
 
     fn patch(&mut self, call: &Call, streams: &Streams) {
         let mut sources: Vec<_> = call.run.values("--input").collect();
-        match (call.run.program.as_str(), call.operands.first()) {
-            ("patch", _) if call.run.has("--output") => return,
-            ("patch", Some(target)) => return self.write(target, Extent::File),
-            _ => sources.extend(call.operands.iter().map(String::as_str)),
+        let mut operands = call.operands.iter().map(String::as_str);
+        let is_patch = call.run.program == "patch";
+        if is_patch && call.run.has("--output") {
+            return;
         }
+        let target = is_patch.then(|| operands.next()).flatten();
+        sources.extend(operands);
         let read = |source: &&str| {
             self.written_text(source)
                 .or_else(|| self.saved_text(source))
@@ -156,8 +211,16 @@ impl Shell<'_> {
         };
         let texts: Vec<_> = sources.iter().map(read).chain([streams.input.clone()]).collect();
         let strip = call.run.values("--strip").next().and_then(|count| count.parse().ok());
-        for path in texts.iter().flat_map(|text| patch::paths(text, strip)) {
-            self.write(&path, Extent::File);
+        let changes: Vec<_> = match target {
+            Some(target) => vec![(target.into(), patch::change_of_one_file(&texts.concat()))],
+            None => texts.iter().flat_map(|text| patch::changes(text, strip)).collect(),
+        };
+        for (path, change) in changes {
+            self.write(
+                &path,
+                Extent::File,
+                if call.run.has("--reverse") { Change::Unknown } else { change },
+            );
         }
     }
 }

@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use ctx_knowledge::page::{Edit, Meta, Rule};
+use ctx_knowledge::Project;
+use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::page::{Edit, Meta, PagePath, Rule};
 use serde::{Deserialize, Serialize};
 
-use crate::gate;
+use super::shell::UNKNOWN;
+use super::{describe, effective_page};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +18,19 @@ pub enum Key {
     Verify,
     Status,
     Supersedes,
+}
+
+/// The keys that a page acts by now. A page that does not exist has none.
+pub fn current(project: &Project, catalog: &Catalog, path: &PagePath) -> Meta {
+    let page = catalog.get(path).and_then(|entry| effective_page(project, entry));
+    page.map(|page| page.meta).unwrap_or_default()
+}
+
+/// A slug that only running a command would reveal may be that of any page.
+pub fn has_rules(project: &Project, catalog: &Catalog, slug: &str) -> bool {
+    let mut named = catalog.entries().iter().filter(|entry| entry.path.slug() == slug);
+    slug.contains(UNKNOWN)
+        || named.any(|entry| !current(project, catalog, &entry.path).rules.is_empty())
 }
 
 /// The keys whose change would add or remove a rule or a verify command. `has_rules` knows the other pages.
@@ -60,8 +76,8 @@ pub fn between(before: &Meta, after: &Meta) -> Vec<String> {
     let rules = |meta: &Meta| if meta.status.holds() { meta.rules.clone() } else { Vec::new() };
     let (old, new) = (rules(before), rules(after));
     let mut lines: Vec<_> =
-        missing(&old, &new).map(|rule| format!("remove rule: {}", gate::describe(rule))).collect();
-    lines.extend(missing(&new, &old).map(|rule| format!("add rule: {}", gate::describe(rule))));
+        missing(&old, &new).map(|rule| format!("remove rule: {}", describe(rule))).collect();
+    lines.extend(missing(&new, &old).map(|rule| format!("add rule: {}", describe(rule))));
     if before.verify != after.verify {
         lines.push(after.verify.as_ref().map_or("remove the verify command".into(), |command| {
             format!("set verify: `{command}`")
