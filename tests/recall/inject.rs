@@ -266,6 +266,18 @@ fn a_page_imported_from_a_file_that_the_agent_reads_is_not_given_to_it() {
 }
 
 #[test]
+fn a_start_leaves_out_the_pages_that_were_rendered_into_the_agents_instructions() {
+    let ana = shop();
+    ana.write("CLAUDE.md", "# Notes\n");
+    ana.ctx(&["render"]).ok();
+    let talk = claude(&ana, "s");
+    let given = talk.start("startup");
+    assert!(given.contains("(prices, ") && !given.contains("pnpm"), "{given}");
+    ana.ctx(&["challenge", "pnpm", "we moved to bun"]).ok();
+    assert!(talk.start("startup").contains("we moved to bun"));
+}
+
+#[test]
 fn a_prompt_sees_a_hand_edit_a_named_file_and_other_scripts() {
     let ana = shop();
     let talk = claude(&ana, "s");

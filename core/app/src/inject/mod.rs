@@ -76,7 +76,7 @@ impl<'a> Recipient<'a> {
     /// False for a page that only repeats a file which this agent reads by itself.
     fn needs(&self, page: &Summary) -> bool {
         let is_read =
-            |file: &String| instructions::include(self.instructions, self.project.checkout(), file);
+            |file: &String| instructions::loads(self.instructions, self.project.checkout(), file);
         !page.meta.imported_from.as_ref().is_some_and(is_read)
     }
 

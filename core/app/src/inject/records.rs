@@ -51,7 +51,9 @@ pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>>
         let started = journal.started_at(session)?;
         for kind in &kinds {
             let given = journal.injected_pages(session, kind.name())?;
-            found.retain(|record| !given.contains(&record.card.path));
+            found.retain(|record| {
+                given.iter().all(|path| path.split('/').nth(1) != Some(&record.card.slug))
+            });
         }
         found.retain(|record| !is_own_commit(project, &record.card, started));
     }

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use ctx_base::{Logged, Result, files, text};
+use ctx_knowledge::catalog::Summary;
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::recall::start;
 
 use super::switches::Kind;
-use super::{Recipient, best_effort, handoff, reason, reminder, upkeep};
+use super::{Recipient, best_effort, handoff, instructions, reason, reminder, upkeep};
 
 const PREFACE: &str = include_str!("../../../../templates/recall/start.md");
 
@@ -33,7 +34,7 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
     if let (Some(journal), Start::New | Start::Cleared | Start::Compacted) = (&journal, start) {
         best_effort(journal.note_compaction(recipient.session))?;
     }
-    let mut parts = Vec::new();
+    let (mut parts, is_small) = (Vec::new(), start::is_small(recipient.project));
     if let Some(journal) = &journal
         && recipient.wants(Kind::Handoff)?
     {
@@ -48,10 +49,9 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
             .saturating_sub(instruction.len() + PREFACE.len())
             .min(project.config()?.brief_chars);
         let folder = project.relative(recipient.folder, ".".as_ref()).unwrap_or_default();
-        let brief = start::brief(project, &folder, budget, |page| recipient.needs(page))?;
-        if !start::is_small(project) {
-            upkeep::reindex_in_background(project).logged();
-        }
+        let known = instructions::loaded_text(recipient.instructions, project.checkout());
+        let wanted = |page: &Summary| recipient.needs(page) && !is_rendered(page, &known);
+        let brief = start::brief(project, &folder, budget, is_small, wanted)?;
         let pages = (!brief.pages.is_empty()).then(|| [PREFACE, &brief.text].concat());
         let text = instruction.to_owned() + &pages.unwrap_or_default();
         if !text.is_empty() {
@@ -65,8 +65,19 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
         }
         texts.push(text);
     }
-    upkeep::index_records(recipient);
+    if is_small {
+        upkeep::index_records(recipient);
+    } else {
+        upkeep::reindex_in_background(recipient.project).logged();
+    }
     Ok((!texts.is_empty()).then(|| texts.join("\n")))
+}
+
+/// Whether `ctx render` has put the page into these instructions. They do not show a challenge.
+fn is_rendered(page: &Summary, instructions: &str) -> bool {
+    let title = page.title.replace('`', "'");
+    page.meta.challenge.is_none()
+        && instructions.contains(&format!("\n- {}.", title.trim_end_matches('.')))
 }
 
 /// For an agent that tells of a compaction but takes no text then: its next prompt carries it.

@@ -29,11 +29,12 @@ const SMALL_INDEX_BYTES: u64 = 200_000;
 type Pages = Vec<(PagePath, Summary)>;
 
 /// `folder` is where the agent started, relative to the project. Pages that are not `wanted` are
-/// left out, and not counted.
+/// left out, and not counted. In a project that [`is_small`], freshness is judged on the spot.
 pub fn brief(
     project: &Project,
     folder: &str,
     budget: usize,
+    is_small: bool,
     wanted: impl Fn(&Summary) -> bool,
 ) -> Result<Brief> {
     let table = Table::open(project, &TABLE)?;
@@ -44,7 +45,7 @@ pub fn brief(
     let mut seen = HashSet::new();
     let pages = near.chain(best.into_iter().map(|page| (page, "is in force".to_owned())));
     let pages = pages.filter(|((path, _), _)| seen.insert(path.clone()));
-    let saved = (!is_small(project)).then(|| StalePages::load(project));
+    let saved = (!is_small).then(|| StalePages::load(project));
     let mut freshness = Freshness::new(project);
     let notes = pages.map(|((path, summary), why)| match &saved {
         Some(saved) => Note {

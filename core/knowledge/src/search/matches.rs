@@ -7,7 +7,7 @@ use ctx_base::Result;
 
 use super::document::Class;
 use super::index::{Index, Size, Term, damaged};
-use super::postings::Posting;
+use super::postings::{List, Posting};
 use super::query::{Phrase, Query};
 
 pub struct Matches<'a> {
@@ -47,9 +47,21 @@ impl<'a> Matches<'a> {
         counts: fn(Class) -> bool,
     ) -> Result<Self> {
         let documents = sizes.iter().filter(|size| counts(size.class)).count();
-        let mut having = vec![0; terms.len()];
-        let matches = Self { query, sizes, having: Vec::new(), documents, index, terms, counts };
-        matches.visit(|term, _| having[term] += 1)?;
+        let mut matches =
+            Self { query, sizes, having: vec![0; terms.len()], documents, index, terms, counts };
+        // Where few documents count, such as the pages among the turns, only their postings are kept.
+        let narrows = documents < sizes.len() / 4;
+        let (mut having, mut kept) =
+            (matches.having.clone(), vec![List::default(); matches.terms.len()]);
+        matches.visit(|term, posting| {
+            having[term] += 1;
+            if narrows {
+                kept[term].push(posting);
+            }
+        })?;
+        for (term, list) in matches.terms.iter_mut().zip(kept).filter(|_| narrows) {
+            *term = term.take().map(|term| Term { list, ..term });
+        }
         Ok(Self { having, ..matches })
     }
 

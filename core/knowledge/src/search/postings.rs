@@ -11,7 +11,7 @@ pub struct Posting {
 }
 
 /// For each document: how many were passed over before it, and `count * 2 + in_heading`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct List {
     pub bytes: Vec<u8>,
     /// The number after its last document.

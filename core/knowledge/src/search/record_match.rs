@@ -8,14 +8,19 @@ use std::sync::LazyLock;
 use ctx_base::Result;
 
 use super::document::{Card, Class};
-use super::index::{Index, Size};
+use super::index::{self, Index, Size};
 use super::matches::{Matches, inverse_frequency, length_norm, saturate};
+use super::postings::List;
 use super::query::{Query, Term};
 use super::words::Form;
 
 const CANDIDATES: usize = 40;
 /// So many commits and conversations among them are scored in full.
 const SOURCES: usize = 12;
+/// A word is common if this many records have it, and a twentieth of all.
+const COMMON_TERM_RECORDS: usize = 2000;
+/// In the list of a common word.
+const BYTES_PER_POSTING: usize = 2;
 const MAX_RECORDS: usize = 4;
 /// BM25's `k1` and `b`. The average length is fixed, since a turn is ten times as long as a
 /// commit message, and the mix of the two should not move the scale.
@@ -128,11 +133,28 @@ impl<'a> Ranking<'a> {
         wanted: &dyn Fn(&Card) -> bool,
     ) -> Result<Self> {
         let is_record = |class| matches!(class, Class::Turn | Class::Commit);
-        let matches = Matches::new(index, query, index.terms(query)?, sizes, is_record)?;
+        // Words that thousands of records have would take nearly all the time, and choose no
+        // candidate. They count only when the candidates are scored in full.
+        let mut terms = index.terms(query)?;
+        let take_if_common = |term: &mut Option<index::Term>| {
+            let list = &mut term.as_mut()?.list;
+            let having = list.bytes.len() / BYTES_PER_POSTING;
+            (having > COMMON_TERM_RECORDS.max(sizes.len() / 20))
+                .then(|| *list = List::default())?;
+            Some(having)
+        };
+        let common: Vec<_> = terms.iter_mut().map(take_if_common).collect();
+        let matches = Matches::new(index, query, terms, sizes, is_record)?;
         let records = matches.documents.max(MIN_COLLECTION_SIZE);
-        let terms = query.terms.iter().zip(&matches.having);
-        let weights: Vec<f32> = terms
-            .map(|(term, having)| weight(term, inverse_frequency(records, (*having).max(1))))
+        let having = common
+            .iter()
+            .zip(&matches.having)
+            .map(|(common, having)| common.unwrap_or(*having).clamp(1, records));
+        let weights: Vec<f32> = query
+            .terms
+            .iter()
+            .zip(having)
+            .map(|(term, having)| weight(term, inverse_frequency(records, having)))
             .collect();
         let curve = |count: u32, words: u32| {
             saturate(count as f32 / length_norm(words as f32 / AVERAGE_WORDS, BM25.1), BM25.0)
