@@ -118,7 +118,11 @@ pub fn import(
 ) -> Result<Imported> {
     let sources = capture::chosen_sources(registry, agent, files)?;
     let total = sources.iter().map(|source| source.bytes).sum();
-    capture::import(project, &sources, dry_run, |bytes| progress(bytes, total))
+    let imported = capture::import(project, &sources, dry_run, |bytes| progress(bytes, total))?;
+    if !dry_run {
+        crate::inject::upkeep::index_records(project, "");
+    }
+    Ok(imported)
 }
 
 /// Deletes conversations so that no file of the journal holds their text.

@@ -16,7 +16,6 @@ use std::path::Path;
 use ctx_base::Result;
 use ctx_base::time::Time;
 use ctx_knowledge::Project;
-use ctx_knowledge::catalog::Summary;
 use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
 use ctx_knowledge::recall::note::Note;
 use ctx_plugin_api::wiring::Instructions;
@@ -73,13 +72,6 @@ impl<'a> Recipient<'a> {
         Ok(self.budget > 0 && kind.is_on(self.project.config()?.inject))
     }
 
-    /// False for a page that only repeats a file which this agent reads by itself.
-    fn needs(&self, page: &Summary) -> bool {
-        let is_read =
-            |file: &String| instructions::loads(self.instructions, self.project.checkout(), file);
-        !page.meta.imported_from.as_ref().is_some_and(is_read)
-    }
-
     fn record(
         &self,
         journal: &Journal,
@@ -102,7 +94,7 @@ impl<'a> Recipient<'a> {
 pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>> {
     let pages = pages::for_prompt(recipient, prompt)?;
     let used = pages.as_ref().map_or(0, |text| text.len() + 1);
-    upkeep::index_records(recipient);
+    upkeep::index_records_for(recipient);
     let records = records::for_prompt(&recipient.after(used), prompt)?;
     Ok(pages.into_iter().chain(records).reduce(|pages, records| format!("{pages}\n{records}")))
 }

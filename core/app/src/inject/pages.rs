@@ -8,6 +8,7 @@ use ctx_knowledge::recall::governing;
 use ctx_knowledge::recall::note::Note;
 use ctx_knowledge::{Project, search, store};
 
+use super::instructions::Loaded;
 use super::switches::Kind;
 use super::{Recipient, reason};
 
@@ -53,7 +54,8 @@ pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>>
     if !recipient.wants(Kind::Prompt)? {
         return Ok(None);
     }
-    let notes = pages_for_prompt(recipient.project, prompt, &|page| recipient.needs(page))?;
+    let loaded = Loaded::new(recipient);
+    let notes = pages_for_prompt(recipient.project, prompt, &|page| !loaded.has_source_of(page))?;
     if notes.is_empty() {
         return Ok(None);
     }
@@ -79,6 +81,7 @@ pub fn before_edit(recipient: &Recipient, files: &[String]) -> Result<Option<Str
         return Ok(None);
     }
     let journal = Journal::open(recipient.project)?;
+    let loaded = Loaded::new(recipient);
     // One transaction, since an agent makes several edits at once.
     journal.write(|_| {
         let given = journal.injected_pages(recipient.session, Kind::Edit.name())?;
@@ -86,7 +89,7 @@ pub fn before_edit(recipient: &Recipient, files: &[String]) -> Result<Option<Str
         let mut unread = governing.iter();
         let notes = unread.by_ref().filter_map(|found| {
             read_note(recipient.project, &found.page, governs(found), None, &|page| {
-                recipient.needs(page)
+                !loaded.has_source_of(page)
             })
         });
         let notes: Vec<Note> = notes.take(MAX_FOR_EDIT).collect();

@@ -8,8 +8,9 @@ use ctx_knowledge::catalog::Summary;
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::recall::start;
 
+use super::instructions::Loaded;
 use super::switches::Kind;
-use super::{Recipient, best_effort, handoff, instructions, reason, reminder, upkeep};
+use super::{Recipient, best_effort, handoff, reason, reminder, upkeep};
 
 const PREFACE: &str = include_str!("../../../../templates/recall/start.md");
 
@@ -49,8 +50,8 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
             .saturating_sub(instruction.len() + PREFACE.len())
             .min(project.config()?.brief_chars);
         let folder = project.relative(recipient.folder, ".".as_ref()).unwrap_or_default();
-        let known = instructions::loaded_text(recipient.instructions, project.checkout());
-        let wanted = |page: &Summary| recipient.needs(page) && !is_rendered(page, &known);
+        let loaded = Loaded::new(recipient);
+        let wanted = |page: &Summary| !loaded.has_source_of(page) && !loaded.has_summary_of(page);
         let brief = start::brief(project, &folder, budget, is_small, wanted)?;
         let pages = (!brief.pages.is_empty()).then(|| [PREFACE, &brief.text].concat());
         let text = instruction.to_owned() + &pages.unwrap_or_default();
@@ -66,18 +67,11 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
         texts.push(text);
     }
     if is_small {
-        upkeep::index_records(recipient);
+        upkeep::index_records_for(recipient);
     } else {
         upkeep::reindex_in_background(recipient.project).logged();
     }
     Ok((!texts.is_empty()).then(|| texts.join("\n")))
-}
-
-/// Whether `ctx render` has put the page into these instructions. They do not show a challenge.
-fn is_rendered(page: &Summary, instructions: &str) -> bool {
-    let title = page.title.replace('`', "'");
-    page.meta.challenge.is_none()
-        && instructions.contains(&format!("\n- {}.", title.trim_end_matches('.')))
 }
 
 /// For an agent that tells of a compaction but takes no text then: its next prompt carries it.

@@ -43,15 +43,20 @@ pub fn catch_up(project: &Project) -> Result<()> {
     }
 }
 
-/// Indexes the turns and commits that are new, or leaves them to the background if they are many.
-pub(super) fn index_records(recipient: &Recipient) {
-    let project = recipient.project;
+pub(super) fn index_records_for(recipient: &Recipient) {
     let is_wanted = |kind| recipient.wants(kind).unwrap_or(false);
     // Among many pages, the background is started in any case.
     if (is_wanted(Kind::Conversation) || is_wanted(Kind::Commit))
-        && !search::has_many_pages(project)
-        && search::index_new_records(project, recipient.session).logged() != Some(true)
+        && !search::has_many_pages(recipient.project)
     {
+        index_records(recipient.project, recipient.session);
+    }
+}
+
+/// Indexes the new commits, and the new turns of conversations other than `own`. If they are many,
+/// that is left to the background.
+pub fn index_records(project: &Project, own: &str) {
+    if search::index_new_records(project, own).logged() != Some(true) {
         reindex_in_background(project).logged();
     }
 }

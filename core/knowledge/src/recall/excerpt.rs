@@ -11,6 +11,8 @@ const MAX_PASSAGE_BYTES: usize = 1200;
 const CARRY: (f32, f32) = (0.85, 0.5);
 /// A turn below this is on another subject.
 const MIN_RELEVANCE: f32 = 0.15;
+/// Most decisions are in the few sentences that the user typed, and not in the answers around them.
+const TYPED_WEIGHT: f32 = 4.0;
 const USER: &str = "User: ";
 const GAP: &str = "[…]\n";
 /// Words with which people state a decision or its reason.
@@ -44,6 +46,8 @@ struct Passage<'a> {
     /// For each of the prompt's words, whether it is here.
     has: Vec<bool>,
     cues: usize,
+    /// It is a whole message of the user, and so no part of a pasted plan or log.
+    is_typed: bool,
 }
 
 /// Whole messages and paragraphs in their order, within `budget` bytes. `words` are the stems that
@@ -109,7 +113,8 @@ fn passages<'a>(
                 let plain = text.to_lowercase().replace('_', "");
                 let has = words.iter().map(|(stem, _)| plain.contains(stem.trim_end_matches('i')));
                 let cues = CUES.iter().filter(|cue| plain.contains(*cue)).count();
-                Passage { turn, speaker, text, has: has.collect(), cues }
+                let is_typed = speaker == USER && text.len() == message.trim().len();
+                Passage { turn, speaker, text, has: has.collect(), cues, is_typed }
             },
         )
     });
@@ -161,10 +166,10 @@ fn values(passages: &[Passage], words: &[(String, f32)]) -> Vec<f32> {
     let value = |passage: &Passage| match relevance[passage.turn] / best {
         near if near < MIN_RELEVANCE => 0.0,
         near => {
-            let decides = passage.cues.min(3)
-                + usize::from(passage.speaker == USER)
-                + usize::from(passage.turn + 1 == turns);
-            (near + share(std::slice::from_ref(passage))) * (1.0 + 0.5 * decides as f32)
+            let hints = passage.cues.min(3) + usize::from(passage.turn + 1 == turns);
+            let weight =
+                if passage.is_typed { TYPED_WEIGHT } else { 1.0 } * (1.0 + 0.5 * hints as f32);
+            weight * (near + share(std::slice::from_ref(passage)))
         }
     };
     passages.iter().map(value).collect()

@@ -34,7 +34,7 @@ const GROWTH_PER_HEADING_WORD: f32 = 0.008;
 const BM25: (f32, f32) = (2.5, 0.75);
 const HEADING_COUNT: f32 = 3.0;
 /// The score needed, and how it grows with the prompt's length.
-const SCORE_NEEDED: (f32, f32) = (1.3, 0.9);
+const SCORE_NEEDED: (f32, f32) = (1.45, 0.9);
 /// Among many pages some always score well, so a page must also beat the fifth by this factor.
 const MARGIN: f32 = 1.5;
 
