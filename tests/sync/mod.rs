@@ -8,6 +8,8 @@ mod handshakes;
 mod harness;
 mod history;
 mod merging;
+#[cfg(unix)]
+mod outbox;
 mod privacy;
 mod purge;
 mod removing;

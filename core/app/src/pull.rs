@@ -14,6 +14,19 @@ use ctx_rules::gate;
 use crate::sharing::{self, arrivals};
 
 pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
+    let mut document = pull_branch(project, request)?;
+    document.warnings.extend(sync::outbox_warning(project));
+    Ok(document)
+}
+
+/// Also takes the pages that came back on a branch of the code.
+pub fn pull_with_outbox(project: &Project, request: &PullRequest) -> Result<PullDoc> {
+    let mut document = pull_branch(project, request)?;
+    sync::empty_outbox(project, &mut document);
+    Ok(document)
+}
+
+fn pull_branch(project: &Project, request: &PullRequest) -> Result<PullDoc> {
     let mut rules = Vec::new();
     let mut document = sync::pull_observed(project, request, |pages| rules.push(rules_in(pages)))?;
     if let [before, after] = &rules[..] {

@@ -18,6 +18,9 @@ pub struct Args {
     /// Also join the two sides of each conflict, where their edits do not clash
     #[arg(long)]
     merge: bool,
+    /// Also take the pages in .contexo-outbox/, which a cloud agent committed with its code
+    #[arg(long)]
+    outbox: bool,
     /// Contexo's clients pass it, and every pull is a full one
     #[arg(long, hide = true)]
     full: bool,
@@ -33,7 +36,8 @@ impl Args {
             return pull::run_in_background(&project);
         }
         let request = PullRequest { merge: self.merge, may_prompt: cli.is_interactive() };
-        cli.emit(&cli.waiting("Pulling", || pull::pull(&project, &request))?)
+        let pull = if self.outbox { pull::pull_with_outbox } else { pull::pull };
+        cli.emit(&cli.waiting("Pulling", || pull(&project, &request))?)
     }
 }
 
@@ -64,7 +68,9 @@ impl Report for PullDoc {
             };
             [style::good(what), page.path.to_string()]
         });
-        let merged = if self.merged.is_empty() {
+        let carried =
+            listing(&self.from_outbox, |path| [style::good("from the outbox"), path.to_string()]);
+        let merged = if self.merged.is_empty() && self.from_outbox.is_empty() {
             ""
         } else {
             "Merged pages are yours until you run ctx push.\n"
@@ -83,7 +89,7 @@ impl Report for PullDoc {
             [style::caution(what), change.rule.clone(), style::dim(change.page.slug())]
         });
         format!(
-            "{heading}\n{written}{removed}{rules}{merged}{}{}",
+            "{heading}\n{written}{carried}{removed}{rules}{merged}{}{}",
             skips(&self.skipped),
             warnings(&self.warnings)
         )

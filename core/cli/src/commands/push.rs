@@ -40,6 +40,9 @@ pub struct Args {
     /// List what would be sent, and send nothing
     #[arg(long)]
     dry_run: bool,
+    /// Write the pages into .contexo-outbox/, to commit with the code, if you may push only to your own branch
+    #[arg(long)]
+    outbox: bool,
     /// Do not ask before changing pages that the team already has
     #[arg(long, short)]
     yes: bool,
@@ -75,7 +78,12 @@ impl Args {
         if !cli.json && (removes || !batch.is_empty()) && (self.dry_run || !self.no_preview) {
             report::print_text(&self.preview(&guarded.push))?;
             let alters = removes || batch.iter().any(|page| page.kind() == WriteKind::Update);
-            if alters && !self.dry_run && !cli.confirm(self.yes, "Proceed?", false)? {
+            // The outbox changes nothing for the team until someone has reviewed it.
+            if alters
+                && !self.dry_run
+                && !self.outbox
+                && !cli.confirm(self.yes, "Proceed?", false)?
+            {
                 return report::print_text("Nothing was pushed.");
             }
         }
@@ -92,6 +100,7 @@ impl Args {
             page_type: self.page_type,
             message: self.message.clone(),
             dry_run: self.dry_run,
+            outbox: self.outbox,
             allow_secrets: self.allow_secrets,
             may_prompt: cli.is_interactive(),
             ..PushRequest::default()
@@ -148,14 +157,19 @@ impl Report for PushDoc {
 
 /// `pushed` names the pages that went, for a reader who was shown no preview.
 pub fn push_text(push: &PushDoc, pushed: &str) -> String {
-    let (pages, url) =
-        (text::count(push.pushed.len() + push.removed.len(), "page"), &push.server_url);
+    let (pages, url) = (
+        text::count(push.pushed.len() + push.removed.len(), "page"),
+        push.outbox.unwrap_or(&push.server_url),
+    );
     let heading = match push.new_head {
         _ if push.pushed.is_empty() && push.removed.is_empty() => {
             let is_idle = push.skipped.is_empty() && push.conflicts.is_empty();
             if is_idle { "Nothing to push" } else { "Nothing was pushed" }.into()
         }
         _ if push.dry_run => format!("Dry run: {pages} would go to {url}"),
+        _ if push.outbox.is_some() => style::done(format!(
+            "Wrote {pages} to {url}. Commit that folder with your work, and push your branch."
+        )),
         Some(head) => style::done(format!("Pushed {pages} to {url}; HEAD={}", head.short())),
         None => format!("Pushed {pages}"),
     };

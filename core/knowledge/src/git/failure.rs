@@ -77,8 +77,13 @@ pub(super) fn explain(said: &str, address: &Address, signed_in: bool) -> Error {
             error.advise(format!("ctx login --server {server}"))
         }
         (Code::Forbidden, None) => {
-            let (words, command) = Refusal::find(said).unwrap_or(Refusal::Branch).remedy(&remote);
+            let refusal = Refusal::find(said).unwrap_or(Refusal::Branch);
+            let (words, command) = refusal.remedy(&remote);
             error.message = format!("{}. {words}", error.message.trim_end_matches('.'));
+            if matches!(refusal, Refusal::Branch | Refusal::NoWriteAccess) {
+                error.message += ". If you may push only to your own branch, as a cloud agent may, \
+                                  run `ctx push --outbox` and commit what it writes";
+            }
             command.into_iter().fold(error, Error::advise)
         }
         (Code::NotAuthenticated | Code::AuthRejected | Code::Network, _) => {

@@ -53,6 +53,9 @@ pub struct PushDoc {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new_head: Option<Sha>,
     pub pushed: Vec<PushedPage>,
+    /// The folder that `pushed` went to, in place of the remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outbox: Option<&'static str>,
     /// Taken off the branch, after `ctx rm` or `ctx mv`.
     pub removed: Vec<PagePath>,
     /// Those that this push was the first to meet.
@@ -119,6 +122,9 @@ pub struct PullDoc {
     pub adopted: Vec<PageAt>,
     /// Those of `written` that join both sides' edits, and so are still to be pushed.
     pub merged: Vec<MergedPage>,
+    /// Pages that were taken out of the outbox, and are still to be pushed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub from_outbox: Vec<PagePath>,
     /// Pages that a teammate removed, moved or purged.
     pub removed: Vec<RemovedPage>,
     /// The rules that came into force or went out of it.

@@ -32,6 +32,8 @@ pub struct PushRequest {
     pub resolved: Vec<PagePath>,
     pub message: Option<String>,
     pub dry_run: bool,
+    /// Write the pages into the outbox, and send nothing.
+    pub outbox: bool,
     /// Nobody asked for this push, so `paths` only narrows it and names no page.
     pub is_automatic: bool,
     /// For a page that only looks as if it held a secret.

@@ -34,7 +34,10 @@ impl Push {
                 text::count(self.batch.len() + self.removals.len(), "page")
             ),
         };
-        if self.request.dry_run {
+        if self.request.outbox {
+            self.write_to_outbox()?;
+        }
+        if self.request.dry_run || self.request.outbox {
             self.report(None);
             return Ok(self.document);
         }
