@@ -20,7 +20,7 @@ fn every_built_in_adapter_keeps_the_laws() {
         if FULL.contains(&adapter["id"].as_str().unwrap()) {
             assert_eq!(
                 adapter["laws"].as_array().unwrap().len(),
-                7,
+                8,
                 "samples are missing: {adapter}"
             );
         }

@@ -93,7 +93,7 @@ fn a_broken_manifest_is_named_and_leaves_the_others_usable() {
 #[ignore = "needs python3"]
 fn the_skeletons_reader_conforms_and_imports() {
     let ana = with_parrot(&[]);
-    assert!(ana.ctx(&["adapter", "check", "parrot"]).ok().contains("7 laws"));
+    assert!(ana.ctx(&["adapter", "check", "parrot"]).ok().contains("8 laws"));
     ana.json(&["capture", "import"]);
     assert_eq!(captured(&ana), ["parrot: q -> a"]);
 }
@@ -169,7 +169,7 @@ fn a_check_vouches_only_for_what_it_has_tried() {
         ana.ctx(&["adapter", "check", "parrot"])
     };
     assert!(manifest("{comand}").fails().contains("runs nothing"));
-    assert!(!manifest("{command}").ok().contains("sample payloads"));
+    assert!(manifest("{command}").ok().contains("Not tried: \"sample payloads"));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn a_project_gets_its_own_platforms_program_from_npm_and_pnpm() {
         let programs = shell(&person, "find node_modules/@* -name ctx.npm").ok();
         assert!(!programs.contains("win32"), "{who}: {programs}");
         for person in [person.clone(), without_node(&person)] {
-            assert_eq!(shell(&person, "node_modules/.bin/ctx").ok(), "1.0.0\n");
+            assert_eq!(shell(&person, "PATH=$PWD/node_modules/.bin:$PATH ctx").ok(), "1.0.0\n");
         }
     }
 }

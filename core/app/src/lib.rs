@@ -1,6 +1,7 @@
 //! The use cases: one module for each thing that a person, an agent or a hook asks for. Each takes
 //! a request and returns a document, which the CLI, MCP or the dashboard then presents.
 
+pub mod adapter;
 pub mod attention;
 pub mod brief;
 pub mod capture;

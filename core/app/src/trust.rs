@@ -97,8 +97,7 @@ fn runnables(project: &Project, names: &[String]) -> Result<Vec<Runnable>> {
         add("source", name, external::subject(name), runs, external::hash(project, source));
     }
     for adapter in registry::project_adapters(project) {
-        let program = adapter.runs.map(|line| format!(", and from it {line}")).unwrap_or_default();
-        let runs = format!("the hook commands in {}{program}", adapter.folder.display());
+        let runs = format!("from {}:\n{}", adapter.folder.display(), adapter.runs.join("\n"));
         add("adapter", &adapter.id, adapter.subject, runs, adapter.hash);
     }
     if let Some(unknown) = names.iter().find(|name| all.iter().all(|item| item.name != **name)) {

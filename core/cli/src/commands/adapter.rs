@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use ctx_app::adapter::{self, Checked, Created, Listing, Skeleton};
 use ctx_base::{Error, Result};
 use ctx_plugin_api::wiring::Evidence;
 use ctx_runtime::registry::Origin;
-use ctx_runtime::registry::manage::{self, Checked, Created, Listing};
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -19,13 +19,16 @@ pub enum Command {
     #[command(after_help = "Example:\n  ctx adapter list")]
     List,
     /// Write a working adapter to start from
-    #[command(after_help = "Example:\n  ctx adapter new parrot")]
+    #[command(after_help = "Examples:\n  ctx adapter new parrot\n  ctx adapter new wren --plugin")]
     New {
         /// Its id, which --tool will take
         name: String,
         /// Put it in .contexo/adapters/, for the team, and not in your config folder
         #[arg(long)]
         project: bool,
+        /// Start from a plugin script, for an agent that runs no command lines as hooks
+        #[arg(long)]
+        plugin: bool,
         /// Add a transcript reader in Python
         #[arg(long)]
         reader: bool,
@@ -47,13 +50,13 @@ pub enum Command {
 impl Command {
     pub fn run(self, cli: &Cli) -> Result<()> {
         match self {
-            Self::List => cli.emit(&manage::list(&cli.registry())),
-            Self::New { name, project, reader } => {
+            Self::List => cli.emit(&adapter::list(&cli.registry())),
+            Self::New { name, project, plugin, reader } => {
                 let project = project.then(|| cli.project()).transpose()?;
-                cli.emit(&manage::create(&name, project.as_ref(), reader)?)
+                cli.emit(&adapter::create(&name, project.as_ref(), Skeleton { plugin, reader })?)
             }
             Self::Check { names } => {
-                cli.emit(&manage::check(ctx_adapters::ALL, cli.project().ok().as_ref(), &names)?)
+                cli.emit(&adapter::check(ctx_adapters::ALL, cli.project().ok().as_ref(), &names)?)
             }
             Self::Host { library } => std::process::exit(
                 ctx_plugin_host::library::run(&library).map_err(Error::internal)?,
@@ -98,11 +101,10 @@ impl Report for Created {
     fn human(&self) -> String {
         let mut lines = vec![style::done(format!("Created {}", self.folder.display()))];
         lines.extend(self.files.iter().map(style::bullet));
-        lines.push("\nPut your agent's facts into adapter.toml, then run:".into());
-        let trust = (self.origin == Origin::Project).then(|| "ctx trust".to_owned());
-        let steps = trust.into_iter().chain(
-            ["ctx adapter check", "ctx init --tool"].map(|step| format!("{step} {}", self.id)),
-        );
+        lines.push("\nFit these files to your agent, then run:".into());
+        let trust = (self.origin == Origin::Project).then_some("ctx trust");
+        let steps = trust.into_iter().chain(["ctx adapter check", "ctx init --tool"]);
+        let steps = steps.map(|step| format!("{step} {}", self.id));
         lines.extend(steps.map(|step| format!("  {}", style::accent(step))));
         lines.join("\n")
     }
@@ -114,10 +116,13 @@ impl Report for Checked {
     fn human(&self) -> String {
         let mut lines = Vec::new();
         for adapter in &self.adapters {
-            lines.push(style::done(format!("{} keeps {} laws", adapter.id, adapter.laws.len())));
+            let kept = format!("{} keeps {} laws", adapter.id, adapter.laws.len());
+            let untried = adapter.untried.iter().map(|it| format!("\"{}\": {}", it.law, it.why));
+            lines.push(style::done(kept));
             if self.adapters.len() == 1 {
                 lines.extend(adapter.laws.iter().map(|law| style::bullet(law.law)));
             }
+            lines.extend(untried.map(|law| format!("  Not tried: {law}")));
         }
         lines.join("\n")
     }

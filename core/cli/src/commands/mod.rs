@@ -56,7 +56,6 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use ctx_base::Result;
 use ctx_knowledge::sync;
-use ctx_runtime::registry::manage;
 use ctx_server::admin;
 
 use self::wiring::{HOOKS, INSTALL, MCP, UNINSTALL, WiringDoc};
@@ -173,7 +172,7 @@ commands! {
         ];
         Injections(injections::Args) => [ctx_app::inject::report::Injections];
         #[command(subcommand)]
-        Adapter(adapter::Command) => [manage::Listing, manage::Created, manage::Checked];
+        Adapter(adapter::Command) => [ctx_app::adapter::Listing, ctx_app::adapter::Created, ctx_app::adapter::Checked];
         Detach(detach::Args) => [ctx_app::detach::DetachDoc];
     }
     "Team server" {

@@ -1,12 +1,16 @@
 //! What a hook prints.
 
+use ctx_base::Error;
 use ctx_base::placeholders::Placeholders;
-use ctx_plugin_api::events::Answer;
+use ctx_knowledge::Project;
+use ctx_plugin_api::events::{Answer, Moment};
+use ctx_plugin_api::json::strings_in;
 use ctx_plugin_api::wording::INJECTED_TAG;
 use serde_json::Value;
 
-use super::Event;
 use super::sanitize::sanitize;
+use super::{Call, Event};
+use crate::registry;
 
 #[derive(Debug, Default)]
 pub struct Reply {
@@ -14,6 +18,37 @@ pub struct Reply {
     pub stderr: String,
     /// 0, except for a deny to an agent that understands no other.
     pub exit_code: u8,
+}
+
+impl Reply {
+    /// Tells a conversation that starts why its agent is unguarded. Of the untrusted manifest only
+    /// the reply's shape is used, and only if it holds no words of its own.
+    pub fn while_untrusted(project: &Project, call: &Call, why: &Error) -> Option<Self> {
+        let manifest = registry::unchecked(project, &call.adapter)?.manifest;
+        let start =
+            manifest.event(call.event.as_ref()?).filter(|it| it.is == Moment::SessionStart)?;
+        let notice = format!(
+            "Tell the user: {}. They can review and allow it by running `ctx trust {}` themselves.",
+            why.message, call.adapter
+        );
+        let is_only_shape = |template: &&Value| {
+            strings_in(template).iter().all(|text| ["{text}", "{event}"].contains(text))
+        };
+        let template = start.template(&manifest.replies, &Answer::Context(String::new()));
+        Some(match template.filter(is_only_shape).zip(context(&notice, room(start.context))) {
+            Some((template, text)) => Self::filled(template, &start.name, text),
+            None => Self { stderr: notice + "\n", ..Self::default() },
+        })
+    }
+
+    fn filled(template: &Value, event: &str, text: String) -> Self {
+        let stdout =
+            match Placeholders::default().with("event", event).with("text", text).fill(template) {
+                Value::String(plain) => plain + "\n",
+                value => format!("{value}\n"),
+            };
+        Self { stdout, ..Self::default() }
+    }
 }
 
 impl Event<'_> {
@@ -43,14 +78,8 @@ impl Event<'_> {
             }
             (Answer::Nothing, _) => String::new(),
         };
-        let values = Placeholders::default().with("event", &*self.native.name).with("text", text);
         let template = self.native.template(&self.adapter.manifest.replies, answer);
-        let stdout = match template.map(|template| values.fill(template)) {
-            Some(Value::String(plain)) => plain + "\n",
-            Some(value) => format!("{value}\n"),
-            None => String::new(),
-        };
-        Reply { stdout, ..Reply::default() }
+        template.map_or_else(Reply::default, |it| Reply::filled(it, &self.native.name, text))
     }
 }
 

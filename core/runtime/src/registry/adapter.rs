@@ -8,6 +8,7 @@ use std::time::Duration;
 use ctx_base::process::{self, Limits};
 use ctx_base::{Error, Logged, Result, files, system};
 use ctx_knowledge::journal::Conversation;
+use ctx_plugin_api::events::Moment;
 use ctx_plugin_api::protocol::Call;
 use ctx_plugin_api::transcript::{Batch, Reading};
 use ctx_plugin_api::{BuiltIn, Manifest};
@@ -69,14 +70,20 @@ impl Adapter {
     /// Refuses a manifest that fails a conformance check: once wired, it would do nothing or do harm.
     pub(super) fn validated(self) -> Result<Self> {
         let outcomes = self.run_checks(conformance::check_manifest);
-        let breaches: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.breaches).collect();
+        let breaches: Vec<_> =
+            outcomes.into_iter().flat_map(|outcome| outcome.trial.unwrap_or_default()).collect();
         match self.folder.as_ref().filter(|_| !breaches.is_empty()) {
             Some(folder) => Err(invalid_manifest(&self.id, folder, breaches.join("; "))),
             None => Ok(self),
         }
     }
 
-    pub(super) fn run_checks(&self, check: fn(&Subject<'_>) -> Vec<Outcome>) -> Vec<Outcome> {
+    /// Tries every law, which runs the adapter's reader.
+    pub fn try_laws(&self) -> Vec<Outcome> {
+        self.run_checks(conformance::check)
+    }
+
+    fn run_checks(&self, check: fn(&Subject<'_>) -> Vec<Outcome>) -> Vec<Outcome> {
         let read = |reading: &Reading| self.read(reading, Self::TIMEOUT);
         let fixtures = self.folder.as_ref().map(|folder| folder.join("fixtures"));
         check(&Subject {
@@ -96,6 +103,21 @@ impl Adapter {
         own.or_else(|| {
             Some(self.compiled?.files.iter().find(|(known, _)| *known == name)?.1.to_owned())
         })
+    }
+
+    /// What ctx can do with this agent.
+    pub fn capabilities(&self) -> Vec<&'static str> {
+        let Manifest { wiring, events, .. } = &self.manifest;
+        let all = [
+            ("mcp", !wiring.mcp.is_empty()),
+            ("hooks", !wiring.hooks.is_empty()),
+            ("capture", events.iter().any(|event| event.is == Moment::TurnEnd)),
+            ("context", events.iter().any(|event| event.context > 0)),
+            ("deny", events.iter().any(|event| event.deny)),
+            ("ask", events.iter().any(|event| event.ask)),
+            ("history", self.has_reader()),
+        ];
+        all.into_iter().filter_map(|(name, has)| has.then_some(name)).collect()
     }
 
     pub fn has_reader(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Code, Error, Logged, Result, files, system, text};
+use ctx_base::{Code, Error, IoContext, Logged, Result, files, system, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::trust::Trust;
 use ctx_plugin_api::manifest::is_plain_name;
@@ -30,8 +30,8 @@ pub struct ProjectAdapter {
     pub subject: String,
     pub hash: String,
     pub folder: PathBuf,
-    /// The command line or library that it would run, if any.
-    pub runs: Option<String>,
+    /// All that it would run or have the agent run, one line each.
+    pub runs: Vec<String>,
 }
 
 /// The folders that hold adapters: the user's, then the project's.
@@ -53,6 +53,37 @@ pub fn all(project: Option<&Project>) -> Vec<Folder> {
 
 pub fn named(project: Option<&Project>, id: &str) -> Vec<Folder> {
     parent_folders(project).filter_map(|(parent, origin)| Folder::at(&parent, id, origin)).collect()
+}
+
+/// A folder that the user names may be run. A project's own adapter still needs trust.
+pub fn in_folder(built_in: &'static [BuiltIn], folder: &Path) -> Result<Adapter> {
+    let named = std::path::absolute(folder).at(folder)?;
+    let path = system::canonical(folder).at(folder)?;
+    let owner = [&named, &path].into_iter().find_map(|path| {
+        let root = path.ancestors().nth(3)?;
+        Project::open(root)
+            .logged()
+            .filter(|_| path.parent().is_some_and(|home| home.ends_with(".contexo/adapters")))
+    });
+    let id = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    refuse_odd_id(&id)?;
+    let origin = if owner.is_some() { Origin::Project } else { Origin::User };
+    Folder { id, path, origin }.load(built_in, owner.as_ref())
+}
+
+pub fn refuse_odd_id(id: &str) -> Result<()> {
+    if is_plain_name(id) {
+        return Ok(());
+    }
+    Err(Error::usage(format!(
+        "`{id}` cannot name an adapter: use at most 64 letters, digits, `.`, `_` and `-`"
+    )))
+}
+
+/// A project's adapter, trusted or not. Nothing of it may be run or wired.
+pub(crate) fn unchecked(project: &Project, id: &str) -> Option<Adapter> {
+    let folder = named(Some(project), id).pop()?;
+    Adapter::in_folder(id, &folder.path, folder.origin, &[]).logged()
 }
 
 /// The adapters that came with the project, trusted or not.
@@ -80,13 +111,34 @@ impl Folder {
             let pinned = self.for_trust(&adapter.manifest)?;
             if !Trust::load(project)?.allows(&pinned.subject, &pinned.hash) {
                 let message = format!(
-                    "the adapter `{}` came with this project, and is not trusted as it is now",
+                    "the adapter `{}` came with this project and is not trusted as it is now, so ctx \
+                     does not use it to apply the team's rules or to capture",
                     self.id
                 );
-                return Err(Error::new(Code::Untrusted, message).advise("ctx trust"));
+                return Err(
+                    Error::new(Code::Untrusted, message).advise(format!("ctx trust {}", self.id))
+                );
             }
         }
         adapter.validated()
+    }
+
+    fn what_runs(&self, Manifest { wiring, transcripts, headless, .. }: &Manifest) -> Vec<String> {
+        let hooks = wiring.hooks.iter().map(|file| match &file.script {
+            Some(name) => {
+                format!("inside the agent, the script {}", self.path.join(name).display())
+            }
+            None => format!("in the agent, the hook {}", file.entry),
+        });
+        let servers =
+            wiring.mcp.iter().map(|file| format!("in the agent, the MCP server {}", file.entry));
+        let programs = [
+            ("to read transcripts", transcripts.executable.join(" ")),
+            ("to read transcripts, the library", transcripts.library.clone().unwrap_or_default()),
+            ("to run the agent for you", headless.join(" ")),
+        ];
+        let programs = programs.into_iter().filter(|(_, line)| !line.is_empty());
+        hooks.chain(servers).chain(programs.map(|(why, line)| format!("{why}: {line}"))).collect()
     }
 
     fn for_trust(&self, manifest: &Manifest) -> Result<ProjectAdapter> {
@@ -110,13 +162,12 @@ impl Folder {
             let name = file.strip_prefix(&self.path).unwrap_or(&file);
             listing += &format!("{} {name:?}\n", text::sha256(bytes));
         }
-        let command_line = Some(transcripts.executable.join(" ")).filter(|line| !line.is_empty());
         Ok(ProjectAdapter {
             id: self.id.clone(),
             subject: format!("adapter:{}", self.id),
             hash: text::sha256(listing),
             folder: self.path.clone(),
-            runs: command_line.or(transcripts.library.clone()),
+            runs: self.what_runs(manifest),
         })
     }
 }

@@ -4,14 +4,14 @@
 mod adapter;
 mod caller;
 mod folders;
-pub mod manage;
 
 pub use adapter::{Adapter, Origin};
 pub use caller::borrower;
 use ctx_base::{Error, Result};
 use ctx_knowledge::Project;
 use ctx_plugin_api::BuiltIn;
-pub use folders::{ProjectAdapter, project_adapters};
+pub(crate) use folders::unchecked;
+pub use folders::{ProjectAdapter, in_folder, parent_folders, project_adapters, refuse_odd_id};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,7 +29,7 @@ pub struct Problem {
 }
 
 impl Registry {
-    /// Never fails: a invalid_manifest adapter is a problem, and leaves the others usable.
+    /// Never fails: a broken adapter is a problem, and leaves the others usable.
     pub fn load(built_in: &'static [BuiltIn], project: Option<&Project>) -> Self {
         let mut registry = Self { adapters: Vec::new(), problems: Vec::new() };
         let compiled = built_in.iter().map(|entry| (entry.id.to_owned(), Adapter::built_in(entry)));

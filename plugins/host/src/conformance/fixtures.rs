@@ -11,10 +11,12 @@ use ctx_plugin_api::{Manifest, json};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Subject;
+use super::{Subject, Trial};
 use crate::conversation::{Batches, Read, ReadError};
 
 const EXPECTED: &str = ".turns.json";
+const NO_FOLDER: &str = "the samples of a built-in adapter are only in its folder in the source";
+const NO_READER: &str = "the adapter has no transcript reader";
 
 #[derive(Deserialize)]
 struct Sample {
@@ -31,20 +33,44 @@ struct Expected {
     files: Vec<String>,
 }
 
-pub fn payloads(subject: &Subject<'_>) -> Option<Vec<String>> {
-    let samples = fs::read_to_string(subject.fixtures?.join("hooks.jsonl")).ok()?;
-    let lines = (1..).zip(samples.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let is_used = |sample: Sample| subject.manifest.event(&sample.event).is_some();
-    // The skeleton's samples prove nothing about an adapter with other events.
-    lines.clone().find(|(_, line)| json::parse(line.as_bytes()).map_or(true, is_used))?;
-    let breaches = lines.filter_map(|(number, line)| {
-        let breach = match json::parse(line.as_bytes()) {
+pub fn payloads(subject: &Subject<'_>) -> Trial {
+    let breaches = samples(subject)?.into_iter().filter_map(|(number, sample)| {
+        let breach = match sample {
             Ok(sample) => format!("found no {}", missing(subject.manifest, &sample)?),
             Err(error) => error.to_string(),
         };
         Some(format!("hooks.jsonl:{number}: {breach}"))
     });
-    Some(breaches.collect())
+    Ok(breaches.collect())
+}
+
+/// Names the events that [`payloads`] could not try, if it could try others.
+pub fn events_without_samples(subject: &Subject<'_>) -> Option<String> {
+    let samples = samples(subject).ok()?;
+    let sampled: Vec<_> = samples.into_iter().filter_map(|(_, sample)| sample.ok()).collect();
+    let names = subject.manifest.wired_events().map(|event| event.name.as_str());
+    let lacking: Vec<_> =
+        names.filter(|name| sampled.iter().all(|sample| sample.event != *name)).collect();
+    (!lacking.is_empty())
+        .then(|| format!("fixtures/hooks.jsonl has no sample of {}", lacking.join(", ")))
+}
+
+/// The samples with their line numbers, or why none can be tried.
+fn samples(subject: &Subject<'_>) -> Result<Vec<(usize, serde_json::Result<Sample>)>, String> {
+    if subject.manifest.events.is_empty() {
+        return Err("the adapter has no events".into());
+    }
+    let text = fs::read_to_string(subject.fixtures.ok_or(NO_FOLDER)?.join("hooks.jsonl"))
+        .map_err(|error| format!("fixtures/hooks.jsonl cannot be read: {error}"))?;
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let samples: Vec<_> =
+        lines.map(|(number, line)| (number, json::parse::<Sample>(line.as_bytes()))).collect();
+    let is_used = |sample: &Sample| subject.manifest.event(&sample.event).is_some();
+    // The skeleton's samples prove nothing about an adapter with other events.
+    if samples.iter().all(|(_, sample)| sample.as_ref().is_ok_and(|sample| !is_used(sample))) {
+        return Err("no line of fixtures/hooks.jsonl names an event of the manifest".into());
+    }
+    Ok(samples)
 }
 
 /// A recording may hold events that the manifest does not use. Those are passed over.
@@ -70,8 +96,8 @@ fn missing(manifest: &Manifest, Sample { event, payload }: &Sample) -> Option<&'
 }
 
 /// A reader may report an error for such a file, but must not crash, hang or make up turns.
-pub fn nonsense(subject: &Subject<'_>) -> Option<Vec<String>> {
-    let read = subject.reader?;
+pub fn nonsense(subject: &Subject<'_>) -> Trial {
+    let read = subject.reader.ok_or(NO_READER)?;
     let samples: [(&str, &[u8]); 2] =
         [("an empty file", b""), ("nonsense", b"\xff\0{\n[1]\nnull\n{\"a\":")];
     let breaches = samples.into_iter().filter_map(|(name, bytes)| {
@@ -84,20 +110,23 @@ pub fn nonsense(subject: &Subject<'_>) -> Option<Vec<String>> {
             Err(problem) => Some(format!("on {name} it {problem}")),
         }
     });
-    Some(breaches.collect())
+    Ok(breaches.collect())
 }
 
-pub fn transcripts(subject: &Subject<'_>) -> Option<Vec<String>> {
-    let (read, folder) = (subject.reader?, subject.fixtures?);
-    let names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
+pub fn transcripts(subject: &Subject<'_>) -> Trial {
+    let (read, folder) = (subject.reader.ok_or(NO_READER)?, subject.fixtures.ok_or(NO_FOLDER)?);
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let mut names: Vec<_> =
         names.filter_map(|name| Some(name.to_str()?.strip_suffix(EXPECTED)?.to_owned())).collect();
+    if names.is_empty() {
+        return Err(format!("no transcript in fixtures/ has a NAME{EXPECTED} beside it"));
+    }
     names.sort();
     let breaches = names.iter().filter_map(|name| {
         let breach = transcript(subject, read, &folder.join(name)).err()?;
         Some(format!("{name}: {breach}"))
     });
-    (!names.is_empty()).then(|| breaches.collect())
+    Ok(breaches.collect())
 }
 
 fn transcript(subject: &Subject<'_>, read: Read<'_>, path: &Path) -> Result<(), Box<dyn Error>> {

@@ -21,9 +21,11 @@ pub struct Subject<'a> {
 
 pub struct Outcome {
     pub law: &'static str,
-    /// Empty if the law is kept.
-    pub breaches: Vec<String>,
+    pub trial: Trial,
 }
+
+/// The breaches of a law, which are none if it is kept, or else why it could not be tried.
+pub type Trial = Result<Vec<String>, String>;
 
 /// Checks the laws that the manifest keeps by itself. It runs nothing.
 pub fn check_manifest(subject: &Subject<'_>) -> Vec<Outcome> {
@@ -33,20 +35,21 @@ pub fn check_manifest(subject: &Subject<'_>) -> Vec<Outcome> {
         ("events have the fields they need", manifest::fields(subject)),
         ("replies carry their text and never allow", manifest::replies(subject.manifest)),
     ];
-    laws.into_iter().map(|(law, breaches)| Outcome { law, breaches }).collect()
+    laws.into_iter().map(|(law, breaches)| Outcome { law, trial: Ok(breaches) }).collect()
 }
 
-/// Checks each law that applies to the adapter.
+/// Checks every law. One that could be tried only in part has an outcome for each part.
 pub fn check(subject: &Subject<'_>) -> Vec<Outcome> {
-    let laws = [
-        ("sample payloads are understood", fixtures::payloads(subject)),
+    const PAYLOADS: &str = "sample payloads are understood";
+    let mut laws = vec![(PAYLOADS, fixtures::payloads(subject))];
+    laws.extend(fixtures::events_without_samples(subject).map(|why| (PAYLOADS, Err(why))));
+    laws.extend([
         ("the reader survives nonsense", fixtures::nonsense(subject)),
         (
             "sample transcripts give their turns, in batches and when torn",
             fixtures::transcripts(subject),
         ),
-    ];
-    let applying =
-        laws.into_iter().filter_map(|(law, breaches)| Some(Outcome { law, breaches: breaches? }));
-    check_manifest(subject).into_iter().chain(applying).collect()
+    ]);
+    let outcomes = laws.into_iter().map(|(law, trial)| Outcome { law, trial });
+    check_manifest(subject).into_iter().chain(outcomes).collect()
 }
