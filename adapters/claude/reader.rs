@@ -17,6 +17,7 @@ const EDIT_TOOLS: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit"];
 const REFUSALS: [&str; 2] = ["The user doesn't want to", "Permission for this tool use was denied"];
 const BEFORE_WORDS: &str = "the user said:";
 const AFTER_WORDS: &str = "\n\nNote: The user's next message";
+const ANSWERED: [&str; 2] = ["User has answered your questions: ", "Your questions have been answered: "];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -86,7 +87,7 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
 
     let talk = Sieve::new(&["\"user\"", "\"assistant\"", "\"queued_command\"", "\"queue-operation\""]);
     let result = Sieve::new(&["\"tool_use_id\"", "\"api-request-blob\""]);
-    let reply = Sieve::new(&["\"is_error\":true", "\"is_error\": true", "\"answers\"", "User has approved", "\"text\""]);
+    let reply = Sieve::new(&["\"is_error\":true", "\"is_error\": true", "\"answers\"", "User has approved", ANSWERED[0], ANSWERED[1], "\"text\""]);
     let mut state = State::default();
     let mut batch = reading.lines(session, folder, |line, turns| {
         if (!result.catches(line) || reply.catches(line))
@@ -168,6 +169,10 @@ impl State {
             if is_error == Some(true) {
                 turns.failed(&tool_use_id.unwrap_or_default());
                 words.extend(refusal(&result).map(str::to_owned));
+            } else if let Some(pairs) = ANSWERED.iter().find_map(|start| result.strip_prefix(start)) {
+                // The details say the same more exactly, where they were recorded.
+                let pairs = pairs.split(". You can now continue").next().map(str::to_owned);
+                words.extend(pairs.filter(|_| details["questions"].is_null()));
             } else if result.starts_with("User has approved") {
                 let proposed = self.plan.take();
                 turns.plan(details["plan"].as_str().or(proposed.as_deref()).unwrap_or_default());

@@ -128,6 +128,8 @@ fn a_queued_message_is_kept_once_unless_it_was_taken_back() {
 
 #[test]
 fn an_answer_is_kept_with_its_question() {
+    let text = r#"User has answered your questions: "Where?"="Cookies". You can now continue."#;
+    assert_kept(&[result(text, false)], &["Go -> ", r#""Where?"="Cookies" -> Done."#]);
     let mut reply = result("User has answered your questions.", false);
     reply["toolUseResult"] = json!({"questions": [{"question": "Where?"}], "answers": {"Where?": "Cookies"}, "annotations": {"Where?": {"notes": "guests have no account"}}});
     assert_kept(
