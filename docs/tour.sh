@@ -1,5 +1,5 @@
 #!/bin/sh
-# The whole job without an agent: one developer's conversation becomes a page, and a teammate's
+# The whole job without an agent: a developer's correction becomes a page, and a teammate's
 # agent is given that page. It plays both agents through the hooks and the MCP server exactly as
 # `ctx init` wired them, in a scratch folder that it removes. Needs ctx on PATH, and git.
 set -eu
@@ -7,8 +7,8 @@ set -eu
 command -v ctx >/dev/null || { echo "ctx is not on PATH; run: cargo install --locked --path ." >&2; exit 1; }
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-unset XDG_CONFIG_HOME XDG_DATA_HOME CLAUDE_CONFIG_DIR CODEX_HOME CTX_PROJECT GIT_CONFIG_GLOBAL
-export GIT_CONFIG_NOSYSTEM=1 CONTEXO_AUTO_PULL=0 CONTEXO_NO_UPDATE_CHECK=1
+unset XDG_CONFIG_HOME XDG_DATA_HOME CLAUDE_CONFIG_DIR CODEX_HOME CTX_PROJECT CONTEXO_AUTO_PULL GIT_CONFIG_GLOBAL
+export GIT_CONFIG_NOSYSTEM=1 CONTEXO_NO_UPDATE_CHECK=1
 
 say() { printf '\n== %s\n' "$*"; }
 
@@ -20,8 +20,6 @@ become() {
   git config --global user.email "$1@example.com"
   git clone -q "$scratch/shop.git" "$HOME/shop" 2>/dev/null
   cd "$HOME/shop"
-  mkdir -p src/billing
-  touch src/billing/total.rs
 }
 
 # hook FILE EVENT FIELDS: runs the command that FILE holds for EVENT, with a payload on stdin.
@@ -44,28 +42,43 @@ text_of() {
   printf '%b\n' "$(sed -nE "s/.*\"$1\":\"(([^\"\\\\]|\\\\.)*)\".*/\\1/p" | sed 's/\\"/"/g')"
 }
 
-git init -q --bare "$scratch/shop.git"
+# prompt FILE TEXT: types a prompt, and prints what the agent is given with it.
+prompt() {
+  printf '> %s\n' "$2"
+  hook "$1" UserPromptSubmit "\"prompt\":\"$2\"" | text_of additionalContext | fold -s -w 110 | sed 's/ $//; /^$/d'
+}
 
-say "A developer wires Claude Code"
+# answer TEXT: ends a turn of Claude Code.
+answer() {
+  printf '%s\n' "$1"
+  hook .claude/settings.json Stop "\"last_assistant_message\":\"$1\"" >/dev/null
+}
+
+git init -q --bare -b main "$scratch/shop.git"
+
+say "A developer sets ctx up once, lets it share pages, and commits that"
 become dev
-ctx init --yes --tool claude
+mkdir .contexo
+echo '{"share": "auto"}' >.contexo/config.json
+ctx init --yes --tool claude --tool codex
+git add -A
+git commit -qm "Set up ctx"
+git push -q origin HEAD:main
 
-say "They work something out, and the hooks capture the turn"
-hook .claude/settings.json UserPromptSubmit '"prompt":"Totals are off by a cent. Would decimal strings fix it?"'
-hook .claude/settings.json Stop '"last_assistant_message":"No: each caller would parse them differently. Use integer cents."'
-ctx capture show
+say "Later they correct Claude Code, and never mention ctx"
+prompt .claude/settings.json "Add a discount to the cart"
+answer "I added the discount as a float."
+prompt .claude/settings.json "No, never use floats for money. Totals were off by a cent."
 
-say "The agent writes a page and pushes; the distill guard pauses it"
-tool ctx_write_page '{"slug":"prices","kind":"decision","paths":["src/billing/**"],"body":"# Prices are integer cents\n\nMoney never touches floating point. Decimal strings were rejected."}'
-tool ctx_push '{}'
+say "The agent writes a page, which goes to the team when the turn ends"
+tool ctx_write_page '{"slug":"prices","kind":"decision","when":["compute tax, a fee or a discount","round an amount","totals do not add up"],"body":"# Prices are integer cents\n\nMoney never touches floating point.\n\n## Why\nFloats made totals drift."}'
+answer "The discount is now in cents."
+for _ in $(seq 100); do
+  git -C "$scratch/shop.git" log --all --name-only | grep -q prices.md && break
+  sleep 0.2
+done
 
-say "The agent writes down the reasoning, and both pages go to the remote"
-tool ctx_write_page '{"slug":"why-cents","type":"source","body":"# Why prices are cents\n\n## Rejected alternatives\nDecimal strings: callers parse them differently."}'
-tool ctx_push '{"distill_done":true,"source_slug":"why-cents"}'
-
-say "A teammate clones the project and wires Codex"
+say "A teammate starts Codex in a fresh clone, and asks in other words"
 become teammate
-ctx init --yes --tool codex
-
-say "This is what the teammate's agent is given when it starts"
-hook .codex/hooks.json SessionStart '"source":"startup"' | text_of additionalContext
+hook .codex/hooks.json SessionStart '"source":"startup"' >/dev/null
+prompt .codex/hooks.json "Compute the sales tax and round the amount"

@@ -35,7 +35,7 @@ def isolate() -> None:
 
 
 def wait_for_hooks() -> None:
-    """A last hook, or a push that it started, may outlive the agent and would end with the namespace."""
+    """A last hook or its push may outlive the agent, and would end with the namespace."""
     deadline = time.monotonic() + 10
     while time.monotonic() < deadline and any(map(is_hook, others())):
         time.sleep(0.05)
