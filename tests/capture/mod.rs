@@ -2,6 +2,8 @@
 
 mod import;
 mod late;
+#[cfg(unix)]
+mod learn;
 mod live;
 mod mid_turn;
 mod reminders;

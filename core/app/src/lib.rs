@@ -22,6 +22,7 @@ pub mod import;
 pub mod in_repo;
 pub mod init;
 pub mod inject;
+pub mod learn;
 pub mod pages;
 pub mod precheck;
 pub mod pull;

@@ -19,6 +19,7 @@ pub mod hook;
 pub mod import;
 mod init;
 mod injections;
+mod learn;
 mod list;
 mod manual;
 mod mode;
@@ -128,6 +129,7 @@ commands! {
         Graph(graph::Args) => [ctx_app::graph::Answer];
         Import(import::Args) => [ctx_app::import::ImportDoc];
         Generate(generate::Args) => [ctx_app::generate::GenerateDoc];
+        Learn(learn::Args) => [ctx_app::learn::Learned];
     }
     "History" {
         Log(history::LogArgs) => [ctx_app::history::LogDoc];

@@ -6,6 +6,7 @@
 mod drafts;
 mod failures;
 mod held;
+mod lessons;
 mod normalized_command;
 
 use std::collections::HashSet;
@@ -22,6 +23,7 @@ use ctx_knowledge::{Project, store};
 use drafts::Draft;
 pub use failures::{Attempt, forget_runs, note_attempt};
 pub use held::{AgentWrite, may_be_held, write_for_agent};
+pub use lessons::propose_lesson;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +42,8 @@ pub enum Origin {
     Agent,
     /// A page has `status: proposed`.
     Page,
+    /// `ctx learn` found it in a past conversation.
+    Conversation,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

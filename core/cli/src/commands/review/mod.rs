@@ -120,6 +120,7 @@ fn summary(proposal: &Proposal) -> String {
     let origin = match proposal.origin {
         Origin::Failure => "a repeated failure",
         Origin::Agent => "written by an agent",
+        Origin::Conversation => "a past conversation",
         Origin::Page => "a proposed page",
     };
     let changes: String = proposal
