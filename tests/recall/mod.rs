@@ -8,6 +8,7 @@ mod outside_sources;
 mod real_agents;
 mod records;
 mod search;
+mod stats;
 
 use serde_json::Value;
 

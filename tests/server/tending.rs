@@ -176,6 +176,7 @@ fn the_local_dashboard_marks_and_filters_what_status_knows() {
     assert!(
         !browser.get("/page/clash").shows(&["this is your text", "by you"]).contains("by mate")
     );
+    browser.get("/stats").shows(&["1 stale page", "1 conflict", "/tagged.md"]);
     browser.get("/page/doubt").shows(&["We use yen now"]);
     browser.get("/attention").shows(&["Conflicts", "Challenged", "Possibly stale", "deleted.md"]);
 }

@@ -35,6 +35,7 @@ pub mod review;
 pub mod search;
 pub mod sharing;
 pub mod snooze;
+pub mod stats;
 pub mod status;
 pub mod trust;
 pub mod update;

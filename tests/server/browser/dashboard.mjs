@@ -147,6 +147,7 @@ await lookAtBothWidths(page.url(), {
   "long-words": "/page/long",
   search: "/search?q=wwww",
   proposal: "/review/wiki/concepts/use-pnpm.md",
+  statistics: "/stats",
   attention: "/attention",
 });
 await page.setViewportSize({ width: 1280, height: 860 });

@@ -1,7 +1,8 @@
 //! Reads one page, or lists them all.
 
-use ctx_base::{Result, text};
+use ctx_base::{Logged, Result, text};
 use ctx_knowledge::catalog::{Catalog, Summary};
+use ctx_knowledge::journal::Journal;
 use ctx_knowledge::page::{Page, PagePath, PageType, Status};
 use ctx_knowledge::{Project, store};
 use schemars::JsonSchema;
@@ -24,6 +25,8 @@ pub struct PageText {
 pub fn read(project: &Project, name: &str, page_type: Option<PageType>) -> Result<PageText> {
     let path = store::find(project, name, page_type)?;
     let bytes = store::read_bytes(project, &path)?.unwrap_or_default();
+    let journal = Journal::open_existing(project).logged().flatten();
+    journal.and_then(|journal| journal.count_read(path.as_str()).logged());
     Ok(PageText {
         slug: path.slug().to_owned(),
         page_type: path.page_type(),

@@ -42,6 +42,7 @@ mod search;
 mod show;
 mod skips;
 mod snooze;
+mod stats;
 mod status;
 mod team;
 mod trust;
@@ -119,6 +120,7 @@ commands! {
         ];
         Resolve(resolve::Args) => [sync::ResolveDoc];
         Ui(team::ui::Args) => [team::ui::Opened];
+        Stats(stats::Args) => [ctx_app::stats::Stats];
         Doctor(doctor::Args) => [ctx_app::doctor::DoctorDoc];
     }
     "Pages" {

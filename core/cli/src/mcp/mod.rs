@@ -49,6 +49,12 @@ fn tools() -> Vec<Tool> {
     by_job.into_iter().flatten().collect()
 }
 
+/// What the server's instructions and tool list take of an agent's context.
+pub fn tool_list_bytes() -> usize {
+    let listings: Vec<_> = tools().into_iter().map(|tool| tool.listing).collect();
+    INSTRUCTIONS.len() + serde_json::to_vec(&listings).map_or(0, |listed| listed.len())
+}
+
 pub fn serve(cli: &Cli) -> Result<()> {
     let failed = |error: &dyn std::fmt::Display| Error::internal(format!("MCP server: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread()

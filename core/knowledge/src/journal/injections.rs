@@ -33,6 +33,8 @@ pub struct InjectionReason {
 
 impl Journal {
     pub fn record_injection(&self, injection: &Injection) -> Result<()> {
+        let mut pages = injection.reasons.iter().filter(|reason| reason.path.ends_with(".md"));
+        pages.try_for_each(|page| self.count_given(&page.path, injection.time))?;
         let Injection { time, agent, session_id, kind, reasons, text } = injection;
         self.sql().execute(
             "INSERT INTO injections (at, agent, session_id, kind, reasons, text) VALUES (?, ?, ?, ?, ?, ?)",

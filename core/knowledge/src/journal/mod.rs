@@ -9,6 +9,7 @@ mod injections;
 mod recall;
 mod recorder;
 mod reminders;
+mod usage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ pub use recorder::{Conversation, Recorded, Recorder};
 pub use reminders::Opening;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+pub use usage::PageUsage;
 
 use crate::Project;
 
@@ -36,7 +38,7 @@ const MIGRATIONS: [&[&str]; 2] = [
         include_str!("failures.sql"),
         include_str!("graph.sql"),
     ],
-    &[include_str!("recall.sql")],
+    &[include_str!("recall.sql"), include_str!("usage.sql")],
 ];
 const FILE: &str = "journal.db";
 /// Under the time that agents give a hook, and far above what any writer holds the lock.

@@ -83,7 +83,7 @@ pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
         div.narrow {
             p.meta { span.badge.warn { "proposal" } code { (path) } }
             h1 { (title) }
-            @for effect in &effects { p.notice.warn { (parts::sentence(effect)) } }
+            @for effect in &effects { p.notice.warn { (parts::with_code(&parts::sentence(effect))) } }
             (history::changes(&ctx_knowledge::history::diff(&before.unwrap_or_default(), &text)))
             @if site.can_write() {
                 form.row.decision method="post" action=(site.url(&format!("/review/{path}"), &[])) {

@@ -18,6 +18,7 @@ pub enum Tab {
     Map,
     Members,
     Journal,
+    Statistics,
 }
 
 impl Tab {
@@ -28,6 +29,7 @@ impl Tab {
             Self::Timeline => ("Timeline", "/timeline"),
             Self::Map => ("Map", "/map"),
             Self::Members => ("Members", "/members"),
+            Self::Statistics => ("Statistics", "/stats"),
             Self::Journal => ("Journal", "/journal"),
         }
     }
@@ -163,11 +165,15 @@ impl Frame {
     }
 
     fn tabs(&self, current: Option<Tab>) -> Markup {
-        let last = if self.local_project.is_some() { Tab::Journal } else { Tab::Members };
+        let last: &[Tab] = if self.local_project.is_some() {
+            &[Tab::Journal, Tab::Statistics]
+        } else {
+            &[Tab::Members]
+        };
         html! {
             @if let Some(repo) = &self.repo {
                 nav.tabs aria-label="Repository" {
-                    @for tab in [Tab::Pages, Tab::Attention, Tab::Timeline, Tab::Map, last] {
+                    @for &tab in [Tab::Pages, Tab::Attention, Tab::Timeline, Tab::Map].iter().chain(last) {
                         @let (name, path) = tab.name_and_path();
                         a href={ "/repos/" (repo) (path) } aria-current=[(current == Some(tab)).then_some("page")] {
                             (name)

@@ -5,6 +5,7 @@
 //! and the cookie is limited to that path: another port is never sent it.
 
 mod journal;
+mod stats;
 
 use std::sync::{Arc, Mutex};
 
@@ -28,6 +29,7 @@ const COOKIE_SECONDS: i64 = 7 * 24 * 3600;
 struct Local {
     project: Project,
     adapters: &'static [BuiltIn],
+    tool_list_bytes: usize,
     name: RepoId,
     /// The random id that stands for the project in every address.
     repo: RepoId,
@@ -41,6 +43,7 @@ enum Handler {
     Start,
     Pages(View),
     Journal(fn(&Project, &RepoId, &Incoming) -> Result<Screen>),
+    Statistics,
     Nothing,
 }
 
@@ -48,6 +51,7 @@ enum Handler {
 pub fn bind(
     project: Project,
     adapters: &'static [BuiltIn],
+    tool_list_bytes: usize,
     port: u16,
 ) -> Result<(Listening, String)> {
     let key = secret::generate("")?;
@@ -56,6 +60,7 @@ pub fn bind(
         repo: hex::encode(secret::random_bytes::<16>()?).parse()?,
         project,
         adapters,
+        tool_list_bytes,
         shelf: Shelf::default(),
         unused_key: Mutex::new(Some(key.clone())),
         cookie: secret::generate("")?,
@@ -69,6 +74,7 @@ pub fn bind(
     let serve = |handler| serve_with(Method::GET, handler);
     let mut router = dashboard::assets()
         .route("/", serve(Handler::Start))
+        .route("/repos/{repo}/stats", serve(Handler::Statistics))
         .route("/repos/{repo}/journal", serve(Handler::Journal(journal::conversations)))
         .route("/repos/{repo}/journal/{id}", serve(Handler::Journal(journal::conversation)))
         .route("/repos/{repo}/{*rest}", serve(Handler::Nothing))
@@ -114,6 +120,8 @@ impl Local {
                 view(&Site::open(self.repo.clone(), home, &self.shelf, Some(&form_key))?, request)
             }),
             Handler::Journal(view) => view(&self.project, &self.repo, request),
+            Handler::Statistics => ctx_app::stats::stats(&self.project, self.tool_list_bytes)
+                .map(|stats| stats::show(&stats, &self.repo, request)),
             Handler::Nothing => Err(dashboard::nothing_here()),
         };
         // The only reader is the project's owner, who has no log to look in.

@@ -30,8 +30,12 @@ pub struct Opened {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let (listening, url) =
-            ctx_server::local::bind(cli.project()?, ctx_adapters::ALL, self.port.unwrap_or(0))?;
+        let (listening, url) = ctx_server::local::bind(
+            cli.project()?,
+            ctx_adapters::ALL,
+            crate::mcp::tool_list_bytes(),
+            self.port.unwrap_or(0),
+        )?;
         cli.emit(&Opened { url: url.clone() })?;
         if cli.is_interactive() && !self.no_browser {
             system::open_in_browser(&url);
