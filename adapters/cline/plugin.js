@@ -14,7 +14,11 @@ let cwd;
 function contextOf(name, payload) {
   try {
     const child = spawnSync("ctx", ["hooks", "run", "cline", name], {
-      input: JSON.stringify({ workspaceRoots: [cwd], timestamp: Date.now(), ...payload }),
+      input: JSON.stringify({
+        workspaceRoots: [cwd],
+        timestamp: Date.now(),
+        ...payload,
+      }),
       encoding: "utf8",
       timeout: 10000,
       windowsHide: true,
@@ -28,7 +32,9 @@ function contextOf(name, payload) {
 /** @type {(message: any) => string[]} */
 function typedIn({ role, content, metadata }) {
   if (role !== "user" || metadata?.displayRole === "system") return [];
-  const text = content.flatMap((/** @type {any} */ part) => part.text ?? []).join("\n");
+  const text = content
+    .flatMap((/** @type {any} */ part) => part.text ?? [])
+    .join("\n");
   return [/<user_input[^>]*>(.*)<\/user_input>/s.exec(text)?.[1] ?? text];
 }
 
@@ -41,13 +47,18 @@ export default {
   },
   hooks: {
     /** @param {any} run */
-    beforeRun({ snapshot: { conversationId: taskId, parentAgentId, messages } }) {
+    beforeRun({
+      snapshot: { conversationId: taskId, parentAgentId, messages },
+    }) {
       const prompts = messages.flatMap(typedIn);
       if (!cwd || parentAgentId || prompts.length === 0) return undefined;
-      const brief = prompts.length === 1 ? contextOf("TaskStart", { taskId }) : undefined;
+      const brief =
+        prompts.length === 1 ? contextOf("TaskStart", { taskId }) : undefined;
       const userPromptSubmit = { prompt: prompts.at(-1) };
       const pages = contextOf("UserPromptSubmit", { taskId, userPromptSubmit });
-      return { appendContext: [brief, pages].filter(Boolean).join("\n") || undefined };
+      return {
+        appendContext: [brief, pages].filter(Boolean).join("\n") || undefined,
+      };
     },
   },
 };

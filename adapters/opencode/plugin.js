@@ -5,9 +5,18 @@ import { spawnSync } from "node:child_process";
 /** @typedef {{ context?: string, deny?: string }} Reply */
 /** @typedef {(input: any, output: any) => Promise<void>} Handler */
 
-const AGENT = /kilo\/plugins\/[^/]*$/.test(import.meta.url) ? "kilo" : "opencode";
+const AGENT = /kilo\/plugins\/[^/]*$/.test(import.meta.url)
+  ? "kilo"
+  : "opencode";
 const SHELL_TOOLS = ["bash", "shell", "background_process"];
-const TOOLS = new Set([...SHELL_TOOLS, "write", "edit", "multiedit", "patch", "apply_patch"]);
+const TOOLS = new Set([
+  ...SHELL_TOOLS,
+  "write",
+  "edit",
+  "multiedit",
+  "patch",
+  "apply_patch",
+]);
 
 /**
  * The handlers of OpenCode 1.
@@ -35,7 +44,13 @@ const server = async ({ directory }) => {
   const run = (event, session, payload) => {
     try {
       const subagent = subagents.has(session) || undefined;
-      const input = JSON.stringify({ event, session, subagent, cwd: directory, ...payload });
+      const input = JSON.stringify({
+        event,
+        session,
+        subagent,
+        cwd: directory,
+        ...payload,
+      });
       const child = spawnSync("ctx", ["hooks", "run", AGENT, event], {
         input,
         encoding: "utf8",
@@ -50,7 +65,10 @@ const server = async ({ directory }) => {
 
   /** @type {(session: string, source: string) => void} */
   const start = (session, source) => {
-    startContext.set(session, run("session.created", session, { source }).context);
+    startContext.set(
+      session,
+      run("session.created", session, { source }).context,
+    );
   };
 
   return {
@@ -78,25 +96,41 @@ const server = async ({ directory }) => {
     "chat.message": async (input, output) => {
       const session = input.sessionID;
       // A resumed session has no event of its own.
-      if (!startContext.has(session) && !subagents.has(session)) start(session, "resume");
+      if (!startContext.has(session) && !subagents.has(session))
+        start(session, "resume");
       const parts = output.parts.filter((/** @type {any} */ part) => {
         return part.type === "text" && !part.synthetic;
       });
-      const text = run("chat.message", session, { output: { ...output, parts } }).context;
+      const text = run("chat.message", session, {
+        output: { ...output, parts },
+      }).context;
       const last = parts.at(-1);
-      if (text && last) output.parts.push({ ...last, id: `${last.id}x`, text, synthetic: true });
+      if (text && last)
+        output.parts.push({
+          ...last,
+          id: `${last.id}x`,
+          text,
+          synthetic: true,
+        });
     },
     "tool.execute.before": async (input, output) => {
       if (!TOOLS.has(input.tool)) return;
-      const reply = run("tool.execute.before", input.sessionID, { input, output });
+      const reply = run("tool.execute.before", input.sessionID, {
+        input,
+        output,
+      });
       if (reply.deny) throw new Error(reply.deny);
       toolContext.set(input.callID, reply.context);
     },
     "tool.execute.after": async (input, output) => {
       if (!TOOLS.has(input.tool)) return;
-      const reply = run("tool.execute.after", input.sessionID, { input, output });
+      const reply = run("tool.execute.after", input.sessionID, {
+        input,
+        output,
+      });
       for (const text of [toolContext.get(input.callID), reply.context]) {
-        if (text && typeof output?.output === "string") output.output += `\n\n${text}`;
+        if (text && typeof output?.output === "string")
+          output.output += `\n\n${text}`;
       }
       toolContext.delete(input.callID);
     },
@@ -112,7 +146,8 @@ const setup = async (api) => {
   if (!api.tool?.hook) return;
   const on = await server(api.location);
   /** @type {(type: string, properties: object) => Promise<void>} */
-  const tell = (type, properties) => on.event({ event: { type, properties } }, {});
+  const tell = (type, properties) =>
+    on.event({ event: { type, properties } }, {});
   /** @type {Set<string>} */
   const sessions = new Set();
   /** @type {Map<string, string>} */
@@ -128,15 +163,22 @@ const setup = async (api) => {
     if (sessions.has(sessionID)) return;
     sessions.add(sessionID);
     const info = await api.session.get({ sessionID }).catch(() => undefined);
-    if (info && (info.parentID || !info.time.idle)) await tell("session.created", { info });
+    if (info && (info.parentID || !info.time.idle))
+      await tell("session.created", { info });
   };
 
-  await api.session.hook("prompt", async (/** @type {any} */ { sessionID, messageID, prompt }) => {
-    await meet(sessionID);
-    const parts = [part(prompt.text)];
-    await on["chat.message"]({ sessionID }, { message: { id: messageID }, parts });
-    if (parts[1]) promptContext.set(messageID, parts[1].text);
-  });
+  await api.session.hook(
+    "prompt",
+    async (/** @type {any} */ { sessionID, messageID, prompt }) => {
+      await meet(sessionID);
+      const parts = [part(prompt.text)];
+      await on["chat.message"](
+        { sessionID },
+        { message: { id: messageID }, parts },
+      );
+      if (parts[1]) promptContext.set(messageID, parts[1].text);
+    },
+  );
   await api.session.hook("context", async (/** @type {any} */ request) => {
     /** @type {string[]} */
     const system = [];
@@ -144,7 +186,9 @@ const setup = async (api) => {
     request.system.push(...system.map(part));
     request.messages = request.messages.map((/** @type {any} */ message) => {
       const text = promptContext.get(message.id);
-      return text ? { ...message, content: [...message.content, part(text)] } : message;
+      return text
+        ? { ...message, content: [...message.content, part(text)] }
+        : message;
     });
   });
   await api.tool.hook("execute.before", async (/** @type {any} */ call) => {
@@ -159,19 +203,26 @@ const setup = async (api) => {
     const after = { output: printed, metadata: result.metadata };
     await on["tool.execute.after"]({ tool, sessionID, callID, args }, after);
     if (after.output === printed) return;
-    call.result = { ...result, content: [...result.content, part(after.output.slice(printed.length))] };
+    call.result = {
+      ...result,
+      content: [...result.content, part(after.output.slice(printed.length))],
+    };
   });
 
   const stop = new globalThis.AbortController();
   const listen = async () => {
-    for await (const { type, data } of api.event.subscribe({ signal: stop.signal })) {
+    for await (const { type, data } of api.event.subscribe({
+      signal: stop.signal,
+    })) {
       // One server holds the sessions of every project.
       if (!sessions.has(data?.sessionID)) continue;
       if (type === "session.text.ended") {
         await on["experimental.text.complete"](data, data);
       } else if (type === "session.compaction.ended") {
         await tell("session.compacted", data);
-      } else if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) {
+      } else if (
+        /^session\.execution\.(succeeded|failed|interrupted)$/.test(type)
+      ) {
         await tell("session.idle", data);
       }
     }

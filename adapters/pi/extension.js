@@ -18,7 +18,12 @@ function run(name, agent, payload) {
   try {
     const session = agent.sessionManager.getSessionId();
     const child = spawnSync("ctx", ["hooks", "run", "pi", name], {
-      input: JSON.stringify({ session, cwd: agent.cwd, model: agent.model?.id, ...payload }),
+      input: JSON.stringify({
+        session,
+        cwd: agent.cwd,
+        model: agent.model?.id,
+        ...payload,
+      }),
       encoding: "utf8",
       timeout: 10000,
       windowsHide: true,
@@ -33,10 +38,14 @@ function run(name, agent, payload) {
 const part = (text) => ({ type: "text", text });
 
 /** @type {(message: any) => any[]} */
-const partsOf = ({ content }) => (typeof content === "string" ? [part(content)] : content);
+const partsOf = ({ content }) =>
+  typeof content === "string" ? [part(content)] : content;
 
 /** @type {(message: any) => string} */
-const textOf = (message) => partsOf(message).flatMap(({ text }) => text ?? []).join("\n");
+const textOf = (message) =>
+  partsOf(message)
+    .flatMap(({ text }) => text ?? [])
+    .join("\n");
 
 /** @param {{ on: (name: string, handler: Handler) => void }} pi */
 export default function contexo(pi) {
@@ -57,10 +66,14 @@ export default function contexo(pi) {
 
   pi.on("session_start", (_, agent) => {
     // `pi --continue` gives the same reason as a new session.
-    const isResumed = agent.sessionManager.getBranch().some((/** @type {any} */ entry) => {
-      return entry.message?.role === "user";
-    });
-    brief = run("session_start", agent, { source: isResumed ? "resume" : "startup" }).context;
+    const isResumed = agent.sessionManager
+      .getBranch()
+      .some((/** @type {any} */ entry) => {
+        return entry.message?.role === "user";
+      });
+    brief = run("session_start", agent, {
+      source: isResumed ? "resume" : "startup",
+    }).context;
   });
   pi.on("input", ({ source, text }) => {
     if (source === "extension") untyped.add(text);
@@ -71,27 +84,42 @@ export default function contexo(pi) {
     if (message.role !== "user" || untyped.delete(textOf(message))) return;
     endTurn(message, agent);
     const pages = run("prompt", agent, { prompt: textOf(message) }).context;
-    notes.set(message.timestamp, [brief, pages].flatMap((text) => (text ? part(text) : [])));
+    notes.set(
+      message.timestamp,
+      [brief, pages].flatMap((text) => (text ? part(text) : [])),
+    );
     brief = undefined;
   });
   pi.on("context", ({ messages }) => ({
     messages: messages.map((/** @type {any} */ message) => {
-      const added = message.role === "user" ? notes.get(message.timestamp) : undefined;
-      return added?.length ? { ...message, content: [...partsOf(message), ...added] } : message;
+      const added =
+        message.role === "user" ? notes.get(message.timestamp) : undefined;
+      return added?.length
+        ? { ...message, content: [...partsOf(message), ...added] }
+        : message;
     }),
   }));
   pi.on("tool_call", async (call, agent) => {
     if (!TOOLS.has(call.toolName)) return undefined;
     const { deny, ask } = run("tool_call", agent, call);
-    const isConfirmed = ask && agent.hasUI && (await agent.ui.confirm("Go ahead?", ask));
+    const isConfirmed =
+      ask && agent.hasUI && (await agent.ui.confirm("Go ahead?", ask));
     const reason = isConfirmed ? undefined : (deny ?? ask);
     return reason ? { block: true, reason } : undefined;
   });
   pi.on("tool_result", (result, agent) => {
     if (!TOOLS.has(result.toolName)) return undefined;
-    const { context } = run("tool_result", agent, { ...result, success: !result.isError });
-    return context ? { content: [...result.content, part(context)] } : undefined;
+    const { context } = run("tool_result", agent, {
+      ...result,
+      success: !result.isError,
+    });
+    return context
+      ? { content: [...result.content, part(context)] }
+      : undefined;
   });
   pi.on("agent_settled", endTurn);
-  pi.on("session_compact", (_, agent) => void run("session_compact", agent, {}));
+  pi.on(
+    "session_compact",
+    (_, agent) => void run("session_compact", agent, {}),
+  );
 }

@@ -77,3 +77,21 @@ fn the_uncommitted_pages_of_a_removed_worktree_come_to_the_main_one() {
     ana.git(&["worktree", "remove", "--force", "../topic"]);
     assert_eq!(column(&ana.json(&["list"])["pages"], "slug"), ["loose"]);
 }
+
+#[test]
+fn an_edit_in_place_is_copied_before_an_agent_cleans_and_when_its_turn_ends() {
+    let ana = founder(&World::new());
+    let clean = json!({"tool_name": "Bash", "tool_input": {"command": "git clean -fdx"}});
+    for event in ["PreToolUse", "Stop"] {
+        ana.save_page("draft", "# Draft\n");
+        // Only then are the files' times relied on.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        for _ in 0..2 {
+            ana.json(&["list"]);
+        }
+        ana.save_page("draft", "# Draft, edited\n");
+        ana.ctx_with_input(&["hooks", "run", "claude", event], clean.to_string()).ok();
+        ana.git(&["clean", "-fdxq"]);
+        assert!(ana.ctx(&["read", "draft"]).ok().contains("edited"), "{event}");
+    }
+}

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+#[cfg(unix)]
 use crate::support::Run;
 
 #[test]

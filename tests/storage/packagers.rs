@@ -1,6 +1,7 @@
 //! Tools that read only the ignore files at the top of a project.
 
 use super::*;
+#[cfg(unix)]
 use crate::support::{Run, tools};
 
 #[test]
@@ -37,6 +38,7 @@ fn a_created_ignore_file_goes_unless_the_user_added_to_it() {
     assert!(!ana.path(".dockerignore").exists() && ana.read(".gitignore") == "target\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_lines_follow_the_mode() {
     let ana = founder(&World::new());
@@ -74,13 +76,16 @@ fn prettier_and_markdownlint_have_nothing_to_say_after_init() {
     let ana = world.member("ana");
     ana.save_page("untidy", "#  Untidy\n* one\n\n\n+ two  \n");
     ana.json(&["push"]);
-    let ben = world.clone_for("ben");
-    ben.write("README.md", "# Shop\n");
-    ben.ctx(&["init", "--yes", "--tool", "all"]).ok();
-    assert!(ben.page("untidy").contains("two"));
-    for (name, arguments) in
-        [("prettier", &["--check", "."][..]), ("markdownlint-cli2", &["**/*.md"])]
+    for (name, style) in
+        [("ben", None), ("eve", Some("{ \"semi\": false, \"singleQuote\": true }\n"))]
     {
-        Run::of(ben.command(programs.join("node_modules/.bin").join(name)).args(arguments)).ok();
+        let person = world.clone_for(name);
+        person.write("README.md", "# Shop\n");
+        style.iter().for_each(|style| person.write(".prettierrc", style));
+        person.ctx(&["init", "--yes", "--tool", "all"]).ok();
+        assert!(person.page("untidy").contains("two"));
+        let program = |name| person.command(programs.join("node_modules/.bin").join(name));
+        Run::of(program("prettier").args(["--check", "."])).ok();
+        Run::of(program("markdownlint-cli2").arg("**/*.md")).ok();
     }
 }

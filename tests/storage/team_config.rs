@@ -101,6 +101,7 @@ fn an_unknown_setting_is_named() {
     let ana = founder(&World::new());
     ana.write(".contexo/config.json", r#"{"inject": {"hand_off": false}, "remot": null}"#);
     ana.write("~private/settings.json", r#"{"Share": "ask"}"#);
+    assert!(ana.ctx(&["check"]).ok().contains(".contexo/config.json: `inject.hand_off`"));
     let said = ana.ctx(&["doctor", "--offline"]).stdout;
     assert!(
         ["`inject.hand_off`", "`remot`", "`Share`"].iter().all(|key| said.contains(key)),

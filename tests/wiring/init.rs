@@ -227,3 +227,29 @@ fn an_unknown_agent_is_refused_even_beside_all() {
     let ana = World::new().clone_for("ana");
     assert!(ana.ctx(&["init", "--yes", "--tool", "all", "nosuch"]).fails().contains("nosuch"));
 }
+
+#[cfg(unix)]
+#[test]
+fn at_a_terminal_it_imports_past_conversations_and_the_agents_memory() {
+    let ana = World::new().newcomer("ana");
+    let key = ana.dir.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let folder = format!("~/.claude/projects/{key}");
+    ana.write(&format!("{folder}/memory/database.md"), "# Tests use a real database\n");
+    let line = |role: &str, text: &str| {
+        let message = json!({"role": role, "content": text});
+        json!({"type": role, "uuid": role, "sessionId": "s", "cwd": ana.dir, "message": message})
+    };
+    let lines = format!("{}\n{}\n", line("user", "Why cents?"), line("assistant", "Floats drift."));
+    ana.write(&format!("{folder}/s.jsonl"), lines);
+
+    let said = ana.ctx(&["init", "--yes", "--tool", "claude"]).ok();
+    assert!(
+        said.contains("ctx capture import") && said.contains(&format!("{key}/memory")),
+        "{said}"
+    );
+    assert_eq!(ana.json(&["capture", "status"])["turns"], 0);
+
+    let said = ana.at_terminal(&["init", "--tool", "claude"], "yy\n");
+    assert_eq!(ana.json(&["capture", "status"])["turns"], 1, "{said}");
+    assert!(ana.page("database").contains("real database"), "{said}");
+}

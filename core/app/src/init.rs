@@ -90,7 +90,7 @@ pub struct InitDoc {
 pub struct Offer {
     pub what: String,
     /// The arguments of the `ctx` command that does it.
-    pub arguments: &'static [&'static str],
+    pub arguments: Vec<String>,
 }
 
 impl<'a> Init<'a> {
@@ -201,7 +201,8 @@ impl<'a> Init<'a> {
             }
         }
         let as_step = |offer: &Offer| {
-            NextStep::run(format!("{}:", offer.what), format!("ctx {}", offer.arguments.join(" ")))
+            let words: Vec<_> = offer.arguments.iter().map(|word| text::shell_word(word)).collect();
+            NextStep::run(format!("{}:", offer.what), format!("ctx {}", words.join(" ")))
         };
         done.next_steps.extend(done.offers.iter().map(as_step));
         Ok(done)
@@ -232,14 +233,31 @@ impl<'a> Init<'a> {
             .is_ok_and(|found| !found.is_empty());
         let conversations = has_history.then(|| Offer {
             what: "Import this project's past conversations, which stay private".to_owned(),
-            arguments: &["capture", "import"],
+            arguments: vec!["capture".into(), "import".into()],
         });
         let notes = import::offer(project, self.registry).map_or(0, |found| found.items.len());
         let notes = (notes > 0).then(|| Offer {
             what: format!("Turn {} into pages", text::count(notes, "existing note")),
-            arguments: &["import"],
+            arguments: vec!["import".into()],
         });
-        conversations.into_iter().chain(notes).collect()
+        conversations.into_iter().chain(notes).chain(self.memory_offers()).collect()
+    }
+
+    fn memory_offers(&self) -> impl Iterator<Item = Offer> {
+        let root = self.location.main_root.to_string_lossy();
+        let key = root.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.in_use.iter().filter_map(move |adapter| {
+            let places = adapter.manifest.wiring.instructions.memory.iter();
+            let mut folders = places.filter_map(|place| {
+                self.location.machine.expand(&place.replace("{project}", &key))
+            });
+            let folder = folders
+                .find(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()))?;
+            Some(Offer {
+                what: format!("Turn {}'s memory of this project into pages", adapter.manifest.name),
+                arguments: vec!["import".into(), folder.to_string_lossy().into_owned()],
+            })
+        })
     }
 
     fn document(&self, files: Vec<FileChange>) -> InitDoc {

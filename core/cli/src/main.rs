@@ -33,10 +33,11 @@ fn main() -> ExitCode {
     let outcome = match parsed {
         Ok((Arguments { root, json, command }, matches)) => {
             let cli = Cli::new(root, json);
-            // The MCP server serves each of its calls as a request.
+            // The MCP server is a front end of its own, and makes a request for each call.
             let is_server =
                 matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none());
-            let outcome = match cli.project().ok().filter(|_| !is_server) {
+            let outcome = match cli.project().ok() {
+                _ if is_server => mcp::serve(&cli),
                 Some(project) => request::serve(ctx_adapters::ALL, &project, || command.run(&cli)),
                 None => command.run(&cli),
             };

@@ -184,13 +184,14 @@ impl Project {
             let known = serde_json::to_value(read(&file).ok()?).ok()?;
             let written: Value = files::read_json(&file).ok()?;
             let unknown =
-                unknown_keys(&written, &known).into_iter().map(|key| (key, "is no setting"));
+                unknown_keys(&written, &known).into_iter().map(|key| (key, "is not a setting"));
             let misplaced = (!is_own && !written["keep_turns_days"].is_null())
                 .then(|| ("keep_turns_days".to_owned(), "counts only in your own settings.json"));
             let warning = |(key, problem): (String, &str)| {
-                let (key, shown) = (text::one_line(&key, 80), file.display());
-                let message = format!("{shown}: `{key}` {problem}, so it has no effect");
-                Warning::new("unknown_setting", message).about([shown])
+                let (key, name) = (text::one_line(&key, 80), file.file_name().unwrap_or_default());
+                let message =
+                    format!("`{key}` in {} {problem}, so it has no effect", name.display());
+                Warning::new("unknown_setting", message).about([file.display()])
             };
             Some(unknown.chain(misplaced).map(warning).collect::<Vec<_>>())
         };

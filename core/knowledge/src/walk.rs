@@ -28,3 +28,10 @@ pub fn code_files(root: &Path) -> Vec<String> {
     files.sort();
     files
 }
+
+/// Every regular file, ignored or not, with `/` in its path. None if the folder is missing.
+pub(crate) fn all_files(folder: &Path) -> Vec<String> {
+    let entries = WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files.filter_map(|file| Some(slashed(file.path().strip_prefix(folder).ok()?))).collect()
+}

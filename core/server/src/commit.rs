@@ -23,7 +23,8 @@ pub fn commit(
     verb: &str,
 ) -> Result<()> {
     for _ in 0..MAX_ATTEMPTS {
-        let (objects, head) = data.pages(repo)?.ok_or_else(crate::dashboard::nothing_here)?;
+        let no_pages = || Error::new(Code::NotFound, "this repository has no pages yet");
+        let (objects, head) = data.pages(repo)?.ok_or_else(no_pages)?;
         // libgit2 reads this setting when it opens a repository.
         if objects.config()?.get_bool("core.fsyncObjectFiles").is_err() {
             objects.config()?.set_bool("core.fsyncObjectFiles", true)?;

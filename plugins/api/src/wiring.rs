@@ -252,6 +252,9 @@ pub struct Instructions {
     pub max_bytes: Option<usize>,
     /// The user's own instruction files, which apply to every project.
     pub user: Vec<Place>,
+    /// Folders of Markdown notes that the agent writes for itself, which `ctx init` offers to
+    /// import. `{project}` is the project's path, with `-` for all but ASCII letters and digits.
+    pub memory: Vec<String>,
     /// Folders that hold one rule a file.
     pub rules: Vec<RuleFiles>,
 }

@@ -84,7 +84,7 @@ pub fn ignore_lines(project: &Project, location: &Location) -> Option<Finding> {
     let lacking = IgnoreLines::Add(mode).apply(location, project.root(), true);
     let names: Vec<_> = lacking.into_iter().map(|file| file.path).collect();
     let message = format!(
-        "packages and images may include .contexo/: ctx's lines are missing from {}",
+        "ctx's lines are missing from {}, so its files may be packaged or reformatted",
         names.join(" and ")
     );
     (!names.is_empty()).then(|| Finding::warning("ignore_lines", message, "ctx init"))

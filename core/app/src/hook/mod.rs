@@ -12,11 +12,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use ctx_base::{Error, Logged, Result};
+use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::journal::Journal;
-use ctx_knowledge::{Project, sync};
+use ctx_knowledge::{Project, search, sync};
 use ctx_plugin_api::BuiltIn;
 use ctx_plugin_api::events::{Answer, Moment};
-use ctx_runtime::hook::{Call, Event, Reply, input};
+use ctx_runtime::hook::{Action, Call, Event, Reply, input};
 use ctx_runtime::{capture, hook_log};
 use serde_json::Value;
 
@@ -66,7 +67,7 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
             Err(error) if call.transcript.is_none() => Err(error.clone()),
             _ => panic::catch_unwind(AssertUnwindSafe(|| hook.dispatch())).map_err(crash),
         });
-        sync::keep_copies(&project).logged();
+        hook.keep_copies().logged();
         answer
     });
     event.reply(&answer.unwrap_or(Answer::Nothing))
@@ -86,6 +87,24 @@ fn outside_projects(event: &Event<'_>, cwd: &Path) -> Option<Answer> {
 }
 
 impl Hook<'_> {
+    /// Only a scan shows an edit in place. It is worth its time before a git command that may
+    /// delete the pages, and among few pages when a turn ends.
+    fn keep_copies(&self) -> Result<()> {
+        let may_delete_pages = |action| {
+            matches!(action, Action::Shell { command, .. } if command.contains("git")
+                && ["clean", "stash", "worktree"].iter().any(|word| command.contains(word)))
+        };
+        let is_scan_due = match self.event.native.is {
+            Moment::BeforeTool => self.event.action(self.cwd).is_some_and(may_delete_pages),
+            Moment::TurnEnd => !search::has_many_pages(self.project),
+            _ => false,
+        };
+        if is_scan_due {
+            Scan::of(self.project)?;
+        }
+        sync::keep_copies(self.project)
+    }
+
     /// Writes an error to the hook log, and repairs the journal if that was its cause.
     fn logged<T>(&self, result: Result<T>) -> Option<T> {
         let (project, event) = (self.project, self.event);

@@ -19,6 +19,11 @@ pub fn check(project: &Project, registry: &Registry) -> Result<CheckDoc> {
         );
     }
     doc.problems.extend(render::outdated_blocks(project, registry, &catalog));
+    for unknown in project.unknown_settings() {
+        let file = project.relative(project.root(), unknown.paths.concat().as_ref());
+        let file = file.unwrap_or_else(|| unknown.paths.concat());
+        doc.warnings.push(Problem::new(Kind::UnknownSetting, &file, None, &unknown.message));
+    }
     doc.problems.sort();
     Ok(doc)
 }

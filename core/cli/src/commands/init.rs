@@ -95,7 +95,7 @@ fn agrees(cli: &Cli, init: &mut Init) -> Result<bool> {
 fn make_offer(cli: &Cli, init: &InitDoc, offer: &Offer) -> Result<()> {
     if cli.confirm(false, &format!("{}?", offer.what), true)? {
         let mut command = Command::new(std::env::current_exe().at("ctx")?);
-        command.args(offer.arguments).arg("--root").args(&init.root).status().at("ctx")?;
+        command.args(&offer.arguments).arg("--root").args(&init.root).status().at("ctx")?;
     }
     Ok(())
 }

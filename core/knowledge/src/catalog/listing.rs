@@ -44,7 +44,8 @@ pub fn tags(catalog: &Catalog) -> String {
             by_tag.entry(text::one_line(tag, 80).to_lowercase()).or_default().push(path);
         }
     }
-    let mut tags = format!("# Tags\n\n{DERIVED}\n\n");
+    let mut tags = format!("# Tags\n\n{DERIVED}\n");
+    tags.extend((!by_tag.is_empty()).then_some('\n'));
     for (tag, paths) in by_tag {
         let links: Vec<_> = paths.iter().map(|path| format!("[{}]({path})", path.slug())).collect();
         let _ = writeln!(tags, "- {tag}: {}", links.join(", "));

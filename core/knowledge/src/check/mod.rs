@@ -28,6 +28,7 @@ pub enum Kind {
     UnmatchedPath,
     RenderDrift,
     PrivateFile,
+    UnknownSetting,
     BrokenRule,
 }
 

@@ -69,7 +69,8 @@ fn store_id(project: &Project, file: &Path, id: &str) -> Result<()> {
         }
         project.create_sync_dir()?;
     }
-    files::write_derived(file, format!("{id}\n"))
+    // Others who share the checkout must be able to read it, or they would replace it.
+    files::remove(file).and_then(|()| files::write(file, format!("{id}\n")))
 }
 
 /// The same for every process that asks, so it needs no lock and holds even if it cannot be stored.

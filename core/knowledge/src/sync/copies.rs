@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_base::paths::slashed;
-use ctx_base::{Logged, Result, files, text};
+use ctx_base::{Result, files, text};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
@@ -19,7 +18,7 @@ use crate::config::Mode;
 use crate::git::Repo;
 use crate::page::{MAX_PAGE_BYTES, PagePath};
 use crate::project::CONFIG_FILE;
-use crate::{Project, foreign_links, store};
+use crate::{Project, foreign_links, store, walk};
 
 const COPIES: &str = "unpushed";
 const MANIFEST: &str = "manifest.json";
@@ -36,6 +35,13 @@ struct Manifest {
     deleted: BTreeSet<PagePath>,
 }
 
+impl Manifest {
+    fn read(folder: &Path) -> Self {
+        let bytes = fs::read(folder.join(MANIFEST)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+}
+
 /// Brings the copies up to date with the latest scan of the pages. If nothing has changed, it
 /// costs a few `stat`s.
 pub fn keep_copies(project: &Project) -> Result<()> {
@@ -47,15 +53,13 @@ pub fn keep_copies(project: &Project) -> Result<()> {
     }
     let _lock = lock(project)?;
     let (stamp, catalog) = (stamp(project), Catalog::load(project)?);
-    let ledger = match project.config().map(|config| config.mode) {
-        Ok(Mode::InRepo) => committed::ledger(project)?,
-        _ => Ledger::load(project)?,
-    };
+    let ledger =
+        if is_in_repo(project) { committed::ledger(project)? } else { Ledger::load(project)? };
     // The pages may have been taken while they were being listed.
     if !marker(project).exists() {
         return Ok(());
     }
-    let before: Manifest = files::read_json(&folder.join(MANIFEST)).unwrap_or_default();
+    let before = Manifest::read(&folder);
     let deleted = ledger.bases.keys().filter(|path| catalog.get(path).is_none());
     let mut now = Manifest { deleted: deleted.cloned().collect(), ..Manifest::default() };
     for entry in catalog.entries() {
@@ -124,11 +128,9 @@ pub fn restore_copies(project: &Project) -> Result<Vec<PagePath>> {
 }
 
 fn restore_unpushed(project: &Project, folder: &Path) -> Result<Vec<PagePath>> {
-    let manifest: Manifest = files::read_json(&folder.join(MANIFEST)).unwrap_or_default();
-    let in_repo = project.config().is_ok_and(|config| config.mode == Mode::InRepo);
-    let repo = in_repo.then(|| Repo::around(project.root())).flatten();
+    let repo = is_in_repo(project).then(|| Repo::around(project.root())).flatten();
     let mut restored = Vec::new();
-    for path in manifest.pages.into_keys() {
+    for path in walk::all_files(folder).iter().filter_map(|name| name.parse::<PagePath>().ok()) {
         let Some(bytes) = files::read(&folder.join(path.as_str()), MAX_PAGE_BYTES)? else {
             continue;
         };
@@ -157,11 +159,10 @@ fn restore_unpushed(project: &Project, folder: &Path) -> Result<Vec<PagePath>> {
 /// Pages that were in sync come from git's objects, so their rules hold without a pull.
 fn restore_synced(project: &Project, folder: &Path) -> Result<()> {
     let Some(mut ledger) = Ledger::read(&folder.join(LEDGER))? else { return Ok(()) };
-    let in_repo = project.config().is_ok_and(|config| config.mode == Mode::InRepo);
-    if in_repo || project.dir().join(LEDGER).exists() {
+    if is_in_repo(project) || project.dir().join(LEDGER).exists() {
         return Ok(());
     }
-    let manifest: Manifest = files::read_json(&folder.join(MANIFEST)).unwrap_or_default();
+    let manifest = Manifest::read(folder);
     let (repo, mut unavailable) = (Repo::of(project)?, Vec::new());
     for (path, base) in &ledger.bases {
         if !manifest.deleted.contains(path) && project.page_file(path).symlink_metadata().is_err() {
@@ -176,6 +177,10 @@ fn restore_synced(project: &Project, folder: &Path) -> Result<()> {
     ledger.save(project)
 }
 
+fn is_in_repo(project: &Project) -> bool {
+    project.config().is_ok_and(|config| config.mode == Mode::InRepo)
+}
+
 fn has_blob(repo: &Repo, bytes: &[u8]) -> bool {
     let id =
         git2::Oid::hash_object_ext(git2::ObjectType::Blob, bytes, repo.objects.object_format());
@@ -184,9 +189,7 @@ fn has_blob(repo: &Repo, bytes: &[u8]) -> bool {
 
 /// Relative to `top`.
 fn backups(top: &Path) -> BTreeSet<String> {
-    let walk = ignore::WalkBuilder::new(top.join(BACKUPS)).standard_filters(false).build();
-    let found = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    found.filter_map(|entry| entry.path().strip_prefix(top).map(slashed).logged()).collect()
+    walk::all_files(&top.join(BACKUPS)).iter().map(|name| format!("{BACKUPS}/{name}")).collect()
 }
 
 fn stamp(project: &Project) -> Vec<u8> {

@@ -47,12 +47,8 @@ pub fn only_here(project: &Project, network: Network) -> Result<Vec<String>> {
         }
     }
     if project.root() == project.main_root() {
-        let private = project.local_dir();
-        let proposals =
-            ignore::WalkBuilder::new(private.join("proposals")).standard_filters(false).build();
-        let found = proposals.flatten().filter(|entry| entry.path().is_file());
-        let name = |file: ignore::DirEntry| Some(slashed(file.path().strip_prefix(&private).ok()?));
-        paths.extend(found.filter_map(name).map(|name| format!("{PRIVATE}{name}")));
+        let proposals = crate::walk::all_files(&project.local_dir().join("proposals"));
+        paths.extend(proposals.iter().map(|name| format!("{PRIVATE}proposals/{name}")));
     }
     paths.retain(|path| {
         let is_in = |places: &[&str]| places.iter().any(|place| Path::new(path).starts_with(place));

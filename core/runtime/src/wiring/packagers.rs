@@ -1,6 +1,7 @@
 //! Keeps `.contexo/` out of packages, images and formatters. Hatchling, Docker and Prettier read
 //! only the ignore file at the top of a project, so that gets a few lines.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -19,6 +20,8 @@ const CREATED: &str = "# Written by ctx; `ctx detach` removes these lines.";
 const PAGES_ON_A_BRANCH: &str = "/.contexo/*\n!/.contexo/config.json";
 const PAGES_IN_REPO: &str = "/.contexo/.sync/\n/.contexo/index.md\n/.contexo/tags.md";
 const DOCKER: &str = ".contexo";
+/// The agents' files that are ctx's alone, and cannot follow each project's own style.
+const PRETTIER: &str = "/.*/**/contexo.js\n/.*/**/contexo.json";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IgnoreLines {
@@ -35,8 +38,9 @@ impl IgnoreLines {
             Self::Add(Mode::InRepo) | Self::Update(Mode::InRepo) => PAGES_IN_REPO,
             _ => PAGES_ON_A_BRANCH,
         };
-        let for_docker = docker_ignore_files(root).into_iter().map(|file| (file, DOCKER));
-        let all = [(root.join(".gitignore"), for_git)].into_iter().chain(for_docker);
+        let others =
+            other_ignore_files(root).into_iter().map(|(name, lines)| (root.join(name), lines));
+        let all = [(root.join(".gitignore"), for_git)].into_iter().chain(others);
         let change = |(file, patterns): (PathBuf, &str)| {
             let mut change = FileChange::new(location.show(&file), Action::Unchanged);
             if let Err(error) = self.edit(root, &file, patterns, dry_run, &mut change) {
@@ -82,23 +86,23 @@ impl IgnoreLines {
     }
 }
 
-/// Those that exist, and `.dockerignore` wherever something is built with Docker.
-fn docker_ignore_files(root: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(root).into_iter().flatten().flatten();
-    let names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    let is_for_docker = |name: &String| {
-        ["docker", "containerfile", "compose.y"]
-            .iter()
-            .any(|part| name.to_lowercase().contains(part))
-    };
-    let usual = names.iter().any(is_for_docker).then_some(".dockerignore");
-    let is_ignore_file =
-        |name: &&str| name.ends_with(".dockerignore") || *name == ".containerignore";
-    let mut chosen: Vec<_> =
-        names.iter().map(String::as_str).filter(is_ignore_file).chain(usual).collect();
-    chosen.sort_unstable();
-    chosen.dedup();
-    chosen.into_iter().map(|name| root.join(name)).collect()
+/// The ignore files of Docker and Prettier, where the project uses those, each with its lines.
+fn other_ignore_files(root: &Path) -> BTreeMap<String, &'static str> {
+    let mut found = BTreeMap::new();
+    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let has = |part| name.to_lowercase().contains(part);
+        if ["docker", "containerfile", "compose.y"].into_iter().any(has) {
+            found.insert(".dockerignore".to_owned(), DOCKER);
+        }
+        if has("prettier") {
+            found.insert(".prettierignore".to_owned(), PRETTIER);
+        }
+        if name.ends_with(".dockerignore") || name == ".containerignore" {
+            found.insert(name, DOCKER);
+        }
+    }
+    found
 }
 
 fn with_ours(text: Option<&str>, patterns: &str) -> String {
@@ -122,7 +126,8 @@ fn without_ours(text: Option<&str>) -> Option<String> {
     let Some(start) = text.find(ADDED).or_else(|| text.find(CREATED)) else {
         return Some(text.to_owned());
     };
-    let ours = || [PAGES_ON_A_BRANCH, PAGES_IN_REPO, DOCKER].into_iter().flat_map(str::lines);
+    let ours =
+        || [PAGES_ON_A_BRANCH, PAGES_IN_REPO, DOCKER, PRETTIER].into_iter().flat_map(str::lines);
     let mut end = lines::end_of(text, start);
     while end < text.len() {
         let next = end + text::line_ending(&text[end..]).len();

@@ -67,7 +67,7 @@ pub enum Hooks {
 impl McpArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
         match self.action {
-            None => crate::mcp::serve(cli),
+            None => unreachable!("main starts the MCP server"),
             Some(Mcp::Install(args)) => args.run::<MCP, INSTALL>(cli),
             Some(Mcp::Uninstall(args)) => args.run::<MCP, UNINSTALL>(cli),
             Some(Mcp::Status(agents)) => status::run::<MCP>(cli, &agents),
