@@ -34,6 +34,8 @@ fn a_persons_commands_are_asked_about_in_any_spelling() {
             "ctx unfollow x",
             "ctx revert x",
             "ctx import --yes",
+            "ctx pull --outbox",
+            "ctx login --repo shop",
             "ctx --json --root . trust",
             "ctx capture --json forget \"$ID\"",
             "ctx snooze --for 2h x",
@@ -185,7 +187,7 @@ fn changing_or_retiring_a_rule_is_asked_about_and_other_edits_are_not() {
     assert!(edit("broke the build", "breaks the build")["permissionDecision"].is_null());
     insta::assert_snapshot!(edit("block", "warn")["permissionDecisionReason"].as_str().unwrap(), @"
     ctx needs a person to confirm this first:
-    - `.contexo/wiki/concepts/use-pnpm.md`: Only a person adds, changes or retires a rule: This would remove rule: block `npm install`. This would add rule: warn of `npm install`. Rules apply to the whole team. An agent can propose one with the tool ctx_write_page.
+    - `.contexo/wiki/concepts/use-pnpm.md`: Only a person adds, changes or retires a rule: Rules apply to the whole team. An agent can propose one with the tool ctx_write_page. The changes are: remove rule: block `npm install`; add rule: warn of `npm install`.
     ");
 }
 

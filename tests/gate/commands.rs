@@ -170,3 +170,13 @@ fn no_text_makes_the_gate_fail_and_quoted_text_never_matches() {
         prop_assert_eq!(verdict(&format!("{document}npm i")), ctx_rules::gate::Verdict::Block, "{}", document);
     });
 }
+
+#[test]
+fn a_huge_windows_line_or_write_ends_in_a_verdict() {
+    let person = under_pnpm_rule();
+    let many_files = format!("echo {} | tee {}", "x".repeat(400_000), "a ".repeat(40_000));
+    for huge in ["$a = call ".repeat(80_000) + "x", "@'\n".repeat(200_000), many_files] {
+        let reply = person.before_command(&format!("npm install; {huge}"));
+        assert!(reply.to_string().contains("ctx "), "{reply}");
+    }
+}

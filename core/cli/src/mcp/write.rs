@@ -60,6 +60,8 @@ struct WriteArgs {
 struct RuleShape {
     command: Option<String>,
     path: Option<String>,
+    /// Text that edits may not add
+    content: Option<String>,
     #[schemars(extend("enum" = ["warn", "ask", "block"]))]
     action: String,
 }

@@ -30,11 +30,11 @@ pub fn rule_for(run: &Run) -> Option<&'static BuiltIn> {
         ["remote", "set" | "set-repo", ..] | ["follow", _, ..] | ["unfollow" | "join", ..] => {
             &SHARING
         }
-        ["pull", ..] if run.has("--outbox") => &RULES,
+        ["login", ..] if run.has("--repo") => &SHARING,
         ["init", ..] if gives_consent(run) => &SHARING,
-        // What these bring is known only once they have read git's history or other tools' files.
-        ["revert", ..] => &RULES,
-        ["import", ..] if run.has("--yes") || run.has("--all") || run.has("--pick") => &RULES,
+        // What these bring is known only once they have read git's history or other files.
+        ["revert" | "import", ..] => &RULES,
+        ["pull", ..] if run.has("--outbox") => &RULES,
         [first, ..] | ["review" | "capture" | "hooks" | "remote", first, ..]
             if first.contains(UNKNOWN) =>
         {

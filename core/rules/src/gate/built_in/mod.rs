@@ -12,6 +12,8 @@ use super::hits::shortened;
 use super::paths::Target;
 use super::shell::{Effects, Run};
 
+const MAX_CHANGES_SHOWN: usize = 5;
+
 pub struct BuiltIn {
     /// Names it to `ctx snooze`.
     pub id: &'static str,
@@ -77,8 +79,10 @@ pub(super) fn in_pages(
 impl BuiltIn {
     /// `changes` tell the person what they are agreeing to, where that is known.
     fn hit(&self, matched: &str, changes: &[String]) -> Hit {
-        let changes =
-            changes.iter().take(5).map(|change| format!("This would {}. ", shortened(change)));
+        let shown: Vec<_> =
+            changes.iter().take(MAX_CHANGES_SHOWN).map(|it| shortened(it)).collect();
+        let listed =
+            (!shown.is_empty()).then(|| format!(" The changes are: {}.", shown.join("; ")));
         Hit {
             id: self.id.into(),
             action: Action::Ask,
@@ -89,7 +93,7 @@ impl BuiltIn {
             page: None,
             project: None,
             title: self.title.into(),
-            reason: changes.collect::<String>() + self.reason,
+            reason: self.reason.to_owned() + &listed.unwrap_or_default(),
         }
     }
 }

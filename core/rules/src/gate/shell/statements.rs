@@ -253,7 +253,7 @@ impl Shell<'_> {
         let Some((file, appends)) = output else {
             return printed;
         };
-        self.write_text(&file, printed, appends);
+        self.write_text(&file, &printed, appends);
         String::new()
     }
 

@@ -23,14 +23,18 @@ impl Shell<'_> {
     }
 
     /// Several writes to one file add up to one text.
-    pub(super) fn write_text(&mut self, file: &str, text: String, appends: bool) {
+    pub(super) fn write_text(&mut self, file: &str, text: &str, appends: bool) {
+        if self.is_spent() {
+            self.effects.incomplete = true;
+            return self.write(file, Extent::File, Change::Unknown);
+        }
         let earlier = self.written_text(file).filter(|_| appends);
         let was_emptied = earlier.is_some() && {
             let path = self.locate(file);
             let last = self.effects.writes.iter().rfind(|write| Some(&write.path) == path.as_ref());
             last.is_some_and(|write| matches!(*write.change, Change::Whole(_)))
         };
-        let text = earlier.unwrap_or_default() + &text;
+        let text = earlier.unwrap_or_default() + text;
         self.count_copies([&text]);
         self.remember_text(file, text.clone());
         let change =
@@ -82,7 +86,7 @@ impl Shell<'_> {
                 let appends = call.run.has("--append");
                 return paths
                     .iter()
-                    .for_each(|path| self.write_text(path, streams.input.clone(), appends));
+                    .for_each(|path| self.write_text(path, &streams.input, appends));
             }
             Some(Text::Script) => {
                 let first = operands.first().copied().filter(|_| !call.has_any(&program.inline));

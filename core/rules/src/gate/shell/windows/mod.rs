@@ -109,8 +109,8 @@ fn translate_words(mut words: &[Vec<Word>], is_piped: bool) -> (String, bool) {
         let export = if raw.starts_with("$env:") { "export " } else { "" };
         let value = match &words[2..] {
             [value] => value[0].as_argument(),
-            // Limited to one level, so that `$a = $b = …` cannot exhaust the stack.
-            value if typed(value, 1) == "=" => UNSET.into(),
+            // A chain such as `$a = $b = …` is not followed, so that it cannot exhaust the stack.
+            value if value.iter().any(|list| list[0].raw == "=") => UNSET.into(),
             value => format!("\"$({})\"", translate_words(value, false).0),
         };
         return (format!("{export}{variable}={value}"), true);

@@ -85,8 +85,8 @@ pub fn tokenize(mut rest: &str) -> Option<Vec<Token>> {
 fn here_string(text: &str) -> Option<(char, &str, usize)> {
     let quote = text.strip_prefix('@')?.chars().next().filter(|c| matches!(c, '\'' | '"'))?;
     let start = 2 + ["\n", "\r\n"].iter().find(|end| text[2..].starts_with(**end))?.len();
-    let end = text.find(&format!("\n{quote}@"))?;
-    Some((quote, text.get(start..end).unwrap_or_default(), end + 3))
+    let end = text.find(&format!("\n{quote}@")).unwrap_or(text.len());
+    Some((quote, text.get(start..end).unwrap_or_default(), text.len().min(end + 3)))
 }
 
 fn word(text: &str) -> Word {
