@@ -52,3 +52,18 @@ fn a_slug_names_a_page_that_was_deleted_here() {
     bob.ctx(&["resolve", "prices", "--theirs"]).ok();
     assert_eq!(bob.page("prices"), TEXT);
 }
+
+#[test]
+fn an_imported_page_that_nobody_edited_gives_way_to_a_teammate_s() {
+    let (_world, ann, bob) = pair();
+    for person in [&ann, &bob] {
+        person.write(
+            "docs/adr/0001-fax.md",
+            format!("# Faxes\n\nWe take {}'s faxes.\n", person.name),
+        );
+        person.json(&["import", "--yes", "docs/adr"]);
+    }
+    ann.share_edit("0001-fax", "We take", "We no longer take");
+    assert_eq!(bob.json(&["pull"])["skipped"], serde_json::json!([]));
+    assert!(bob.page("0001-fax").contains("no longer"));
+}

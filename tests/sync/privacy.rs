@@ -139,6 +139,7 @@ fn a_status_a_move_or_another_import_does_not_trip_the_guard() {
     ann.json(&["push"]);
     hooks::talk(&ann, "one", "1", "Tidy up", "Done.");
     ann.write("docs/adr/0001-fax.md", "# 1. Take faxes\n\n## Decision\n\nWe take two faxes.\n");
+    ann.remove_page("0001-fax");
     ann.json(&["import", "--yes", "docs/adr"]);
     ann.json(&["write", "prices", "--status", "superseded"]);
     ann.json(&["mv", "prices", "old-prices"]);

@@ -66,6 +66,7 @@ fn after_a_push_of_code_the_agent_offers_the_pages_once() {
     let offer = ran("cargo test && git -C . push -u origin topic");
     assert!(offer.contains("these pages yet: prices") && offer.contains("ctx_push"), "{offer}");
     assert!(!ran("git push").contains("offer"));
+    assert!(ann.ctx(&["injections"]).ok().contains("the team lacks it"));
 }
 
 #[test]
@@ -121,5 +122,6 @@ fn a_conversation_that_goes_on_pulls_and_is_told_once_of_a_constraint() {
 
     ann.share_edit("frozen", "frozen", "thawed");
     bob.json(&["pull"]);
+    send(&bob, "SessionStart", "long", json!({"source": "resume"}));
     assert!(ask(&bob, "long").contains("thawed") && ask(&bob, "later").contains("thawed"));
 }

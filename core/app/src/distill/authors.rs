@@ -16,7 +16,7 @@ use super::pending::Pending;
 /// An interrupted turn never ends, so one that has been quiet for so long no longer runs.
 const QUIET_SECONDS: i64 = 30 * 60;
 
-/// Counts a page that was just written as a file of the turn that is running. Neither MCP nor a
+/// Credits a page that was just written to the turn that is running. Neither MCP nor a
 /// shell says which conversation is calling, so among several the page's words decide.
 pub fn note_write(project: &Project, path: &PagePath) -> Result<()> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(()) };
@@ -31,7 +31,7 @@ pub fn note_write(project: &Project, path: &PagePath) -> Result<()> {
             closest(&conversations.collect::<Result<Vec<_>>>()?, &words, 1)
         }
     };
-    turn.map_or(Ok(()), |turn| journal.touch(turn, &file_of(path)))
+    turn.map_or(Ok(()), |turn| journal.note_page_write(turn, &file_of(path)))
 }
 
 /// Those of `conversations` that wrote one of the pages. For a page that none is known to have
@@ -42,7 +42,7 @@ pub(crate) fn of<'a>(
     conversations: &'a [Pending],
 ) -> Result<Vec<&'a Pending>> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(Vec::new()) };
-    let (bases, written) = (Bases::load(project)?, journal.undistilled_touches(FOLDER)?);
+    let (bases, written) = (Bases::load(project)?, journal.undistilled_writes(FOLDER)?);
     let words =
         conversations.iter().map(|pending| Ok((pending.id, words_of(&journal, pending.id)?)));
     let words = words.collect::<Result<Vec<_>>>()?;

@@ -23,8 +23,7 @@ pub(crate) fn carries_reasoning(project: &Project, bases: &Bases, path: &PagePat
 
 /// Whether `ctx import` or `ctx generate` wrote the text, and nobody has edited it.
 pub(crate) fn is_as_made(page: &Page) -> bool {
-    let hash = Some(page::body_hash(page.body()));
-    page.meta.imported_text == hash || page.meta.generated == hash
+    page.follows().is_some() || page.is_draft()
 }
 
 fn prose(page: &Page) -> String {

@@ -43,7 +43,6 @@ impl Hook<'_> {
             return None;
         }
         let notice = self.logged(fresh_clone::pull_at_start(self.project)).flatten();
-        self.logged(arrivals::skip_all(self.project, &self.event.session));
         let notice = notice.filter(|notice| notice.len() < self.event.room());
         let start = match self.event.source().as_deref() {
             Some("resume") => Start::Resumed,
@@ -51,6 +50,10 @@ impl Hook<'_> {
             Some("clear") => Start::Cleared,
             _ => Start::New,
         };
+        // A resumed conversation gets no new brief, so what arrived meanwhile is still news to it.
+        if !matches!(start, Start::Resumed) {
+            self.logged(arrivals::skip_all(self.project, &self.event.session));
+        }
         let recipient = self.recipient().after(notice.map_or(0, |notice| notice.len() + 1));
         let notes = || inject::at_start(&recipient, start);
         let notes = self.logged(upkeep::with_fresh_pages(self.project, notes)).flatten();

@@ -1,10 +1,13 @@
 //! The moments at which pages go to the team, or news of theirs reaches a conversation.
 
+use ctx_base::time::Time;
+use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
+use ctx_knowledge::page::PagePath;
 use ctx_runtime::hook::{Action, Outcome};
 
 use super::Hook;
 use super::tools::joined;
-use crate::sharing::{self, arrivals};
+use crate::sharing::{self, Told, arrivals};
 
 impl Hook<'_> {
     /// At a prompt: adds the constraints that pulls have brought, in the room that `notes` leaves.
@@ -14,18 +17,35 @@ impl Hook<'_> {
         }
         sharing::pull_now_and_then(self.project);
         let room = self.event.room().saturating_sub(notes.as_ref().map_or(0, |it| it.len() + 2));
-        joined(
-            notes,
-            self.logged(arrivals::news(self.project, &self.event.session, room)).flatten(),
-        )
+        let news = self.logged(arrivals::news(self.project, &self.event.session, room)).flatten();
+        joined(notes, news.map(|news| self.recorded(news, "constraint", "a pull brought it")))
     }
 
     /// After a tool call: the offer to share, if it pushed code.
     pub(super) fn offer(&self, action: &Action, outcome: &Outcome) -> Option<String> {
         let Action::Shell { command, .. } = action else { return None };
         let is_heard = self.event.room() > 0 && self.event.subagent.is_none();
-        (is_heard && !outcome.failed)
-            .then(|| self.logged(sharing::offer::after_command(self.project, command))?)?
+        let offer = (is_heard && !outcome.failed)
+            .then(|| sharing::offer::after_command(self.project, command));
+        Some(self.recorded(self.logged(offer?)??, "offer", "the team lacks it"))
+    }
+
+    /// Gives the text, once `ctx injections` can show it.
+    fn recorded(&self, Told { text, pages }: Told, kind: &str, why: &str) -> String {
+        let reason =
+            |path: &PagePath| InjectionReason { path: path.to_string(), why: why.to_owned() };
+        let injection = Injection {
+            time: Time::now(),
+            agent: self.event.agent().to_owned(),
+            session_id: self.event.session.clone(),
+            kind: kind.to_owned(),
+            reasons: pages.iter().map(reason).collect(),
+            text,
+        };
+        self.logged(
+            Journal::open(self.project).and_then(|journal| journal.record_injection(&injection)),
+        );
+        injection.text
     }
 
     /// At the end of a turn: sets off what goes unasked, and gives the notice of what does not.

@@ -12,6 +12,8 @@ use ctx_knowledge::{Project, store};
 use ctx_rules::gate;
 use serde::{Deserialize, Serialize};
 
+use super::Told;
+
 const ARRIVED: &str = include_str!("../../../../templates/sync/arrived.md");
 const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_TOLD: usize = 5;
@@ -75,10 +77,10 @@ pub fn skip_all(project: &Project, session: &str) -> Result<()> {
 }
 
 /// What the conversation has not been told yet, in at most `room` bytes.
-pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<String>> {
+pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<Told>> {
     const LINE_CHARS: usize = 400;
     let most = MAX_TOLD.min(room.saturating_sub(ARRIVED.len() + 100) / (2 * LINE_CHARS));
-    if most == 0 {
+    if most == 0 || !file(project).exists() || !project.config()?.inject.prompt {
         return Ok(None);
     }
     let paths = take(project, session)?;
@@ -101,7 +103,8 @@ pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<Stri
         (paths.len() > most)
             .then(|| format!("- and {} more; ctx_brief has them", paths.len() - most)),
     );
-    Ok(Some(text::fill(ARRIVED.trim_end(), &[("pages", &lines.join("\n"))])))
+    let text = text::fill(ARRIVED.trim_end(), &[("pages", &lines.join("\n"))]);
+    Ok(Some(Told { text, pages: paths }))
 }
 
 fn take(project: &Project, session: &str) -> Result<Vec<PagePath>> {

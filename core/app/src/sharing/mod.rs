@@ -11,7 +11,14 @@ use std::time::{Duration, SystemTime};
 
 use ctx_base::{IoContext, Logged, Result, files};
 use ctx_knowledge::config::Mode;
+use ctx_knowledge::page::PagePath;
 use ctx_knowledge::{Project, sync};
+
+/// A text for an agent, and the pages that it names.
+pub(crate) struct Told {
+    pub text: String,
+    pub pages: Vec<PagePath>,
+}
 
 const PULL_INTERVAL: Duration = Duration::from_secs(10 * 60);
 

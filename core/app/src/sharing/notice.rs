@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use ctx_base::time::Time;
 use ctx_base::{Result, files, text};
-use ctx_knowledge::catalog::{Catalog, folders_stamp};
+use ctx_knowledge::catalog::{self, Catalog, Scan};
+use ctx_knowledge::page::PageType;
 use ctx_knowledge::sync::Bases;
 use ctx_knowledge::{Project, search};
 use ctx_rules::review;
@@ -16,7 +17,7 @@ use super::{auto, has_remote};
 const PAUSE_SECONDS: i64 = 30 * 60;
 /// After this long, what is still waiting is named again.
 const REPEAT_SECONDS: i64 = 24 * 60 * 60;
-/// Among many pages, an edit in place is looked for only this often.
+/// While the stamp stays the same, the pages are read only this often.
 const SCAN_SECONDS: i64 = 10 * 60;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,16 +27,19 @@ struct State {
     /// Hashes of what was waiting then, and still is.
     told: BTreeSet<String>,
     scanned_at: i64,
-    folders: u64,
+    stamp: String,
 }
 
 pub fn due(project: &Project) -> Result<Option<String>> {
     let file = project.local_dir().join("notice.json");
-    let mut state: State = files::read_json(&file).unwrap_or_default();
-    let (now, folders) = (Time::now().seconds(), folders_stamp(project));
+    let state: State = files::read_json(&file).unwrap_or_default();
+    let now = Time::now().seconds();
     let within = |since: i64, seconds| (0..seconds).contains(&(now - since));
-    let is_scanned = state.folders == folders && within(state.scanned_at, SCAN_SECONDS);
-    if within(state.told_at, PAUSE_SECONDS) || (is_scanned && search::has_many_pages(project)) {
+    if within(state.told_at, PAUSE_SECONDS) {
+        return Ok(None);
+    }
+    let stamp = stamp(project)?;
+    if state.stamp == stamp && within(state.scanned_at, SCAN_SECONDS) {
         return Ok(None);
     }
     let (pages, proposals) = (unshared(project)?, review::list(project)?.proposals);
@@ -44,17 +48,27 @@ pub fn due(project: &Project) -> Result<Option<String>> {
     let waiting: BTreeSet<_> = waiting.map(|name| text::short_hash(name, 8)).collect();
     let is_known = waiting.is_subset(&state.told) && within(state.told_at, REPEAT_SECONDS);
     let is_due = !waiting.is_empty() && !is_known;
-    if is_due || !is_scanned || waiting != state.told {
-        state = State {
-            told_at: if is_due { now } else { state.told_at },
-            told: waiting,
-            scanned_at: now,
-            folders,
-        };
-        // Where this cannot be saved, the notice would come after every turn.
-        files::write_derived(&file, serde_json::to_vec(&state)?)?;
-    }
+    let told_at = if is_due { now } else { state.told_at };
+    // Where this cannot be saved, the notice would come after every turn.
+    files::write_derived(
+        &file,
+        serde_json::to_vec(&State { told_at, told: waiting, scanned_at: now, stamp })?,
+    )?;
     Ok(is_due.then(|| wording(&pages, proposals.len())))
+}
+
+/// Changes with the pages and the proposals. Among many pages, an edit in place shows only once
+/// something else has scanned them.
+fn stamp(project: &Project) -> Result<String> {
+    if !search::has_many_pages(project) {
+        Scan::of(project)?;
+    }
+    let proposals = PageType::ALL.map(|page_type| {
+        let folder = project.local_dir().join("proposals").join(page_type.folder());
+        folder.metadata().and_then(|folder| folder.modified()).ok()
+    });
+    let pages = (catalog::last_fingerprint(project), catalog::folders_stamp(project));
+    Ok(text::short_hash(format!("{pages:?} {proposals:?}"), 16))
 }
 
 /// The slugs of what a push would send or remove.

@@ -8,7 +8,7 @@ use ctx_knowledge::sync::Bases;
 use ctx_knowledge::{Project, store};
 use ctx_rules::gate::shell::{self, Run};
 
-use super::{age_of, auto, has_remote};
+use super::{Told, age_of, auto, has_remote};
 use crate::distill::guard::is_as_made;
 
 const OFFER: &str = include_str!("../../../../templates/sync/offer.md");
@@ -17,11 +17,12 @@ const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_NAMED: usize = 8;
 
 /// `command` has just succeeded. Each version of the pages is offered once.
-pub fn after_command(project: &Project, command: &str) -> Result<Option<String>> {
+pub fn after_command(project: &Project, command: &str) -> Result<Option<Told>> {
     let may_push = command.contains("push") || command.contains("create");
     if !may_push
         || !shell::effects(command, &Default::default()).runs.iter().any(pushes_code)
         || !has_remote(project)
+        || !project.config()?.inject.reminder
     {
         return Ok(None);
     }
@@ -41,7 +42,11 @@ pub fn after_command(project: &Project, command: &str) -> Result<Option<String>>
     }
     files::write_derived(&file, serde_json::to_vec(&versions)?)?;
     let slugs: Vec<_> = pages.iter().take(MAX_NAMED).map(|entry| entry.path.slug()).collect();
-    Ok(Some(text::fill(OFFER.trim_end(), &[("pages", &slugs.join(", "))])))
+    let text = text::fill(OFFER.trim_end(), &[("pages", &slugs.join(", "))]);
+    Ok(Some(Told {
+        text,
+        pages: pages.iter().take(MAX_NAMED).map(|entry| entry.path.clone()).collect(),
+    }))
 }
 
 fn pushes_code(run: &Run) -> bool {

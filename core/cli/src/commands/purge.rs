@@ -49,12 +49,9 @@ impl Report for PurgeDoc {
         let places: String =
             self.not_reached.iter().map(|place| format!("  - {place}\n")).collect();
         format!(
-            "{}{}{}This does not reach:\n{places}{}",
+            "{}{}This does not reach:\n{places}{}",
             style::done(format!("Purged {} from {}\n", paths.join(", "), self.server_url)),
             kept.unwrap_or_default(),
-            style::warning(
-                "If the page held a secret, change that secret now: others may have read it.\n"
-            ),
             warnings(&self.warnings)
         )
     }

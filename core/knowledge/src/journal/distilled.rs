@@ -44,17 +44,18 @@ impl Journal {
         Ok(query.query_map([since], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
-    /// Notes a file that a turn wrote.
-    pub fn touch(&self, turn: i64, file: &str) -> Result<()> {
-        self.sql()
-            .execute("INSERT OR IGNORE INTO touches (turn, path) VALUES (?, ?)", (turn, file))?;
+    /// Notes a page that was written through ctx, which no edit tool of the turn shows.
+    pub fn note_page_write(&self, turn: i64, file: &str) -> Result<()> {
+        self.sql().execute("INSERT OR IGNORE INTO page_writes VALUES (?, ?)", (turn, file))?;
         Ok(())
     }
 
     /// For each file in a folder, the conversations that wrote it in a turn which is not distilled.
-    pub fn undistilled_touches(&self, folder: &str) -> Result<HashMap<String, Vec<i64>>> {
+    pub fn undistilled_writes(&self, folder: &str) -> Result<HashMap<String, Vec<i64>>> {
         let mut query = self.sql().prepare(
-            "SELECT DISTINCT path, session FROM touches JOIN turns ON turns.id = turn
+            "SELECT DISTINCT path, session
+             FROM (SELECT turn, path FROM touches UNION ALL SELECT turn, path FROM page_writes)
+             JOIN turns ON turns.id = turn
              WHERE path GLOB ? || '/*' AND NOT distilled",
         )?;
         let mut writers = HashMap::<_, Vec<_>>::new();

@@ -160,6 +160,10 @@ impl Pull {
             self.adopted.push((row.path.clone(), base));
             return Ok(());
         }
+        if row.state() == State::Conflict && only_follows_its_file(&session.project, row.path) {
+            back_up(&session.project, row.path)?;
+            return self.stage(session, row, version);
+        }
         match (merge && row.state() == State::Conflict).then(|| merged_bytes(session, row, version))
         {
             Some(Ok(bytes)) => {
@@ -213,4 +217,10 @@ impl Pull {
         }
         Ok(document)
     }
+}
+
+/// An imported page changes with its file on every machine, which is nobody's edit.
+fn only_follows_its_file(project: &Project, path: &PagePath) -> bool {
+    store::read(project, path)
+        .is_ok_and(|page| page.follows().is_some() && page.meta.updated.is_none())
 }

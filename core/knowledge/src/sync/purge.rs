@@ -3,7 +3,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use ctx_base::{Code, Error, Result};
+use ctx_base::{Code, Error, Result, Warning};
 
 use super::PurgeDoc;
 use super::session::Session;
@@ -29,7 +29,9 @@ pub fn purge(project: &Project, name: &str, may_prompt: bool) -> Result<PurgeDoc
     let path = shared_page(&session, name)?;
     let (new_head, paths) = rewrite_branch(&mut session, &path)?;
     session.move_to(Some(new_head))?;
-    let (removed, warnings) = session.apply_purges(&mut catalog)?;
+    let (removed, mut warnings) = session.apply_purges(&mut catalog)?;
+    let message = "if the page held a secret, change that secret now: others may have read it";
+    warnings.push(Warning::new("change_the_secret", message));
     let mut backups = removed.into_iter().filter(|page| paths.contains(&page.path));
     Ok(PurgeDoc {
         backup_file: backups.find_map(|page| page.backup_file),
