@@ -23,18 +23,18 @@ const PHRASE_WEIGHT: f32 = 0.3;
 /// Words of the text count only when they stand this close: a long page has every word somewhere.
 const PASSAGE_WORDS: u32 = 60;
 /// The evidence needed, and how it grows with what the prompt says and the page does not.
-const COVERAGE_NEEDED: (f32, f32) = (0.4, 0.35);
+const COVERAGE_NEEDED: (f32, f32) = (0.35, 0.45);
 /// One shared word may have another sense: "the price of a flight" is not about our prices.
 const GROWTH_FOR_ONE_WORD: f32 = 0.15;
 /// A long heading, as `when` makes it, shares more words by chance.
-const GROWTH_PER_HEADING_WORD: f32 = 0.008;
+const GROWTH_PER_HEADING_WORD: f32 = 0.005;
 
 // The whole text.
 /// BM25's `k1` and `b`. A high `k1` favours a page that keeps coming back to a word.
 const BM25: (f32, f32) = (2.5, 0.75);
 const HEADING_COUNT: f32 = 3.0;
 /// The score needed, and how it grows with the prompt's length.
-const SCORE_NEEDED: (f32, f32) = (1.45, 0.9);
+const SCORE_NEEDED: (f32, f32) = (1.4, 1.05);
 /// Among many pages some always score well, so a page must also beat the fifth by this factor.
 const MARGIN: f32 = 1.5;
 
