@@ -45,7 +45,9 @@ def measure(binary: Path, folder: Path, with_when: bool) -> Counter[str]:
             given = {files[page["slug"]].name for page in tried["fitting"]}
             expected = set(case["expect"])
             if expected:
-                counts.update(asked=1, hits=int(bool(given & expected)), others=len(given - expected))
+                counts.update(
+                    asked=1, hits=int(bool(given & expected)), others=len(given - expected)
+                )
             else:
                 counts.update(idle=1, alarms=int(bool(given)))
     return counts
