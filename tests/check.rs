@@ -112,3 +112,48 @@ fn a_title_in_supersedes_is_a_problem() {
     ana.save_page("new", "---\nsupersedes: [Use npm]\nrelated: [Use npm]\n---\n# Use bun");
     assert_eq!(problems(&ana), ["concepts/new.md:2 broken_link"]);
 }
+
+#[test]
+fn near_duplicates_are_warned_of_until_one_is_superseded() {
+    let ana = World::new().member("ana");
+    let cents = "# Prices are kept in integer cents\n\nMoney must never touch floating point.";
+    ana.save_page("a-prices", "# Prices are integer cents\n\nMoney never touches floating point.");
+    ana.save_page("cents", cents);
+    ana.save_page(
+        "format",
+        "# Prices are shown with the shop's currency\n\nThe symbol goes first.",
+    );
+    ana.write(".contexo/raw/sessions/why.md", cents);
+    let warnings = ana.json(&["check"])["warnings"].clone();
+    assert_eq!(column(&warnings, "file"), [".contexo/wiki/concepts/cents.md"]);
+    assert!(column(&warnings, "message")[0].contains("a-prices.md"));
+    ana.json(&["write", "cents", "--supersedes", "a-prices"]);
+    assert_eq!(ana.json(&["check"])["warnings"], serde_json::json!([]));
+}
+
+#[test]
+fn the_check_the_status_and_a_write_agree_on_which_globs_have_files() {
+    let ana = World::new().member("ana");
+    ana.write(".gitignore", "dist\n");
+    for file in ["src/tracked.rs", "src/deleted.rs", "dist/built.js"] {
+        ana.write(file, "");
+    }
+    ana.commit("Add files");
+    std::fs::remove_file(ana.path("src/deleted.rs")).unwrap();
+    ana.write("src/new/untracked.rs", "");
+    ana.write("inner/nested.rs", "");
+    ana.at("inner").git(&["init", "-q"]);
+    for (glob, has_files) in [
+        ("**/track*", true),
+        ("src/**/untrack*", true),
+        ("**/nested.*", true),
+        ("dist/**", true),
+        ("**/delet*", false),
+        ("gone/*.rs", false),
+    ] {
+        let written = ana.json(&["write", "page", "--paths", glob, "--body", "# Page"]);
+        assert_eq!(written["warnings"][0].is_null(), has_files, "{glob}");
+        assert_eq!(ana.ctx(&["check"]).code == 0, has_files, "{glob}");
+        assert_eq!(!ana.ctx(&["status", "--offline"]).ok().contains("stale"), has_files, "{glob}");
+    }
+}

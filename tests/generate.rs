@@ -140,3 +140,45 @@ fn a_script_without_an_ending_is_code() {
     let page = ana.read(".contexo/wiki/entities/code-libexec.md");
     assert!(page.contains("has 2 code files: Python (1), Shell (1).\n"), "{page}");
 }
+
+#[test]
+fn an_agent_is_asked_for_the_phrases_that_pages_lack() {
+    let ana = World::new().member("ana");
+    ana.save_page("prices", "# Prices are integer cents");
+    ana.save_page("retries", "---\nwhen: [a call times out]\n---\n# Retries back off");
+    let mut mcp = ana.mcp();
+    let task = mcp.call("ctx_generate", json!({}));
+    assert!(task.contains("=== wiki/concepts/prices.md") && !task.contains("Retries"), "{task}");
+    mcp.call(
+        "ctx_write_page",
+        json!({"slug": "wiki/concepts/prices.md", "when": ["off by a cent"]}),
+    );
+    assert!(mcp.call("ctx_generate", json!({})).contains("No task is left"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_agent_fills_in_when_and_changes_nothing_else() {
+    let ana = World::new().member("ana");
+    ana.write("src/a.rs", "");
+    ana.save_page("prices", "# Prices are integer cents\n");
+    ana.write_script(
+        "~/bin/claude",
+        r"printf '# Deepened\n\nWHEN: where to start\n'; case $2 in *PAGES*) echo '- WHEN wiki/concepts/prices.md: off by a cent | add a tax';; esac",
+    );
+    let path = format!("{}:{}", ana.path("~/bin").display(), std::env::var("PATH").unwrap());
+    let doc = ana.with("PATH", path).json(&["generate", "--with", "claude"]);
+    assert_eq!(
+        (&doc["when_filled"], &doc["lacking_when"]),
+        (&json!(["wiki/concepts/prices.md"]), &json!(0))
+    );
+    assert_eq!(
+        ana.page("prices"),
+        "---\nwhen: [off by a cent, add a tax]\n---\n# Prices are integer cents\n"
+    );
+    let overview = ana.parsed_page("project-overview");
+    assert_eq!(
+        (overview.body(), &overview.meta.when[0]),
+        ("# Deepened\n", &"where to start".to_owned())
+    );
+}

@@ -140,9 +140,10 @@ fn no_page_is_overwritten_or_retired() {
     );
     assert!(ana.parsed_page("notes-prices").meta.supersedes.is_empty());
 
+    ana.json(&["write", "notes-prices", "--body", "Edited."]);
     ana.write("notes/prices.md", "Theirs, changed.\n");
     assert_eq!(column(&ana.json(&["import", "--yes", "notes"])["items"], "state"), ["changed"]);
-    assert_eq!(ana.parsed_page("notes-prices").body(), "Theirs.\n");
+    assert_eq!(ana.parsed_page("notes-prices").body(), "Edited.\n");
 }
 
 #[cfg(unix)]
@@ -293,4 +294,77 @@ fn a_rule_governs_a_folder_with_brackets_in_its_name() {
     ana.write(".cursor/rules/routes.mdc", "---\nglobs: app/[id]/**/*.tsx\n---\nLoad first.\n");
     ana.ctx(&["import", "--yes"]).ok();
     assert_eq!(column(&ana.json(&["why", "app/[id]/edit/page.tsx"])["pages"], "slug"), ["routes"]);
+}
+
+#[test]
+fn a_decision_that_was_undone_or_put_aside_is_not_in_force() {
+    let ana = World::new().member("ana");
+    ana.write("adr/1-mail.md", "# Mail\n\n## Status\n\nAccepted\n");
+    ana.write("adr/2-fax.md", "# Fax\n\n## Status\n\nReverted in May.\n\nSupersedes 1\n");
+    ana.write("adr/3-telex.md", "---\nstatus: shelved\nsupersedes: [1]\n---\n# Telex\n");
+    ana.write("adr/rejected/4-pigeons.md", "# Pigeons\n");
+    ana.json(&["import", "--yes"]);
+    let statuses = ["active", "superseded", "rejected", "rejected"];
+    assert_eq!(column(&ana.json(&["list"])["pages"], "status"), statuses);
+}
+
+#[test]
+fn rules_and_skills_say_when_they_apply() {
+    let ana = World::new().member("ana");
+    ana.write(".cursor/rules/small.mdc", "---\ndescription: Any change, large or small\nglobs: *.tsx\nalwaysApply: true\n---\nChange little.\n");
+    ana.write(".claude/skills/pdf/SKILL.md", "---\nname: fill-pdf\ndescription: Fills forms. Use when a PDF has fields.\n---\n## Steps\n\n# Example\n");
+    ana.write("docs/locks.md", "---\ndescription: On locks\napplies_when:\n  - a job hangs, or times out\n  - adding a worker\n---\n# Locks\n");
+    ana.json(&["import", "--yes", ".cursor", ".claude/skills", "docs"]);
+    let small = ana.parsed_page("small").meta;
+    assert_eq!((small.paths, small.when), (vec![], vec!["Any change, large or small".to_owned()]));
+    let skill = ana.parsed_page("pdf");
+    assert_eq!((skill.title.as_str(), skill.meta.kind.as_deref()), ("fill-pdf", Some("howto")));
+    assert_eq!(skill.meta.when, ["Fills forms", "Use when a PDF has fields"]);
+    assert_eq!(
+        ana.parsed_page("locks").meta.when,
+        ["a job hangs, or times out", "adding a worker"]
+    );
+}
+
+#[test]
+fn a_page_follows_its_file_until_its_text_is_edited() {
+    let ana = World::new().member("ana");
+    ana.write("adr/1-cron.md", "---\ntags: [jobs]\n---\n# Cron\n\nStatus: accepted\n");
+    ana.json(&["import", "--yes"]);
+    ana.json(&["write", "1-cron", "--tags", "ours"]);
+    let rule = "rules: [{command: cron, action: block}]";
+    ana.write("adr/1-cron.md", format!("---\ntags: [time]\n{rule}\n---\n# Timers\n\nHourly.\n"));
+    talk(&ana, "s", "1", "Hello", "Hello");
+    let page = ana.parsed_page("1-cron");
+    assert_eq!((page.title.as_str(), page.body()), ("Timers", "# Timers\n\nHourly.\n"));
+    assert_eq!((page.meta.tags, page.meta.rules), (vec!["ours".to_owned()], vec![]));
+    assert!(ana.ctx(&["review", "list"]).ok().contains("1-cron"));
+
+    ana.json(&["write", "1-cron", "--body", "# Ours"]);
+    ana.write("adr/1-cron.md", "# Theirs\n");
+    assert!(ana.ctx(&["read", "1-cron"]).ok().ends_with("# Ours\n"));
+}
+
+#[test]
+fn a_pulled_page_follows_only_a_tracked_file_that_changed_here() {
+    let ana = World::new().member("ana");
+    ana.write(".gitignore", "ignored.md\n");
+    ana.write("tracked.md", "Tracked\n");
+    ana.commit("Add a note");
+    for file in ["ignored.md", "untracked.md", "../outside.md"] {
+        ana.write(file, "Private\n");
+    }
+    let pull = |file: &str, text: &str| {
+        let hash = ctx_knowledge::page::body_hash(text);
+        let keys = format!("imported_from: {file}\nimported_hash: x\nimported_text: '{hash}'");
+        std::fs::remove_file(ana.path(".contexo/wiki/concepts/note.md")).ok();
+        ana.save_page("note", format!("---\n{keys}\n---\n{text}"));
+        ana.json(&["list"]);
+        ana.parsed_page("note").body().to_owned()
+    };
+    for file in ["ignored.md", "untracked.md", "../outside.md"] {
+        assert_eq!(pull(file, "Theirs\n"), "Theirs\n", "{file}");
+    }
+    assert_eq!(pull("tracked.md", "Older\n"), "Tracked\n");
+    assert_eq!(pull("tracked.md", "Newer\n"), "Newer\n");
 }

@@ -148,7 +148,7 @@ fn a_long_list_keeps_the_strictest_rules() {
 }
 
 #[test]
-fn two_branches_that_each_add_a_rule_merge_cleanly() {
+fn a_conflict_inside_the_block_is_resolved_by_rendering_again() {
     let ana = World::new().in_repo_member("ana");
     ana.write("AGENTS.md", "Mine.\n");
     ana.ctx(&["render"]).ok();
@@ -160,9 +160,27 @@ fn two_branches_that_each_add_a_rule_merge_cleanly() {
         ana.commit(name);
     }
     ana.git(&["switch", "-q", "right"]);
-    ana.git(&["merge", "-q", "--no-edit", "left"]);
-    assert!(ana.read("AGENTS.md").contains("- Keep right.\n- Keep left.\n"));
+    assert!(!ana.command("git").args(["merge", "left"]).output().unwrap().status.success());
+    ana.ctx(&["render"]).ok();
+    let merged = ana.read("AGENTS.md");
+    assert!(
+        merged.contains("- Keep left.\n- Keep right.\n") && !merged.contains("<<<"),
+        "{merged}"
+    );
     ana.ctx(&["check"]).ok();
+}
+
+#[test]
+fn no_file_is_marked_to_merge_by_union_and_an_earlier_mark_is_taken_out() {
+    let ana = with_rule();
+    ana.ctx(&["render"]).ok();
+    assert!(!ana.path(".gitattributes").exists());
+    let markers = ctx_runtime::render::Markers::comment("rendered files");
+    let own = "*.png binary\n";
+    ana.write(".gitattributes", markers.put(own, "/AGENTS.md merge=union\n", own.len()).unwrap());
+    assert!(ana.ctx(&["check"]).stdout.contains("merge=union"));
+    ana.ctx(&["render"]).ok();
+    assert_eq!(ana.read(".gitattributes"), own);
 }
 
 #[test]
@@ -207,7 +225,7 @@ fn a_read_only_file_is_not_replaced() {
         assert_eq!(doc["warnings"][0]["message"], "AGENTS.md: the file is read-only");
     }
     assert_eq!(ana.read("AGENTS.md"), "Mine.\n");
-    assert!(ana.path(".gitattributes").exists());
+    assert!(ana.path("GEMINI.md").exists());
 }
 
 #[test]
@@ -223,7 +241,7 @@ fn a_detach_goes_on_past_a_read_only_file_and_names_no_file_without_a_block() {
         said.contains("AGENTS.md: the file is read-only") && !said.contains("GEMINI"),
         "{said}"
     );
-    assert!(!ana.path(".gitattributes").exists());
+    assert!(!ana.path(".contexo").exists());
 }
 
 #[test]

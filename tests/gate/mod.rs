@@ -35,7 +35,7 @@ fn shell_call(command: &str) -> Value {
 
 impl Person {
     #[track_caller]
-    fn verdict(&self, command: &str) -> String {
+    pub fn verdict(&self, command: &str) -> String {
         self.json(&["precheck", "--command", command])["verdict"].as_str().unwrap().into()
     }
 

@@ -53,10 +53,9 @@ fn what_cannot_be_read_without_guessing_says_why() {
     let dev = World::new().member("dev");
     for (text, cause) in [
         (&b"---\ntags: [a]\ntitle: Fix: x\n---\n"[..], "line 3: the front matter is not YAML"),
-        (b"---\ncreated: 03/11/2026\n---\n", "line 2: created: `03/11/2026` may put the day"),
+        (b"---\nschema: ctx.page.v2\n---\n", "a newer page needs `ctx update`"),
         (b"---\ntags: [a]\nTags: [b]\n---\n", "line 3: tags: this key is given twice"),
         (b"---\ntype: entity\n---\n", "move the file to wiki/entities/odd.md"),
-        (b"---\nrules: [{command: x, action: stop}]\n---\n", "line 2: rules: a rule's action is"),
         (b"---\ntags: [a]\ntags: [b]\n---\n", "line 3: tags: this key is given twice; keep one"),
         (b"---\npaths: **/*.ts\n---\n", "put a value that starts with `*` in quotes"),
         (b"---\nrules:\n  - {path: *.sql, action: ask}\n---\n", "starts with `*` in quotes"),
@@ -169,4 +168,52 @@ fn a_link_is_no_page() {
         .unwrap();
     assert_eq!(status_of(&dev, "diary")["state"], "invalid");
     assert!(dev.ctx(&["read", "diary"]).fails().contains("regular file"));
+}
+
+#[test]
+fn a_value_that_cannot_be_read_costs_its_key_and_a_warning() {
+    let dev = World::new().member("dev");
+    for (line, warning) in [
+        ("created: 03/11/2026", Some("line 2: created: `03/11/2026` may put the day")),
+        ("updated: TBD", Some("line 2: updated: `TBD` is not a date")),
+        ("status: green", Some("counts as active")),
+        ("type: decision", Some("is no page type")),
+        ("slug: /docs/zebra", Some("is no slug")),
+        ("title: [a, b]", Some("expected one text")),
+        ("paths: {a: b}", Some("expected a list")),
+        ("status: published", None),
+        ("created: 2026-11-03 09:14:07 +01:00", None),
+    ] {
+        dev.save_page("zebra", format!("---\n{line}\ntags: [road]\n---\n# Zebra crossings\n"));
+        assert!(finds(&dev, "zebra", "zebra"), "{line}");
+        assert_eq!(status_of(&dev, "zebra")["tags"], json!(["road"]), "{line}");
+        let status = dev.json(&["status", "--offline"])["warnings"].to_string();
+        assert_eq!(status.contains("unreadable_value"), warning.is_some(), "{status}");
+        assert!(status.contains(warning.unwrap_or_default()), "{status}");
+        assert_eq!(dev.json(&["check"])["warnings"][0].is_object(), warning.is_some(), "{line}");
+    }
+    dev.save_page("zebra", "---\ncreated: last week\n---\n# Zebra crossings\n");
+    assert!(dev.ctx(&["write", "zebra", "--tags", "road"]).ok().contains("is not a date"));
+    assert!(dev.page("zebra").contains("created: last week\n"));
+}
+
+#[test]
+fn an_unreadable_status_or_rule_lifts_nothing() {
+    let dev = World::new().member("dev");
+    let page = |status: &str, action: &str| {
+        format!(
+            "---\nstatus: {status}\nsupersedes: [old]\nrules:\n  - {{command: yarn, action: {action}}}\n  \
+             - {{command: bun, action: block}}\n---\n# One tool\n"
+        )
+    };
+    dev.save_page("old", "---\nrules: [{command: npm, action: block}]\n---\n# Old\n");
+    dev.save_page("tool", page("green", "stop"));
+    assert_eq!(["npm", "yarn", "bun"].map(|it| dev.verdict(it)), ["block", "allow", "block"]);
+    assert!(dev.ctx(&["check"]).stdout.contains("a rule's action is"));
+    for action in ["ask", "aks"] {
+        dev.save_page("tool", page("active", action));
+        dev.json(&["list"]);
+        assert_eq!(dev.verdict("yarn"), "ask", "{action}");
+    }
+    dev.ctx(&["check"]).fails();
 }

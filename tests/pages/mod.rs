@@ -252,3 +252,55 @@ fn a_link_leads_to_the_same_page_for_the_check_and_the_graph() {
         "{check:?}"
     );
 }
+
+#[test]
+fn when_keeps_each_phrase_whole() {
+    let dev = World::new().member("dev");
+    dev.json(&[
+        "write",
+        "a",
+        "--body",
+        "# A",
+        "--when",
+        "slow, or stuck",
+        "--when",
+        "E42: no lock",
+    ]);
+    assert_eq!(dev.parsed_page("a").meta.when, ["slow, or stuck", "E42: no lock"]);
+    dev.mcp().call("ctx_write_page", json!({"slug": "a", "when": ["add a job, or a task"]}));
+    assert_eq!(dev.parsed_page("a").meta.when, ["add a job, or a task"]);
+    dev.json(&["write", "a", "--when", ""]);
+    assert!(!dev.page("a").contains("when"));
+}
+
+#[test]
+fn a_write_names_the_pages_that_it_may_repeat_or_contradict() {
+    let dev = World::new().member("dev");
+    dev.save_page("prices", "# Prices are integer cents\n\nMoney never touches floating point.");
+    dev.save_page("retries", "# Retries back off\n\nWe wait twice as long after each failure.");
+    let body = "# Prices are floats\n\nMoney is stored in floating point, not in cents.";
+    let said = dev.mcp().call("ctx_write_page", json!({"slug": "money", "body": body}));
+    assert!(said.contains("- prices (Prices are integer") && !said.contains("retries"), "{said}");
+    let settled =
+        dev.json(&["write", "money", "--supersedes", "prices", "--body", &format!("{body}!")]);
+    assert_eq!(settled["similar"], json!([]));
+}
+
+#[test]
+fn a_long_answer_comes_in_parts_that_add_up() {
+    let dev = World::new().member("dev");
+    let text = format!("# Long\n{}", "Ünë line of the page.\n".repeat(4000));
+    dev.save_page("long", &text);
+    let (mut mcp, mut read) = (dev.mcp(), String::new());
+    while read.len() < text.len() {
+        let answer = mcp.call("ctx_read", json!({"slug": "long", "offset": read.len()}));
+        let (part, note) = answer.split_once("\n[Cut at").unwrap_or((&answer, ""));
+        read += part;
+        assert!(answer.len() < 33_000 && !part.is_empty());
+        assert_eq!(note.contains(&format!("offset={}.", read.len())), read.len() < text.len());
+    }
+    assert_eq!(read, text);
+    assert!(mcp.resource("ctx://wiki/long").len() < 41_000);
+    (0..100).for_each(|n| dev.save_page(&format!("p{n}"), format!("# {}", "word ".repeat(39))));
+    assert!(mcp.call("ctx_read", json!({})).len() < 13_000);
+}

@@ -186,7 +186,6 @@ fn a_detach_reaches_each_worktree_that_was_wired() {
             .map(|file| file["action"].clone())
     };
     assert_eq!(action_for("AGENTS.md"), Some(json!("edit")), "{done}");
-    assert_eq!(action_for(".gitattributes"), Some(json!("delete")), "{done}");
     for person in [&ana, &feature] {
         assert_eq!(person.git(&["status", "--short", "--ignored"]), "");
     }

@@ -86,7 +86,7 @@ impl FromStr for Time {
         let in_utc = |civil: DateTime| Offset::UTC.to_timestamp(civil).ok();
         let standard = (text.parse::<Timestamp>().ok())
             .or_else(|| in_utc(text.trim_end_matches(" UTC").parse().ok()?))
-            .or_else(|| Timestamp::strptime("%F %T %z", text).ok())
+            .or_else(|| yaml_timestamp(text))
             .or_else(|| jiff::fmt::rfc2822::parse(text).ok().map(|zoned| zoned.timestamp()));
         let mut readings: Vec<Timestamp> = standard.into_iter().collect();
         if readings.is_empty() {
@@ -107,6 +107,24 @@ impl FromStr for Time {
             }
         }
     }
+}
+
+/// YAML also allows single digits, several spaces, and a space before the zone: `2026-1-3 9:14:07 -5`.
+fn yaml_timestamp(text: &str) -> Option<Timestamp> {
+    let (day, rest) = text.split_once(['T', 't', ' ', '\t'])?;
+    let (clock, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-']).unwrap_or(rest.len()));
+    let clock = clock.trim();
+    let whole_seconds = clock
+        .split_once('.')
+        .filter(|(_, fraction)| fraction.bytes().all(|it| it.is_ascii_digit()));
+    let clock = whole_seconds.map_or(clock, |(clock, _)| clock);
+    let civil = DateTime::strptime("%Y-%m-%d %H:%M:%S", format!("{day} {clock}")).ok()?;
+    let offset = match zone.split_at_checked(1) {
+        None | Some(("Z" | "z", "")) => "Z".to_owned(),
+        Some((sign, digits)) if digits.split(':').next()?.len() == 1 => format!("{sign}0{digits}"),
+        Some(_) => zone.to_owned(),
+    };
+    format!("{civil}{offset}").parse().ok().filter(|_| civil.year() >= 1000)
 }
 
 impl fmt::Display for Time {
@@ -147,6 +165,22 @@ mod tests {
             "Mon, 23 Nov 2026 09:14:07 +0000",
         ] {
             assert_eq!(text.parse::<Time>().map(Time::date).as_deref(), Ok("2026-11-23"), "{text}");
+        }
+    }
+
+    #[test]
+    fn every_form_of_a_yaml_timestamp() {
+        for text in [
+            "2026-01-03T08:14:07Z",
+            "2026-01-03t09:14:07.10+01:00",
+            "2026-01-03 09:14:07 +01:00",
+            "2026-1-3   3:14:07.10 -5",
+            "2026-1-3\t13:44:07 +5:30",
+            "2026-01-03 8:14:07. Z",
+            "2026-1-3 8:14:07.25",
+        ] {
+            let time = text.parse::<Time>().map(|time| time.to_string());
+            assert_eq!(time.as_deref(), Ok("2026-01-03T08:14:07Z"), "{text}");
         }
     }
 

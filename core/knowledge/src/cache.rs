@@ -25,6 +25,8 @@ pub enum Cache {
     Timeline,
     /// The bases of pages that are committed with the code.
     CommittedBases,
+    /// The files that imported pages follow, as they were last seen.
+    FollowedFiles,
     /// The day on which old turns were last deleted.
     LastExpiry,
     /// This and the next two are empty files, which hold a time as their modification time.
@@ -48,6 +50,7 @@ impl Cache {
             Self::Timeline => "timeline.json",
             Self::CommittedBases => "committed-bases",
             Self::LastExpiry => "last-expiry",
+            Self::FollowedFiles => "followed-files.json",
             Self::ScanRequested => "scan-requested",
             Self::ScanDone => "scan-done",
             Self::ReindexStarted => "reindex-started",

@@ -191,18 +191,22 @@ pub fn compose(
         edit = edit.body(body);
     }
     let edited = edit.apply(&bytes).map_err(invalid)?;
-    let meta = Page::parse(path, &edited).map_err(invalid)?.meta;
+    let Page { meta, unreadable, .. } = Page::parse(path, &edited).map_err(invalid)?;
+    if let Some(value) = unreadable.iter().find(|value| keys.sets(&value.key)) {
+        return Err(Error::usage(format!("{}: {}", value.key, value.cause)).within(path));
+    }
+    // A value that we cannot read is still the writer's.
+    let is_missing = |key: &str| unreadable.iter().all(|value| value.key != key);
     if old == Some(edited.as_slice()) {
         return Ok(edited);
     }
-    let author = writer
-        .author
-        .clone()
-        .or_else(|| meta.author.is_none().then(|| git::user_name(project)).flatten());
+    let author = writer.author.clone().or_else(|| {
+        (meta.author.is_none() && is_missing("author")).then(|| git::user_name(project)).flatten()
+    });
     let mut stamps = Edit::default()
         .set_some("author", author)
         .set_some("agent", writer.agent.as_ref())
-        .set_some("created", meta.created.is_none().then(Time::now))
+        .set_some("created", (meta.created.is_none() && is_missing("created")).then(Time::now))
         .set("updated", Time::now());
     // A proposal that is retired was never in force.
     let was_proposed = || {

@@ -6,16 +6,18 @@ use std::process::Command;
 use std::time::Duration;
 
 use ctx_base::process::{self, Limits};
-use ctx_base::{Error, Result, secrets, text};
+use ctx_base::{Error, Logged, Result, secrets, text};
 use ctx_knowledge::Project;
-use ctx_knowledge::page::{Edit, Status};
+use ctx_knowledge::page::{Edit, PagePath, Status};
 use ctx_knowledge::store::{self, Writer};
 use ctx_plugin_api::wording::OWN_TASK;
 use ctx_runtime::registry::Adapter;
 
 use super::tasks::{self, Task};
+use super::when;
 
 const ENDING: &str = include_str!("../../../../templates/generate/ending-headless.md");
+const WHEN_ENDING: &str = include_str!("../../../../templates/generate/when-headless.md");
 const LIMITS: Limits =
     Limits { time: Duration::from_secs(600), output_bytes: 16 << 20, may_prompt: true };
 
@@ -79,6 +81,20 @@ impl<'a> Agent<'a> {
         Error::internal(format!("{} {what}", self.id))
     }
 
+    /// Gives the pages that have phrases now.
+    pub(super) fn fill_when(&self, project: &Project, pages: &[PagePath]) -> Result<Vec<PagePath>> {
+        let answer =
+            self.ask(project, &when::when_task(project, pages, WHEN_ENDING), self.reads_stdin)?;
+        let is_filled =
+            |path: &&PagePath| when::save(project, path, &answer).logged() == Some(true);
+        let filled: Vec<_> = pages.iter().filter(is_filled).cloned().collect();
+        if filled.is_empty() {
+            return Err(self
+                .failure(&format!("answered with no phrases: {}", text::one_line(&answer, 200))));
+        }
+        Ok(filled)
+    }
+
     pub fn work_on(&self, project: &Project, task: &Task) -> Result<Outcome> {
         let path = &task.page.path;
         let failed =
@@ -87,12 +103,15 @@ impl<'a> Agent<'a> {
         // An agent that has our tools may use them instead of answering.
         match store::read_bytes(project, path)? {
             None => return Ok(Outcome::Skipped),
-            Some(_) if !tasks::is_untouched(&store::read(project, path)?) => {
+            Some(_) if !store::read(project, path)?.is_draft() => {
                 return Ok(Outcome::Deepened);
             }
             Some(_) => {}
         }
         let answer = answer.map_err(failed)?;
+        let phrases = when::phrases_in(&answer, "WHEN:");
+        let lines = answer.lines().filter(|line| when::phrases_in(line, "WHEN:").is_none());
+        let answer = lines.collect::<Vec<_>>().join("\n");
         match page_in(&answer) {
             Some(body) => {
                 let writer = Writer { author: None, agent: Some(self.id.to_owned()) };
@@ -100,7 +119,7 @@ impl<'a> Agent<'a> {
                     project,
                     path,
                     Some(body),
-                    &Edit::default().set("status", Status::Active),
+                    &Edit::default().set("status", Status::Active).set_some("when", phrases),
                     &writer,
                 )?;
                 Ok(Outcome::Deepened)

@@ -6,11 +6,12 @@ mod commits;
 mod drafts;
 mod headless;
 mod tasks;
+mod when;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Code, Error, Result, files};
+use ctx_base::{Code, Error, Result, files, text};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Edit, PagePath, PageType, Status};
 use ctx_knowledge::store::{self, Writer};
@@ -22,7 +23,11 @@ use self::drafts::Draft;
 pub use self::headless::Agent;
 use self::headless::Outcome;
 pub use self::tasks::{Task, pending, skip};
+pub use self::when::{lacking_when, when_task};
 use crate::import::Selection;
+
+/// Each task is a paid run of the agent, and a project may have thousands of pages.
+const DEFAULT_WHEN_TASKS: usize = 10;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct GenerateDoc {
@@ -37,6 +42,10 @@ pub struct GenerateDoc {
     pub skipped: Vec<PagePath>,
     /// The drafts that still wait for an agent.
     pub tasks: Vec<PagePath>,
+    /// The pages that an agent gave a `when` in this run.
+    pub when_filled: Vec<PagePath>,
+    /// How many other pages have no `when`.
+    pub lacking_when: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -91,6 +100,7 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
     Ok(GenerateDoc {
         dry_run: true,
         commits: commits.len(),
+        lacking_when: lacking_when(project)?.len(),
         drafts: drafts.zip(1..).map(item).collect(),
         tasks: pending(project)?.into_iter().map(|task| task.page.path).collect(),
         ..Default::default()
@@ -118,16 +128,20 @@ pub fn write(project: &Project, mut doc: GenerateDoc, pick: &Selection) -> Resul
     Ok(GenerateDoc { dry_run: false, tasks, ..doc })
 }
 
-/// Has the agent work on waiting drafts. `starting` hears each one's number, the total and its title.
+/// Has the agent work on waiting drafts, and then on `when`. `starting` is told each one's number, the total and its title.
 pub fn deepen(
     project: &Project,
     agent: &Agent,
-    limit: usize,
+    limit: Option<usize>,
     doc: &mut GenerateDoc,
     starting: impl Fn(usize, usize, &str),
 ) -> Result<()> {
-    let total = doc.tasks.len().min(limit);
-    for number in 1..=total {
+    let drafts = doc.tasks.len().min(limit.unwrap_or(usize::MAX));
+    let lacking = lacking_when(project)?;
+    let batches = lacking.chunks(when::PAGES_PER_TASK);
+    let batches = batches.take(limit.map_or(DEFAULT_WHEN_TASKS, |limit| limit - drafts));
+    let total = drafts + batches.len();
+    for number in 1..=drafts {
         // Looked up afresh, since the agent may have done more than it was asked.
         let Some(task) = pending(project)?.into_iter().next() else { break };
         starting(number, total, &task.page.title);
@@ -136,6 +150,11 @@ pub fn deepen(
             Outcome::Skipped => doc.skipped.push(task.page.path),
         }
     }
+    for (pages, number) in batches.zip(drafts + 1..) {
+        starting(number, total, &format!("When to show {}", text::count(pages.len(), "page")));
+        doc.when_filled.extend(agent.fill_when(project, pages)?);
+    }
+    doc.lacking_when = lacking.len() - doc.when_filled.len();
     doc.tasks = pending(project)?.into_iter().map(|task| task.page.path).collect();
     Ok(())
 }

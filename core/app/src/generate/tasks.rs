@@ -3,7 +3,7 @@
 
 use ctx_base::{Code, Error, Logged, Result, files, text};
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{self, Page};
+use ctx_knowledge::page::Page;
 use ctx_knowledge::{Project, store};
 
 use super::drafts::OVERVIEW;
@@ -34,16 +34,12 @@ impl Task {
     }
 }
 
-pub(super) fn is_untouched(page: &Page) -> bool {
-    page.meta.generated == Some(page::body_hash(page.body()))
-}
-
 /// The overview, then the areas, then the decisions, which are easier to judge by then.
 pub fn pending(project: &Project) -> Result<Vec<Task>> {
     let catalog = Catalog::load(project)?;
-    let generated = catalog.pages().filter(|(_, page)| page.meta.generated.is_some());
+    let generated = catalog.pages().filter(|(_, page)| page.is_draft);
     let pages = generated.filter_map(|(path, _)| store::read(project, path).logged());
-    let mut tasks: Vec<Task> = pages.filter(is_untouched).map(|page| Task { page }).collect();
+    let mut tasks: Vec<Task> = pages.map(|page| Task { page }).collect();
     tasks.sort_by_key(|Task { page }| {
         (page.path.slug() != OVERVIEW, page.meta.kind.as_deref() == Some("decision"))
     });
@@ -52,9 +48,9 @@ pub fn pending(project: &Project) -> Result<Vec<Task>> {
 
 /// Removes a draft. A page that anyone has written on, or given a rule, is refused.
 pub fn skip(project: &Project, slug: &str) -> Result<()> {
-    let _turn = store::lock_pages(project)?;
+    let _lock = store::lock_pages(project)?;
     let page = store::read(project, &store::find(project, slug, None)?)?;
-    if !is_untouched(&page) || !page.meta.rules.is_empty() {
+    if !page.is_draft() || !page.meta.rules.is_empty() {
         return Err(Error::new(
             Code::NotFound,
             format!("`{slug}` is no untouched draft, so it stays"),

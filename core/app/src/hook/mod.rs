@@ -61,6 +61,12 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
             capture::collect_late_answers(built_in, &project);
             retention::delete_expired_turns(&project).logged();
         }
+        // With many pages, the background process that such a hook starts does this.
+        if matches!(event.native.is, Moment::SessionStart | Moment::Prompt)
+            && !ctx_knowledge::search::has_many_pages(&project)
+        {
+            crate::import::follow_files(&project, built_in);
+        }
         let hook = Hook { project: &project, cwd: &cwd, event: &event };
         let answer = hook.logged(match &payload {
             // The command line alone may say all that a turn's end needs.

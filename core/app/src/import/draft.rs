@@ -15,10 +15,15 @@ use serde_json::Value;
 
 use super::front_matter::{FrontMatter, items_of};
 use super::record::{self, Record};
-use super::survey::{Detector, Found, stem_of};
+use super::survey::{Detector, Found, skill_name, stem_of};
 
 /// The keys under which agents and tools keep a rule's globs.
 const GLOB_KEYS: [&str; 5] = ["globs", "glob", "paths", "applyto", "filematchpattern"];
+/// The keys with which agents mark a rule that always applies, whatever globs it still has.
+const ALWAYS: [(&str, &str); 3] =
+    [("alwaysapply", "true"), ("trigger", "always_on"), ("inclusion", "always")];
+const WHEN_KEYS: [&str; 4] = ["when", "applieswhen", "whentouse", "symptoms"];
+const MAX_PHRASES: usize = 12;
 /// ContextVC's types, which are our kinds.
 const KINDS: [&str; 6] = ["codemap", "constraint", "decision", "failure", "howto", "preference"];
 const MAX_TITLE_CHARS: usize = 200;
@@ -38,8 +43,8 @@ pub struct Draft {
     /// The files that it says have replaced it.
     pub successors: Vec<String>,
     pub unreadable_rules: usize,
-    front_matter: String,
-    body: String,
+    pub front_matter: String,
+    pub body: String,
 }
 
 /// A ContextVC object's tie to a command or a file.
@@ -78,18 +83,42 @@ impl Draft {
             front.list(&[key]).iter().flat_map(|name| reference(name)).collect::<Vec<_>>()
         };
         let successors = [named("supersededby"), record.successors()].concat();
-        let status = record.status().filter(|status| is_record || *status == Status::Superseded);
+        let is_retired = |status: &Status| matches!(status, Status::Superseded | Status::Rejected);
+        // Some teams move a record to a folder such as `rejected/`, and leave its text.
+        let folder =
+            name.rsplit('/').nth(1).filter(|it| is_record && it.chars().all(char::is_alphabetic));
+        let status = folder.and_then(Status::from_word).filter(is_retired).or(record.status());
+        let status = status.filter(|status| is_record || is_retired(status));
         let tags = tags_of([front.list(&["tags", "tag"]), listed(&["tags"])].concat());
         let is_object = front.text(&["type"]).is_some_and(|word| KINDS.contains(&word.as_str()));
         let scope = if is_object { front.list(&["scope"]) } else { Vec::new() };
-        let globs = [front.list(&GLOB_KEYS), listed(&["paths"]), scope].concat();
+        let mut globs = [front.list(&GLOB_KEYS), listed(&["paths"]), scope].concat();
+        if ALWAYS
+            .iter()
+            .any(|(key, on)| front.text(&[key]).is_some_and(|it| it.eq_ignore_ascii_case(on)))
+        {
+            globs.clear();
+        }
+        let skill = skill_name(name).map(|folder| front.text(&["name"]).unwrap_or(folder.into()));
+        let mut when = front.phrases(&WHEN_KEYS);
+        // An agent reads these descriptions to decide when to load the file.
+        if skill.is_some() || detector == Detector::AgentFiles {
+            when.extend(front.phrases(&["description"]));
+        }
+        when.truncate(MAX_PHRASES);
         let authors = front.list(&["author", "authors", "deciders", "decisionmakers"]).join(", ");
         let date = front.text(&["created", "date"]).or_else(|| field(&["date"]));
         let heading = sections
             .iter()
+            .filter(|section| section.level > 0)
+            // A later heading of a skill names a step or an example.
+            .take(if skill.is_some() { 1 } else { usize::MAX })
             .find(|section| section.level == 1)
             .map(|section| section.heading.clone());
         let title = front.text(&["title"]).or(heading).filter(|title| !title.is_empty());
+        let title =
+            title.filter(|it| skill.is_none() || !it.eq_ignore_ascii_case("skill")).or(skill);
+        let title = title.or_else(|| front.text(&["name"]).filter(|_| detector == Detector::Docs));
         let title = title.or_else(|| summary.clone().filter(|_| detector == Detector::AgentFiles));
         let (rules, unreadable_rules) = rules_of(&front, &globs);
         let meta = Meta {
@@ -116,6 +145,7 @@ impl Draft {
                 .collect(),
             sources: named("sources"),
             rules,
+            when,
             verify: front.text(&["verify"]),
             paths: scoped(&found.scope, globs),
             tags,
@@ -179,6 +209,7 @@ fn type_of(front: &FrontMatter, name: &str) -> PageType {
 fn kind_of(front: &FrontMatter, detector: Detector, name: &str, tags: &[String]) -> Option<String> {
     let by_type = || front.text(&["type"]).filter(|word| KINDS.contains(&word.as_str()));
     let by_place = || match detector {
+        _ if skill_name(name).is_some() => Some("howto"),
         Detector::AgentFiles => Some("convention"),
         Detector::Decisions => Some("decision"),
         Detector::KbTree => name.rsplit('/').nth(1).map(|folder| folder.trim_end_matches('s')),

@@ -1,12 +1,13 @@
 //! Front matter as other tools leave it, which often is not YAML: `globs: *.ts, *.tsx` reads as an
 //! alias, and `description: Fix: x` as a map. So each key is read on its own, as YAML if it can be.
 
-use ctx_base::Logged;
+use ctx_base::{Logged, text};
 use ctx_knowledge::page;
 use serde::de::DeserializeOwned;
 
 /// Longer front matter is taken as part of the text.
 const MAX_BYTES: usize = 64 << 10;
+const MAX_PHRASE_CHARS: usize = 1024;
 
 #[derive(Debug, Default)]
 pub struct FrontMatter<'a> {
@@ -48,17 +49,30 @@ impl<'a> FrontMatter<'a> {
 
     /// The items of all these keys, whether written as a list or with commas.
     pub fn list(&self, keys: &[&str]) -> Vec<String> {
-        let items = self.values(keys).flat_map(|value| {
-            let one = || as_yaml::<String>(value).map(|text| vec![text]);
-            let lines = || value.lines().map(without_list_syntax).collect();
-            as_yaml::<Vec<String>>(value).or_else(one).unwrap_or_else(lines)
-        });
+        let items = self.items(keys);
         items.flat_map(|item| items_of(&item)).collect()
+    }
+
+    /// The items of all these keys, each split into its sentences.
+    pub fn phrases(&self, keys: &[&str]) -> Vec<String> {
+        let items = self.items(keys);
+        let items: Vec<_> = items.map(|item| text::one_line(&item, MAX_PHRASE_CHARS)).collect();
+        let sentences = items.iter().flat_map(|item| item.split(". "));
+        let sentences = sentences.map(|it| unquote(it).trim_end_matches('.').to_owned());
+        sentences.filter(|sentence| !sentence.is_empty()).collect()
     }
 
     /// A value that has to be YAML.
     pub fn structured<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         self.values(&[key]).find_map(as_yaml)
+    }
+
+    fn items(&self, keys: &[&str]) -> impl Iterator<Item = String> {
+        self.values(keys).flat_map(|value| {
+            let one = || as_yaml::<String>(value).map(|text| vec![text]);
+            let lines = || value.lines().map(without_list_syntax).collect();
+            as_yaml::<Vec<String>>(value).or_else(one).unwrap_or_else(lines)
+        })
     }
 
     fn values(&self, keys: &[&str]) -> impl Iterator<Item = &str> {

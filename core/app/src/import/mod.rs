@@ -1,7 +1,8 @@
-//! Brings in what a team has written elsewhere. One file gives one page, whole. A page is never
-//! overwritten, and the files themselves are only read.
+//! Brings in what a team has written elsewhere. One file gives one page, whole. A page follows
+//! its file until someone edits it, and the files themselves are only read.
 
 mod draft;
+mod follow;
 mod front_matter;
 mod record;
 mod references;
@@ -22,10 +23,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::draft::Draft;
+pub use self::follow::follow_files;
 pub use self::selection::Selection;
 pub use self::source::Source;
 pub use self::survey::Detector;
-use self::survey::{Found, stem_of};
+use self::survey::{Found, skill_name, stem_of};
 pub use self::write::apply;
 
 /// What an import found, and what became of it.
@@ -68,7 +70,7 @@ pub enum State {
     InReview,
     /// An earlier run imported it, or a file that says the same.
     Present,
-    /// It has changed since it was imported. The page is left as it is.
+    /// It has changed since it was imported, and its page does not follow it.
     Changed,
 }
 
@@ -106,15 +108,13 @@ pub fn offer(project: &Project, registry: &Registry) -> Result<ImportDoc> {
 /// Reads the files and plans their pages. Nothing is written. Without sources it looks in the
 /// project's usual places.
 pub fn discover(project: &Project, registry: &Registry, sources: &[Source]) -> Result<ImportDoc> {
-    let agents: Vec<_> =
-        registry.all().iter().map(|adapter| &adapter.manifest.wiring.instructions).collect();
     let catalog = Catalog::load(project)?;
     let mut pages = Pages::of(&catalog);
     let mut doc = ImportDoc::default();
     let usual = [Source::project(project)];
     let mut files = Vec::new();
     for source in if sources.is_empty() { &usual } else { sources } {
-        let found = survey::survey(source, &agents, &mut doc.skipped)?;
+        let found = survey::survey(source, registry, &mut doc.skipped)?;
         files.extend(found.into_iter().map(|found| (source, found)));
     }
     let mut seen = HashSet::new();
@@ -156,7 +156,8 @@ fn read(source: &Source, found: &Found) -> Result<Option<(Draft, usize)>> {
     // What `ctx render` wrote came from pages, and must not become one.
     let text = Markers::markdown().remove(&text)?;
     let masked = secrets::mask(&text);
-    let Some(mut draft) = Draft::read(found, &source.telling_path(&found.file), &masked) else {
+    let Some(mut draft) = Draft::read(found, &source.path_for_detection(&found.file), &masked)
+    else {
         return Ok(None);
     };
     draft.meta.imported_hash =
@@ -213,7 +214,7 @@ impl Pages {
 
     /// The file's name; if that is taken, with its folder in front, and then with a number.
     fn free_slug(&mut self, file: &str) -> Slug {
-        let stem = stem_of(file);
+        let stem = skill_name(file).unwrap_or(stem_of(file));
         let folder = file.rsplit('/').nth(1).unwrap_or_default();
         let mut names = [stem.to_owned(), format!("{folder} {stem}")]
             .map(|name| Slug::from_title(&name))

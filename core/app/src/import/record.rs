@@ -30,6 +30,25 @@ static NAME: LazyLock<Regex> =
 static VOID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)~~[^\n]*?~~|<!--.*?-->|\*\*|__"));
 static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)```.*?```"));
 
+/// What may stand before a status when the record itself is its subject.
+const SELF_WORDS: [&str; 15] = [
+    "accepted",
+    "adr",
+    "been",
+    "but",
+    "decision",
+    "deprecated",
+    "has",
+    "is",
+    "later",
+    "note",
+    "now",
+    "record",
+    "then",
+    "this",
+    "was",
+];
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
@@ -101,15 +120,8 @@ impl Record {
     }
 
     pub fn status(&self) -> Option<Status> {
-        // After the first, a line of prose may well open with "Rejected options are…".
-        let is_entry = |line: &&String| {
-            words(line).nth(1).is_none_or(|word| ["by", "on", "in"].contains(&word))
-        };
-        let entries = self
-            .status_lines
-            .iter()
-            .take(1)
-            .chain(self.status_lines.iter().skip(1).filter(is_entry));
+        let later = self.status_lines.iter().skip(1).filter(|line| is_entry(line));
+        let entries = self.status_lines.iter().take(1).chain(later);
         let stated: Vec<Status> = entries.filter_map(|line| status_of(line)).collect();
         let replaced = self.lines().any(|line| !successors_in(line).is_empty());
         let retired = replaced || stated.contains(&Status::Superseded);
@@ -143,23 +155,9 @@ fn successors_in(line: &str) -> Vec<String> {
     let Some(found) = REPLACED_BY.captures(line).filter(|_| !is_about_a_part(line)) else {
         return Vec::new();
     };
-    let own = [
-        "accepted",
-        "deprecated",
-        "now",
-        "this",
-        "adr",
-        "decision",
-        "record",
-        "is",
-        "was",
-        "has",
-        "been",
-        "note",
-    ];
     let before = line[..found.get_match().start()].to_lowercase();
     let names_another = before.contains("adr") && !before.contains("this");
-    let about_itself = words(&before).all(|word| own.contains(&word)) && !names_another;
+    let about_itself = words(&before).all(|word| SELF_WORDS.contains(&word)) && !names_another;
     if about_itself { references(&found[1]) } else { Vec::new() }
 }
 
@@ -175,17 +173,28 @@ fn status_of(line: &str) -> Option<Status> {
     if blank_field || line.matches('|').count() > 1 {
         return None;
     }
-    match words(&line).next()? {
-        "superseded" | "superceded" | "replaced" if is_about_a_part(&line) => None,
-        "superseded" | "superceded" | "replaced" | "deprecated" | "rejected" | "obsolete"
-        | "withdrawn" | "retired" | "abandoned" | "archived" => Some(Status::Superseded),
-        "proposed" | "draft" | "pending" => Some(Status::Proposed),
-        "challenged" | "conflicted" | "stale" => Some(Status::Challenged),
-        "accepted" | "approved" | "active" | "adopted" | "decided" | "implemented" => {
-            Some(Status::Active)
-        }
-        _ => None,
-    }
+    let ends_a_part = |status: &Status| *status == Status::Superseded && is_about_a_part(&line);
+    // `Accepted, later reverted`. What replaced a record is read by `successors_in`.
+    let clauses = line
+        .split([',', ';', '.', '(', '>', '→', '—', '–'])
+        .filter(|it| words(it).next().is_some());
+    let later = clauses.skip(1).take(1).map(|clause| {
+        words(clause)
+            .skip_while(|word| SELF_WORDS.contains(word) && *word != "deprecated")
+            .collect::<Vec<_>>()
+            .join(" ")
+    });
+    let later = later.filter(|clause| is_entry(clause) && !REPLACED_BY.is_match(clause));
+    let undone = later
+        .filter_map(|clause| Status::from_word(&clause))
+        .filter(|it| *it == Status::Superseded);
+    undone.chain(Status::from_word(&line)).find(|status| !ends_a_part(status))
+}
+
+/// Tells `Rejected on 3 May` from prose such as `Rejected options are…`.
+fn is_entry(line: &str) -> bool {
+    let goes_on = ["after", "back", "by", "hold", "in", "on", "since", "until"];
+    words(line).nth(1).is_none_or(|word| goes_on.contains(&word.to_lowercase().as_str()))
 }
 
 /// The targets of a text's links, or else the numbers and names that it starts with.
@@ -237,6 +246,24 @@ mod tests {
     }
 
     #[test]
+    fn a_record_that_was_undone_or_put_aside_is_not_in_force() {
+        for (text, status) in [
+            (
+                "## Status\n\nReverted by [a discussion](https://example.test/1).",
+                Status::Superseded,
+            ),
+            ("## Status\n\nAccepted\n\nRolled back in May.", Status::Superseded),
+            ("Status: Accepted (2024-01-02), later reverted", Status::Superseded),
+            ("Status: Accepted → Deprecated", Status::Superseded),
+            ("**Status: shelved 2026-09-30.**", Status::Rejected),
+            ("- Status: ⏸ On hold", Status::Rejected),
+            ("| Status | Not accepted |", Status::Rejected),
+        ] {
+            assert_eq!(read(text).status(), Some(status), "{text}");
+        }
+    }
+
+    #[test]
     fn look_alikes_stay_active() {
         for text in [
             "## Status\n\nAccepted\n\nSupersedes [1. Cron](0001-cron.md)",
@@ -244,6 +271,8 @@ mod tests {
             "## Status\n\nAccepted\n\nSuperseded by: none",
             "## Status\n\nAccepted\n\nRejected options are listed below.",
             "- Status: accepted <!-- or superseded by ADR-5 -->\n- Superseded by: -",
+            "Status: Accepted, deprecated endpoints go in May",
+            "Status: Accepted (reverted in part)",
             "Status: Accepted\n\nADR-1 was superseded by ADR-3.",
         ] {
             assert_eq!(read(text).status(), Some(Status::Active), "{text}");

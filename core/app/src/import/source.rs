@@ -29,6 +29,16 @@ impl Source {
         Self { base: path.clone(), path, takes_all: false, place: Place::Project }
     }
 
+    /// One file of the checkout at `root`.
+    pub(super) fn file(root: &Path, name: &str) -> Self {
+        Self {
+            path: root.join(name),
+            base: root.to_owned(),
+            takes_all: true,
+            place: Place::Project,
+        }
+    }
+
     /// A path, which starts at `from` if it is relative, or a git URL.
     pub fn named(project: &Project, from: &Path, name: &str) -> Result<Self> {
         let given = match name.strip_prefix("~/") {
@@ -79,7 +89,7 @@ impl Source {
 
     /// The path that tells what kind of file it is. Outside the project the folder that was named
     /// counts too, as `adr` does in `ctx import ../other/docs/adr`.
-    pub fn telling_path(&self, file: &Path) -> String {
+    pub fn path_for_detection(&self, file: &Path) -> String {
         match self.place {
             Place::Outside => {
                 let above: Vec<_> = self.base.iter().map(|part| part.to_string_lossy()).collect();

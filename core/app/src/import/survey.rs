@@ -8,6 +8,7 @@ use ctx_base::{Code, Error, Result, system};
 use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::walk;
 use ctx_plugin_api::wiring::Instructions;
+use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,7 +39,7 @@ const STORE_FOLDERS: [&str; 6] = [
     ".ai/learnings",
     ".context/objects",
 ];
-const PAPERWORK: [&str; 4] = ["changelog", "code_of_conduct", "licence", "license"];
+const BOILERPLATE: [&str; 4] = ["changelog", "code_of_conduct", "licence", "license"];
 
 /// What found a file. The names are Contexo's, where it has the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -77,9 +78,11 @@ pub struct Found {
 
 pub fn survey(
     source: &Source,
-    agents: &[&Instructions],
+    registry: &Registry,
     skipped: &mut Vec<Skipped>,
 ) -> Result<Vec<Found>> {
+    let agents: Vec<_> =
+        registry.all().iter().map(|adapter| &adapter.manifest.wiring.instructions).collect();
     let is_store = source.path.iter().any(|part| part == FOLDER);
     let not_ignored = LazyCell::new(|| walk::code_files(&source.base));
     let mut walk = walk::builder(&source.path);
@@ -103,16 +106,16 @@ pub fn survey(
             }
         };
         let relative = source.relative(entry.path());
-        // `*.local.md` is one person's own.
-        if entry.depth() > 0 && stem_of(&relative).to_ascii_lowercase().ends_with(".local") {
+        if entry.depth() > 0 && is_personal(&relative) {
             continue;
         }
-        let telling = source.telling_path(entry.path());
+        let full_name = source.path_for_detection(entry.path());
         let below = entry.path().strip_prefix(&source.path).unwrap_or(entry.path());
         let is_hidden = below.iter().any(|part| part.to_string_lossy().starts_with('.'));
-        let is_note = entry.depth() == 0 || (!is_hidden && is_note(&telling, source.takes_all));
-        let known = agent_scope(&telling, agents).map(|scope| (Detector::AgentFiles, scope));
-        let Some((detector, scope)) = known.or_else(|| Some((detector_of(&telling, is_note)?, "")))
+        let is_note = entry.depth() == 0 || (!is_hidden && is_note(&full_name, source.takes_all));
+        let known = agent_scope(&full_name, &agents).map(|scope| (Detector::AgentFiles, scope));
+        let Some((detector, scope)) =
+            known.or_else(|| Some((detector_of(&full_name, is_note)?, "")))
         else {
             continue;
         };
@@ -130,7 +133,7 @@ pub fn survey(
             continue;
         }
         let scope = scope
-            .get(telling.len() - relative.len()..)
+            .get(full_name.len() - relative.len()..)
             .unwrap_or_default()
             .trim_matches('/')
             .to_owned();
@@ -140,17 +143,17 @@ pub fn survey(
             return Err(Error::new(Code::TooLarge, message));
         }
     }
-    Ok(without_second_names(found))
+    Ok(without_aliases(found))
 }
 
 /// A link is left out when the file behind it is there too.
-fn without_second_names(found: Vec<Found>) -> Vec<Found> {
+fn without_aliases(found: Vec<Found>) -> Vec<Found> {
     let (links, mut files): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|found| found.file.is_symlink());
     let real: HashSet<_> = files.iter().map(|found| found.file.clone()).collect();
-    let is_second_name =
+    let is_alias =
         |link: &Found| system::canonical(&link.file).is_ok_and(|target| real.contains(&target));
-    files.extend(links.into_iter().filter(|link| !is_second_name(link)));
+    files.extend(links.into_iter().filter(|link| !is_alias(link)));
     files.sort_by_key(|found| (found.detector, found.scope.clone()));
     files
 }
@@ -203,8 +206,13 @@ fn is_note(path: &str, takes_all: bool) -> bool {
     };
     let is_store_index = lower.ends_with(".ai/readme.md")
         || [".contexo/index.md", ".contexo/tags.md"].iter().any(|index| lower.ends_with(index));
-    let is_unwanted = PAPERWORK.contains(&stem) || is_store_index || is_record_template(&lower);
+    let is_unwanted = BOILERPLATE.contains(&stem) || is_store_index || is_record_template(&lower);
     is_markdown(path) && !is_unwanted && (takes_all || in_usual_place)
+}
+
+/// `*.local.md` is one person's own.
+pub fn is_personal(path: &str) -> bool {
+    stem_of(path).to_ascii_lowercase().ends_with(".local")
 }
 
 fn is_markdown(path: &str) -> bool {
@@ -224,4 +232,9 @@ pub fn stem_of(path: &str) -> &str {
         !stem.is_empty() && ending.len() <= 8 && ending.chars().all(|c| c.is_ascii_alphabetic())
     };
     name.rsplit_once('.').filter(has_ending).map_or(name, |(stem, _)| stem)
+}
+
+/// The folder of a `SKILL.md`, which is the skill's name.
+pub fn skill_name(path: &str) -> Option<&str> {
+    stem_of(path).eq_ignore_ascii_case("skill").then(|| path.rsplit('/').nth(1).unwrap_or("skill"))
 }

@@ -9,7 +9,7 @@ use ctx_knowledge::{Project, git, store};
 use ctx_rules::review;
 
 use super::references::Names;
-use super::{ImportDoc, Item, Selection, Skipped, State};
+use super::{ImportDoc, Item, Selection, Skipped, State, follow};
 use crate::pages::Caller;
 
 /// Other writers wait while one batch is written.
@@ -39,7 +39,9 @@ pub fn apply(
             }
         }
     }
-    Catalog::load(project)?;
+    let written =
+        doc.items.iter().filter(|item| matches!(item.state, State::Imported | State::InReview));
+    follow::start_following(project, &written.map(|item| &item.path).collect())?;
     Ok(doc)
 }
 

@@ -22,7 +22,7 @@ pub fn check_staged(project: &Project) -> Result<CheckDoc> {
     }
     for (path, bytes) in staged_pages(project, &staged)? {
         doc.pages += 1;
-        doc.problems.extend(check::check_file(path, &bytes));
+        doc.merge(check::check_file(path, &bytes));
     }
     if doc.pages > 0 {
         let tracked = work_tree::names(&project.dir(), &["ls-files", "-z"])?;

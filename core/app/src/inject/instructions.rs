@@ -28,7 +28,7 @@ impl<'a> Loaded<'a> {
 
     /// Whether a page only repeats a file that the agent loads.
     pub fn has_source_of(&self, page: &Summary) -> bool {
-        let Some(file) = page.meta.imported_from.as_deref() else { return false };
+        let Some(file) = page.follows.as_deref() else { return false };
         let Instructions { files, fallback, nested, rules, .. } = self.instructions;
         let is_rule = |rules: &RuleFiles| {
             Path::new(file).starts_with(&rules.folder) && file.ends_with(&rules.ending)

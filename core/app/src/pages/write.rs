@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ctx_base::{Error, Logged, Result, Warning};
 use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::check::similar::{SimilarPage, similar_to};
 use ctx_knowledge::page::{self, Edit, Page, PageType, with_keys_of};
 use ctx_knowledge::recall::lint;
 use ctx_knowledge::store::{self, Writer, Written};
@@ -42,6 +43,8 @@ pub struct Saved {
     /// What was left out of the page until a person accepts it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,
+    /// Pages on the same subject, which the new text may repeat or contradict.
+    pub similar: Vec<SimilarPage>,
     pub warnings: Vec<Warning>,
 }
 
@@ -80,11 +83,13 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
             review::write_for_agent(project, path, compose).map(|it| (it.written, it.proposal))?
         }
     };
-    Catalog::load(project)?;
+    let catalog = Catalog::load(project)?;
+    let has_new_text = body.is_some() && written.changed;
+    let similar = if has_new_text { similar_to(&catalog, path) } else { Vec::new() };
     if written.changed {
         crate::distill::authors::note_write(project, path).logged();
     }
-    Ok(Saved { written, backup_file, proposal, warnings: lint::in_page(project, path) })
+    Ok(Saved { written, backup_file, proposal, similar, warnings: lint::in_page(project, path) })
 }
 
 /// In `while read slug; do ctx write $slug --tags x; done`, stdin is the loop's own list.

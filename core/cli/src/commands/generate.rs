@@ -15,7 +15,7 @@ use crate::style;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx generate\n  ctx generate --with claude --limit 5")]
 pub struct Args {
-    /// Have this agent's own CLI deepen the drafts now, one run for each
+    /// Have this agent's own CLI deepen the drafts, and fill in `when` for pages that lack it
     #[arg(long, value_name = "AGENT", visible_alias = "backend")]
     with: Option<String>,
     /// Give the agent at most this many tasks
@@ -66,7 +66,7 @@ impl Args {
                 cli.note(&style::bullet(format!("{number}/{total} {title}")))
             };
             tidy_up_on_interrupt();
-            generate::deepen(&project, &agent, self.limit.unwrap_or(usize::MAX), &mut doc, tell)?;
+            generate::deepen(&project, &agent, self.limit, &mut doc, tell)?;
         }
         cli.emit(&doc)
     }
@@ -101,10 +101,22 @@ impl Report for GenerateDoc {
                 self.skipped.len()
             )));
         }
-        if !self.tasks.is_empty() {
-            let waiting = text::count(self.tasks.len(), "draft");
+        if !self.when_filled.is_empty() {
+            let pages = text::count(self.when_filled.len(), "page");
+            lines.push(style::done(format!("The agent filled in `when` for {pages}.")));
+        }
+        let waiting = [
+            (self.tasks.len(), "draft", "to deepen"),
+            (self.lacking_when, "page", "without `when`"),
+        ];
+        let waiting = waiting.iter().filter(|(count, ..)| *count > 0);
+        let waiting: Vec<_> = waiting
+            .map(|(count, noun, rest)| format!("{} {rest}", text::count(*count, noun)))
+            .collect();
+        if !waiting.is_empty() {
+            let waiting = waiting.join(", and ");
             lines.push(format!(
-                "{waiting} to deepen. Ask your agent to call ctx_generate, or run: {}",
+                "{waiting}. Ask your agent to call ctx_generate, or run: {}",
                 style::accent("ctx generate --with AGENT")
             ));
         }

@@ -128,7 +128,7 @@ impl Report for ImportDoc {
         }));
         if self.count(State::Changed) > 0 {
             lines.push(style::warning(
-                "A changed file's page is left as it is. Delete the page to import the file anew.",
+                "A file has changed, but its page was edited or does not follow it. Delete the page to import the file anew.",
             ));
         }
         if self.count(State::InReview) > 0 {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_app::pages::{self, Caller, Saved, WriteRequest};
 use ctx_base::{Result, text};
+use ctx_knowledge::check::similar::SimilarPage;
 use ctx_knowledge::page::{self, Edit, PageType, Status};
 use ctx_knowledge::recall::place;
 use ctx_knowledge::store::{Writer, Written};
@@ -83,6 +84,7 @@ impl Args {
         for list in [tags, paths, related, sources, supersedes].into_iter().flatten() {
             *list = list.iter().flat_map(|value| page::split_list(value)).collect();
         }
+        self.keys.when.iter_mut().for_each(|phrases| phrases.retain(|it| !it.trim().is_empty()));
         for glob in self.keys.paths.iter_mut().flatten() {
             *glob = place::page_glob(project, &here, glob);
         }
@@ -127,6 +129,16 @@ impl Report for Saved {
         style::done(format!("{verb} {path} ({title})\n"))
             + &lines::warnings(&self.warnings)
             + &lines::backup_line(self.backup_file.as_ref())
+            + &similar_pages(&self.similar)
             + &held.unwrap_or_default()
     }
+}
+
+fn similar_pages(pages: &[SimilarPage]) -> String {
+    let line = |SimilarPage { path, title, summary }: &SimilarPage| {
+        format!("- {} ({title}): {summary}\n", path.slug())
+    };
+    let list: String = pages.iter().map(line).collect();
+    let template = include_str!("../../../../templates/similar-pages.md");
+    if list.is_empty() { list } else { text::fill(template, &[("pages", list.trim_end())]) }
 }

@@ -11,8 +11,7 @@ use serde::Deserialize;
 use super::{Access, Call, Tool, given};
 
 pub fn tools() -> Vec<Tool> {
-    let description =
-        "Draft pages from the code and git history, and get the next task to deepen one.";
+    let description = "Draft pages from the code and git history, and get the next task: deepen one, or fill in `when`.";
     vec![Tool::new("ctx_generate", description, Access::Writes, generate)]
 }
 
@@ -41,7 +40,14 @@ fn generate(call: &Call, args: GenerateArgs) -> Result<String> {
     let tasks = generate::pending(project)?;
     let left = tasks.len().to_string();
     Ok(match tasks.first() {
-        None => template!("generate/finished").to_owned(),
+        None => match generate::lacking_when(project)? {
+            pages if pages.is_empty() || args.done => template!("generate/finished").to_owned(),
+            pages => {
+                let left = pages.len().to_string();
+                let ending = text::fill(template!("generate/when-mcp"), &[("left", &left)]);
+                generate::when_task(project, &pages, &ending)
+            }
+        },
         Some(_) if args.done => {
             format!("Stopped. Tasks left: {left}. A call without `done` goes on with them.")
         }

@@ -7,14 +7,18 @@ use ctx_knowledge::page::PageType;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::tool::first_part;
 use super::{Access, Call, Tool, given};
 use ctx_app::conflicts::drift_notice;
+
+const MAX_PAGE_PART_BYTES: usize = 32_000;
+const MAX_INDEX_PART_BYTES: usize = 12_000;
 
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "ctx_read",
-            "Read a team page by slug or path. Without one, list all pages.",
+            "Read a team page by slug or path. Without one, list the pages.",
             Access::Reads,
             read,
         )
@@ -28,12 +32,31 @@ struct ReadArgs {
     slug: Option<String>,
     #[serde(rename = "type")]
     page_type: Option<PageType>,
+    #[serde(default)]
+    offset: usize,
 }
 
 fn read(call: &Call, args: ReadArgs) -> Result<String> {
     match given(args.slug) {
-        Some(slug) => page(call, &slug, args.page_type),
-        None => Ok(listing::index(&Catalog::load(&call.project)?)),
+        Some(slug) => {
+            let advice = "Read all of it before you write its body.";
+            Ok(part(&page(call, &slug, args.page_type)?, args.offset, MAX_PAGE_PART_BYTES, advice))
+        }
+        None => {
+            let index = listing::index(&Catalog::load(&call.project)?);
+            Ok(part(&index, args.offset, MAX_INDEX_PART_BYTES, "ctx_search finds a page sooner."))
+        }
+    }
+}
+
+fn part(text: &str, offset: usize, max_bytes: usize, advice: &str) -> String {
+    let start = text.floor_char_boundary(offset);
+    let part = first_part(&text[start..], max_bytes);
+    match (start + part.len(), text.len()) {
+        (end, all) if end == all => part.to_owned(),
+        (end, all) => format!(
+            "{part}\n[Cut at {end} of {all} bytes. For more, call ctx_read again with offset={end}. {advice}]"
+        ),
     }
 }
 

@@ -34,6 +34,10 @@ pub fn templates() -> Vec<ResourceTemplate> {
 }
 
 pub fn read(call: &Call, uri: &str) -> Result<String> {
+    whole_text(call, uri).map(super::tool::bounded)
+}
+
+fn whole_text(call: &Call, uri: &str) -> Result<String> {
     let unknown = || {
         Error::new(Code::NotFound, format!("there is no resource `{uri}`; start at ctx://index"))
     };

@@ -69,7 +69,7 @@ impl Tool {
                     text::one_line(&names.join(", "), 200)
                 )
             });
-            Ok(std::iter::once(run(call, known)?).chain(ignored).collect())
+            Ok(std::iter::once(bounded(run(call, known)?)).chain(ignored).collect())
         };
         Self {
             listing: model::Tool::new(name, description, input_schema::<A>()).annotate(hints),
@@ -88,6 +88,25 @@ impl Tool {
         let arguments = super::arguments::as_meant(arguments, &self.listing.input_schema);
         (self.handler)(call, arguments)
     }
+}
+
+/// No answer may flood the agent's context, however large the project is.
+pub fn bounded(answer: String) -> String {
+    const MAX_BYTES: usize = 40_000;
+    match first_part(&answer, MAX_BYTES) {
+        part if part.len() == answer.len() => answer,
+        part => format!(
+            "{part}\n[Cut here: {} more bytes did not fit. Ask for less, or use the ctx command in a shell.]",
+            answer.len() - part.len()
+        ),
+    }
+}
+
+/// As much of a text as fits, in whole lines unless one is very long.
+pub fn first_part(text: &str, max_bytes: usize) -> &str {
+    let part = &text[..text.floor_char_boundary(max_bytes)];
+    let line_end = part.rfind('\n').filter(|end| part.len() < text.len() && *end > max_bytes / 2);
+    line_end.map_or(part, |end| &part[..=end])
 }
 
 /// Models often send an empty text for what they mean to leave out.

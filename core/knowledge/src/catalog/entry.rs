@@ -1,12 +1,14 @@
 //! One page in the catalog.
 
+use std::collections::HashSet;
+
 use ctx_base::{Code, files, text};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Packed;
 use super::scan::ScannedFile;
 use crate::Project;
-use crate::page::{self, Invalid, Meta, Page, PagePath, Reference, Stage, Status};
+use crate::page::{self, Invalid, Meta, Page, PagePath, Reference, Stage, Status, Unreadable};
 
 /// A file at a valid page path.
 #[derive(Debug)]
@@ -29,6 +31,11 @@ pub struct Summary {
     pub meta: Meta,
     /// The links in the text that may lead to a page.
     pub page_links: Vec<Reference>,
+    pub unreadable: Vec<Unreadable>,
+    /// See [`Page::is_draft`].
+    pub is_draft: bool,
+    /// See [`Page::follows`].
+    pub follows: Option<String>,
 }
 
 impl From<Page> for Summary {
@@ -36,6 +43,9 @@ impl From<Page> for Summary {
         Self {
             lead: page.lead(),
             page_links: page.page_links(),
+            is_draft: page.is_draft(),
+            follows: page.follows().map(str::to_owned),
+            unreadable: page.unreadable,
             title: page.title,
             meta: page.meta,
         }
@@ -50,11 +60,15 @@ pub struct Hints {
     pub has_paths: bool,
     pub has_rules: bool,
     pub supersedes: bool,
+    pub has_unreadable_values: bool,
+    pub is_imported: bool,
 }
 
 impl Hints {
-    fn of(meta: &Meta) -> Self {
+    fn of(Page { meta, unreadable, .. }: &Page) -> Self {
         Self {
+            has_unreadable_values: !unreadable.is_empty(),
+            is_imported: meta.imported_from.is_some(),
             status: meta.status,
             has_paths: !meta.paths.is_empty(),
             has_rules: !meta.rules.is_empty(),
@@ -109,7 +123,10 @@ impl Entry {
             _ => String::new(),
         };
         let (invalid, last_valid) = match page {
-            Ok(page) => (None, Some((Hints::of(&page.meta), Packed::new(&page.into())))),
+            Ok(mut page) => {
+                keep_earlier_rules(&mut page, before);
+                (None, Some((Hints::of(&page), Packed::new(&page.into()))))
+            }
             Err(invalid) => (Some(invalid.into()), before.and_then(|old| old.last_valid.clone())),
         };
         Self {
@@ -120,6 +137,21 @@ impl Entry {
             last_valid,
             in_base_at: None,
         }
+    }
+}
+
+/// A typo must not lift a rule: until all of a page's rules can be read again, those that it had stay.
+fn keep_earlier_rules(page: &mut Page, before: Option<&Entry>) {
+    let Some(broken) = page.unreadable.iter_mut().find(|value| value.key == "rules") else {
+        return;
+    };
+    let earlier = before.and_then(Entry::last_valid).filter(|it| it.meta.status.holds());
+    let mut lost = earlier.map(|earlier| earlier.meta.rules).unwrap_or_default();
+    let present: HashSet<_> = page.meta.rules.iter().collect();
+    lost.retain(|rule| !present.contains(rule));
+    if !lost.is_empty() {
+        broken.cause += " (the page's earlier rules stay in force here)";
+        page.meta.rules.extend(lost);
     }
 }
 

@@ -12,13 +12,13 @@ use std::collections::HashMap;
 use cache::Cached;
 pub use compiled::{Recipe, Rows, Table};
 use ctx_base::threads::{both, in_parallel};
-use ctx_base::{Logged, Result};
+use ctx_base::{Logged, Result, Warning};
 pub use entry::{Entry, Hints, Summary};
 use scan::ScannedFile;
 pub use scan::{Scan, folders_stamp, last_fingerprint};
 
 use crate::Project;
-use crate::page::{Invalid, PagePath, Resolver, Stage, Statuses};
+use crate::page::{Invalid, PagePath, PathGlob, Resolver, Stage, Statuses};
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -125,6 +125,15 @@ impl Catalog {
         self.in_force_where(|hints| hints.has_paths).filter_map(Entry::page)
     }
 
+    /// The globs in their `paths`, each once, by its spelling.
+    pub fn globs_in_force(&self) -> HashMap<String, PathGlob> {
+        let mut globs = HashMap::new();
+        for pattern in self.governing().flat_map(|(_, page)| page.meta.paths) {
+            globs.entry(pattern).or_insert_with_key(|pattern| PathGlob::new(pattern));
+        }
+        globs
+    }
+
     pub fn in_force_where(&self, is_wanted: fn(Hints) -> bool) -> impl Iterator<Item = &Entry> {
         let statuses = self.statuses();
         self.entries.iter().filter(move |entry| {
@@ -147,6 +156,16 @@ impl Catalog {
             page.meta.status = statuses.of(path, page.meta.status);
             (path, page)
         })
+    }
+
+    /// A warning for each value that cannot be read.
+    pub fn unreadable_values(&self) -> Vec<Warning> {
+        let entries = self.entries.iter();
+        let odd = entries.filter(|entry| entry.hints().is_some_and(|it| it.has_unreadable_values));
+        let warnings = odd.filter_map(Entry::page).flat_map(|(path, page)| {
+            page.unreadable.into_iter().map(move |value| value.warning(path))
+        });
+        warnings.collect()
     }
 
     /// A link to a page that is broken for the moment still counts.

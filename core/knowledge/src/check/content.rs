@@ -3,22 +3,31 @@
 use ctx_base::{secrets, text};
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{Kind, Problem};
+use super::{CheckDoc, Kind, Problem};
 use crate::page::{Page, PagePath};
 
 /// What is wrong with the file at a path of `.contexo/`.
-pub fn check_file(path: &str, bytes: &[u8]) -> Vec<Problem> {
-    let mut problems = check_text(path, &text::plain(bytes));
+pub fn check_file(path: &str, bytes: &[u8]) -> CheckDoc {
+    let mut doc =
+        CheckDoc { problems: check_text(path, &text::plain(bytes)), ..Default::default() };
     let page = match path.parse::<PagePath>() {
         Ok(path) => Page::parse(&path, bytes).map_err(|invalid| (invalid.line, invalid.cause)),
         Err(error) => Err((None, error.message)),
     };
-    // Markers in the front matter break it too, which is the same problem.
-    let in_conflict = problems.iter().any(|problem| problem.code == Kind::ConflictMarker);
-    if let (Err((line, cause)), false) = (page, in_conflict) {
-        problems.push(Problem::in_page(Kind::InvalidPage, path, line, &secrets::mask(&cause)));
+    match page {
+        Ok(page) => doc.add_unreadable(path, &page.unreadable),
+        // Markers in the front matter break it too, which is the same problem.
+        Err(_) if doc.problems.iter().any(|problem| problem.code == Kind::ConflictMarker) => {}
+        Err((line, cause)) => {
+            doc.problems.push(Problem::in_page(
+                Kind::InvalidPage,
+                path,
+                line,
+                &secrets::mask(&cause),
+            ));
+        }
     }
-    problems
+    doc
 }
 
 /// Secrets and conflict markers.

@@ -2,20 +2,22 @@
 
 mod content;
 mod links;
+pub mod similar;
 
 use std::collections::HashMap;
 
-use ctx_base::threads::in_parallel;
+use ctx_base::threads::{both, in_parallel};
 use ctx_base::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::content::check_file;
 use self::links::LinkCheck;
-use crate::catalog::{Catalog, Entry};
-use crate::page::{PagePath, PathGlob, Resolver, Status, Statuses};
+use crate::catalog::{Catalog, Entry, Summary};
+use crate::page::{PagePath, Resolver, Status, Statuses, Unreadable};
 use crate::project::FOLDER;
-use crate::{Project, store, walk};
+use crate::walk::CodeFiles;
+use crate::{Project, store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +31,8 @@ pub enum Kind {
     RenderDrift,
     PrivateFile,
     UnknownSetting,
+    UnreadableValue,
+    NearDuplicate,
     BrokenRule,
 }
 
@@ -64,11 +68,27 @@ pub struct CheckDoc {
     pub pages: usize,
     /// Any of these fails the check.
     pub problems: Vec<Problem>,
-    /// Broken links and unmatched paths that an imported file brought with it.
+    /// What is worth a look, and does not fail the check.
     pub warnings: Vec<Problem>,
 }
 
 impl CheckDoc {
+    pub fn merge(&mut self, other: Self) {
+        self.problems.extend(other.problems);
+        self.warnings.extend(other.warnings);
+    }
+
+    /// A rule that does not apply fails the check, since the team counts on it.
+    fn add_unreadable(&mut self, path: &str, values: &[Unreadable]) {
+        for value in values {
+            let (list, code) = match value.key.as_str() {
+                "rules" => (&mut self.problems, Kind::InvalidPage),
+                _ => (&mut self.warnings, Kind::UnreadableValue),
+            };
+            list.push(Problem::in_page(code, path, value.line, &value.message()));
+        }
+    }
+
     /// The error that ends a check with problems.
     pub fn outcome(&self) -> Result<()> {
         if self.problems.is_empty() {
@@ -81,14 +101,20 @@ impl CheckDoc {
 
 /// Checks the pages on disk against each other and against the project's files.
 pub fn check(project: &Project, catalog: &Catalog) -> CheckDoc {
+    let (mut doc, paths) =
+        both(|| check_pages(project, catalog), || unmatched_paths(project, catalog));
+    doc.merge(paths);
+    doc
+}
+
+fn check_pages(project: &Project, catalog: &Catalog) -> CheckDoc {
     let (resolver, statuses) = (catalog.resolver(), catalog.statuses());
     let mut doc =
         CheckDoc { pages: catalog.entries().len() + catalog.strays().len(), ..Default::default() };
     for found in
         in_parallel(catalog.entries(), |entry| check_entry(project, entry, &resolver, &statuses))
     {
-        doc.problems.extend(found.problems);
-        doc.warnings.extend(found.warnings);
+        doc.merge(found);
     }
     let strays = catalog.strays().iter();
     doc.problems.extend(
@@ -97,7 +123,7 @@ pub fn check(project: &Project, catalog: &Catalog) -> CheckDoc {
         }),
     );
     doc.problems.extend(duplicate_slugs(catalog.entries().iter().map(|entry| &entry.path)));
-    note_unmatched_paths(project, catalog, &mut doc);
+    doc.warnings.extend(similar::near_duplicates(project, catalog));
     doc
 }
 
@@ -114,17 +140,18 @@ fn check_entry(
             let cause = entry.invalid.as_ref().map_or(&error.message, |invalid| &invalid.cause);
             doc.problems.push(Problem::in_page(Kind::InvalidPage, path.as_str(), None, cause));
         }
-        (Ok(bytes), None) => doc.problems = check_file(path.as_str(), &bytes),
+        (Ok(bytes), None) => doc = check_file(path.as_str(), &bytes),
         (Ok(bytes), Some(page)) => {
             let (meta, text) = (&page.meta, &text::plain(&bytes));
             let links = LinkCheck { project, resolver, path, meta, text };
             doc.problems = content::check_text(path.as_str(), text);
             doc.problems.extend(links.in_keys());
+            doc.add_unreadable(path.as_str(), &page.unreadable);
             match statuses.of(path, meta.status) {
                 // The page is history, and so may be the code that it links to.
                 Status::Superseded | Status::Rejected => {}
                 // The text of an imported file is kept as it was.
-                _ if meta.imported_from.is_some() => doc.warnings = links.in_text(),
+                _ if meta.imported_from.is_some() => doc.warnings.extend(links.in_text()),
                 _ => doc.problems.extend(links.in_text()),
             }
         }
@@ -147,35 +174,24 @@ pub fn duplicate_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Pro
 }
 
 /// A rule's `path` is not looked at, as it may guard a file that must never come to exist. Nor is
-/// a page that is only proposed or has been superseded.
-fn note_unmatched_paths(project: &Project, catalog: &Catalog, doc: &mut CheckDoc) {
-    let root = project.checkout();
-    let files = std::cell::LazyCell::new(|| walk::code_files(root));
-    let mut known: HashMap<String, bool> = HashMap::new();
-    for (path, page) in catalog.governing() {
-        let mirrors_a_file =
-            page.meta.imported_from.as_ref().is_some_and(|file| root.join(file).is_file());
-        let problems = if mirrors_a_file { &mut doc.warnings } else { &mut doc.problems };
-        for pattern in &page.meta.paths {
-            let matches = *known.entry(pattern.clone()).or_insert_with(|| {
-                let glob = PathGlob::new(pattern);
-                let plain = glob.as_str().trim_end_matches("**");
-                let from_prefix = || {
-                    &files[files.partition_point(|file| file.as_str() < glob.literal_prefix())..]
-                };
-                // What git ignores, such as generated code, is not listed and may still be there.
-                root.join(plain).exists()
-                    || from_prefix()
-                        .iter()
-                        .take_while(|file| file.starts_with(glob.literal_prefix()))
-                        .any(|file| glob.covers(file))
-            });
-            if !matches {
-                let message = format!(
-                    "paths: `{pattern}` matches no file; correct it, or supersede the page"
-                );
-                problems.push(Problem::in_page(Kind::UnmatchedPath, path.as_str(), None, &message));
-            }
+/// a page that is not in force.
+fn unmatched_paths(project: &Project, catalog: &Catalog) -> CheckDoc {
+    let (root, mut doc) = (project.checkout(), CheckDoc::default());
+    let globs = catalog.globs_in_force();
+    let unmatched = CodeFiles::new(root).unmatched(globs.values());
+    for (path, Summary { meta, .. }) in catalog.governing() {
+        let has_original =
+            || meta.imported_from.as_ref().is_some_and(|file| root.join(file).is_file());
+        for pattern in meta
+            .paths
+            .iter()
+            .filter(|it| globs.get(*it).is_some_and(|it| unmatched.contains(it.as_str())))
+        {
+            let message =
+                format!("paths: `{pattern}` matches no file; correct it, or supersede the page");
+            let list = if has_original() { &mut doc.warnings } else { &mut doc.problems };
+            list.push(Problem::in_page(Kind::UnmatchedPath, path.as_str(), None, &message));
         }
     }
+    doc
 }

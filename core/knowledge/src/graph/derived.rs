@@ -1,7 +1,8 @@
 //! The part of the graph that follows from the journal and the pages. It is worked out on each
 //! use and never stored.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use ctx_base::{Result, text};
 
@@ -10,13 +11,23 @@ use super::schema::{self, ARTIFACT, BRANCH, MODEL, PAGE, PROJECT, Properties, SE
 use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::journal::Journal;
-use crate::page::{LinkKind, PagePath, PageType, PathGlob, Reference};
+use crate::page::{GlobIndex, LinkKind, PagePath, PageType, PathGlob, Reference};
 
 #[derive(Default)]
 pub(super) struct Derived {
     pub nodes: BTreeMap<Identity, Properties>,
+    /// All links but those to the files that sessions touched.
+    stated: Vec<Link>,
+    /// Each session's id with a file that it touched.
+    touches: Vec<(String, String)>,
+    globs: Vec<(Identity, PathGlob)>,
+    /// Built on first use, since the links far outnumber the nodes and a search needs none.
+    linked: OnceLock<Linked>,
+}
+
+struct Linked {
     /// Sorted.
-    pub links: Vec<Link>,
+    links: Vec<Link>,
     /// Positions in `links`.
     by_end: HashMap<Identity, Vec<usize>>,
 }
@@ -26,19 +37,50 @@ impl Derived {
         let mut graph = Self::default();
         graph.add_sessions(project, journal)?;
         graph.add_pages(&Catalog::load(project)?);
-        graph.links.sort();
-        graph.links.dedup();
-        for (position, link) in graph.links.iter().enumerate() {
-            for end in [&link.from, &link.to] {
-                graph.by_end.entry(end.clone()).or_default().push(position);
-            }
-        }
         Ok(graph)
     }
 
+    pub fn links(&self) -> &[Link] {
+        &self.linked().links
+    }
+
+    fn linked(&self) -> &Linked {
+        self.linked.get_or_init(|| {
+            let to_file = |from, kind: &str, file| Link {
+                from,
+                kind: kind.to_owned(),
+                to: Identity::new(ARTIFACT, file),
+            };
+            let mut links = self.stated.clone();
+            let touches = self.touches.iter();
+            links.extend(
+                touches.clone().map(|(id, file)| {
+                    to_file(Identity::new(SESSION, id), "TOUCHED", file.as_str())
+                }),
+            );
+            let files = BTreeSet::from_iter(touches.map(|(_, file)| file.as_str()));
+            let index =
+                GlobIndex::new(Vec::from_iter(files), self.globs.iter().map(|(_, glob)| glob));
+            for (page, glob) in &self.globs {
+                links.extend(
+                    index.covered_by(glob).map(|file| to_file(page.clone(), "GOVERNS", file)),
+                );
+            }
+            links.sort();
+            links.dedup();
+            let mut by_end = HashMap::<_, Vec<_>>::new();
+            for (position, link) in links.iter().enumerate() {
+                for end in [&link.from, &link.to] {
+                    by_end.entry(end.clone()).or_default().push(position);
+                }
+            }
+            Linked { links, by_end }
+        })
+    }
+
     pub fn links_of(&self, node: &Identity, direction: Direction) -> impl Iterator<Item = &Link> {
-        let links =
-            self.by_end.get(node).into_iter().flatten().map(|position| &self.links[*position]);
+        let Linked { links, by_end } = self.linked();
+        let links = by_end.get(node).into_iter().flatten().map(|position| &links[*position]);
         links.filter(move |link| match direction {
             Direction::Out => link.from == *node,
             Direction::In => link.to == *node,
@@ -88,20 +130,19 @@ impl Derived {
             }
         }
         let mut touches = journal.sql().prepare(
-            "SELECT DISTINCT session_id, path FROM touches
+            "SELECT session_id, path FROM touches
              JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = session",
         )?;
         let mut rows = touches.query([])?;
         while let Some(row) = rows.next()? {
-            let file = self.add_artifact(&row.get::<_, String>(1)?);
-            self.link(&Identity::new(SESSION, &row.get::<_, String>(0)?), "TOUCHED", file);
+            let file: String = row.get(1)?;
+            self.add_artifact(&file);
+            self.touches.push((row.get(0)?, file));
         }
         Ok(())
     }
 
     fn add_pages(&mut self, catalog: &Catalog) {
-        let touched = self.nodes.keys().filter(|node| node.kind == ARTIFACT);
-        let touched: Vec<String> = touched.map(|file| file.key.clone()).collect();
         // A slug means the wiki's page before the source of the same name.
         let mut pages: Vec<_> = catalog.pages_with_status().collect();
         pages.sort_by_key(|(path, _)| path.page_type() == PageType::Source);
@@ -131,18 +172,7 @@ impl Derived {
                 let other = other.unwrap_or_else(|| self.add_artifact(&link.to));
                 self.link(page, &schema::edge_name(&link.kind), other);
             }
-            for glob in meta.paths.iter().map(|pattern| PathGlob::new(pattern)) {
-                let prefix = glob.literal_prefix();
-                let from_prefix =
-                    &touched[touched.partition_point(|file| file.as_str() < prefix)..];
-                for file in from_prefix
-                    .iter()
-                    .take_while(|file| file.starts_with(prefix))
-                    .filter(|file| glob.covers(file))
-                {
-                    self.link(page, "GOVERNS", Identity::new(ARTIFACT, file));
-                }
-            }
+            self.globs.extend(meta.paths.iter().map(|glob| (page.clone(), PathGlob::new(glob))));
         }
     }
 
@@ -188,6 +218,6 @@ impl Derived {
     }
 
     fn link(&mut self, from: &Identity, kind: &str, to: Identity) {
-        self.links.push(Link { from: from.clone(), kind: kind.to_owned(), to });
+        self.stated.push(Link { from: from.clone(), kind: kind.to_owned(), to });
     }
 }

@@ -88,7 +88,7 @@ impl Graph {
     fn known_edge_name(&self, name: &str) -> Result<String> {
         let spelled = schema::edge_name(name);
         match schema::edge_kind(name) {
-            Err(unknown) if self.derived.links.iter().all(|link| link.kind != spelled) => {
+            Err(unknown) if self.derived.links().iter().all(|link| link.kind != spelled) => {
                 Err(unknown)
             }
             _ => Ok(spelled),
@@ -103,6 +103,15 @@ impl Graph {
 
     /// Those that were added, in that order, and then the derived ones by name.
     fn nodes(&self, kind: Option<&str>) -> Result<Vec<Node>> {
+        self.nodes_where(kind, |_| true).map(|(nodes, _)| nodes)
+    }
+
+    /// Also says how many nodes there are of this kind.
+    fn nodes_where(
+        &self,
+        kind: Option<&str>,
+        is_wanted: impl Fn(&Properties) -> bool,
+    ) -> Result<(Vec<Node>, usize)> {
         let kind = kind.map(schema::node_kind).transpose()?.map(|kind| kind.name);
         let mut query = self
             .journal
@@ -111,15 +120,19 @@ impl Graph {
         let mut nodes = query
             .query_and_then([kind], |row| Ok(self.merged(stored_node(row)?)))?
             .collect::<Result<Vec<_>>>()?;
-        let listed: HashSet<_> = nodes.iter().map(|node| &node.identity).collect();
+        let listed: HashSet<_> = nodes.iter().map(|node| node.identity.clone()).collect();
         let derived = self.derived.nodes.iter().filter(|(identity, _)| {
-            kind.is_none_or(|kind| identity.kind == kind) && !listed.contains(identity)
+            kind.is_none_or(|kind| identity.kind == kind) && !listed.contains(*identity)
         });
-        let derived: Vec<_> = derived
-            .map(|(identity, properties)| Node::new(identity.clone(), None, properties.clone()))
-            .collect();
-        nodes.extend(derived);
-        Ok(nodes)
+        let total = nodes.len() + derived.clone().count();
+        nodes.retain(|node| is_wanted(&node.properties));
+        let derived = derived.filter(|(_, properties)| is_wanted(properties));
+        nodes.extend(
+            derived.map(|(identity, properties)| {
+                Node::new(identity.clone(), None, properties.clone())
+            }),
+        );
+        Ok((nodes, total))
     }
 
     fn merged(&self, stored: Stored) -> Node {
@@ -154,7 +167,7 @@ impl Graph {
     }
 
     fn all_links(&self) -> Result<BTreeMap<Link, Properties>> {
-        self.links_where(self.derived.links.iter(), "true", [])
+        self.links_where(self.derived.links().iter(), "true", [])
     }
 
     fn links_where<'a>(

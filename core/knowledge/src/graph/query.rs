@@ -113,8 +113,10 @@ impl Graph {
     /// does a match in a short node.
     pub fn search(&self, question: &str, kind: Option<&str>) -> Result<Vec<(Node, f64)>> {
         let wanted = search::terms(question);
-        let nodes = self.nodes(kind)?;
-        let total = nodes.len() as f64;
+        let (nodes, total) = self.nodes_where(kind, |properties| {
+            properties.values().any(|value| may_hold_any(value, &wanted))
+        })?;
+        let total = total as f64;
         let matches = ctx_base::threads::in_parallel(&nodes, |node| {
             let terms: HashSet<_> =
                 node.properties.values().flat_map(|value| search::all_stems(value)).collect();
@@ -134,6 +136,18 @@ impl Graph {
         hits.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(hits)
     }
+}
+
+/// Rules out most texts without stemming them. A stem differs from its word in two last letters at most.
+fn may_hold_any(text: &str, stems: &[String]) -> bool {
+    let mut letters = text.to_ascii_lowercase();
+    letters.retain(char::is_alphanumeric);
+    let start = |stem: &str| stem.floor_char_boundary(stem.len().saturating_sub(2).max(1));
+    let may_hold = |stem: &String| {
+        !stem.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            || letters.contains(&stem[..start(stem)])
+    };
+    !text.is_ascii() || stems.iter().any(may_hold)
 }
 
 fn tally(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {

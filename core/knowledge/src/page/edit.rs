@@ -46,6 +46,10 @@ impl Edit {
         }
     }
 
+    pub fn sets(&self, key: &str) -> bool {
+        self.keys.iter().any(|(name, _)| name == key)
+    }
+
     pub fn has_keys(&self) -> bool {
         !self.keys.is_empty()
     }

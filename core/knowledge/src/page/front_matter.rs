@@ -2,15 +2,16 @@
 
 use std::any::Any;
 use std::collections::HashSet;
+use std::str::FromStr;
 
-use ctx_base::Logged;
 use ctx_base::time::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::yaml::{Field, MAX_NODES, Node};
 use super::{
-    Action, Invalid, Link, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Verified,
+    Action, Invalid, Link, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Unreadable,
+    Verified,
 };
 
 /// Each target of a link holds a copy of its type.
@@ -29,10 +30,11 @@ macro_rules! keys {
 
         impl Meta {
             /// Says whether the key is one of ours.
-            fn assign(&mut self, Field { key, value, .. }: &Field) -> Result<bool, String> {
-                match key.as_str() {
+            fn assign(&mut self, key: &str, value: &Node) -> Result<bool, String> {
+                match key {
                     "schema" => schema(value)?,
-                    "slug" | "type" => drop(text(value)?),
+                    "slug" => drop(parsed::<Slug>(value)?),
+                    "type" => drop(parsed::<PageType>(value)?),
                     $(stringify!($key) => self.$key = $read(value)?,)+
                     _ => return Ok(false),
                 }
@@ -94,48 +96,66 @@ keys! {
     generated: Option<String> = text_or_nothing,
 }
 
-pub fn read(path: &PagePath, fields: &[Field]) -> Result<Meta, Invalid> {
-    let mut meta = Meta::default();
+/// A value that cannot be read costs its key, or only its own place in a list.
+pub fn read(path: &PagePath, fields: &[Field]) -> Result<(Meta, Vec<Unreadable>), Invalid> {
+    let (mut meta, mut unreadable) = (Meta::default(), Vec::new());
     let (mut seen, mut listed) = (HashSet::new(), 0);
-    for field in fields {
-        let invalid =
-            |cause| Invalid::new(Stage::Validate, field.line, format!("{}: {cause}", field.key));
-        if meta.assign(field).map_err(invalid)? && !seen.insert(&field.key) {
+    for field @ Field { key, line, value } in fields {
+        let invalid = |cause| Invalid::new(Stage::Validate, *line, format!("{key}: {cause}"));
+        let is_ours = meta.assign(key, value).unwrap_or_else(|cause| {
+            unreadable.push(Unreadable { key: key.clone(), line: *line, cause });
+            let is_readable = |item: &&Node| {
+                Meta::default().assign(key, &Node::List(vec![(*item).clone()])).is_ok()
+            };
+            let readable = items(value).iter().filter(is_readable).cloned().collect();
+            meta.assign(key, &Node::List(readable)).unwrap_or(true)
+        });
+        if is_ours && !seen.insert(key) {
             return Err(invalid("this key is given twice; keep one".to_owned()));
         }
+        if let Some(newer) = newer_schema(field) {
+            return Err(invalid(format!(
+                "`{newer}` is not {SCHEMA}; a newer page needs `ctx update`"
+            )));
+        }
         // To YAML, a list written as `a, b` is one value.
-        listed += meta.list(&field.key).map_or(0, Vec::len);
+        listed += meta.list(key).map_or(0, Vec::len);
         if listed + meta.links.len() > MAX_NODES {
             return Err(invalid(format!("the lists are past the limit of {MAX_NODES} values")));
         }
     }
     check_place(path, fields)?;
-    Ok(meta)
+    // Retiring another page goes unnoticed, so it takes a page that is known to be accepted.
+    if unreadable.iter().any(|value| value.key == "status") {
+        meta.supersedes.clear();
+    }
+    Ok((meta, unreadable))
+}
+
+/// A later format may give our keys another meaning.
+fn newer_schema(field: &Field) -> Option<String> {
+    let name = (field.key == "schema").then(|| lower_case(&field.value).ok())???;
+    Some(name).filter(|name| name != SCHEMA && name.starts_with("ctx.page."))
 }
 
 fn schema(node: &Node) -> Result<(), String> {
     let other = text(node)?.filter(|schema| !schema.eq_ignore_ascii_case(SCHEMA));
-    other.map_or(Ok(()), |it| {
-        Err(format!("`{it}` is not {SCHEMA}; a newer page needs `ctx update`"))
-    })
+    other.map_or(Ok(()), |other| Err(format!("`{other}` is not {SCHEMA}")))
+}
+
+fn parsed<T: FromStr<Err = ctx_base::Error>>(node: &Node) -> Result<Option<T>, String> {
+    text(node)?.map(|text| text.parse::<T>().map_err(|error| error.message)).transpose()
 }
 
 fn check_place(path: &PagePath, fields: &[Field]) -> Result<(), Invalid> {
-    let given = |key| {
+    fn given<T: FromStr<Err = ctx_base::Error>>(fields: &[Field], key: &str) -> Option<(usize, T)> {
         let field = fields.iter().find(|field| field.key == key)?;
-        Some((field.line, text(&field.value).logged()??))
-    };
-    let invalid = |line, error: ctx_base::Error| Invalid::new(Stage::Validate, line, error.message);
-    let (type_line, page_type) = match given("type") {
-        Some((line, name)) => {
-            (line, name.parse::<PageType>().map_err(|error| invalid(line, error))?)
-        }
-        None => (1, path.page_type()),
-    };
-    let (slug_line, slug) = given("slug").unwrap_or_else(|| (1, path.slug().to_owned()));
-    let expected =
-        PagePath::new(page_type, &slug.parse::<Slug>().map_err(|error| invalid(slug_line, error))?);
-    let (line, what) = if slug != path.slug() {
+        Some((field.line, parsed(&field.value).ok()??))
+    }
+    let (type_line, page_type) = given(fields, "type").unwrap_or((1, path.page_type()));
+    let (slug_line, slug) = given(fields, "slug").unwrap_or_else(|| (1, path.to_slug()));
+    let expected = PagePath::new(page_type, &slug);
+    let (line, what) = if slug.as_str() != path.slug() {
         (slug_line, format!("the slug `{slug}` is not the file's name"))
     } else if page_type != path.page_type() {
         (type_line, format!("the type `{page_type}` is not the folder's"))

@@ -42,8 +42,13 @@ impl PathGlob {
     }
 
     /// Text that every covered path holds.
+    pub(super) fn literals(&self) -> impl Iterator<Item = &str> {
+        self.wildcard.literals()
+    }
+
+    /// The longest such text.
     pub fn needle(&self) -> &str {
-        self.wildcard.literals().max_by_key(|literal| literal.len()).unwrap_or_default()
+        self.literals().max_by_key(|literal| literal.len()).unwrap_or_default()
     }
 
     /// The pattern in its plain form.
@@ -74,6 +79,9 @@ impl PathGlob {
             return true;
         }
         if !folder.contains(WILDCARDS) || !path.starts_with(self.literal_prefix()) {
+            return false;
+        }
+        if !self.literals().all(|literal| path.contains(literal)) {
             return false;
         }
         let literal_suffix =

@@ -8,7 +8,6 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
 use super::{Meta, Page, PagePath, PageType, Slug};
-use crate::project::FOLDER;
 
 /// Where a link is written, which decides how its target is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -164,7 +163,7 @@ fn split_path(path: &str) -> (&str, &str) {
 /// The types of the pages in the folder that a link names. `None` for any other folder.
 fn page_types_in(folder: &str) -> Option<&'static [PageType]> {
     let folder = folder.trim_start_matches("./").trim_start_matches("../").trim_start_matches('/');
-    match folder.trim_start_matches(FOLDER).trim_start_matches("ctx:").trim_start_matches('/') {
+    match folder.trim_start_matches(".contexo").trim_start_matches("ctx:").trim_start_matches('/') {
         "" | "." => Some(&PageType::ALL),
         "wiki" => Some(&[PageType::Concept, PageType::Entity, PageType::Analysis]),
         "raw" => Some(&[PageType::Source]),

@@ -89,6 +89,32 @@ pub struct Link {
     pub to: String,
 }
 
+/// A value in the front matter that cannot be read. The page is used without it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unreadable {
+    pub key: String,
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Unreadable {
+    /// The key, the cause, and what follows from it.
+    pub fn message(&self) -> String {
+        let effect = match self.key.as_str() {
+            "status" => "The page counts as active, and supersedes no other",
+            "rules" => "That rule does not apply",
+            _ => "This value is ignored",
+        };
+        let cause = ctx_base::text::one_line(&ctx_base::secrets::mask(&self.cause), 240);
+        format!("{}: {cause}. {effect}", self.key)
+    }
+
+    pub fn warning(&self, path: &super::PagePath) -> ctx_base::Warning {
+        let message = format!("{path}: line {}: {}", self.line, self.message());
+        ctx_base::Warning::new("unreadable_value", message).about([path])
+    }
+}
+
 /// Why a file is not a valid page.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invalid {

@@ -2,6 +2,7 @@
 
 mod edit;
 mod front_matter;
+mod glob_index;
 mod globs;
 mod links;
 mod meta;
@@ -14,9 +15,10 @@ pub mod yaml;
 use ctx_base::text;
 pub use edit::{Edit, with_keys_of};
 pub use front_matter::{Meta, split_list};
+pub use glob_index::GlobIndex;
 pub use globs::{PathGlob, folders_down_to};
 pub use links::{LinkKind, Reference, Resolver, references_in};
-pub use meta::{Action, Invalid, Link, Rule, SCHEMA, Stage, Verified};
+pub use meta::{Action, Invalid, Link, Rule, SCHEMA, Stage, Unreadable, Verified};
 pub use path::{PagePath, PageType, Slug};
 pub use sections::{Section, sections};
 pub use status::{Status, Statuses};
@@ -35,6 +37,7 @@ pub fn body_hash(body: &str) -> String {
 pub struct Page {
     pub path: PagePath,
     pub meta: Meta,
+    pub unreadable: Vec<Unreadable>,
     /// From the front matter, else the first heading, else the slug. One line.
     pub title: String,
     /// The whole page, with LF line endings and no byte order mark.
@@ -52,7 +55,7 @@ impl Page {
         }
         let layout = yaml::layout(&text)?;
         let fields = layout.front_matter.map(|range| yaml::fields(&text, range)).transpose()?;
-        let meta = front_matter::read(path, &fields.unwrap_or_default())?;
+        let (meta, unreadable) = front_matter::read(path, &fields.unwrap_or_default())?;
         let heading = || {
             let mut headings =
                 sections::headings(&text[layout.body_start..]).map(|section| section.heading);
@@ -71,7 +74,14 @@ impl Page {
         };
         let title = meta.title.clone().or_else(pasted).or_else(heading);
         let title = text::one_line(title.as_deref().unwrap_or(path.slug()), MAX_TITLE_CHARS);
-        Ok(Self { path: path.clone(), meta, title, text, body_start: layout.body_start })
+        Ok(Self {
+            path: path.clone(),
+            meta,
+            unreadable,
+            title,
+            text,
+            body_start: layout.body_start,
+        })
     }
 
     pub fn body(&self) -> &str {
@@ -81,6 +91,12 @@ impl Page {
     /// All that comes before the body, with both `---` lines.
     pub fn front_matter(&self) -> &str {
         &self.text[..self.body_start]
+    }
+
+    /// Every key of the front matter, also those that are not ours.
+    pub fn fields(&self) -> Vec<yaml::Field> {
+        let range = yaml::layout(&self.text).ok().and_then(|layout| layout.front_matter);
+        range.and_then(|range| yaml::fields(&self.text, range).ok()).unwrap_or_default()
     }
 
     /// Whether `ctx generate` drafted the text, and nobody has changed it since.

@@ -150,6 +150,10 @@ impl PagePath {
         &self.0[self.page_type().folder().len() + "/".len()..self.0.len() - ".md".len()]
     }
 
+    pub(super) fn to_slug(&self) -> Slug {
+        Slug(self.slug().to_owned())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -41,18 +41,41 @@ impl Status {
         !matches!(self, Self::Proposed | Self::Rejected)
     }
 
-    /// Takes our words and those that decision records use for the same states.
-    pub fn from_word(word: &str) -> Option<Self> {
-        match word.to_lowercase().as_str() {
-            "active" | "accepted" | "approved" => Some(Self::Active),
-            "proposed" | "draft" => Some(Self::Proposed),
-            "challenged" => Some(Self::Challenged),
-            "superseded" | "superceded" | "deprecated" => Some(Self::Superseded),
-            "rejected" => Some(Self::Rejected),
-            _ => None,
-        }
+    /// The status that a text opens with, in our words or in those of decision records.
+    pub fn from_word(text: &str) -> Option<Self> {
+        let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        let words: Vec<_> = words.take(2).map(str::to_lowercase).collect();
+        let openings = [words.first()?.clone(), words.join("-")];
+        let is_opening = |name: &str| openings.iter().any(|opening| opening == name);
+        SYNONYMS.iter().find(|(_, names)| names.split(' ').any(is_opening)).map(|it| it.0)
     }
 }
+
+const SYNONYMS: [(Status, &str); 5] = [
+    (
+        Status::Active,
+        "active accepted adopted agreed amended approved complete completed confirmed current \
+         decided done final implemented in-force published stable",
+    ),
+    (
+        Status::Proposed,
+        "proposed draft in-review pending proposal rfc under-consideration under-discussion \
+         under-review wip",
+    ),
+    (Status::Challenged, "challenged conflicted disputed stale"),
+    (
+        Status::Superseded,
+        "superseded archive archived deprecated discontinued expired inactive no-longer obsolete \
+         obsoleted outdated overturned removed repealed replaced rescinded retired reversed \
+         reverted revoked rolled-back superceded undone",
+    ),
+    (
+        Status::Rejected,
+        "rejected abandoned canceled cancelled declined deferred denied discarded dismissed \
+         dropped not-accepted not-adopted not-approved not-pursued on-hold parked paused \
+         postponed refused retracted scrapped shelved suspended tabled withdrawn won-t wontfix",
+    ),
+];
 
 /// The effective status of each page in a set.
 pub struct Statuses {

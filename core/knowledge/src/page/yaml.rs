@@ -79,7 +79,7 @@ fn starts_with_key(text: &str) -> bool {
     after_name.starts_with(": ") || after_name.starts_with(":\n")
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Node {
     Empty,
     Text(String),
@@ -87,7 +87,7 @@ pub enum Node {
     Map(Vec<Field>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     /// In lower case, with `_` for `-`.
     pub key: String,

@@ -76,7 +76,7 @@ pub(super) fn by_importance(catalog: &Catalog) -> Vec<&Entry> {
 
 fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
     let judged = catalog.in_force_where(|_| true).filter_map(|entry| {
-        let (path, summary) = entry.page()?;
+        let (path, summary) = entry.page().filter(|(_, page)| !page.is_draft)?;
         let relevance = topic.relevance_of(path, &summary)?.score.to_bits();
         let time = summary.meta.updated.or(summary.meta.created);
         Some((Reverse((relevance, importance(path, &summary), time)), entry))

@@ -11,7 +11,7 @@ use ctx_base::{Logged, Result, files, system};
 use crate::Project;
 use crate::cache::Cache;
 use crate::git::{self, log, work_tree};
-use crate::page::PathGlob;
+use crate::page::{GlobIndex, PathGlob};
 
 /// How far back freshness looks.
 const RECENT_COMMITS: &str = "--max-count=1000";
@@ -122,6 +122,20 @@ impl Commits {
 
     pub fn touching(&self, glob: &PathGlob) -> BTreeSet<usize> {
         self.changes(glob).flat_map(|(_, numbers)| numbers).copied().collect()
+    }
+
+    /// Like [`Self::touching`], for many globs together.
+    pub fn touching_each<'g>(
+        &self,
+        globs: impl Iterator<Item = &'g PathGlob> + Clone,
+    ) -> Vec<Vec<usize>> {
+        let index =
+            GlobIndex::new(self.by_file.keys().map(String::as_str).collect(), globs.clone());
+        let numbers = |glob| {
+            let numbers = index.covered_by(glob).flat_map(|file| &self.by_file[file]).copied();
+            Vec::from_iter(numbers.collect::<BTreeSet<_>>())
+        };
+        globs.map(numbers).collect()
     }
 
     /// The number of the commit with this id, which may be cut short.

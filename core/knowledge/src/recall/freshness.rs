@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
 use ctx_base::time::Time;
@@ -10,35 +10,47 @@ use ctx_base::{Warning, text, threads};
 
 use super::commits::Commits;
 use super::note::Note;
-use super::place;
 use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::page::{Meta, PagePath, PathGlob};
+use crate::walk::CodeFiles;
 
-/// A glob that matches none of this many files in a larger folder gets the benefit of the doubt.
-const MAX_LISTED_FILES: usize = 20_000;
-/// The stale pages beyond these share one warning.
-const MOST_WARNINGS: usize = 10;
+/// Further warnings of one kind are summed up in one.
+const MAX_WARNINGS: usize = 10;
 
-/// A warning for each page in force that should be looked at again.
+/// A warning for each page that should be looked at again.
 pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
+    let (freshness, globs) = (Freshness::new(project), catalog.globs_in_force());
+    let (unmatched, touching) = threads::both(
+        || freshness.files.unmatched(globs.values()),
+        || freshness.commits_touching(&globs),
+    );
     let governing: Vec<_> = catalog.in_force_where(|hints| hints.has_paths).collect();
-    let commits = Arc::default();
-    let mut warnings = threads::in_shares(&governing, |share| {
-        let mut freshness = Freshness { commits: Arc::clone(&commits), ..Freshness::new(project) };
-        let pages = share.iter().filter_map(|entry| entry.page());
-        pages
-            .filter_map(|(path, page)| Some(freshness.staleness(path, &page.meta)?.warning(path)))
-            .collect()
+    let stale = threads::in_parallel(&governing, |entry| {
+        let (path, Summary { meta, .. }) = entry.page()?;
+        let is_unmatched =
+            |it| globs.get(it).is_some_and(|it: &PathGlob| unmatched.contains(it.as_str()));
+        let is_gone = meta.paths.iter().map(String::as_str).all(is_unmatched);
+        Some(freshness.staleness(path, &meta, is_gone, &touching)?.warning(path))
     });
-    let rest = warnings.split_off(MOST_WARNINGS.min(warnings.len()));
+    let stale = abridged(stale.into_iter().flatten().collect(), "stale_page", |rest| {
+        format!("{} more may be stale; `--json` names them", text::count(rest, "page"))
+    });
+    let unreadable = abridged(catalog.unreadable_values(), "unreadable_value", |rest| {
+        format!("{} more cannot be read; `ctx check` names them", text::count(rest, "value"))
+    });
+    unreadable.into_iter().chain(stale).collect()
+}
+
+fn abridged(
+    mut warnings: Vec<Warning>,
+    code: &'static str,
+    sum_up: fn(usize) -> String,
+) -> Vec<Warning> {
+    let rest = warnings.split_off(MAX_WARNINGS.min(warnings.len()));
     if !rest.is_empty() {
-        let message =
-            format!("{} more may be stale; `--json` names them", text::count(rest.len(), "page"));
-        warnings.push(
-            Warning::new("stale_page", message)
-                .about(rest.iter().flat_map(|warning| &warning.paths)),
-        );
+        let paths = rest.iter().flat_map(|warning| &warning.paths);
+        warnings.push(Warning::new(code, sum_up(rest.len())).about(paths));
     }
     warnings
 }
@@ -65,20 +77,15 @@ impl Staleness {
     }
 }
 
-/// A folder's files, listed only as far as some glob needed.
-struct Listing {
-    seen: Vec<String>,
-    rest: Box<dyn Iterator<Item = String>>,
-}
+/// The numbers of the recent commits that changed a file of each glob, by the glob's spelling.
+type Touching<'a> = HashMap<&'a str, Vec<usize>>;
 
-/// Judges pages one by one. It reads the history and the folders once, and only if a page has paths.
+/// Judges pages. It reads the history and lists the files once, and only if a page needs that.
 pub struct Freshness<'a> {
     project: &'a Project,
     threshold: usize,
-    commits: Arc<OnceLock<Commits>>,
-    touching: HashMap<String, BTreeSet<usize>>,
-    exists: HashMap<String, bool>,
-    files_by_folder: HashMap<String, Listing>,
+    commits: OnceLock<Commits>,
+    files: CodeFiles<'a>,
 }
 
 impl<'a> Freshness<'a> {
@@ -86,30 +93,47 @@ impl<'a> Freshness<'a> {
         Self {
             project,
             threshold: project.config().unwrap_or_default().stale_after_commits,
-            commits: Arc::default(),
-            touching: HashMap::new(),
-            exists: HashMap::new(),
-            files_by_folder: HashMap::new(),
+            commits: OnceLock::new(),
+            files: CodeFiles::new(project.checkout()),
         }
     }
 
     /// A page's note, flagged if it may be out of date.
     pub fn note(&mut self, path: &PagePath, summary: &Summary, why: String) -> Note {
-        let stale = self.staleness(path, &summary.meta);
-        let stale = stale.map(|(Staleness::Gone(why) | Staleness::Changed(why))| why);
+        let paths = summary.meta.paths.iter();
+        let globs: HashMap<_, _> = paths.map(|glob| (glob.clone(), PathGlob::new(glob))).collect();
+        let is_gone =
+            !globs.is_empty() && !globs.values().any(|glob| self.files.names_a_file(glob)) && {
+                let unmatched = self.files.unmatched(globs.values());
+                globs.values().all(|glob| unmatched.contains(glob.as_str()))
+            };
+        let staleness =
+            self.staleness(path, &summary.meta, is_gone, &self.commits_touching(&globs));
+        let stale = staleness.map(|(Staleness::Gone(why) | Staleness::Changed(why))| why);
         Note { stale, ..Note::new(path, summary, why) }
     }
 
-    fn staleness(&mut self, path: &PagePath, meta: &Meta) -> Option<Staleness> {
-        let globs: Vec<PathGlob> = meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
-        if globs.is_empty() {
-            return None;
+    fn commits_touching<'g>(&self, globs: &'g HashMap<String, PathGlob>) -> Touching<'g> {
+        if self.threshold == 0 || globs.is_empty() {
+            return Touching::new();
         }
-        if !globs.iter().any(|glob| self.exists(glob)) {
+        let commits = self.commits.get_or_init(|| Commits::recent(self.project));
+        globs.keys().map(String::as_str).zip(commits.touching_each(globs.values())).collect()
+    }
+
+    fn staleness(
+        &self,
+        path: &PagePath,
+        meta: &Meta,
+        is_gone: bool,
+        touching: &Touching,
+    ) -> Option<Staleness> {
+        if is_gone {
             let paths = text::one_line(&meta.paths.join(", "), 80);
             return Some(Staleness::Gone(format!("its paths no longer exist ({paths})")));
         }
-        let count = self.commits_since_confirmed(path, meta, &globs)?;
+        let touching = meta.paths.iter().filter_map(|glob| touching.get(glob.as_str())).flatten();
+        let count = self.commits_since_confirmed(path, meta, touching.copied().collect())?;
         let since = if meta.verified.is_some() { "confirmed" } else { "written" };
         let commits = text::count(count, "commit");
         Some(Staleness::Changed(format!("{commits} changed its paths since it was {since}")))
@@ -117,23 +141,12 @@ impl<'a> Freshness<'a> {
 
     /// `None` below the threshold.
     fn commits_since_confirmed(
-        &mut self,
+        &self,
         path: &PagePath,
         meta: &Meta,
-        globs: &[PathGlob],
+        mut touching: BTreeSet<usize>,
     ) -> Option<usize> {
-        if self.threshold == 0 {
-            return None;
-        }
-        let commits = self.commits.get_or_init(|| Commits::recent(self.project));
-        let mut touching = BTreeSet::<usize>::new();
-        for glob in globs {
-            let known = self.touching.entry(glob.as_str().to_owned());
-            touching.extend(known.or_insert_with(|| commits.touching(glob)).iter());
-        }
-        if touching.len() < self.threshold {
-            return None;
-        }
+        let commits = self.commits.get().filter(|_| touching.len() >= self.threshold)?;
         let verified = meta.verified.as_ref();
         if let Some(confirmed) =
             verified.and_then(|verified| commits.find(verified.commit.as_ref()?))
@@ -148,37 +161,6 @@ impl<'a> Freshness<'a> {
             touching.retain(|number| commits.all[*number].seconds >= since);
         }
         Some(touching.len()).filter(|count| *count >= self.threshold)
-    }
-
-    pub(super) fn exists(&mut self, glob: &PathGlob) -> bool {
-        if let Some(known) = self.exists.get(glob.as_str()) {
-            return *known;
-        }
-        let plain = self.project.checkout().join(glob.as_str().trim_end_matches("**"));
-        let is_there =
-            plain.is_file() || fs::read_dir(&plain).is_ok_and(|mut inside| inside.next().is_some());
-        let exists =
-            is_there || (glob.literal_prefix() != glob.as_str() && self.matches_a_file(glob));
-        self.exists.insert(glob.as_str().to_owned(), exists);
-        exists
-    }
-
-    fn matches_a_file(&mut self, glob: &PathGlob) -> bool {
-        let (folder, _) = glob.literal_prefix().rsplit_once('/').unwrap_or_default();
-        let checkout = self.project.checkout();
-        // A pulled page must not make us list the user's other folders.
-        if self.project.relative(checkout, folder.as_ref()).is_none() {
-            return false;
-        }
-        let Listing { seen, rest } =
-            self.files_by_folder.entry(folder.to_owned()).or_insert_with(|| {
-                let rest =
-                    Box::new(place::files_in(self.project, folder).take(MAX_LISTED_FILES).fuse());
-                Listing { seen: Vec::new(), rest }
-            });
-        seen.iter().any(|file| glob.covers(file))
-            || rest.by_ref().inspect(|file| seen.push(file.clone())).any(|file| glob.covers(&file))
-            || seen.len() == MAX_LISTED_FILES
     }
 }
 

@@ -1,9 +1,9 @@
 //! What is valid in a page, and would still keep it from the agents that it was written for.
 
-use ctx_base::{Logged, Warning};
+use ctx_base::Warning;
 
-use super::freshness::Freshness;
-use crate::page::{Page, PagePath, PathGlob, yaml};
+use crate::page::{Page, PagePath, PathGlob};
+use crate::walk::CodeFiles;
 use crate::{Project, store};
 
 /// The kinds that briefs and rendered files tell apart. Any other word is allowed.
@@ -13,15 +13,16 @@ const KINDS: [&str; 7] =
 /// For whoever has just written the page.
 pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
     let Ok(page) = store::read(project, path) else { return Vec::new() };
-    let mut files = Freshness::new(project);
-    let unmatched = page.meta.paths.iter().filter(|glob| !files.exists(&PathGlob::new(glob)));
-    let unmatched = unmatched.map(|glob| {
+    let globs: Vec<_> = page.meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
+    let missing = CodeFiles::new(project.checkout()).unmatched(&globs);
+    let unmatched = page.meta.paths.iter().zip(&globs).filter(|it| missing.contains(it.1.as_str()));
+    let unmatched = unmatched.map(|(glob, _)| {
         let message = format!("paths: `{glob}` matches no file; paths start at the project's top");
         Warning::new("unmatched_path", message)
     });
     let kind = page.meta.kind.as_deref().and_then(|kind| {
         let message =
-            format!("kind: `{kind}` ranks low in briefs; did you mean `{}`?", meant(kind)?);
+            format!("kind: `{kind}` ranks low in briefs; did you mean `{}`?", intended_kind(kind)?);
         Some(Warning::new("unusual_kind", message))
     });
     let unknown =
@@ -29,21 +30,19 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
             let message = format!("supersedes: there is no page `{slug}`, so none is retired");
             Warning::new("broken_link", message)
         });
-    unmatched.chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
+    let unreadable = page.unreadable.iter().map(|value| value.warning(path));
+    unreadable.chain(unmatched).chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
 }
 
 /// Any key is allowed, so `rule:` would be kept and do nothing.
 fn singular_keys(page: &Page) -> impl Iterator<Item = Warning> {
-    let text = page.front_matter();
-    let range = yaml::layout(text).logged().and_then(|layout| layout.front_matter);
-    let fields = range.and_then(|range| yaml::fields(text, range).logged()).unwrap_or_default();
-    let keys = fields.into_iter().map(|field| field.key);
+    let keys = page.fields().into_iter().map(|field| field.key);
     keys.filter(|key| ["rule", "path", "tag", "supersede"].contains(&key.as_str())).map(|key| {
         Warning::new("unusual_key", format!("`{key}` has no effect; did you mean `{key}s`?"))
     })
 }
 
-fn meant(kind: &str) -> Option<&'static str> {
+fn intended_kind(kind: &str) -> Option<&'static str> {
     let kind = kind.to_lowercase();
     let near = match kind.as_str() {
         "gotcha" => Some("failure"),

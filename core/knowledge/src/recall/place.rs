@@ -113,7 +113,7 @@ impl Place {
 }
 
 /// What lies in a folder of the project, at any depth, and is not ignored by git.
-pub(super) fn files_in(project: &Project, folder: &str) -> impl Iterator<Item = String> + use<> {
+fn files_in(project: &Project, folder: &str) -> impl Iterator<Item = String> + use<> {
     let project = project.clone();
     walk::builder(&project.checkout().join(folder))
         .build()

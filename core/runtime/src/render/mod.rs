@@ -87,7 +87,7 @@ pub fn render(
         doc.put(name, file, &body, readers.iter().map(|reader| reader.name.to_owned()).collect())?;
     }
     doc.take_out(project, targets.with_block().filter(|(name, _)| !placement.contains_key(*name)))?;
-    doc.merge_by_union(project, &placement)?;
+    doc.remove_union_marks(project)?;
     targets.unusable().for_each(|(name, error)| doc.leave_alone(name, error));
     doc.warn_of_readers(&situation, &placement);
     for entry in catalog.entries().iter().filter(|entry| entry.invalid.is_some()) {
@@ -108,7 +108,7 @@ pub fn remove(project: &Project, registry: &Registry, dry_run: bool) -> Result<R
     let targets = Targets::read(project, registry);
     let mut doc = RenderDoc { dry_run, ..Default::default() };
     doc.take_out(project, targets.with_block())?;
-    doc.merge_by_union(project, &Placement::new())?;
+    doc.remove_union_marks(project)?;
     let may_hold_a_block =
         |name: &str| wiring::mentions(&project.checkout().join(name), &["contexo:"]) != Some(false);
     for (name, error) in targets.unusable().filter(|(name, _)| may_hold_a_block(name)) {
@@ -117,8 +117,8 @@ pub fn remove(project: &Project, registry: &Registry, dry_run: bool) -> Result<R
     Ok(doc)
 }
 
-/// The blocks that no longer say what the pages do. The order of lines is free, since a merge
-/// keeps that of its two sides.
+/// The blocks that no longer say what the pages do. The order of lines is free, since whoever
+/// resolves a conflict may keep both sides.
 pub fn outdated_blocks(project: &Project, registry: &Registry, catalog: &Catalog) -> Vec<Problem> {
     let targets = Targets::read(project, registry);
     // Most projects have no block, and rendering reads every page.
@@ -140,7 +140,18 @@ pub fn outdated_blocks(project: &Project, registry: &Registry, catalog: &Catalog
     let broken = targets.unusable().filter(|(_, error)| error.code == Code::Conflict);
     let broken =
         broken.map(|(name, error)| Problem::new(Kind::RenderDrift, name, None, &error.message));
-    drifted.chain(broken).collect()
+    let marked = union_marks(project).map(|file| {
+        let message = "`merge=union` hides conflicts in your own text; `ctx render` takes it out";
+        Problem::new(Kind::RenderDrift, ATTRIBUTES, file.block.map(|(line, _)| line), message)
+    });
+    drifted.chain(broken).chain(marked).collect()
+}
+
+/// `.gitattributes`, if it has the block in which earlier releases marked the rendered files.
+fn union_marks(project: &Project) -> Option<MarkedFile> {
+    let path = project.checkout().join(ATTRIBUTES);
+    let file = MarkedFile::read(path, Markers::comment("rendered files"), "").logged()?;
+    (file.block.is_some() && !file.path.is_symlink()).then_some(file)
 }
 
 fn situation<'a>(
@@ -242,22 +253,9 @@ impl RenderDoc {
         Ok(())
     }
 
-    /// Two branches that each add a rule may insert at the same line, which git merges only with
-    /// its `union` driver.
-    fn merge_by_union(&mut self, project: &Project, placement: &Placement) -> Result<()> {
-        let path = project.checkout().join(ATTRIBUTES);
-        // Git does not follow a link here either.
-        let file = MarkedFile::read(path, Markers::comment("rendered files"), "");
-        let Some(file) = file.logged().filter(|file| !file.path.is_symlink()) else {
-            return Ok(());
-        };
-        let with_rules = placement.iter().filter(|(_, content)| **content == Content::Rules);
-        let body: String = with_rules.map(|(name, _)| format!("/{name} merge=union\n")).collect();
-        if body.is_empty() {
-            let name = ATTRIBUTES.to_owned();
-            return self.take_out(project, file.block.iter().map(|_| (&name, &file)));
-        }
-        self.put(ATTRIBUTES, &file, &body, Vec::new())
+    fn remove_union_marks(&mut self, project: &Project) -> Result<()> {
+        let name = ATTRIBUTES.to_owned();
+        self.take_out(project, union_marks(project).iter().map(|file| (&name, file)))
     }
 
     fn warn_of_readers(&mut self, situation: &Situation, placement: &Placement) {
