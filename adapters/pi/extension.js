@@ -58,9 +58,9 @@ export default function contexo(pi) {
   /** @type {string | undefined} */
   let answer;
 
-  /** @type {Handler} */
+  /** @type {(event: any, agent: any) => void} */
   const endTurn = (_, agent) => {
-    if (answer !== undefined) run("answer", agent, { answer });
+    run("answer", agent, { answer });
     answer = undefined;
   };
 
@@ -82,7 +82,7 @@ export default function contexo(pi) {
   pi.on("message_end", ({ message }, agent) => {
     if (message.role === "assistant") answer = textOf(message).trim() || answer;
     if (message.role !== "user" || untyped.delete(textOf(message))) return;
-    endTurn(message, agent);
+    if (answer !== undefined) endTurn(message, agent);
     const pages = run("prompt", agent, { prompt: textOf(message) }).context;
     notes.set(
       message.timestamp,

@@ -18,11 +18,10 @@ fn every_built_in_adapter_keeps_the_laws() {
     arguments.extend(folders.iter().map(|folder| folder.to_str().unwrap()));
     for adapter in ana.json(&arguments)["adapters"].as_array().unwrap() {
         if FULL.contains(&adapter["id"].as_str().unwrap()) {
-            assert_eq!(
-                adapter["laws"].as_array().unwrap().len(),
-                8,
-                "samples are missing: {adapter}"
-            );
+            // Whether the wrappers can be tried depends on the shells at hand.
+            let laws = adapter["laws"].as_array().unwrap().iter();
+            let laws = laws.filter(|law| !law["law"].to_string().contains("wrappers"));
+            assert_eq!(laws.count(), 8, "samples are missing: {adapter}");
         }
     }
     let listed = ana.json(&["adapter", "list"]);

@@ -43,7 +43,7 @@ fn whole_job(agent: &str, init: &[&str], flags: &[&str]) {
     if agent != "qwen" {
         let imported = ana.json(&["capture", "import"]);
         assert_eq!((&imported["added"], &imported["known"]), (&json!(0), &json!(1)), "{imported}");
-        ana.json(&["capture", "forget"]);
+        ana.json(&["capture", "forget", "--yes"]);
         ana.json(&["capture", "import"]);
         assert_eq!(captured(&ana), expected);
     }
@@ -158,4 +158,20 @@ fn cline() {
     let steps = json!([{"shell": "touch allowed"}, {"shell": "mkfifo denied"}]);
     rig::turn(&ana, "cline", "Make a pipe.", steps, &[]);
     assert!(ana.path("allowed").exists() && !ana.path("denied").exists());
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn claude_code_briefs_a_subagent_and_shows_the_main_tools() {
+    let ana = World::new().clone_for("ana");
+    ana.json(&["init", "--yes", "--tool", "claude"]);
+    let page = format!("# {TITLE}\n");
+    ana.save_page("prices", page);
+    let task = json!({"description": "Count", "prompt": "Count the invoices.", "run_in_background": false});
+    let steps = json!([{"tool": "Agent", "args": task}, {"say": "Three."}, {"say": "Done."}]);
+    let turn = rig::turn(&ana, "claude", "Delegate.", steps, &[]);
+    let subagent = turn.requests[1]["body"].to_string();
+    assert!(!subagent.contains("Delegate.") && subagent.contains(TITLE));
+    let offered = turn.requests.last().unwrap()["tools"].to_string();
+    assert!(offered.contains("ctx_search") && !offered.contains("ctx_graph"), "{offered}");
 }

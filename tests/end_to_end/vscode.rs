@@ -29,7 +29,7 @@ fn a_chat_is_briefed_guarded_and_captured() {
     let body = |title: &str, end: &str| format!("# {title}\n\nAlways do.\n\n## Why\n\n{end}.\n");
     ana.save_page("webhooks", body("Check the id of a Stripe webhook for refunds", OF_THE_PROMPT));
     let ledger = body("Round once", OF_THE_EDIT);
-    ana.save_page("ledger", format!("---\napplies_to: [billing/**]\n---\n{ledger}"));
+    ana.save_page("ledger", format!("---\npaths: [billing/**]\n---\n{ledger}"));
 
     let subagent = json!({"prompt": "Count the invoices.", "description": "Count"});
     let terminal =
@@ -73,7 +73,7 @@ fn a_chat_is_briefed_guarded_and_captured() {
         "vscode: Go on -> That is all.".to_owned(),
     ];
     assert_eq!(captured(&ana), expected);
-    ana.json(&["capture", "forget"]);
+    ana.json(&["capture", "forget", "--yes"]);
     ana.json(&["capture", "import"]);
     assert_eq!(captured(&ana), expected);
 

@@ -146,7 +146,7 @@ fn the_advice_mends_doubled_missing_and_foreign_hooks() {
     for (code, groups) in [
         ("doubled_entry", json!([stop, stop])),
         ("hooks_missing", json!([])),
-        ("other_system", json!([windows])),
+        ("outdated", json!([windows])),
     ] {
         let mut damaged = wired.clone();
         damaged["hooks"]["Stop"] = groups;
@@ -242,4 +242,15 @@ fn hooks_in_both_scopes_are_a_fault_only_where_they_run_twice() {
         ana.ctx(&["init", "--yes", "--user", "--tool", tool]).ok();
         assert_eq!(codes(&ana, tool).contains(&"doubled_entry".to_owned()), runs_twice);
     }
+}
+
+#[test]
+fn vs_codes_switch_is_found_and_its_folder_is_not_taken_for_copilot_cli() {
+    let ana = World::new().clone_for("ana");
+    init(&ana, "vscode");
+    fire(&ana, "vscode");
+    ana.write("~/.copilot/ide/1.lock", "");
+    assert!(!ana.ctx(&["doctor"]).stdout.contains("copilot"));
+    ana.write(".vscode/settings.json", "// mine\n{\"chat.useHooks\": false}");
+    assert_eq!(codes(&ana, "vscode"), ["switched_off"]);
 }

@@ -93,8 +93,9 @@ fn each_system_gets_the_line_for_its_shell() {
     let expected = [
         ("claude Stop", posix("claude Stop")),
         ("codex Stop", powershell("codex Stop")),
-        ("gemini AfterAgent", powershell("gemini AfterAgent")),
-        ("cursor sessionStart", powershell("cursor sessionStart")),
+        ("gemini AfterAgent", "else { ctx hooks run gemini AfterAgent }".to_owned()),
+        ("cursor sessionStart", "| ctx hooks run cursor sessionStart }".to_owned()),
+        ("qwen Stop", "where /q ctx && ctx hooks run qwen Stop || exit 0".to_owned()),
         ("copilot agentStop", powershell("copilot agentStop")),
         ("vscode Stop", powershell("vscode Stop")),
         ("windsurf Stop", "ctx hooks run windsurf pre_run_command; exit $LASTEXITCODE".to_owned()),
@@ -112,36 +113,16 @@ fn each_system_gets_the_line_for_its_shell() {
     assert_eq!(scripts[0].0, ".clinerules/hooks/TaskStart.ps1");
 }
 
-/// A hook line written on Windows captures a turn in this shell, and is silent without `ctx`.
-#[cfg(unix)]
-fn runs_the_line_from_windows(shell: &std::path::Path) {
-    let ana = World::new()
-        .member("ana")
-        .with("POWERSHELL_TELEMETRY_OPTOUT", "1")
-        .with("POWERSHELL_UPDATECHECK", "Off");
-    let files = planned(&ana, "gemini", System::Windows, Scope::Project);
-    let mut texts = files.iter().flat_map(|(_, diff)| diff.split('"'));
-    let line = texts.find(|text| text.contains("gemini AfterAgent")).unwrap();
-    let turn = r#"{"session_id": "s", "prompt": "q", "prompt_response": "a"}"#;
-    for person in [&ana.with("PATH", "/usr/bin:/bin"), &ana] {
-        let run = Run::with_input(person.command(shell).args(["-c", line]), turn);
-        assert_eq!((run.code, run.stdout + &run.stderr), (0, String::new()), "{line}");
+#[test]
+fn a_project_file_is_the_same_on_every_system() {
+    let ana = World::new().newcomer("ana");
+    for adapter in ctx_adapters::ALL {
+        let [linux, others @ ..] =
+            SYSTEMS.map(|(system, _)| planned(&ana, adapter.id, system, Scope::Project));
+        // Cline names its scripts by the system, so each has its own.
+        let differs = |file: &(String, String)| !linux.contains(file) && !file.0.ends_with(".ps1");
+        assert_eq!(others.concat().into_iter().find(differs), None);
     }
-    assert_eq!(ana.json(&["capture", "show"])["sessions"][0]["turns"][0]["assistant"], "a");
-}
-
-#[cfg(unix)]
-#[test]
-fn hooks_committed_on_windows_run_on_unix() {
-    runs_the_line_from_windows("/bin/sh".as_ref());
-}
-
-#[cfg(unix)]
-#[test]
-#[ignore = "needs PowerShell from conda-forge"]
-fn hooks_written_on_windows_run_in_powershell() {
-    let prefix = crate::support::tools::conda("powershell", &["powershell=7.6.6"]);
-    runs_the_line_from_windows(&prefix.join("bin/pwsh"));
 }
 
 #[cfg(unix)]
@@ -154,12 +135,13 @@ fn a_teammate_without_ctx_notices_no_hook() {
         files.filter(|path| path.ends_with(".json")).map(|path| ana.read(path)).collect();
     let lines: Vec<_> = texts
         .split('"')
-        .filter(|text| text.contains("hooks run") && !text.contains("Get-Command"))
+        .filter(|text| text.contains("hooks run") && !text.starts_with("if (Get-Command"))
+        .map(|text| text.replace("\\n", "\n"))
         .collect();
     assert!(lines.len() > 50);
     let without = ana.with("PATH", "/usr/bin:/bin");
     for line in lines {
-        let run = Run::of(without.command("sh").args(["-c", line]));
+        let run = Run::of(without.command("sh").args(["-c", &line]));
         assert_eq!((run.code, run.stdout + &run.stderr), (0, String::new()), "{line}");
     }
     assert_eq!(

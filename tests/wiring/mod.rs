@@ -7,7 +7,12 @@ mod doctor;
 mod files;
 mod init;
 mod laws;
+#[cfg(unix)]
+mod lines;
 mod manifests;
+mod moments;
+mod renewal;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -13,6 +13,8 @@ use crate::payload::{self, ToolKind};
 #[serde(rename_all = "snake_case")]
 pub enum Moment {
     SessionStart,
+    /// A subagent starts, with a context of its own.
+    SubagentStart,
     Prompt,
     BeforeTool,
     AfterTool,
@@ -34,6 +36,12 @@ pub struct Event {
     /// The tools that it should fire for, in the agent's own syntax.
     #[serde(default)]
     pub matcher: Option<String>,
+    /// The matchers that earlier versions of the adapter wired. `ctx init` renews them.
+    #[serde(default)]
+    pub former_matchers: Vec<String>,
+    /// The name under which the agent's files list it, where that is not `name`.
+    #[serde(default)]
+    pub key: Option<String>,
     /// False for an event that arrives only through another agent's hooks.
     #[serde(default = "yes")]
     pub wired: bool,

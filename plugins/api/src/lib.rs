@@ -2,6 +2,7 @@
 //! protocol that an outside reader speaks. An adapter only describes and reads. Whatever writes to
 //! a disk or decides on a verdict is in the core.
 
+pub mod command;
 pub mod events;
 pub mod json;
 pub mod lines;

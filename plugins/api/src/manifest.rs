@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::events::{Borrowed, Event, Moment, Replies};
 use crate::payload::{Fields, Tools};
-use crate::wiring::{Place, Wiring};
+use crate::wiring::{HookFile, Place, Wiring};
 use crate::wording::Wording;
 
 /// The facts about one agent. The name of the folder that holds the manifest is the adapter's id.
@@ -83,6 +83,12 @@ impl Manifest {
     /// The events that get an entry in the agent's hook files.
     pub fn wired_events(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().filter(|event| event.wired)
+    }
+
+    /// The events that get an entry in one of those files.
+    pub fn events_in<'a>(&'a self, file: &'a HookFile) -> impl Iterator<Item = &'a Event> {
+        self.wired_events()
+            .filter(|event| file.events.is_empty() || file.events.contains(&event.name))
     }
 }
 

@@ -46,7 +46,7 @@ pub struct Fields {
     pub model: Field,
     /// The path of the conversation's transcript.
     pub transcript: Field,
-    /// Why a session starts: `resume` and `compact` have a meaning.
+    /// Why a session starts: `resume`, `fork`, `clear` and `compact` have a meaning.
     pub source: Field,
     /// What the person typed.
     pub prompt: Field,
@@ -61,6 +61,8 @@ pub struct Fields {
     pub call: Field,
     /// A shell tool's command line, or the list of its words.
     pub command: Field,
+    /// Words that a shell tool adds to `command`.
+    pub arguments: Field,
     /// For a shell tool that takes several command lines at once, and runs each by itself.
     pub commands: Field,
     /// The folder that a shell tool runs in, where it is not `cwd`.
@@ -85,6 +87,26 @@ pub struct Fields {
     pub exit_code_in_transcript: Option<String>,
     /// A field that is `false` when the tool failed.
     pub success: Field,
+    /// Where to find what the agent tells no hook.
+    pub log: Option<Log>,
+}
+
+/// A file of JSON lines that the agent saves from time to time. A field is looked for in every
+/// object of a line, at any depth.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Log {
+    /// Its folder, from that of the transcript. The two files have the same name.
+    pub folder: String,
+    /// These four describe a shell command that has ended.
+    pub call: Field,
+    pub command: Field,
+    pub exit_code: Field,
+    pub output: Field,
+    /// What the person typed.
+    pub prompt: Field,
+    /// The command with which they compact the conversation.
+    pub compact: String,
 }
 
 /// The tools that ctx cares about. It passes over all others.
@@ -171,11 +193,12 @@ fn command_line(mut words: Vec<String>) -> Option<String> {
     if words.len() < 2 {
         return words.pop();
     }
-    let quoted = words.into_iter().map(|word| {
-        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_".contains(c));
-        if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    });
-    Some(quoted.collect::<Vec<_>>().join(" "))
+    Some(words.into_iter().map(quoted).collect::<Vec<_>>().join(" "))
+}
+
+fn quoted(word: String) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_".contains(c));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// Each line gets a subshell, so that a `cd` does not reach the next.
@@ -217,7 +240,9 @@ impl Fields {
         };
         match event.tool.or_else(by_name)? {
             ToolKind::Shell => {
-                let command = command_line(self.command.all(sent));
+                let arguments = self.arguments.all(sent).into_iter().map(quoted);
+                let command = command_line(self.command.all(sent))
+                    .map(|line| arguments.fold(line, |line, word| line + " " + &word));
                 Some(ToolCall::Shell {
                     command: command.or_else(|| script(self.commands.all(sent)))?,
                 })

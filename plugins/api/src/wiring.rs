@@ -97,6 +97,8 @@ pub struct McpFile {
     pub at: Vec<String>,
     /// Our server. The hole `{root}`, the project's absolute path, is for user files only.
     pub entry: Value,
+    /// The entries that earlier versions of the adapter wrote. `ctx init` renews them.
+    pub former: Vec<Value>,
     /// Top-level keys that the file must have. They are added where they are missing.
     pub requires: Map<String, Value>,
     /// Wire the file only if this exists, as for an older generation of the agent.
@@ -111,6 +113,7 @@ impl Default for McpFile {
             format: None,
             at: vec!["mcpServers".into()],
             entry: json!({"command": "ctx", "args": ["mcp"]}),
+            former: Vec::new(),
             requires: Map::new(),
             only_if: None,
         }
@@ -119,9 +122,9 @@ impl Default for McpFile {
 
 /// A file that lists hooks, or a script that is wholly ours.
 ///
-/// Holes: `{event}` and `{matcher}` come from the manifest's event, and a key whose hole has no
-/// value is left out. `{command}` is the command line for the shell that the agent uses on this
-/// system; `{posix}`, `{powershell}`, `{cmd}` and `{plain}` are the lines for one [`Shell`] each.
+/// Holes: `{event}`, `{key}` and `{matcher}` come from the manifest's event, and a key whose hole has no
+/// value is left out. `{command}` is one command line for both a POSIX shell and
+/// `windows_shell`; `{posix}`, `{powershell}`, `{cmd}` and `{plain}` are the lines for one [`Shell`] each.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HookFile {
@@ -145,6 +148,10 @@ pub struct HookFile {
     pub events: Vec<String>,
     /// The shell that runs `{command}` on Windows.
     pub windows_shell: Shell,
+    /// Each way in which the agent starts a hook's line. `ctx adapter check` tries them all.
+    pub wrappers: Vec<Wrapper>,
+    /// What earlier versions of the adapter wrote. `ctx init` renews it.
+    pub former: Vec<FormerHook>,
     /// The project file is one person's own, so git is told to ignore it.
     pub personal: bool,
     /// Wire the file only if this exists, as for an older generation of the agent.
@@ -157,7 +164,7 @@ impl Default for HookFile {
             project: None,
             user: None,
             format: None,
-            at: vec!["hooks".into(), "{event}".into()],
+            at: vec!["hooks".into(), "{key}".into()],
             entry: json!({
                 "matcher": "{matcher}",
                 "hooks": [{"type": "command", "command": "{command}", "timeout": 10}],
@@ -166,10 +173,32 @@ impl Default for HookFile {
             script: None,
             events: Vec::new(),
             windows_shell: Shell::Posix,
+            wrappers: Vec::new(),
+            former: Vec::new(),
             personal: false,
             only_if: None,
         }
     }
+}
+
+/// The script that an agent makes of a hook's line.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wrapper {
+    pub shell: Shell,
+    /// It has the placeholder of the line, such as `{command}`, and may have `{payload}` or
+    /// `{payload_file}`. With neither, the payload comes on stdin.
+    pub script: String,
+}
+
+/// How an earlier version of a hook file differed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FormerHook {
+    pub at: Option<Vec<String>>,
+    pub entry: Option<Value>,
+    /// The hash of a script as it was installed, with LF line endings: `sha256:` and 64 digits.
+    pub script: Option<String>,
 }
 
 /// What runs a hook's command line.
@@ -199,6 +228,9 @@ pub struct Approval {
     /// For `hook_hash`: the agent's own values for the holes that a hook leaves out.
     #[serde(default)]
     pub defaults: Map<String, Value>,
+    /// For `hook_hash`: the key that the agent takes `{command}` from on Windows, if a hook has it.
+    #[serde(default)]
+    pub windows_command: Option<String>,
     /// What goes wrong without the consent.
     pub problem: String,
     /// The command that lets the user give it. The default opens the file in their editor.

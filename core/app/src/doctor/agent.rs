@@ -3,7 +3,6 @@
 use ctx_base::{secrets, system, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::git::work_tree;
-use ctx_plugin_api::json::strings_in;
 use ctx_runtime::hook_log;
 use ctx_runtime::registry::Adapter;
 use ctx_runtime::wiring::{self, Content, Location, Part, Scope, State, Surveyed};
@@ -193,11 +192,14 @@ fn faults(adapter: &Adapter, file: &Surveyed) -> Vec<Finding> {
         install(adapter, file)
     );
     let mut findings = Vec::new();
-    let mut absent = Vec::new();
+    let (mut absent, mut outdated) = (Vec::new(), Vec::new());
     for (entry, found) in &file.entries {
         let (Some(document), what) = (&file.document, entry.describe()) else { continue };
         let lines: Vec<_> =
             found.iter().map(|found| document.line_of(&found.path).to_string()).collect();
+        if found.iter().any(|found| found.renewal.is_some()) {
+            outdated.push(what.clone());
+        }
         match found.len() {
             0 => absent.push(what),
             1 => {}
@@ -212,19 +214,15 @@ fn faults(adapter: &Adapter, file: &Surveyed) -> Vec<Finding> {
                 findings.push(Finding::error("doubled_entry", message, fix));
             }
         }
-        if found
-            .iter()
-            .filter_map(|found| document.get(&found.path))
-            .any(|handler| is_for_another_shell(adapter, &entry.content, handler))
-        {
-            findings.push(Finding::error(
-                "other_system",
-                format!("{shown}: the hooks were written for another system's shell"),
-                &reinstall,
-            ));
-        }
     }
-    if !absent.is_empty() {
+    if file.status.state == State::Outdated {
+        let what = if outdated.is_empty() { "it".to_owned() } else { outdated.join(", ") };
+        let message = format!(
+            "{shown}: an earlier version of ctx wrote {what}, so rules and capture may miss events"
+        );
+        let fix = file.status.scope.command("init --yes", &adapter.id);
+        findings.push(Finding::warning("outdated", message, fix));
+    } else if !absent.is_empty() {
         findings.push(Finding::error(
             "hooks_missing",
             format!("{shown}: lacks {}", absent.join(", ")),
@@ -240,17 +238,6 @@ fn faults(adapter: &Adapter, file: &Surveyed) -> Vec<Finding> {
         ));
     }
     findings
-}
-
-fn is_for_another_shell(adapter: &Adapter, wanted: &Content, handler: &serde_json::Value) -> bool {
-    let Content::Hook { event, value, .. } = wanted else { return false };
-    let expected = strings_in(value);
-    let mut lines = strings_in(handler).into_iter();
-    lines.any(|line| {
-        wiring::is_hook_line(line, &adapter.id, event)
-            && !wiring::is_portable(line)
-            && !expected.contains(&line)
-    })
 }
 
 fn hooks_in_both_scopes(adapter: &Adapter, wired: &[&Surveyed]) -> Option<Finding> {

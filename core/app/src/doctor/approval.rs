@@ -6,7 +6,7 @@ use ctx_base::placeholders::Placeholders;
 use ctx_base::text::sha256;
 use ctx_plugin_api::wiring::{Approval, Expect, OtherConsent};
 use ctx_runtime::wiring::{
-    Content, Document, Location, Scope, Step, Surveyed, format_of, keys, read_document,
+    Content, Document, Location, Scope, Step, Surveyed, System, format_of, keys, read_document,
 };
 use serde_json::Value;
 
@@ -60,11 +60,14 @@ fn check_file(
             .then(|| Finding::error("switched_off", message, fix));
         }
         Expect::HookHash(template) => {
-            let untrusted =
-                wired.iter().flat_map(|file| hooks_in(file)).filter(|(_, placeholders)| {
+            let is_windows = location.machine.system == System::Windows;
+            let command_key = approval.windows_command.as_deref().filter(|_| is_windows);
+            let untrusted = wired.iter().flat_map(|file| hooks_in(file, command_key)).filter(
+                |(_, placeholders)| {
                     record(placeholders).and_then(Value::as_str)
                         != Some(&hash(placeholders.clone().or(&approval.defaults).fill(template)))
-                });
+                },
+            );
             let events: Vec<_> = untrusted.map(|(event, _)| event).collect();
             let message = format!("untrusted hooks ({}). {}", events.join(", "), approval.problem);
             return (!events.is_empty()).then(|| Finding::error("hooks_untrusted", message, fix));
@@ -88,7 +91,7 @@ fn hash(mut value: Value) -> String {
 }
 
 /// Each hook of ours in a file, with the placeholders that name it.
-fn hooks_in(file: &Surveyed) -> Vec<(&str, Placeholders)> {
+fn hooks_in<'a>(file: &'a Surveyed, command_key: Option<&str>) -> Vec<(&'a str, Placeholders)> {
     let mut hooks = Vec::new();
     for (entry, found) in &file.entries {
         if let (Content::Hook { at, event, .. }, Some(document)) = (&entry.content, &file.document)
@@ -100,7 +103,13 @@ fn hooks_in(file: &Surveyed) -> Vec<(&str, Placeholders)> {
             hooks.extend(found.iter().map(|found| {
                 (
                     event.as_str(),
-                    with_handler(placeholders.clone(), document, &found.path, at.len()),
+                    with_handler(
+                        placeholders.clone(),
+                        document,
+                        &found.path,
+                        at.len(),
+                        command_key,
+                    ),
                 )
             }));
         }
@@ -113,6 +122,7 @@ fn with_handler(
     document: &Document,
     handler: &[Step],
     list_depth: usize,
+    command_key: Option<&str>,
 ) -> Placeholders {
     let group = &handler[..=list_depth];
     let field = |path, key: &str| document.get(path).and_then(|value| value.get(key)).cloned();
@@ -124,7 +134,10 @@ fn with_handler(
         .with("group", position(group))
         .with("handler", position(&handler[group.len()..]))
         .with("matcher", field(group, "matcher"))
-        .with("command", field(handler, "command"))
+        .with(
+            "command",
+            command_key.and_then(|key| field(handler, key)).or_else(|| field(handler, "command")),
+        )
         .with("timeout", field(handler, "timeout"))
 }
 

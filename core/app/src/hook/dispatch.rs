@@ -15,6 +15,7 @@ impl Hook<'_> {
     pub(super) fn dispatch(&self) -> Answer {
         let notes = match self.event.native.is {
             Moment::SessionStart => self.start(),
+            Moment::SubagentStart => self.subagent_start(),
             Moment::Prompt => self.with_arrivals(self.prompt()),
             Moment::BeforeTool => return self.before_tool(),
             Moment::AfterTool => self
@@ -45,7 +46,7 @@ impl Hook<'_> {
         let notice = self.logged(fresh_clone::pull_at_start(self.project)).flatten();
         let notice = notice.filter(|notice| notice.len() < self.event.room());
         let start = match self.event.source().as_deref() {
-            Some("resume") => Start::Resumed,
+            Some("resume" | "fork") => Start::Resumed,
             Some("compact" | "compress") => Start::Compacted,
             Some("clear") => Start::Cleared,
             _ => Start::New,
@@ -64,12 +65,28 @@ impl Hook<'_> {
             .reduce(|notice, notes| format!("{notice}\n{notes}"))
     }
 
+    fn subagent_start(&self) -> Option<String> {
+        let session = self.subagent_session().filter(|_| !self.is_duplicate())?;
+        let recipient = self.recipient().with(&session, self.event.room());
+        self.logged(inject::at_start(&recipient, Start::Subagent))?
+    }
+
+    /// A subagent has a context of its own, so what its parent was given does not count.
+    pub(super) fn subagent_session(&self) -> Option<String> {
+        Some(format!("{}/{}", self.event.session, self.event.subagent.as_ref()?))
+    }
+
     fn prompt(&self) -> Option<String> {
         let typed = self.event.typed()?;
         self.capture(|live| live.prompt(&typed));
         if self.is_duplicate() {
             return None;
         }
+        if self.event.follows_compaction(self.cwd, &typed) {
+            self.logged(inject::after_compaction(&self.recipient()));
+        }
+        // A proposal that this brings about waits for `ctx review`.
+        self.logged(self.learn_from_log());
         let reminder = self.remind(None);
         let recipient = self.recipient().after(reminder.as_ref().map_or(0, |line| line.len() + 1));
         let notes = self.logged(upkeep::with_fresh_pages(self.project, || {

@@ -56,6 +56,24 @@ impl Hook<'_> {
             Action::Shell { command, .. } if is_capturing() => command,
             _ => return Ok(None),
         };
+        if outcome.exit_code.is_none() && self.event.has_log() {
+            return self.learn_from_log();
+        }
+        self.note_attempt(command, outcome)
+    }
+
+    /// For an agent whose payload does not say how a command went.
+    pub(super) fn learn_from_log(&self) -> Result<Option<String>> {
+        let mut notes = None;
+        if is_capturing() && self.event.has_log() {
+            for (command, outcome) in self.event.logged_commands(self.project, self.cwd)? {
+                notes = self.note_attempt(&command, &outcome)?.or(notes);
+            }
+        }
+        Ok(notes)
+    }
+
+    fn note_attempt(&self, command: &str, outcome: &Outcome) -> Result<Option<String>> {
         let Outcome { exit_code, failed, ref output } = *outcome;
         let (agent, session) = (self.event.agent(), &self.event.session);
         let attempt = Attempt { agent, session, command, failed, exit_code, output };
@@ -71,7 +89,7 @@ impl Hook<'_> {
         if room == 0 || paths.is_empty() {
             return notes;
         }
-        let own = event.subagent.as_ref().map(|subagent| format!("{}/{subagent}", event.session));
+        let own = self.subagent_session();
         let session = own.as_ref().unwrap_or(&event.session);
         let recipient = self.recipient().with(session, room);
         joined(notes, self.logged(inject::before_edit(&recipient, &paths)).flatten())

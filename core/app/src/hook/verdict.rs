@@ -27,7 +27,8 @@ pub fn answer(project: Option<&Project>, event: &Event<'_>, action: &Action) -> 
         _ => {
             // Once the file is written, new text can no longer be told from old.
             let is_about_content = precheck.hits.iter().any(|hit| hit.content.is_some());
-            if let Some(project) = project.filter(|_| is_about_content && warns_late(event)) {
+            if let Some(project) = project.filter(|_| is_about_content && event.warns_late(action))
+            {
                 files::write_private(&saved_warning(project, event, action), &reason).logged();
             }
             return Ok(Answer::Context(reason));
@@ -39,7 +40,7 @@ pub fn answer(project: Option<&Project>, event: &Event<'_>, action: &Action) -> 
 
 /// For an agent that takes no context before a tool call.
 fn late_warning(project: Option<&Project>, event: &Event<'_>, action: &Action) -> Result<Answer> {
-    if event.room() == 0 || !warns_late(event) {
+    if event.room() == 0 || !event.warns_late(action) {
         return Ok(Answer::Nothing);
     }
     if let Some(file) = project.map(|project| saved_warning(project, event, action))
@@ -53,11 +54,6 @@ fn late_warning(project: Option<&Project>, event: &Event<'_>, action: &Action) -
         Verdict::Warn => Answer::Context(precheck.explanation(false)),
         _ => Answer::Nothing,
     })
-}
-
-fn warns_late(event: &Event<'_>) -> bool {
-    let has_context = |moment| event.adapter.manifest.events_at(moment).any(|it| it.context > 0);
-    !has_context(Moment::BeforeTool) && has_context(Moment::AfterTool)
 }
 
 fn saved_warning(project: &Project, event: &Event<'_>, action: &Action) -> PathBuf {

@@ -21,7 +21,7 @@ pub fn compose(
     let session = match start {
         Start::New => journal.last_conversation(recipient.project, recipient.session)?,
         Start::Compacted => Some(recipient.session.to_owned()),
-        Start::Resumed | Start::Cleared => None,
+        Start::Resumed | Start::Cleared | Start::Subagent => None,
     };
     let Some(session) = session else { return Ok(None) };
     let turns = journal.first_and_last_turns(&session, LAST_TURNS)?;

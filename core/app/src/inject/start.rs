@@ -23,6 +23,8 @@ pub enum Start {
     Cleared,
     /// It has lost what it was given, and the detail of its own last turns.
     Compacted,
+    /// It has one task from its parent, and gets the pages alone.
+    Subagent,
 }
 
 pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
@@ -44,7 +46,11 @@ pub fn at_start(recipient: &Recipient, start: Start) -> Result<Option<String>> {
     }
     if recipient.wants(Kind::Start)? {
         let left = recipient.budget - parts.iter().map(|(.., text)| text.len() + 1).sum::<usize>();
-        let instruction = if recipient.wants(Kind::Reminder)? { reminder::INSTRUCTION } else { "" };
+        let instruction = if start != Start::Subagent && recipient.wants(Kind::Reminder)? {
+            reminder::INSTRUCTION
+        } else {
+            ""
+        };
         let project = recipient.project;
         let budget = left
             .saturating_sub(instruction.len() + PREFACE.len())

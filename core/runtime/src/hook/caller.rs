@@ -6,7 +6,6 @@ use ctx_knowledge::Project;
 use ctx_knowledge::journal::Journal;
 use ctx_plugin_api::BuiltIn;
 use ctx_plugin_api::events::{self, Moment};
-use ctx_plugin_api::payload::ToolKind;
 use serde_json::Value;
 
 use super::{Action, Call, Event};
@@ -59,8 +58,7 @@ impl Event<'_> {
 
     /// A borrowed hook that cannot ask must not deny what the agent's own hook asks about.
     pub fn own_hook_will_ask(&self, project: &Project, action: &Action) -> bool {
-        let kind =
-            if matches!(action, Action::Shell { .. }) { ToolKind::Shell } else { ToolKind::Edit };
+        let kind = action.kind();
         let asks = |own: &events::Event| own.ask && own.tool == Some(kind);
         let is_wired = || {
             let location = Location::of(project, Scope::Project).logged()?;

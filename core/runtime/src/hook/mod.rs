@@ -4,15 +4,18 @@
 mod caller;
 mod event;
 pub mod input;
+mod log;
 mod reply;
 mod sanitize;
 mod tool_call;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use ctx_base::{Logged, system};
 pub use event::Event;
 pub use reply::Reply;
 pub use tool_call::{Action, Outcome};
+use url::Url;
 
 /// What a hook's command line says.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +32,18 @@ pub struct Call {
     pub cwd: Option<PathBuf>,
 }
 
-/// Editors on Windows also send paths as `/c:/Users`.
+/// A path as tools take it: also from `~`, as a `file:` address, and from editors on Windows as
+/// `/c:/Users`.
 fn as_path(text: &str) -> PathBuf {
+    if let Ok(rest) = Path::new(text).strip_prefix("~")
+        && let Some(home) = system::home_dir().logged()
+    {
+        return home.join(rest);
+    }
+    let address = text.starts_with("file:").then(|| Url::parse(text).ok()?.to_file_path().ok());
+    if let Some(path) = address.flatten() {
+        return path;
+    }
     let has_drive =
         matches!(text.as_bytes(), [b'/', drive, b':', b'/', ..] if drive.is_ascii_alphabetic());
     text[usize::from(has_drive)..].into()

@@ -1,17 +1,13 @@
 //! What a tool call does, and how it went.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use ctx_base::Logged;
-use ctx_plugin_api::payload::{self, Edit, ToolCall};
-use ctx_plugin_api::{json, lines};
+use ctx_plugin_api::events::Moment;
+use ctx_plugin_api::json;
+use ctx_plugin_api::payload::{self, Edit, ToolCall, ToolKind};
 use serde_json::Value;
 
-use super::{Event, as_path};
-
-/// The record of a call that has just ended is in this much of a transcript's end.
-const RECENT_BYTES: u64 = 256 << 10;
+use super::{Event, as_path, log};
 
 /// `cwd` is the folder that the tool runs in. An edit's `paths` are absolute.
 #[derive(Debug)]
@@ -28,7 +24,22 @@ pub struct Outcome {
     pub output: String,
 }
 
+impl Action {
+    pub(super) fn kind(&self) -> ToolKind {
+        if matches!(self, Self::Shell { .. }) { ToolKind::Shell } else { ToolKind::Edit }
+    }
+}
+
 impl Event<'_> {
+    /// Whether the agent takes text for the model only after such a tool, and not before it.
+    pub fn warns_late(&self, action: &Action) -> bool {
+        let events_at = |moment| self.adapter.manifest.events_at(moment);
+        let for_tool = |tool| events_at(Moment::BeforeTool).find(|event| event.tool == tool);
+        let before = for_tool(Some(action.kind())).or_else(|| for_tool(None));
+        before.is_none_or(|event| event.context == 0)
+            && events_at(Moment::AfterTool).any(|event| event.context > 0)
+    }
+
     /// `None` for a tool that neither runs a command nor writes a file.
     pub fn action(&self, cwd: &Path) -> Option<Action> {
         let workdir = self.fields().workdir.text(self.sent).unwrap_or_default();
@@ -59,15 +70,13 @@ impl Event<'_> {
 }
 
 fn in_transcript(transcript: &Path, call: &str, path: &str) -> Option<i32> {
-    let from = transcript.metadata().ok()?.len().saturating_sub(RECENT_BYTES);
     let names_call = memchr::memmem::Finder::new(call);
     let mut code = None;
-    let read = lines::each(transcript, from, |_, line| {
+    log::each_recent(transcript, |line| {
         if names_call.find(line).is_some() {
             let record: Value = json::parse(line).unwrap_or_default();
             code = payload::find(&record, path).first().and_then(|code| code.as_i64()).or(code);
         }
-        ControlFlow::Continue(())
     });
-    read.logged().and(code)?.try_into().ok()
+    code?.try_into().ok()
 }

@@ -1,58 +1,16 @@
-//! The command lines that agents are given, and how ours are told from other people's.
+//! How our command lines are told from other people's.
 
-use ctx_plugin_api::wiring::Shell;
+use ctx_plugin_api::command::{CALL, Lines};
 
 /// The words by which a script is known as ours.
-pub const SCRIPT_MARK: &str = "ctx hooks run";
+pub const SCRIPT_MARK: &str = CALL;
 /// What Contexo wires. It needs no event, and works with this `ctx` too.
 const CONTEXO_HOOK: &str = "ctx capture turn";
-const TWO_SHELL_OPENING: &str = "echo `# <#`";
 
-/// Each shell, with the name of the hole that takes its line.
-pub const SHELLS: [(&str, Shell); 4] = [
-    ("posix", Shell::Posix),
-    ("powershell", Shell::Powershell),
-    ("cmd", Shell::Cmd),
-    ("plain", Shell::Plain),
-];
-
-/// Runs a hook if `ctx` is installed and is silent if not. Unless the exit code is kept, it always
-/// succeeds: several agents block the prompt or the tool when a hook fails.
-pub fn hook_line(shell: Shell, adapter: &str, event: &str, keep_exit_code: bool) -> String {
-    let call = format!("{SCRIPT_MARK} {adapter} {event}");
-    let if_installed = "if (Get-Command ctx -ErrorAction Ignore)";
-    match (shell, keep_exit_code) {
-        (Shell::Plain, _) => call,
-        (Shell::Posix, false) => format!("command -v ctx >/dev/null 2>&1 && {call} || true"),
-        (Shell::Posix, true) => format!("command -v ctx >/dev/null 2>&1 || exit 0; {call}"),
-        (Shell::Powershell, false) => format!("{if_installed} {{ {call} }}; exit 0"),
-        (Shell::Powershell, true) => {
-            format!("{if_installed} {{ {call}; exit $LASTEXITCODE }}; exit 0")
-        }
-        (Shell::Cmd, false) => format!("where /q ctx && {call} || exit 0"),
-        (Shell::Cmd, true) => format!("(where /q ctx || exit 0) & {call}"),
-    }
-}
-
-/// A line that PowerShell and a POSIX shell both run, each taking the other's half for a comment.
-/// PowerShell's own line is a syntax error to `sh`, whose exit code 2 would block a teammate's agent.
-pub fn two_shell_line(adapter: &str, event: &str, keep_exit_code: bool) -> String {
-    let [posix, powershell] = [Shell::Posix, Shell::Powershell]
-        .map(|shell| hook_line(shell, adapter, event, keep_exit_code));
-    format!("{TWO_SHELL_OPENING} >/dev/null; {posix}; exit #> | Out-Null; {powershell}")
-}
-
-/// Whether a line is ours, unchanged, for any shell.
+/// Whether a line is ours, unchanged, for any shell and of any version.
 pub fn is_hook_line(line: &str, adapter: &str, event: &str) -> bool {
-    [false, true].into_iter().any(|keep| {
-        line == two_shell_line(adapter, event, keep)
-            || SHELLS.iter().any(|(_, shell)| line == hook_line(*shell, adapter, event, keep))
-    })
-}
-
-/// Whether a line of ours works on every system.
-pub fn is_portable(line: &str) -> bool {
-    line.starts_with(SCRIPT_MARK) || line.starts_with(TWO_SHELL_OPENING)
+    line.contains(CALL)
+        && [false, true].into_iter().any(|keep| Lines::new(adapter, event, keep).include(line))
 }
 
 /// Whether a line runs our hook for this event, however the user has wrapped it.
@@ -79,14 +37,15 @@ pub fn is_our_program(path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use ctx_plugin_api::wiring::Shell;
+
     use super::*;
 
     #[test]
     fn every_line_of_ours_is_recognised_for_its_own_event_only() {
-        for (_, shell) in SHELLS {
-            for keep_exit_code in [false, true] {
-                let line = hook_line(shell, "acme", "Stop", keep_exit_code);
-                assert!(runs_hook(&line, "acme", "Stop"), "{line}");
+        for (shell, keeps_exit_code) in [(Shell::Powershell, false), (Shell::Cmd, true)] {
+            for (_, line) in Lines::new("acme", "Stop", keeps_exit_code).named(shell) {
+                assert!(runs_hook(&line, "acme", "Stop") && is_hook_line(&line, "acme", "Stop"));
                 assert!(!runs_hook(&line, "acme", "Sto") && !runs_hook(&line, "other", "Stop"));
             }
         }

@@ -1,10 +1,10 @@
 //! Decides a file's new text. Nothing here touches the disk.
 
-use ctx_base::text::{sha256, with_lf};
+use ctx_base::text::sha256;
 use serde_json::Value;
 
 use super::command::SCRIPT_MARK;
-use super::entry::{Content, Entry};
+use super::entry::{Content, Entry, Found, Renewal};
 use super::ignore;
 use super::receipt::{AddedKey, Origin, Receipt};
 use super::splice::{Document, Problem, keys};
@@ -36,7 +36,7 @@ pub fn install(
         receipt.start_over(Origin::Absent);
     }
     let edited = match target.entries.first().map(|entry| &entry.content) {
-        Some(Content::Script(script)) => install_script(script, before, receipt)?,
+        Some(Content::Script(script)) => install_script(script, before, &target.entries)?,
         Some(Content::Ignore(_)) => {
             Edited::new(Some(edit_ignore_list(target, before, ignore::add)), false)
         }
@@ -69,24 +69,21 @@ pub fn uninstall(target: &Target, before: &str, receipt: &mut Receipt) -> Result
     })
 }
 
+/// Whether the text is our script, of this or an earlier version, as it was installed.
 pub fn has_script(entries: &[Entry], text: &str) -> bool {
-    entries.iter().any(
-        |entry| matches!(&entry.content, Content::Script(ours) if with_lf(ours) == with_lf(text)),
-    )
+    entries.iter().any(|entry| entry.is_script(text) || entry.is_former_script(text))
 }
 
 fn install_script(
     script: &str,
     before: Option<&str>,
-    receipt: &Receipt,
+    entries: &[Entry],
 ) -> Result<Edited, Problem> {
     match before {
-        Some(text) if with_lf(text) == with_lf(script) => {
+        Some(text) if entries.iter().any(|entry| entry.is_script(text)) => {
             Ok(Edited::new(Some(text.to_owned()), false))
         }
-        Some(text) if has_script(&receipt.entries, text) => {
-            Ok(Edited::new(Some(script.to_owned()), false))
-        }
+        Some(text) if has_script(entries, text) => Ok(Edited::new(Some(script.to_owned()), false)),
         Some(text) if text.contains(SCRIPT_MARK) => Ok(Edited::new(Some(text.to_owned()), true)),
         Some(_) => {
             Err(Problem { line: 1, message: "a script that is not ours has this name".to_owned() })
@@ -120,7 +117,13 @@ fn install_entries(
     for entry in &target.entries {
         let found = entry.find(&document);
         is_tuned |= found.iter().any(|found| found.removable.is_none());
-        let Some((path, value)) = entry.insertion(&document).filter(|_| found.is_empty()) else {
+        for found in &found {
+            if let Some(Renewal::Update(path, value)) = &found.renewal {
+                document.update(path, value)?;
+            }
+        }
+        let is_missing = found.iter().all(Found::moves);
+        let Some((path, value)) = entry.insertion(&document).filter(|_| is_missing) else {
             continue;
         };
         let hollow = original.hollow_on(&path).filter(|hollow| !receipt.hollows.contains(hollow));
@@ -134,6 +137,10 @@ fn install_entries(
             }
         }
         document.insert(&path, value)?;
+    }
+    // Last, so that no table is emptied and pruned on the way.
+    for entry in &target.entries {
+        take_out(&mut document, entry, Found::moves, receipt)?;
     }
     Ok(Edited::new(Some(document.text().to_owned()), is_tuned))
 }
@@ -149,10 +156,7 @@ fn uninstall_entries(
     let shared_with = target.entries.iter().find_map(user_of).map(|other| other.agent.clone());
     let leaving: Vec<_> = target.entries.iter().filter(|entry| user_of(entry).is_none()).collect();
     for entry in &leaving {
-        while let Some(path) = entry.find(&document).into_iter().find_map(|found| found.removable) {
-            document.remove(&path)?;
-            document.prune(&path, &receipt.hollows);
-        }
+        take_out(&mut document, entry, |_| true, receipt)?;
     }
     let is_tuned = leaving.iter().any(|entry| !entry.find(&document).is_empty());
     let text = if document.text() == before {
@@ -165,6 +169,22 @@ fn uninstall_entries(
         edited.note = Some(format!("the server stays, because {agent} uses it too"));
     }
     Ok(edited)
+}
+
+fn take_out(
+    document: &mut Document,
+    entry: &Entry,
+    is_meant: fn(&Found) -> bool,
+    receipt: &Receipt,
+) -> Result<(), Problem> {
+    let next = |document: &Document| {
+        entry.find(document).into_iter().filter(is_meant).find_map(|found| found.removable)
+    };
+    while let Some(path) = next(document) {
+        document.remove(&path)?;
+        document.prune(&path, &receipt.hollows);
+    }
+    Ok(())
 }
 
 /// Takes out what was only there for our entries: required keys, the root, the file itself.

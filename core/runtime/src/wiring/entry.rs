@@ -1,5 +1,6 @@
 //! What we put into a file, and how it is found again by its content alone.
 
+use ctx_base::text::{sha256, with_lf};
 use ctx_plugin_api::json::strings_in;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,10 +37,25 @@ impl Part {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub agent: String,
     pub content: Content,
+    #[serde(skip)]
+    pub former: Former,
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.agent == other.agent && self.content == other.content
+    }
+}
+
+/// What earlier versions wrote in an entry's place.
+#[derive(Clone, Debug, Default)]
+pub struct Former {
+    pub contents: Vec<Content>,
+    pub script_hashes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +78,22 @@ pub struct Found {
     pub path: Vec<Step>,
     /// What to take out, unless the user has tuned it.
     pub removable: Option<Vec<Step>>,
+    /// Set where an earlier version wrote it.
+    pub renewal: Option<Renewal>,
+}
+
+impl Found {
+    pub fn moves(&self) -> bool {
+        matches!(self.renewal, Some(Renewal::Move))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Renewal {
+    /// What is at this path must become this value.
+    Update(Vec<Step>, Value),
+    /// It belongs under another key now.
+    Move,
 }
 
 impl Entry {
@@ -98,17 +130,50 @@ impl Entry {
         Some(([keys(at), vec![last]].concat(), value))
     }
 
-    /// A comment inside an entry makes it a tuned one.
+    /// Takes what a receipt lists in this entry's place for former too. Not so a server: it may
+    /// name the project that it was wired in.
+    pub fn remember(&mut self, wired: &Self) {
+        match (&self.content, &wired.content) {
+            _ if wired.agent != self.agent || wired.content == self.content => {}
+            (Content::Script(_), Content::Script(script)) => {
+                self.former.script_hashes.push(script_hash(script));
+            }
+            (Content::Hook { event, .. }, Content::Hook { event: other, .. }) if event == other => {
+                self.former.contents.push(wired.content.clone());
+            }
+            _ => {}
+        }
+    }
+
+    pub fn is_script(&self, text: &str) -> bool {
+        matches!(&self.content, Content::Script(ours) if with_lf(ours) == with_lf(text))
+    }
+
+    pub fn is_former_script(&self, text: &str) -> bool {
+        self.former.script_hashes.contains(&script_hash(text))
+    }
+
+    /// Finds it as this or any earlier version wrote it. A comment inside makes it a tuned one.
     pub fn find(&self, document: &Document) -> Vec<Found> {
-        let mut all = self.find_by_value(document);
+        let mut all: Vec<Found> = Vec::new();
+        for content in std::iter::once(&self.content).chain(&self.former.contents) {
+            for mut found in self.find_as(content, document) {
+                found.removable.take_if(|path| document.has_comment_in(path));
+                match all.iter_mut().find(|other| other.path == found.path) {
+                    Some(other) if other.removable.is_none() => *other = found,
+                    Some(_) => {}
+                    None => all.push(found),
+                }
+            }
+        }
         for found in &mut all {
-            found.removable.take_if(|path| document.has_comment_in(path));
+            found.renewal = self.renewal(found, document);
         }
         all
     }
 
-    fn find_by_value(&self, document: &Document) -> Vec<Found> {
-        match &self.content {
+    fn find_as(&self, content: &Content, document: &Document) -> Vec<Found> {
+        match content {
             Content::Server { at, value } => find_servers(document, at, value),
             Content::Hook { at, event, value } => {
                 let hook = Hook { agent: &self.agent, event, value };
@@ -122,6 +187,46 @@ impl Entry {
             Content::Script(_) | Content::Ignore(_) => Vec::new(),
         }
     }
+
+    /// Contexo's entries work as they are, and stay.
+    fn renewal(&self, found: &Found, document: &Document) -> Option<Renewal> {
+        let path = found.removable.as_ref().unwrap_or(&found.path);
+        let written = document.get(path)?;
+        let renewed = match &self.content {
+            Content::Server { value, .. } => {
+                (found.removable.is_some() && !is_contexo_server(written)).then(|| value.clone())?
+            }
+            Content::Hook { at, event, value } => {
+                let is_line = |line: &str| is_hook_line(line, &self.agent, event);
+                strings_in(written).into_iter().find(|line| is_line(line))?;
+                let handler = handlers_of(value).1.first()?;
+                match found.removable {
+                    Some(_) if !path.starts_with(&keys(at)) => return Some(Renewal::Move),
+                    Some(_) if path.len() == at.len() + 1 => value.clone(),
+                    Some(_) => handler.clone(),
+                    None => with_lines_of(handler, written, is_line)?,
+                }
+            }
+            Content::Script(_) | Content::Ignore(_) => return None,
+        };
+        (renewed != *written).then(|| Renewal::Update(path.clone(), renewed))
+    }
+}
+
+fn script_hash(script: &str) -> String {
+    sha256(with_lf(script).as_bytes())
+}
+
+/// A tuned handler with our current lines, except where the user has changed the line itself.
+fn with_lines_of(ours: &Value, tuned: &Value, is_line: impl Fn(&str) -> bool) -> Option<Value> {
+    let is_ours = |value: &Value| value.as_str().is_some_and(&is_line);
+    let mut renewed = tuned.as_object()?.clone();
+    for (key, line) in ours.as_object()?.iter().filter(|(_, value)| is_ours(value)) {
+        if renewed.get(key).is_none_or(is_ours) {
+            renewed.insert(key.clone(), line.clone());
+        }
+    }
+    Some(renewed.into())
 }
 
 fn items<'a>(document: &'a Document, at: &[String]) -> &'a [Value] {
@@ -159,7 +264,7 @@ fn find_servers(document: &Document, at: &[String], ours: &Value) -> Vec<Found> 
         let path = keys(at.iter().chain([name]));
         let is_untuned = name == SERVER_NAME && (server == ours || is_contexo_server(server));
         (starts_us || name == SERVER_NAME)
-            .then(|| Found { removable: is_untuned.then(|| path.clone()), path })
+            .then(|| Found { removable: is_untuned.then(|| path.clone()), path, renewal: None })
     });
     found.collect()
 }
@@ -198,12 +303,12 @@ impl Hook<'_> {
                 (is_contexos || our_handlers.iter().any(|ours| self.same(handler, ours)))
                     .then(|| path.clone())
             };
-            Found { path, removable }
+            Found { path, removable, renewal: None }
         });
         found.collect()
     }
 
-    /// Equal, but for the shell: a teammate may have wired the file on another system.
+    /// Equal, but for the shell or the version that our lines were written for.
     fn same(&self, found: &Value, ours: &Value) -> bool {
         match (found, ours) {
             (Value::Object(found), Value::Object(ours)) => {

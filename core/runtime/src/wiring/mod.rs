@@ -20,7 +20,7 @@ mod splice;
 mod survey;
 mod target;
 
-pub use command::{SCRIPT_MARK, is_hook_line, is_our_program, is_portable};
+pub use command::{SCRIPT_MARK, is_our_program};
 pub use disk::mentions;
 pub use entry::{Content, Part, server_command};
 pub use location::{Location, Scope};

@@ -190,6 +190,7 @@ impl Request<'_> {
                 receipt.entries.iter().filter(|entry| self.takes_out(entry)).cloned().collect(),
         }));
         for target in &mut all {
+            target.remember(receipts);
             target.entries.retain(|entry| !self.stays_for_another_tree(location, entry));
         }
         Ok(Target::merge(all))

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::command::SCRIPT_MARK;
 use super::entry::{Content, Entry, Found, Part};
 use super::location::{Location, Scope};
+use super::receipt::Receipts;
 use super::splice::Document;
 use super::target::{FileChoice, Target, targets};
 use super::{disk, edit};
@@ -22,6 +23,8 @@ pub enum State {
     Wired,
     /// Wired, with changes by the user.
     Tuned,
+    /// Wired by an earlier version. `ctx init` renews it.
+    Outdated,
     /// Some events have no hook.
     Partial,
     NotWired,
@@ -31,7 +34,7 @@ pub enum State {
 
 impl State {
     pub fn holds_ours(self) -> bool {
-        matches!(self, Self::Wired | Self::Tuned | Self::Partial)
+        matches!(self, Self::Wired | Self::Tuned | Self::Outdated | Self::Partial)
     }
 }
 
@@ -97,7 +100,9 @@ pub fn survey(
         scopes.iter().flat_map(|scope| parts.iter().map(move |part| (scope, part)))
     {
         let location = location.in_scope(scope);
-        let files = Target::merge(targets(adapter, part, &location, FileChoice::Preferred)?);
+        let mut files = Target::merge(targets(adapter, part, &location, FileChoice::Preferred)?);
+        let receipts = Receipts::load(&location)?;
+        files.iter_mut().for_each(|file| file.remember(&receipts));
         let is_agents = |target: &Target| !matches!(target.entries[0].content, Content::Ignore(_));
         surveyed.extend(
             files.into_iter().filter(is_agents).map(|target| look_at(&location, part, target)),
@@ -142,7 +147,8 @@ pub fn read_document(path: &Path, format: Format, shown: &str) -> Result<Documen
 fn script_state(target: &Target, shown: &str) -> Result<State> {
     let bytes = disk::read(&target.path, shown)?.unwrap_or_default();
     Ok(match text::decode(&bytes).text {
-        script if edit::has_script(&target.entries, &script) => State::Wired,
+        script if target.entries.iter().any(|entry| entry.is_script(&script)) => State::Wired,
+        script if edit::has_script(&target.entries, &script) => State::Outdated,
         script if script.contains(SCRIPT_MARK) => State::Tuned,
         _ => State::NotWired,
     })
@@ -157,10 +163,10 @@ fn entries_state(
     for (path, _) in missing.iter().filter_map(|(entry, _)| entry.insertion(document)) {
         document.has_room_at(&path).map_err(|problem| problem.in_file(shown))?;
     }
-    let is_tuned =
-        entries.iter().flat_map(|(_, found)| found).any(|found| found.removable.is_none());
+    let found = || entries.iter().flat_map(|(_, found)| found);
     Ok(match missing.len() {
-        0 if is_tuned => State::Tuned,
+        _ if found().any(|found| found.renewal.is_some()) => State::Outdated,
+        0 if found().any(|found| found.removable.is_none()) => State::Tuned,
         0 => State::Wired,
         all if all == entries.len() => State::NotWired,
         _ => State::Partial,

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use ctx_base::paths::destination;
 use ctx_base::placeholders::Placeholders;
 use ctx_base::{Error, Result};
+use ctx_plugin_api::command::Lines;
 use ctx_plugin_api::events::Event;
-use ctx_plugin_api::wiring::{Format, HookFile, McpFile, Place, Shell};
+use ctx_plugin_api::wiring::{Format, HookFile, McpFile, Place};
 use serde_json::{Map, Value};
 
-use super::command::{SCRIPT_MARK, SHELLS, hook_line, two_shell_line};
-use super::entry::{Content, Entry, Part};
+use super::command::SCRIPT_MARK;
+use super::entry::{Content, Entry, Former, Part};
+use super::ignore;
 use super::location::{Location, Scope};
-use super::{System, ignore};
+use super::receipt::Receipts;
 use crate::registry::Adapter;
 
 /// One file, with the entries that belong in it.
@@ -25,6 +27,14 @@ pub struct Target {
 }
 
 impl Target {
+    /// What was wired into the file on this machine counts as former too.
+    pub fn remember(&mut self, receipts: &Receipts) {
+        let receipt = receipts.files.iter().find(|receipt| receipt.path == self.path);
+        for wired in receipt.iter().flat_map(|receipt| &receipt.entries) {
+            self.entries.iter_mut().for_each(|entry| entry.remember(wired));
+        }
+    }
+
     /// One target for each real file that has entries, however many agents and links lead to it.
     pub fn merge(targets: Vec<Self>) -> Vec<Self> {
         let mut merged: Vec<(PathBuf, Self)> = Vec::new();
@@ -123,11 +133,12 @@ impl Reader<'_> {
         format: Option<Format>,
         requires: &Map<String, Value>,
         content: Content,
+        former: Former,
     ) -> Target {
         Target {
             format: format.unwrap_or_else(|| format_of(&path)),
             requires: requires.clone(),
-            entries: vec![Entry { agent: self.adapter.id.clone(), content }],
+            entries: vec![Entry { agent: self.adapter.id.clone(), content, former }],
             path,
         }
     }
@@ -139,24 +150,28 @@ impl Reader<'_> {
         } else {
             ".".into()
         };
-        let value = Placeholders::default().with("root", root).fill(&file.entry);
-        let content = Content::Server { at: file.at.clone(), value };
+        let placeholders = Placeholders::default().with("root", root);
+        let server =
+            |entry| Content::Server { at: file.at.clone(), value: placeholders.fill(entry) };
+        let former =
+            Former { contents: file.former.iter().map(server).collect(), ..Former::default() };
         let paths =
             self.paths(self.location.scope.pick(&file.project, &file.user), file.only_if.as_ref());
         paths
             .into_iter()
-            .map(|path| self.target(path, file.format, &file.requires, content.clone()))
+            .map(|path| {
+                self.target(path, file.format, &file.requires, server(&file.entry), former.clone())
+            })
             .collect()
     }
 
     fn hooks(&self, file: &HookFile) -> Result<Vec<Target>> {
         let paths =
             self.paths(self.location.scope.pick(&file.project, &file.user), file.only_if.as_ref());
-        let is_listed = |name: &String| file.events.is_empty() || file.events.contains(name);
-        let events = self.adapter.manifest.wired_events().filter(|event| is_listed(&event.name));
+        let events = self.adapter.manifest.events_in(file);
         let mut targets: Vec<Target> = Vec::new();
         for (event, path) in events.flat_map(|event| paths.iter().map(move |path| (event, path))) {
-            let placeholders = self.placeholders(file, event);
+            let placeholders = self.placeholders(file, event, event.matcher.as_deref());
             let is_per_event = path.to_string_lossy().contains("{event}");
             let path = match path.file_name().and_then(|name| name.to_str()) {
                 Some(name) => path.with_file_name(placeholders.fill_text(name)),
@@ -169,39 +184,57 @@ impl Reader<'_> {
                 }
                 // In a plugin's own code, `{event}` and `{command}` are ordinary syntax.
                 Some(name) => Content::Script(self.script(name)?),
-                None => Content::Hook {
-                    at: file.at.iter().map(|key| placeholders.fill_text(key)).collect(),
-                    event: event.name.clone(),
-                    value: placeholders.fill(&file.entry),
-                },
+                None => hook(event, &file.at, &file.entry, &placeholders),
             };
-            targets.push(self.target(path, file.format, &file.requires, content));
+            targets.push(self.target(
+                path,
+                file.format,
+                &file.requires,
+                content,
+                self.former(file, event),
+            ));
         }
         let personal =
             paths.iter().filter(|_| file.personal && self.location.scope == Scope::Project);
         for (list, pattern) in
             personal.filter_map(|path| ignore::list_and_pattern(&self.location.root, path))
         {
-            targets.push(self.target(list, None, &Map::new(), Content::Ignore(pattern)));
+            targets.push(self.target(
+                list,
+                None,
+                &Map::new(),
+                Content::Ignore(pattern),
+                Former::default(),
+            ));
         }
         Ok(targets)
     }
 
-    fn placeholders(&self, file: &HookFile, event: &Event) -> Placeholders {
-        let (id, keep_exit_code) = (&self.adapter.id, event.deny_exit.is_some());
-        let line = |shell| hook_line(shell, id, &event.name, keep_exit_code);
-        let command = match (self.location.machine.system, file.windows_shell) {
-            (System::Windows, Shell::Powershell) => two_shell_line(id, &event.name, keep_exit_code),
-            (System::Windows, shell) => line(shell),
-            _ => line(Shell::Posix),
-        };
+    fn placeholders(&self, file: &HookFile, event: &Event, matcher: Option<&str>) -> Placeholders {
         let placeholders = Placeholders::default()
             .with("event", event.name.as_str())
-            .with("matcher", event.matcher.clone())
-            .with("command", command);
-        SHELLS
-            .into_iter()
-            .fold(placeholders, |placeholders, (name, shell)| placeholders.with(name, line(shell)))
+            .with("key", event.key.as_deref().unwrap_or(&event.name))
+            .with("matcher", matcher);
+        let lines = Lines::of(&self.adapter.id, event).named(file.windows_shell);
+        lines.into_iter().fold(placeholders, |all, (name, line)| all.with(name, line))
+    }
+
+    /// Each earlier shape of the entry, with each matcher that the event has had.
+    fn former(&self, file: &HookFile, event: &Event) -> Former {
+        let earlier = file.former.iter().map(|former| {
+            (former.at.as_ref().unwrap_or(&file.at), former.entry.as_ref().unwrap_or(&file.entry))
+        });
+        let mut contents = Vec::new();
+        for (at, entry) in earlier.chain([(&file.at, &file.entry)]) {
+            let matchers = event.former_matchers.iter().map(|matcher| Some(matcher.as_str()));
+            for matcher in matchers.chain([event.matcher.as_deref()]) {
+                contents.push(hook(event, at, entry, &self.placeholders(file, event, matcher)));
+            }
+        }
+        // The last is the current one.
+        contents.pop();
+        let script_hashes = file.former.iter().filter_map(|former| former.script.clone()).collect();
+        Former { contents, script_hashes }
     }
 
     fn script(&self, name: &str) -> Result<String> {
@@ -211,5 +244,13 @@ impl Reader<'_> {
             );
             Error::usage(message).within(format!("adapter {}", self.adapter.id))
         })
+    }
+}
+
+fn hook(event: &Event, at: &[String], entry: &Value, placeholders: &Placeholders) -> Content {
+    Content::Hook {
+        at: at.iter().map(|key| placeholders.fill_text(key)).collect(),
+        event: event.name.clone(),
+        value: placeholders.fill(entry),
     }
 }

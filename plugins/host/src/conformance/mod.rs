@@ -2,6 +2,7 @@
 
 mod fixtures;
 mod manifest;
+mod wrappers;
 
 use std::path::Path;
 
@@ -44,6 +45,10 @@ pub fn check(subject: &Subject<'_>) -> Vec<Outcome> {
     let mut laws = vec![(PAYLOADS, fixtures::payloads(subject))];
     laws.extend(fixtures::events_without_samples(subject).map(|why| (PAYLOADS, Err(why))));
     laws.extend([
+        (
+            "hook lines pass the payload through the agent's wrappers",
+            wrappers::lines_pass_the_payload(subject.manifest),
+        ),
         ("the reader survives nonsense", fixtures::nonsense(subject)),
         (
             "sample transcripts give their turns, in batches and when torn",

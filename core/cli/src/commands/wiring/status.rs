@@ -70,6 +70,7 @@ fn cell(files: &[FileStatus], part: Part) -> String {
         State::NotWired => return style::dim("not wired"),
         State::Wired => style::good("wired"),
         State::Tuned => style::good("wired, tuned"),
+        State::Outdated => style::caution("outdated"),
         State::Partial => style::caution("partly wired"),
         State::Broken => style::bad("broken"),
     };

@@ -138,6 +138,33 @@ impl Document {
         self.accept(candidates, path, |found| *found == expected)
     }
 
+    /// Makes what `path` leads to equal to `value`, and changes only the parts that differ.
+    pub fn update(&mut self, path: &[Step], value: &Value) -> Result<(), Problem> {
+        let below = |step| [path, &[step]].concat();
+        match (self.get(path).cloned(), value) {
+            (Some(old), new) if old == *new => Ok(()),
+            (None, new) => self.insert(path, new),
+            (Some(Value::Object(old)), Value::Object(new)) => {
+                for (key, value) in new {
+                    self.update(&below(Step::Key(key.clone())), value)?;
+                }
+                let mut gone = old.into_iter().filter(|(key, _)| !new.contains_key(key));
+                gone.try_for_each(|(key, _)| self.remove(&below(Step::Key(key))))
+            }
+            (Some(Value::Array(old)), Value::Array(new)) if old.len() == new.len() => {
+                let mut items = new.iter().enumerate();
+                items.try_for_each(|(index, item)| self.update(&below(Step::Index(index)), item))
+            }
+            // A string, a number or a list of them reads the same in all our formats.
+            (Some(_), new) => {
+                let expected = self.value_with(path, new)?;
+                let mut edited = self.text.clone();
+                edited.replace_range(self.root.descend(path).0.span.clone(), &new.to_string());
+                self.accept([edited], path, |found| *found == expected)
+            }
+        }
+    }
+
     /// Takes out what `path` leads to. The container around it stays, even if empty.
     pub fn remove(&mut self, path: &[Step]) -> Result<(), Problem> {
         let expected = value_without(&self.value, path);
