@@ -1,5 +1,8 @@
 //! The graph, through the CLI and MCP.
 
+// The command lines are run by `sh`.
+#![cfg(unix)]
+
 use serde_json::json;
 
 use crate::support::{Person, Run, World};

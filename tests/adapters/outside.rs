@@ -44,6 +44,7 @@ fn a_new_adapter_is_one_short_manifest_and_works_at_once() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_manifest_in_the_manual_works_as_printed() {
     let ana = World::new().member("ana");
     let manual = fs::read_to_string(repo_file("docs/writing-an-adapter.md")).unwrap();

@@ -94,10 +94,24 @@ fn a_rule_on_a_path_holds_however_windows_spells_it() {
     ana.ctx(&["reindex"]).ok();
     let root = ana.dir.to_str().unwrap();
     let writes = |path: &str| is_denied(&ana, "Write", json!({"file_path": path, "content": "x"}));
-    for path in [format!(r"{root}\gen\a.ts"), format!("{}/gen/b.ts", root.replace('\\', "/"))] {
+    let spellings = [
+        format!(r"{root}\gen\a.ts"),
+        format!("{}/gen/b.ts", root.replace('\\', "/")),
+        format!(r"{root}\GEN\a.ts"),
+        format!(r"{}\Gen\new.ts", root.to_lowercase()),
+    ];
+    for path in spellings {
         assert!(writes(&path), "{path}");
     }
     assert!(!writes(&format!(r"{root}\src\a.ts")));
+
+    let runs = |line: &str| is_denied(&ana, "PowerShell", json!({"command": line}));
+    for line in
+        [r"Remove-Item gen\a.ts", r"'x' | Set-Content -Path .\GEN\a.ts", r"cmd /c del gen\a.ts"]
+    {
+        assert!(runs(line), "{line}");
+    }
+    assert!(!runs(r"Get-Content gen\a.ts"));
 }
 
 /// The tests below start this binary again to play a part, which is named by a filter that matches no test.

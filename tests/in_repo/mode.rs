@@ -45,6 +45,7 @@ fn rules_and_search_follow_the_branch() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_project_switches_both_ways_without_losing_a_page() {
     let world = World::new();
     let (ana, ben) = (world.member("ana"), world.member("ben"));

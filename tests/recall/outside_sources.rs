@@ -12,6 +12,7 @@ fn configure(person: &Person, sources: Value) {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_source_is_asked_only_while_it_is_as_trusted() {
     let ana = shop();
     ana.write("graph.sh", "touch ran; echo \"callers of $1\"");
@@ -50,6 +51,7 @@ fn another_mcp_server_is_asked() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_failure_of_a_source_is_ours() {
     let ana = shop();
     let sources = json!({
@@ -82,6 +84,7 @@ fn a_mistyped_source_spoils_nothing_else() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_source_that_is_ctx_asks_no_source_of_its_own() {
     let ana = shop();
     // The file ends the chain, should nothing else do so.

@@ -61,6 +61,7 @@ fn revert_is_a_new_edit_and_saves_an_unshared_one() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_revert_waits_for_the_change_that_it_would_undo() {
     let (_world, ann, bob) = pair();
     ann.share_edit("prices", "Cents", "Floats");
