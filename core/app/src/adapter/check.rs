@@ -99,6 +99,9 @@ fn try_laws(id: String, adapter: Result<Adapter>) -> Result<CheckedAdapter> {
             record("init can wire it on every system", Ok(refusals_of_init(adapter)?));
         }
         Ok(Err(error)) => record("the reader answers", Ok(vec![error.message])),
+        Err(error) if error.code == Code::Untrusted => {
+            record("the adapter is trusted", Ok(vec![error.message]))
+        }
         Err(error) => record("the manifest is valid", Ok(vec![error.message])),
     }
     Ok(checked)

@@ -106,6 +106,11 @@ impl Report for Created {
         let steps = trust.into_iter().chain(["ctx adapter check", "ctx init --tool"]);
         let steps = steps.map(|step| format!("{step} {}", self.id));
         lines.extend(steps.map(|step| format!("  {}", style::accent(step))));
+        if self.origin == Origin::Project {
+            let add = format!("git add -f .contexo/adapters/{}", self.id);
+            lines
+                .push(format!("\nGit ignores that folder. To share it:\n  {}", style::accent(add)));
+        }
         lines.join("\n")
     }
 }
