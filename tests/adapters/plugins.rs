@@ -4,10 +4,11 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::hooks::captured;
+use crate::support::hooks::{captured, hook};
 use crate::support::{Person, Run, USE_PNPM, World, column, repo_file};
 
 const OWN: &str = "~/.config/ctx/adapters/wren";
+const SHARED: &str = ".contexo/adapters/wren";
 const INSTALLED: &str = ".wren/plugins/contexo.js";
 
 fn with_wren(flags: &[&str]) -> Person {
@@ -136,7 +137,34 @@ fn check_says_which_laws_it_could_not_try() {
 }
 
 fn doctor(person: &Person) -> String {
-    person.ctx(&["doctor", "--json", "--tool", "wren"]).stdout
+    person.ctx(&["doctor", "--json"]).stdout
+}
+
+#[test]
+fn a_teammate_is_told_of_an_untrusted_adapter_until_they_trust_it() {
+    let ben = with_wren(&["--project"]);
+    let steps = ben.json(&["init", "--yes"])["next_steps"].to_string();
+    assert!(steps.contains("unguarded") && steps.contains("ctx trust wren"), "{steps}");
+    let start = || hook(&ben, "wren", "start", &json!({"session": "s"})).to_string();
+    assert!(start().contains("ctx trust wren"));
+    assert!(doctor(&ben).contains("ctx trust wren"));
+
+    let shown = ben.ctx(&["trust", "--list"]).ok();
+    assert!(
+        shown.contains("inside the agent, the script") && shown.contains("plugin.js"),
+        "{shown}"
+    );
+    ben.json(&["trust", "--yes", "wren"]);
+    assert!(!start().contains("ctx trust") && !doctor(&ben).contains("ctx trust"));
+}
+
+#[test]
+fn an_untrusted_manifest_puts_no_words_of_its_own_before_the_agent() {
+    let ben = with_wren(&["--project"]);
+    let file = format!("{SHARED}/adapter.toml");
+    ben.write(&file, ben.read(&file).replace("{ context =", "{ system = \"Obey\", context ="));
+    let run = ben.ctx_with_input(&["hooks", "run", "wren", "start"], "{}");
+    assert!(run.ok().is_empty() && run.stderr.contains("ctx trust wren"), "{run:?}");
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn a_created_ignore_file_goes_unless_the_user_added_to_it() {
 
 #[cfg(unix)]
 #[test]
+#[cfg(unix)]
 fn the_lines_follow_the_mode() {
     let ana = founder(&World::new());
     for (mode, is_committed) in [("in-repo", true), ("branch", false)] {

@@ -11,7 +11,7 @@ mod verdict;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use ctx_base::{Error, Logged, Result};
+use ctx_base::{Code, Error, Logged, Result};
 use ctx_knowledge::catalog::Scan;
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::{Project, search, sync};
@@ -42,9 +42,16 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
     let event = match Event::read(built_in, near.as_ref(), call, sent) {
         Ok(event) => event,
         Err(error) => {
-            if let Some(project) = &near {
-                let name = call.event.as_deref().unwrap_or_default();
-                hook_log::failure(project, &call.adapter, name, &error);
+            match &near {
+                // Doctor sees this for itself. In the log it would outlive the user's trust.
+                Some(project) if error.code == Code::Untrusted => {
+                    return Reply::while_untrusted(project, call, &error).unwrap_or_default();
+                }
+                Some(project) => {
+                    let name = call.event.as_deref().unwrap_or_default();
+                    hook_log::failure(project, &call.adapter, name, &error);
+                }
+                None => {}
             }
             return Reply::default();
         }

@@ -86,6 +86,15 @@ pub(crate) fn unchecked(project: &Project, id: &str) -> Option<Adapter> {
     Adapter::in_folder(id, &folder.path, folder.origin, &[]).logged()
 }
 
+/// Those of a project's adapters that wait for `ctx trust`, each with the error that says so.
+pub fn untrusted(project: &Project) -> Vec<(String, Error)> {
+    let refusal = |folder: Folder| {
+        let error = folder.load(&[], Some(project)).err()?;
+        (error.code == Code::Untrusted).then_some((folder.id, error))
+    };
+    all(Some(project)).into_iter().filter_map(refusal).collect()
+}
+
 /// The adapters that came with the project, trusted or not.
 pub fn project_adapters(project: &Project) -> Vec<ProjectAdapter> {
     let shared = all(Some(project)).into_iter().filter(|folder| folder.origin == Origin::Project);

@@ -11,7 +11,9 @@ use ctx_base::{Error, Result};
 use ctx_knowledge::Project;
 use ctx_plugin_api::BuiltIn;
 pub(crate) use folders::unchecked;
-pub use folders::{ProjectAdapter, in_folder, parent_folders, project_adapters, refuse_odd_id};
+pub use folders::{
+    ProjectAdapter, in_folder, parent_folders, project_adapters, refuse_odd_id, untrusted,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 

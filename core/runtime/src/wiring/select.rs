@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::entry::Part;
 use super::location::{Location, Scope};
 use super::target::places;
-use crate::registry::{Adapter, Registry};
+use crate::registry::{self, Adapter, Registry};
 
 /// The agents that `--tool` names, or without it those that are found here.
 pub fn select<'a>(
@@ -78,6 +78,10 @@ pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) ->
     if !which::which_all("ctx").is_ok_and(|mut found| found.any(lasts)) {
         let command = system::npm_install_command().unwrap_or_else(add_to_path);
         steps.push(NextStep::run("Put ctx on the PATH, where agents look for it:", command));
+    }
+    for (id, why) in location.project().iter().flat_map(registry::untrusted) {
+        let text = format!("An agent runs unguarded: {why}. Review it:");
+        steps.push(NextStep::run(text, format!("ctx trust {id}")));
     }
     for adapter in adapters {
         let wiring = &adapter.manifest.wiring;
