@@ -201,7 +201,9 @@ fn a_rule_that_cannot_be_understood_is_named_and_blocks_nothing() {
         let rules = json!([{"path": "src/**", key: value, "action": "block"}]);
         person.save_page("odd", page_with(&rules));
         assert_eq!(decision(&person, "Write", "src/a.ts", json!({"content": "lodash (a"})), "none");
-        assert!(person.ctx(&["check"]).stdout.contains(cause));
+        for command in ["check", "doctor"] {
+            assert!(person.ctx(&[command]).stdout.contains(cause), "{command}");
+        }
     }
 }
 

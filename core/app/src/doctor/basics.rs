@@ -7,6 +7,7 @@ use ctx_knowledge::cache::Cache;
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::project::refuse_other_owner;
 use ctx_knowledge::{Project, sync};
+use ctx_rules::gate;
 use ctx_runtime::hook_log;
 use ctx_runtime::registry::Registry;
 use ctx_runtime::wiring::{IgnoreLines, Location, add_to_path};
@@ -40,6 +41,13 @@ pub fn programs() -> Vec<Finding> {
         )
     });
     std::iter::once(on_path).chain(git).collect()
+}
+
+/// The rules that do not apply as their authors meant.
+pub fn rules(project: &Project) -> Vec<Finding> {
+    let problems = gate::refresh(project).and_then(|()| gate::problems(project));
+    let finding = |problem| Finding::warning("invalid_rule", problem, "ctx check");
+    problems.unwrap_or_default().into_iter().map(finding).collect()
 }
 
 pub fn project(project: Option<&Project>, offline: bool) -> Vec<Finding> {

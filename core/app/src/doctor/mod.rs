@@ -96,6 +96,7 @@ impl Doctor<'_> {
         let mut findings = basics::programs();
         findings.extend(basics::project(project.as_ref(), self.offline));
         findings.extend(project.iter().flat_map(|it| basics::ignore_lines(it, &self.location)));
+        findings.extend(project.iter().flat_map(basics::rules));
         findings.extend(basics::adapters(self.registry));
 
         let mut agents = agent::Examiner::new(&self.location, project.as_ref());
