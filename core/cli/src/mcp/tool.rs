@@ -10,6 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+/// A client that hides tools behind a search is asked to show these from the start.
+const ALWAYS_LOADED: [&str; 2] = ["ctx_search", "ctx_write_page"];
+
 /// One request's surroundings.
 pub struct Call {
     pub project: Project,
@@ -71,10 +74,10 @@ impl Tool {
             });
             Ok(std::iter::once(bounded(run(call, known)?)).chain(ignored).collect())
         };
-        Self {
-            listing: model::Tool::new(name, description, input_schema::<A>()).annotate(hints),
-            handler: Box::new(handler),
-        }
+        let mut listing = model::Tool::new(name, description, input_schema::<A>()).annotate(hints);
+        let always_load = || JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
+        listing.meta = ALWAYS_LOADED.contains(&name).then(|| always_load().into());
+        Self { listing, handler: Box::new(handler) }
     }
 
     /// Says that the tool may contact the remote, or an external source.
