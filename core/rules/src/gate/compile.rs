@@ -1,7 +1,7 @@
 //! Parses each rule once, and joins it with all that a hit has to say.
 
 use ctx_base::{system, text, threads};
-use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::catalog::{Catalog, Entry};
 use ctx_knowledge::page::{PagePath, Rule};
 use serde::{Deserialize, Serialize};
 
@@ -59,5 +59,13 @@ pub fn problems(catalog: &Catalog, pages: &[PageRules]) -> impl Iterator<Item = 
             .filter_map(rule_problem)
             .map(|problem| format!("{}: {problem}", page.path))
     });
-    broken.chain(useless)
+    let odd = catalog
+        .entries()
+        .iter()
+        .filter(|entry| entry.hints().is_some_and(|it| it.has_unreadable_values));
+    let unreadable = odd.filter_map(Entry::page).flat_map(|(path, page)| {
+        let rules = page.unreadable.into_iter().filter(|value| value.key == "rules");
+        rules.map(move |value| format!("{path}: {}", value.message()))
+    });
+    broken.chain(unreadable).chain(useless)
 }
