@@ -15,7 +15,7 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         document.warnings.push(Warning::new("journal_unreadable", error.message));
         Vec::new()
     });
-    let fresh = pending.iter().filter(|pending| pending.session.fresh).count();
+    let fresh = pending.iter().filter(|pending| pending.fresh).count();
     let bases = (fresh > 0).then(|| Bases::load(project)).transpose()?;
     let outgoing =
         document.changed.iter().filter(|page| page.is_outgoing() && page.local.is_some());
@@ -27,7 +27,7 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         pending: pending.len(),
         fresh,
         blocks_push: check.blocks() && document.project.mode == config::Mode::Branch,
-        sessions: pending.into_iter().map(|pending| pending.session).collect(),
+        sessions: pending,
     };
     Ok(document)
 }

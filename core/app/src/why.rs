@@ -8,7 +8,7 @@ use ctx_base::{Error, Logged, Result, files, secrets, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::git::log;
-use ctx_knowledge::journal::{Journal, RecalledTurn};
+use ctx_knowledge::journal::{Journal, Turn};
 use ctx_knowledge::recall::commits::{self, LONG_WAIT};
 use ctx_knowledge::recall::freshness::Freshness;
 use ctx_knowledge::recall::governing;
@@ -121,8 +121,8 @@ fn changes(project: &Project, arguments: &[&str]) -> Vec<Change> {
     log::parse(&printed.unwrap_or_default()).map(change).collect()
 }
 
-impl From<RecalledTurn> for Conversation {
-    fn from(turn: RecalledTurn) -> Self {
+impl From<Turn> for Conversation {
+    fn from(turn: Turn) -> Self {
         Self {
             session_id: turn.session_id,
             agent: turn.agent,

@@ -62,8 +62,7 @@ impl Paused {
              share these pages, so that it records why",
             text::count(self.conversations.len(), "recent conversation")
         );
-        let sessions: Vec<_> = self.conversations.iter().map(|pending| &pending.session).collect();
         let error = Error::new(Code::DistillRequired, message).detail("pages", &self.pages);
-        error.detail("sessions", sessions).detail("agent_prompt", self.agent_prompt())
+        error.detail("sessions", &self.conversations).detail("agent_prompt", self.agent_prompt())
     }
 }

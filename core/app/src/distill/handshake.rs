@@ -36,9 +36,7 @@ impl Paused {
 /// The turns of one conversation, or of the latest, with the template of a source page.
 pub fn capture_session(project: &Project, session_id: Option<&str>) -> Result<String> {
     let mut conversations = pending::pending(project, session_id)?;
-    conversations.retain(|Pending { session, .. }| {
-        session_id.map_or(session.fresh, |id| id == session.session_id)
-    });
+    conversations.retain(|it| session_id.map_or(it.fresh, |id| id == it.session_id));
     conversations.truncate(1);
     if let Some(id) = session_id.filter(|_| conversations.is_empty()) {
         let message =
@@ -70,12 +68,13 @@ pub(crate) fn free_slug(project: &Project, topic: &str, body: Option<&str>) -> S
 fn record(project: &Project, conversations: &[&Pending], pages: &[PagePath]) -> Result<String> {
     let mut turns = Vec::new();
     if let Some(journal) = Journal::open_existing(project)? {
-        for Pending { id, last_turn, session } in conversations.iter().rev() {
-            let open = journal
-                .turns(*id)?
-                .into_iter()
-                .filter(|turn| !turn.distilled && turn.id <= *last_turn);
-            turns.extend(open.map(|turn| (session.session_id.as_str(), turn)));
+        for Pending { id, last_turn, .. } in conversations.iter().rev() {
+            turns.extend(
+                journal
+                    .turns(*id)?
+                    .into_iter()
+                    .filter(|turn| !turn.distilled && turn.id <= *last_turn),
+            );
         }
     }
     if !conversations.is_empty() {
@@ -84,7 +83,7 @@ fn record(project: &Project, conversations: &[&Pending], pages: &[PagePath]) -> 
     Ok(text::fill(RECORD.trim_end(), &[("turns", &within_budget(&turns))]))
 }
 
-fn within_budget(turns: &[(&str, Turn)]) -> String {
+fn within_budget(turns: &[Turn]) -> String {
     if turns.is_empty() {
         return "(No turn has been captured for this work. Work from this conversation.)"
             .to_owned();
@@ -94,12 +93,12 @@ fn within_budget(turns: &[(&str, Turn)]) -> String {
     let note = (left_out > 0).then(|| {
         format!("({} left out; `ctx capture show` has all.)", text::count(left_out, "earlier turn"))
     });
-    let shown = turns[left_out..].iter().map(|(session, turn)| {
+    let shown = turns[left_out..].iter().map(|turn| {
         let user = text::cut_middle(&turn.user, share / 3);
         let assistant = text::cut_middle(&turn.assistant, share - user.len());
         let files = text::one_line(&turn.files.join(", "), 200);
         let files = if files.is_empty() { files } else { format!("\nFiles: {files}") };
-        let session = text::one_line(session, 60);
+        let session = text::one_line(&turn.session_id, 60);
         format!("<turn session=\"{session}\">\nUser: {user}\nAgent: {assistant}{files}\n</turn>")
     });
     note.into_iter().chain(shown).collect::<Vec<_>>().join("\n")

@@ -6,38 +6,19 @@ use std::path::PathBuf;
 use ctx_base::time::Time;
 use ctx_base::{Logged, Result, files};
 use ctx_knowledge::Project;
-use ctx_knowledge::journal::{Journal, Undistilled};
+pub(crate) use ctx_knowledge::journal::Pending;
+use ctx_knowledge::journal::{Journal, is_fresh};
 use ctx_knowledge::page::PagePath;
-use ctx_knowledge::sync::CapturedSession;
 use serde::{Deserialize, Serialize};
-
-const FRESH_SECONDS: i64 = 6 * 60 * 60;
-
-#[derive(Clone)]
-pub(crate) struct Pending {
-    /// The conversation's row in the journal.
-    pub id: i64,
-    pub last_turn: i64,
-    pub session: CapturedSession,
-}
 
 /// As [`Journal::undistilled`] gives them.
 pub(crate) fn pending(project: &Project, named: Option<&str>) -> Result<Vec<Pending>> {
     let Some(journal) = Journal::open_existing(project)? else { return Ok(Vec::new()) };
-    let pending = |Undistilled { id, session_id, turns, last_turn, updated_at }| {
-        let session =
-            CapturedSession { session_id, turns, updated_at, fresh: is_fresh(updated_at) };
-        Pending { id, last_turn, session }
-    };
-    Ok(journal.undistilled(named)?.into_iter().map(pending).collect())
+    journal.undistilled(named)
 }
 
 pub(crate) fn fresh(project: &Project) -> Result<Vec<Pending>> {
-    Ok(pending(project, None)?.into_iter().filter(|pending| pending.session.fresh).collect())
-}
-
-fn is_fresh(time: Time) -> bool {
-    Time::now().seconds() - time.seconds() < FRESH_SECONDS
+    Ok(pending(project, None)?.into_iter().filter(|pending| pending.fresh).collect())
 }
 
 /// How far an agent was shown each conversation. It is a file, since the second call of the

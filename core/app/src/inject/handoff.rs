@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ctx_base::{Result, text};
-use ctx_knowledge::journal::{InjectionReason, Journal, RecalledTurn};
+use ctx_knowledge::journal::{InjectionReason, Journal, Turn};
 
 use super::{Recipient, Start};
 
@@ -44,7 +44,7 @@ pub fn compose(
 }
 
 /// The opening request and the last turns. The last answer says most, and gets most of the budget.
-fn summarize(turns: &[RecalledTurn], share: usize) -> String {
+fn summarize(turns: &[Turn], share: usize) -> String {
     let mut lines = Vec::new();
     let mut quote = |label: &str, words: &str, shares: usize| {
         if !words.is_empty() {

@@ -29,6 +29,12 @@ pub struct Session {
 pub struct Turn {
     #[serde(skip)]
     pub id: i64,
+    #[serde(skip)]
+    pub agent: String,
+    #[serde(skip)]
+    pub session_id: String,
+    #[serde(skip)]
+    pub branch: Option<String>,
     pub at: Time,
     pub user: String,
     /// Empty while the turn runs, and if it was interrupted.
@@ -39,50 +45,38 @@ pub struct Turn {
     pub distilled: bool,
 }
 
+pub(super) const TURN_COLUMNS: &str = "turns.id, agent, session_id, branch, at, user, assistant,
+    imported, distilled, (SELECT group_concat(path, char(10)) FROM touches WHERE turn = turns.id)
+    FROM turns JOIN sessions ON sessions.id = turns.session";
+
+impl Turn {
+    pub(super) fn read(row: &Row) -> rusqlite::Result<Self> {
+        let (id, agent, session_id, branch, at, user, assistant, imported, distilled) =
+            row.try_into()?;
+        let files: Option<String> = row.get(9)?;
+        let files = files.unwrap_or_default().lines().map(str::to_owned).collect();
+        Ok(Self { id, agent, session_id, branch, at, user, assistant, files, imported, distilled })
+    }
+}
+
 impl Journal {
     /// Newest first.
     pub fn sessions(&self) -> Result<Vec<Session>> {
-        let mut query = self.sql().prepare(
-            "SELECT sessions.id, agent, session_id, branch, updated_at, count(*),
-                    count(*) FILTER (WHERE NOT (distilled OR imported)), started_at
+        let sql = "SELECT sessions.id, agent, session_id, branch, started_at, updated_at, count(*),
+                    count(*) FILTER (WHERE NOT (distilled OR imported))
              FROM sessions JOIN turns ON session = sessions.id
-             GROUP BY sessions.id ORDER BY updated_at DESC, sessions.id DESC",
-        )?;
-        let session = |row: &Row| {
-            Ok(Session {
-                id: row.get(0)?,
-                agent: row.get(1)?,
-                session_id: row.get(2)?,
-                branch: row.get(3)?,
-                started_at: row.get(7)?,
-                updated_at: row.get(4)?,
-                turns: row.get(5)?,
-                pending: row.get(6)?,
-            })
-        };
-        Ok(query.query_map([], session)?.collect::<Result<_, _>>()?)
+             GROUP BY sessions.id ORDER BY updated_at DESC, sessions.id DESC";
+        self.rows(sql, [], |row| {
+            let (id, agent, session_id, branch, started_at, updated_at, turns, pending) =
+                row.try_into()?;
+            Ok(Session { id, agent, session_id, branch, started_at, updated_at, turns, pending })
+        })
     }
 
     /// In the order of the conversation.
     pub fn turns(&self, session: i64) -> Result<Vec<Turn>> {
-        let mut query = self.sql().prepare_cached(
-            "SELECT id, at, imported, distilled, user, assistant,
-                    (SELECT group_concat(path, char(10)) FROM touches WHERE turn = id)
-             FROM turns WHERE session = ? ORDER BY at, id",
-        )?;
-        let turn = |row: &Row| {
-            let files: Option<String> = row.get(6)?;
-            Ok(Turn {
-                id: row.get(0)?,
-                at: row.get(1)?,
-                imported: row.get(2)?,
-                distilled: row.get(3)?,
-                user: row.get(4)?,
-                assistant: row.get(5)?,
-                files: files.unwrap_or_default().lines().map(str::to_owned).collect(),
-            })
-        };
-        Ok(query.query_map(params![session], turn)?.collect::<Result<_, _>>()?)
+        let sql = format!("SELECT {TURN_COLUMNS} WHERE session = ? ORDER BY at, turns.id");
+        self.rows(&sql, [session], Turn::read)
     }
 
     /// Deletes sessions with their turns. After a [`Journal::checkpoint`] no file holds their text.

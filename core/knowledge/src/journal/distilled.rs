@@ -4,44 +4,58 @@ use std::collections::HashMap;
 
 use ctx_base::Result;
 use ctx_base::time::Time;
-use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Journal;
 
+const FRESH_SECONDS: i64 = 6 * 60 * 60;
+
 /// The turns of one conversation that no source page covers.
-pub struct Undistilled {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "CapturedSession")]
+pub struct Pending {
     /// The conversation's row.
+    #[serde(skip)]
     pub id: i64,
+    #[serde(skip)]
+    pub last_turn: i64,
     pub session_id: String,
     pub turns: u32,
-    pub last_turn: i64,
     pub updated_at: Time,
+    pub fresh: bool,
+}
+
+pub fn is_fresh(time: Time) -> bool {
+    Time::now().seconds() - time.seconds() < FRESH_SECONDS
 }
 
 impl Journal {
     /// Newest first. Imported turns count only for a conversation that is asked for by name.
-    pub fn undistilled(&self, named: Option<&str>) -> Result<Vec<Undistilled>> {
-        let mut query = self.sql().prepare(
-            "SELECT session, session_id, count(*), max(turns.id), max(at)
+    pub fn undistilled(&self, named: Option<&str>) -> Result<Vec<Pending>> {
+        let sql = "SELECT session, session_id, count(*), max(turns.id), max(at)
              FROM turns JOIN sessions ON sessions.id = session
              WHERE distilled = 0 AND (imported = 0 OR session_id = ?)
-             GROUP BY session ORDER BY 5 DESC, 4 DESC",
-        )?;
-        let read = |row: &Row| {
+             GROUP BY session ORDER BY 5 DESC, 4 DESC";
+        self.rows(sql, [named], |row| {
             let (id, session_id, turns, last_turn, updated_at) = row.try_into()?;
-            Ok(Undistilled { id, session_id, turns, last_turn, updated_at })
-        };
-        Ok(query.query_map([named], read)?.collect::<Result<_, _>>()?)
+            Ok(Pending {
+                id,
+                last_turn,
+                session_id,
+                turns,
+                updated_at,
+                fresh: is_fresh(updated_at),
+            })
+        })
     }
 
     /// The row of each conversation that was active since then and is in a turn, with that turn.
     pub fn running_turns(&self, since: i64) -> Result<Vec<(i64, i64)>> {
-        let mut query = self.sql().prepare(
-            "SELECT session, turns.id FROM sessions JOIN turns
+        let sql = "SELECT session, turns.id FROM sessions JOIN turns
              ON turns.id = (SELECT id FROM turns WHERE session = sessions.id ORDER BY at DESC, id DESC LIMIT 1)
-             WHERE updated_at >= ? AND open AND NOT imported",
-        )?;
-        Ok(query.query_map([since], |row| row.try_into())?.collect::<Result<_, _>>()?)
+             WHERE updated_at >= ? AND open AND NOT imported";
+        self.rows(sql, [since], |row| row.try_into())
     }
 
     /// Notes a page that was written through ctx, which no edit tool of the turn shows.
@@ -52,15 +66,12 @@ impl Journal {
 
     /// For each file in a folder, the conversations that wrote it in a turn which is not distilled.
     pub fn undistilled_writes(&self, folder: &str) -> Result<HashMap<String, Vec<i64>>> {
-        let mut query = self.sql().prepare(
-            "SELECT DISTINCT path, session
+        let sql = "SELECT DISTINCT path, session
              FROM (SELECT turn, path FROM touches UNION ALL SELECT turn, path FROM page_writes)
              JOIN turns ON turns.id = turn
-             WHERE path GLOB ? || '/*' AND NOT distilled",
-        )?;
+             WHERE path GLOB ? || '/*' AND NOT distilled";
         let mut writers = HashMap::<_, Vec<_>>::new();
-        for touch in query.query_map([folder], |row| <(String, i64)>::try_from(row))? {
-            let (file, conversation) = touch?;
+        for (file, conversation) in self.rows::<_, Vec<_>>(sql, [folder], |row| row.try_into())? {
             writers.entry(file).or_default().push(conversation);
         }
         Ok(writers)

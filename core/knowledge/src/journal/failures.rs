@@ -1,8 +1,10 @@
 //! Shell commands that failed, until they become a proposal or work after all.
 
+use std::collections::BTreeSet;
+
 use ctx_base::Result;
 use ctx_base::time::Time;
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use super::Journal;
 
@@ -35,23 +37,12 @@ impl Journal {
 
     /// Oldest first.
     pub fn failures_of(&self, command: &str) -> Result<Vec<Failure>> {
-        let mut query = self.sql().prepare(
-            "SELECT agent, session_id, at, exit_code, output, remedy
-             FROM failures WHERE command = ? ORDER BY id",
-        )?;
-        let failure = |row: &Row| {
-            let (agent, session_id, at, exit_code, output, remedy) = row.try_into()?;
-            Ok(Failure {
-                command: command.into(),
-                agent,
-                session_id,
-                at,
-                exit_code,
-                output,
-                remedy,
-            })
-        };
-        Ok(query.query_map([command], failure)?.collect::<Result<_, _>>()?)
+        let sql = "SELECT command, agent, session_id, at, exit_code, output, remedy
+             FROM failures WHERE command = ? ORDER BY id";
+        self.rows(sql, [command], |row| {
+            let (command, agent, session_id, at, exit_code, output, remedy) = row.try_into()?;
+            Ok(Failure { command, agent, session_id, at, exit_code, output, remedy })
+        })
     }
 
     /// Each command that failed in a conversation since then, with the remedy of its last failure.
@@ -60,13 +51,9 @@ impl Journal {
         session_id: &str,
         since: Time,
     ) -> Result<Vec<(String, Option<String>)>> {
-        let mut query = self.sql().prepare(
-            "SELECT command, remedy, max(id) FROM failures
-             WHERE at >= ? AND session_id = ? GROUP BY command",
-        )?;
-        let rows =
-            query.query_map(params![since, session_id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        let sql = "SELECT command, remedy, max(id) FROM failures
+             WHERE at >= ? AND session_id = ? GROUP BY command";
+        self.rows(sql, (since, session_id), |row| row.try_into())
     }
 
     pub fn set_remedy(&self, session_id: &str, command: &str, remedy: &str) -> Result<()> {
@@ -80,13 +67,8 @@ impl Journal {
     }
 
     /// Those of one conversation, or all. Gives their commands.
-    pub fn forget_failures(
-        &self,
-        session_id: Option<&str>,
-    ) -> Result<std::collections::BTreeSet<String>> {
-        let mut query = self.sql().prepare(
-            "DELETE FROM failures WHERE ?1 IS NULL OR session_id = ?1 RETURNING command",
-        )?;
-        Ok(query.query_map([session_id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    pub fn forget_failures(&self, session_id: Option<&str>) -> Result<BTreeSet<String>> {
+        let sql = "DELETE FROM failures WHERE ?1 IS NULL OR session_id = ?1 RETURNING command";
+        self.rows(sql, [session_id], |row| row.get(0))
     }
 }

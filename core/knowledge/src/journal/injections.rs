@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ctx_base::Result;
 use ctx_base::time::Time;
-use rusqlite::{Row, params};
+use rusqlite::params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -49,11 +49,9 @@ impl Journal {
 
     /// The pages or records that a conversation was given in this way, and still holds.
     pub fn injected_pages(&self, session_id: &str, kind: &str) -> Result<HashSet<String>> {
-        let mut select = self.sql().prepare(
-            "SELECT DISTINCT value ->> 'path' FROM injections, json_each(reasons)
-             WHERE session_id = ? AND kind = ? AND held",
-        )?;
-        Ok(select.query_map([session_id, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let sql = "SELECT DISTINCT value ->> 'path' FROM injections, json_each(reasons)
+             WHERE session_id = ? AND kind = ? AND held";
+        self.rows(sql, [session_id, kind], |row| row.get(0))
     }
 
     /// Erases every text that gave one of these pages.
@@ -70,22 +68,12 @@ impl Journal {
 
     /// Newest first. `session` is an id or its start.
     pub fn injections(&self, session: &str, limit: usize) -> Result<Vec<Injection>> {
-        let mut select = self.sql().prepare(
-            "SELECT at, agent, session_id, kind, reasons, text FROM injections
-             WHERE substr(session_id, 1, length(?1)) = ?1 ORDER BY id DESC LIMIT ?2",
-        )?;
-        let injection = |row: &Row| {
-            Ok(Injection {
-                time: row.get(0)?,
-                agent: row.get(1)?,
-                session_id: row.get(2)?,
-                kind: row.get(3)?,
-                reasons: serde_json::from_str(&row.get::<_, String>(4)?).unwrap_or_default(),
-                text: row.get(5)?,
-            })
-        };
-        Ok(select
-            .query_map(params![session, limit as i64], injection)?
-            .collect::<Result<_, _>>()?)
+        let sql = "SELECT at, agent, session_id, kind, text, reasons FROM injections
+             WHERE substr(session_id, 1, length(?1)) = ?1 ORDER BY id DESC LIMIT ?2";
+        self.rows(sql, (session, limit as i64), |row| {
+            let (time, agent, session_id, kind, text) = row.try_into()?;
+            let reasons = serde_json::from_str(&row.get::<_, String>(5)?).unwrap_or_default();
+            Ok(Injection { time, agent, session_id, kind, reasons, text })
+        })
     }
 }

@@ -18,14 +18,14 @@ use std::time::Duration;
 pub use capture::{Session, Turn};
 use ctx_base::{Code, Error, Logged, Result, files};
 pub use damage::SetAside;
-pub use distilled::Undistilled;
+pub use distilled::{Pending, is_fresh};
 pub use failures::Failure;
 pub use injections::{Injection, InjectionReason};
-pub use recall::{RecalledTurn, stamp};
+pub use recall::stamp;
 pub use recorder::{Conversation, Recorded, Recorder};
 pub use reminders::Opening;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
 pub use usage::PageUsage;
 
 use crate::Project;
@@ -126,6 +126,19 @@ impl Journal {
     /// For reading, and for a write of one statement.
     pub fn sql(&self) -> &Connection {
         &self.connection
+    }
+
+    fn rows<T, All: FromIterator<T>>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<All> {
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_map(values, read)?
+            .collect::<Result<_, _>>()?)
     }
 
     /// One transaction that takes the write lock first, so it waits its turn and never deadlocks.

@@ -4,27 +4,11 @@ use std::fs;
 
 use ctx_base::Result;
 use ctx_base::time::Time;
-use rusqlite::{OptionalExtension, Params, Row, params};
+use rusqlite::{OptionalExtension, Params, params};
 
-use super::{FILE, Journal, with_suffix};
+use super::capture::TURN_COLUMNS;
+use super::{FILE, Journal, Turn, with_suffix};
 use crate::Project;
-
-const TURN_COLUMNS: &str = "turns.id, agent, session_id, branch, at, user, assistant,
-    (SELECT group_concat(path, char(10)) FROM touches WHERE turn = turns.id)
-    FROM turns JOIN sessions ON sessions.id = turns.session";
-
-/// A turn with the conversation that it belongs to.
-#[derive(Clone, Debug)]
-pub struct RecalledTurn {
-    pub id: i64,
-    pub agent: String,
-    pub session_id: String,
-    pub branch: Option<String>,
-    pub at: Time,
-    pub user: String,
-    pub assistant: String,
-    pub files: Vec<String>,
-}
 
 /// Changes with every write to the journal, and costs no more than two `stat`s.
 pub fn stamp(project: &Project) -> String {
@@ -51,27 +35,26 @@ impl Journal {
     }
 
     fn stamps(&self, selection: &str, values: impl Params) -> Result<Vec<(i64, String)>> {
-        let mut select = self.sql().prepare_cached(&format!(
+        let sql = format!(
             "SELECT id, concat_ws(' ', at, octet_length(user), octet_length(assistant),
                                   (SELECT count(*) FROM touches WHERE turn = id))
              FROM turns {selection}"
-        ))?;
-        let rows = select.query_map(values, |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        );
+        self.rows(&sql, values, |row| row.try_into())
     }
 
     /// A turn and up to `count` of its conversation's on either side, in order. A request that is
     /// still being worked on is left out.
-    pub fn turns_around(&self, id: i64, count: u32) -> Result<Vec<RecalledTurn>> {
-        let mut select = self.sql().prepare(&format!(
+    pub fn turns_around(&self, id: i64, count: u32) -> Result<Vec<Turn>> {
+        let sql = format!(
             "WITH own AS (SELECT id, row_number() OVER (ORDER BY at, id) AS place FROM turns
                           WHERE session = (SELECT session FROM turns WHERE id = ?1))
              SELECT {TURN_COLUMNS} WHERE turns.id IN (
                  SELECT id FROM own WHERE abs(place - (SELECT place FROM own WHERE id = ?1)) <= ?2)
              AND NOT (open AND assistant = '' AND turns.id = (SELECT max(id) FROM own))
              ORDER BY at, turns.id"
-        ))?;
-        Ok(select.query_map(params![id, count], recalled)?.collect::<Result<_, _>>()?)
+        );
+        self.rows(&sql, (id, count), Turn::read)
     }
 
     pub fn started_at(&self, session_id: &str) -> Result<Option<Time>> {
@@ -79,20 +62,20 @@ impl Journal {
         Ok(self.sql().query_row(select, [session_id], |row| row.get(0))?)
     }
 
-    pub fn recalled_turn(&self, id: i64) -> Result<Option<RecalledTurn>> {
+    pub fn recalled_turn(&self, id: i64) -> Result<Option<Turn>> {
         let sql = format!("SELECT {TURN_COLUMNS} WHERE turns.id = ?");
-        Ok(self.sql().prepare_cached(&sql)?.query_row([id], recalled).optional()?)
+        Ok(self.sql().prepare_cached(&sql)?.query_row([id], Turn::read).optional()?)
     }
 
     /// The latest turn in each conversation that touched a file or a folder, newest first.
-    pub fn turns_touching(&self, path: &str, limit: usize) -> Result<Vec<RecalledTurn>> {
-        let mut select = self.sql().prepare(&format!(
+    pub fn turns_touching(&self, path: &str, limit: usize) -> Result<Vec<Turn>> {
+        let sql = format!(
             "SELECT {TURN_COLUMNS} WHERE turns.id IN (
                  SELECT max(turn) FROM touches JOIN turns ON turns.id = turn
                  WHERE ?1 = '' OR instr(path || '/', ?1 || '/') = 1 GROUP BY session)
              ORDER BY at DESC, turns.id DESC LIMIT ?2"
-        ))?;
-        Ok(select.query_map(params![path, limit as i64], recalled)?.collect::<Result<_, _>>()?)
+        );
+        self.rows(&sql, (path, limit as i64), Turn::read)
     }
 
     /// The conversation that spoke last in this checkout and on its branch, other than `own`. One
@@ -109,30 +92,12 @@ impl Journal {
     }
 
     /// A conversation's first turn and its `last` few, in order.
-    pub fn first_and_last_turns(&self, session_id: &str, last: usize) -> Result<Vec<RecalledTurn>> {
-        let mut select = self.sql().prepare(&format!(
-            "WITH own AS (SELECT id, at FROM turns WHERE session IN (SELECT id FROM sessions WHERE session_id = ?1))
+    pub fn first_and_last_turns(&self, session_id: &str, last: usize) -> Result<Vec<Turn>> {
+        let sql = format!("WITH own AS (SELECT id, at FROM turns WHERE session IN (SELECT id FROM sessions WHERE session_id = ?1))
              SELECT {TURN_COLUMNS}
              WHERE turns.id IN (SELECT id FROM (SELECT id FROM own ORDER BY at DESC, id DESC LIMIT ?2)
                                 UNION SELECT id FROM (SELECT id FROM own ORDER BY at, id LIMIT 1))
-             ORDER BY at, turns.id"
-        ))?;
-        Ok(select
-            .query_map(params![session_id, last as i64], recalled)?
-            .collect::<Result<_, _>>()?)
+             ORDER BY at, turns.id");
+        self.rows(&sql, (session_id, last as i64), Turn::read)
     }
-}
-
-fn recalled(row: &Row) -> rusqlite::Result<RecalledTurn> {
-    let files: Option<String> = row.get(7)?;
-    Ok(RecalledTurn {
-        id: row.get(0)?,
-        agent: row.get(1)?,
-        session_id: row.get(2)?,
-        branch: row.get(3)?,
-        at: row.get(4)?,
-        user: row.get(5)?,
-        assistant: row.get(6)?,
-        files: files.unwrap_or_default().lines().map(str::to_owned).collect(),
-    })
 }

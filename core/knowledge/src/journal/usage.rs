@@ -41,18 +41,16 @@ impl Journal {
     }
 
     pub fn page_usage(&self) -> Result<HashMap<String, PageUsage>> {
-        let mut select =
-            self.sql().prepare("SELECT path, given, read, read_after_given FROM page_usage")?;
-        let rows = select.query_map([], |row| {
+        let sql = "SELECT path, given, read, read_after_given FROM page_usage";
+        self.rows(sql, [], |row| {
             let (path, given, read, read_after_given) = row.try_into()?;
             Ok((path, PageUsage { given, read, read_after_given }))
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 
     /// For each conversation whose injections are still kept, their bytes. The smallest is first.
     pub fn injected_bytes(&self) -> Result<Vec<u32>> {
         let sql = "SELECT sum(octet_length(text)) FROM injections GROUP BY session_id ORDER BY 1";
-        Ok(self.sql().prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        self.rows(sql, [], |row| row.get(0))
     }
 }

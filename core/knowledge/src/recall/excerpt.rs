@@ -3,7 +3,7 @@
 
 use ctx_base::text;
 
-use crate::journal::RecalledTurn;
+use crate::journal::Turn;
 
 /// A message up to this size is quoted whole or not at all. A longer one is cut between paragraphs.
 const MAX_PASSAGE_BYTES: usize = 1200;
@@ -52,7 +52,7 @@ struct Passage<'a> {
 
 /// Whole messages and paragraphs in their order, within `budget` bytes. `words` are the stems that
 /// the conversation shares with the prompt, each with its weight.
-pub fn of_conversation(turns: &[RecalledTurn], words: &[(String, f32)], budget: usize) -> String {
+pub fn of_conversation(turns: &[Turn], words: &[(String, f32)], budget: usize) -> String {
     let messages = turns.iter().enumerate().flat_map(|(number, turn)| {
         [(number, USER, turn.user.as_str()), (number, "Agent: ", turn.assistant.as_str())]
     });

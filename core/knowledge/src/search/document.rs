@@ -5,7 +5,7 @@ use ctx_base::{secrets, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::RecalledTurn;
+use crate::journal::Turn;
 use crate::page::{Page, PageType, Status};
 
 /// Turns and commits have keys and paths under these, where no page can be.
@@ -133,7 +133,7 @@ impl Document {
         }
     }
 
-    pub fn of_turn(turn: RecalledTurn, key: String, stamp: String) -> Self {
+    pub fn of_turn(turn: Turn, key: String, stamp: String) -> Self {
         let text = format!("{}\n\n{}", turn.user, turn.assistant);
         // An agent that searches for its prompt would otherwise find that very prompt first.
         let class = if turn.assistant.is_empty() { Class::Minor } else { Class::Turn };

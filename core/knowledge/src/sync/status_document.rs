@@ -9,6 +9,7 @@ use super::status_pages::Pages;
 use super::{ConflictKind, Note, State};
 use crate::config::Mode;
 use crate::git::Sha;
+use crate::journal::Pending;
 use crate::page::{PageType, Stage};
 
 #[derive(Serialize, JsonSchema)]
@@ -216,13 +217,5 @@ pub struct Captures {
     /// Whether the distill guard would hold a push now.
     pub blocks_push: bool,
     /// Newest first.
-    pub sessions: Vec<CapturedSession>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct CapturedSession {
-    pub session_id: String,
-    pub turns: u32,
-    pub updated_at: Time,
-    pub fresh: bool,
+    pub sessions: Vec<Pending>,
 }
