@@ -23,16 +23,15 @@ const MOST_CONVERSATIONS: usize = 5;
 const MAX_BODY_BYTES: usize = 1200;
 const MAX_QUOTED_CHARS: usize = 240;
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Why {
     /// Relative to the project.
     pub file: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
     /// The pages that govern it, the narrowest first.
     pub pages: Vec<Note>,
     /// The commit that last changed the line. Left out if that change is not committed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub blame: Option<Change>,
     /// The latest commits that changed the file.
     pub commits: Vec<Change>,

@@ -6,8 +6,8 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, RwLock};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fmt, thread};
 
 use crate::system::{self, Pipe};
 
@@ -31,23 +31,16 @@ pub struct Limits {
     pub may_prompt: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    #[error("could not be started: {0}")]
     NotStarted(io::Error),
+    #[error("did not finish within {0:?}")]
     TimedOut(Duration),
+    #[error("printed more than {0} bytes")]
     Flooded(usize),
+    #[error("was cancelled")]
     Cancelled,
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotStarted(error) => write!(formatter, "could not be started: {error}"),
-            Self::TimedOut(time) => write!(formatter, "did not finish within {time:?}"),
-            Self::Flooded(bytes) => write!(formatter, "printed more than {bytes} bytes"),
-            Self::Cancelled => formatter.write_str("was cancelled"),
-        }
-    }
 }
 
 /// Feeds `input` to a command and collects its output. A non-zero exit is not a failure here.

@@ -10,7 +10,8 @@ use crate::Project;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, strum::AsRefStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Cache {
     Catalog,
     CatalogChanges,
@@ -20,12 +21,15 @@ pub enum Cache {
     Governing,
     StartBrief,
     StalePages,
+    #[strum(serialize = "search.db")]
     SearchIndex,
     RecentCommits,
+    #[strum(serialize = "timeline.json")]
     Timeline,
     /// The bases of pages that are committed with the code.
     CommittedBases,
     /// The files that imported pages follow, as they were last seen.
+    #[strum(serialize = "followed-files.json")]
     FollowedFiles,
     /// The day on which old turns were last deleted.
     LastExpiry,
@@ -37,25 +41,7 @@ pub enum Cache {
 
 impl Cache {
     pub fn path(self, project: &Project) -> PathBuf {
-        let name = match self {
-            Self::Catalog => "catalog",
-            Self::CatalogChanges => "catalog-changes",
-            Self::Fingerprint => "fingerprint",
-            Self::Rules => "rules",
-            Self::Governing => "governing",
-            Self::StartBrief => "start-brief",
-            Self::StalePages => "stale-pages",
-            Self::SearchIndex => "search.db",
-            Self::RecentCommits => "recent-commits",
-            Self::Timeline => "timeline.json",
-            Self::CommittedBases => "committed-bases",
-            Self::LastExpiry => "last-expiry",
-            Self::FollowedFiles => "followed-files.json",
-            Self::ScanRequested => "scan-requested",
-            Self::ScanDone => "scan-done",
-            Self::ReindexStarted => "reindex-started",
-        };
-        project.cache_dir().join(VERSION).join(name)
+        project.cache_dir().join(VERSION).join(self.as_ref())
     }
 }
 

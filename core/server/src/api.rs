@@ -1,52 +1,41 @@
 //! What the server and its client say to each other under `/api/v1`.
 
-use std::fmt;
-use std::str::FromStr;
-
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 
 pub const TOKEN_PREFIX: &str = "ctxp_";
 pub const INVITE_PREFIX: &str = "ctxi_";
 
 /// What a member may do. Each role includes those before it.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumString,
+    VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = unknown_role)]
 pub enum Role {
     Reader,
     Writer,
     Owner,
 }
 
-impl Role {
-    pub const ALL: [Self; 3] = [Self::Reader, Self::Writer, Self::Owner];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Reader => "reader",
-            Self::Writer => "writer",
-            Self::Owner => "owner",
-        }
-    }
-}
-
-impl FromStr for Role {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let role = Self::ALL.into_iter().find(|role| role.as_str().eq_ignore_ascii_case(text));
-        role.ok_or_else(|| Error::usage("a role is owner, writer or reader"))
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.as_str())
-    }
+fn unknown_role(_: &str) -> Error {
+    Error::usage("a role is owner, writer or reader")
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! Drives any reader to the end of a transcript, and turns what it found into real turns.
 
+use std::io;
 use std::process::ExitStatus;
-use std::{fmt, io};
 
 use ctx_plugin_api::protocol::VERSION;
 use ctx_plugin_api::transcript::{Batch, Reading, Turn, is_explanation};
@@ -11,46 +11,28 @@ use ctx_plugin_api::wording::Wording;
 pub type Read<'a> = &'a dyn Fn(&Reading) -> Result<Batch, ReadError>;
 
 /// Why a reader gave no batch. Its text completes a sentence that starts with "the reader".
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     /// The reader works, and says that it cannot read this file. Every other kind is its own fault.
+    #[error("reported: {0:.200}")]
     BadFile(String),
     /// It could not be started, ran too long or printed too much.
+    #[error("{0}")]
     Process(io::Error),
-    Exited {
-        status: ExitStatus,
-        stderr: String,
-    },
+    #[error("failed ({status}){}", last_line(.stderr))]
+    Exited { status: ExitStatus, stderr: String },
     /// Only the place is kept, since the parser's message could quote a conversation.
-    Malformed {
-        line: usize,
-        column: usize,
-    },
+    #[error("printed no valid response (line {line}, column {column})")]
+    Malformed { line: usize, column: usize },
+    #[error("speaks protocol {0}, and this ctx speaks {VERSION}")]
     OtherProtocol(u32),
+    #[error("did not move on from position {0}")]
     StuckAt(u64),
 }
 
-impl fmt::Display for ReadError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BadFile(cause) => write!(out, "reported: {cause:.200}"),
-            Self::Process(error) => error.fmt(out),
-            Self::Exited { status, stderr } => match stderr.trim_end().lines().last() {
-                Some(line) => write!(out, "failed ({status}): {line:.200}"),
-                None => write!(out, "failed ({status})"),
-            },
-            Self::Malformed { line, column } => {
-                write!(out, "printed no valid response (line {line}, column {column})")
-            }
-            Self::OtherProtocol(version) => {
-                write!(out, "speaks protocol {version}, and this ctx speaks {VERSION}")
-            }
-            Self::StuckAt(position) => write!(out, "did not move on from position {position}"),
-        }
-    }
+fn last_line(stderr: &str) -> String {
+    stderr.trim_end().lines().last().map(|line| format!(": {line:.200}")).unwrap_or_default()
 }
-
-impl std::error::Error for ReadError {}
 
 /// The batches of one transcript, with only what people typed and agents answered.
 pub struct Batches<'a> {

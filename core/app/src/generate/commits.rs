@@ -1,11 +1,10 @@
 //! Reads recent history, and finds the commits that record a decision.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use ctx_base::time::Time;
 use ctx_knowledge::git::{log, work_tree};
-use regex::Regex;
+use regex::regex;
 
 use super::code;
 
@@ -13,31 +12,6 @@ use super::code;
 const MAX_COMMITS: usize = 2000;
 /// A commit that touches more files says nothing about which of them are busy.
 const SWEEPING: usize = 200;
-
-static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
-    let choices = r"\b(?:switch|migrat|mov|port|convert)\w*\b.*\b(?:to|from|off)\b|\breplac\w+\b.*\b(?:with|by)\b|instead of|in favou?r of|rather than|\b(?:adopt\w*|decid\w+|decision|deprecat\w+|standardi[sz]\w+|rewrite|revert|drop|stop using)\b|^\w+(?:\(.*\))?!:";
-    pattern(choices)
-});
-/// Counts only together with a reason.
-static STANCE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:\w+(?:\(.*\))?: )?(?:use|choose|chose|prefer|introduce|store|keep|never|always|require|pin|remove)\b",
-    )
-});
-static REASON: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(?:because|so that|otherwise|instead|trade-?off|rejected|considered|we chose|decided|rationale|breaking change)\b",
-    )
-});
-static ROUTINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:bump|wip|fixup!|squash!|release|merge|(?:chore|build|fix)\(deps|docs?\b|style\b|tests?\b)|\b(?:typo|whitespace|lint|unused)\b",
-    )
-});
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?i){source}")).expect("the pattern is valid")
-}
 
 #[derive(Debug)]
 pub struct Commit {
@@ -55,11 +29,26 @@ impl Commit {
 
     /// How much it reads like a decision. Zero for one that does not.
     pub fn decision_score(&self) -> usize {
-        let reasons = REASON.find_iter(&format!("{}\n{}", self.subject, self.body)).count().min(3);
-        let choice = usize::from(
-            CHOICE.is_match(&self.subject) || (reasons > 0 && STANCE.is_match(&self.subject)),
+        let states_choice = regex!(
+            r"(?i)\b(?:switch|migrat|mov|port|convert)\w*\b.*\b(?:to|from|off)\b|\breplac\w+\b.*\b(?:with|by)\b|instead of|in favou?r of|rather than|\b(?:adopt\w*|decid\w+|decision|deprecat\w+|standardi[sz]\w+|rewrite|revert|drop|stop using)\b|^\w+(?:\(.*\))?!:"
         );
-        if ROUTINE.is_match(&self.subject) || (choice == 0 && reasons < 2) {
+        // Counts only together with a reason.
+        let takes_stance = regex!(
+            r"(?i)^(?:\w+(?:\(.*\))?: )?(?:use|choose|chose|prefer|introduce|store|keep|never|always|require|pin|remove)\b"
+        );
+        let gives_reason = regex!(
+            r"(?i)\b(?:because|so that|otherwise|instead|trade-?off|rejected|considered|we chose|decided|rationale|breaking change)\b"
+        );
+        let is_routine = regex!(
+            r"(?i)^(?:bump|wip|fixup!|squash!|release|merge|(?:chore|build|fix)\(deps|docs?\b|style\b|tests?\b)|\b(?:typo|whitespace|lint|unused)\b"
+        );
+        let reasons =
+            gives_reason.find_iter(&format!("{}\n{}", self.subject, self.body)).count().min(3);
+        let choice = usize::from(
+            states_choice.is_match(&self.subject)
+                || (reasons > 0 && takes_stance.is_match(&self.subject)),
+        );
+        if is_routine.is_match(&self.subject) || (choice == 0 && reasons < 2) {
             return 0;
         }
         let changes_build = self.files.iter().any(|file| code::is_build_file(file));

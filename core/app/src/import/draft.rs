@@ -2,14 +2,13 @@
 //! matter, as one string: none of its keys takes effect except those that are read here.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use ctx_base::time::Time;
 use ctx_base::{Logged, Result, text};
 use ctx_knowledge::page::{
     self, Action, Edit, Meta, Page, PagePath, PageType, Rule, SCHEMA, Status,
 };
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -27,9 +26,6 @@ const MAX_PHRASES: usize = 12;
 /// ContextVC's types, which are our kinds.
 const KINDS: [&str; 6] = ["codemap", "constraint", "decision", "failure", "howto", "preference"];
 const MAX_TITLE_CHARS: usize = 200;
-
-static WIKI_LINK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[\[([^\]\[|#\n]+)").expect("the pattern is valid"));
 
 #[derive(Debug)]
 pub struct Draft {
@@ -141,7 +137,11 @@ impl Draft {
             supersedes: [named("supersedes"), record.predecessors()].concat(),
             related: named("related")
                 .into_iter()
-                .chain(WIKI_LINK.captures_iter(body).map(|link| link[1].to_owned()))
+                .chain(
+                    regex!(r"\[\[([^\]\[|#\n]+)")
+                        .captures_iter(body)
+                        .map(|link| link[1].to_owned()),
+                )
                 .collect(),
             sources: named("sources"),
             rules,

@@ -11,6 +11,7 @@ use ctx_plugin_api::wiring::Instructions;
 use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::EnumString;
 
 use super::Skipped;
 use super::source::Source;
@@ -42,8 +43,9 @@ const STORE_FOLDERS: [&str; 6] = [
 const BOILERPLATE: [&str; 4] = ["changelog", "code_of_conduct", "licence", "license"];
 
 /// What found a file. The names are Contexo's, where it has the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Detector {
     /// An agent's instruction and rule files.
     AgentFiles,
@@ -53,19 +55,6 @@ pub enum Detector {
     KbTree,
     /// Any other Markdown.
     Docs,
-}
-
-impl Detector {
-    pub const ALL: [Self; 4] = [Self::AgentFiles, Self::Decisions, Self::KbTree, Self::Docs];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::AgentFiles => "agentfiles",
-            Self::Decisions => "decisions",
-            Self::KbTree => "kbtree",
-            Self::Docs => "docs",
-        }
-    }
 }
 
 #[derive(Debug)]

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::records::{self, Record};
 use super::{pages, upkeep};
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct Injections {
     /// Which kinds are on.
@@ -18,10 +19,8 @@ pub struct Injections {
     /// Newest first. Empty when switching or trying.
     pub injections: Vec<Injection>,
     /// The pages that the prompt of `--try` would bring.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fitting: Option<Vec<Note>>,
     /// The parts of earlier conversations and the commits that it would bring, oldest first.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<Vec<Record>>,
     #[serde(skip)]
     pub view: View,

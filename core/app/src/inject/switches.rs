@@ -1,12 +1,13 @@
 //! The kinds of injection, and the settings that switch each one off.
 
-use std::str::FromStr;
-
 use ctx_base::{Error, Result};
 use ctx_knowledge::Project;
 use ctx_knowledge::config::{Config, Inject};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = unknown_kind)]
 pub enum Kind {
     Start,
     Handoff,
@@ -18,26 +19,10 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
-        Self::Start,
-        Self::Handoff,
-        Self::Prompt,
-        Self::Conversation,
-        Self::Commit,
-        Self::Edit,
-        Self::Reminder,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Handoff => "handoff",
-            Self::Prompt => "prompt",
-            Self::Conversation => "conversation",
-            Self::Commit => "commit",
-            Self::Edit => "edit",
-            Self::Reminder => "reminder",
-        }
+        self.into()
     }
 
     pub fn is_on(self, mut settings: Inject) -> bool {
@@ -57,15 +42,9 @@ impl Kind {
     }
 }
 
-impl FromStr for Kind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| {
-            Error::usage(format!("use one of {}", Self::ALL.map(Self::name).join(", ")))
-        })
-    }
+fn unknown_kind(_: &str) -> Error {
+    let names: Vec<_> = Kind::VARIANTS.iter().map(|kind| kind.name()).collect();
+    Error::usage(format!("use one of {}", names.join(", ")))
 }
 
 pub fn switch(project: &Project, off: &[Kind], on: &[Kind]) -> Result<()> {

@@ -43,8 +43,7 @@ pub struct Args {
 }
 
 fn detector(name: &str) -> Result<Detector, &'static str> {
-    let known = Detector::ALL.into_iter().find(|known| known.name() == name);
-    known.ok_or("use agentfiles, decisions, kbtree or docs")
+    name.parse().map_err(|_| "use agentfiles, decisions, kbtree or docs")
 }
 
 impl Args {

@@ -73,7 +73,7 @@ impl Report for Injections {
                 .to_owned()
             }
             None => {
-                let state = |kind: Kind| match kind.is_on(self.kinds) {
+                let state = |kind: &Kind| match kind.is_on(self.kinds) {
                     true => format!("{} {}", kind.name(), style::good("on")),
                     false => format!("{} {}", kind.name(), style::caution("off")),
                 };
@@ -87,7 +87,10 @@ impl Report for Injections {
                 } else {
                     &log
                 };
-                format!("Injection: {}\n{log}", Kind::ALL.map(state).join(", "))
+                format!(
+                    "Injection: {}\n{log}",
+                    Vec::from_iter(Kind::ALL.iter().map(state)).join(", ")
+                )
             }
         }
     }

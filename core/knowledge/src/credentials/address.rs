@@ -4,14 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use ctx_base::{Error, Result};
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use url::{Host, Url};
 
 const MAX_REPO_ID_CHARS: usize = 100;
 
 /// The address of a team server: a scheme, a host and a port, in one spelling.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct ServerUrl(Url);
 
 impl ServerUrl {
@@ -62,20 +61,6 @@ impl FromStr for ServerUrl {
         url.map(Self).ok_or_else(|| {
             Error::usage("a server's address is https://HOST[:PORT], with no path or password")
         })
-    }
-}
-
-impl TryFrom<String> for ServerUrl {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
-
-impl From<ServerUrl> for String {
-    fn from(server: ServerUrl) -> Self {
-        server.to_string()
     }
 }
 

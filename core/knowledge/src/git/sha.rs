@@ -1,16 +1,18 @@
 //! The id of a git object.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use ctx_base::{Error, Logged, Result};
 use git2::Oid;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A whole commit or blob id, of SHA-1 or SHA-256. It prints and serializes as hex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde_with::DeserializeFromStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema,
+)]
+#[schemars(with = "String", extend("pattern" = "^([0-9a-f]{40}|[0-9a-f]{64})$"))]
 pub struct Sha(pub Oid);
 
 impl Sha {
@@ -32,15 +34,6 @@ impl Sha {
         let message = format!("{digits:?} is not a commit id, which has 7 to 64 hex digits");
         Err(Error::usage(message).advise("ctx log"))
     }
-
-    /// Spells the id on the stack: a status prints tens of thousands.
-    fn with_hex<T>(self, then: impl FnOnce(&str) -> T) -> T {
-        let mut buffer = [0; 64];
-        let bytes = self.0.as_bytes();
-        let digits = &mut buffer[..bytes.len() * 2];
-        hex::encode_to_slice(bytes, digits).logged();
-        then(str::from_utf8(digits).unwrap_or_default())
-    }
 }
 
 impl FromStr for Sha {
@@ -57,22 +50,10 @@ impl FromStr for Sha {
 
 impl fmt::Display for Sha {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.with_hex(|digits| formatter.write_str(digits))
-    }
-}
-
-impl Serialize for Sha {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.with_hex(|digits| serializer.serialize_str(digits))
-    }
-}
-
-impl JsonSchema for Sha {
-    fn schema_name() -> Cow<'static, str> {
-        "Sha".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "pattern": "^([0-9a-f]{40}|[0-9a-f]{64})$" })
+        // Spelled on the stack: a status prints tens of thousands.
+        let (mut buffer, bytes) = ([0; 64], self.0.as_bytes());
+        let digits = &mut buffer[..bytes.len() * 2];
+        hex::encode_to_slice(bytes, digits).logged();
+        formatter.write_str(str::from_utf8(digits).unwrap_or_default())
     }
 }

@@ -49,6 +49,7 @@ pub struct Document {
 }
 
 /// What a hit says of its page, turn or commit.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
     /// Relative to `.contexo/`. A turn has `journal/<session>/<turn>` and a commit `commit/<sha>`.
@@ -59,18 +60,13 @@ pub struct Card {
     /// Left out for a turn or a commit.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub page_type: Option<PageType>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     /// The agent of a turn.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// The author of a commit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
     /// When a turn was taken, or a commit written.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     /// The globs that a page governs, or the files that a turn touched.
     pub paths: Vec<String>,

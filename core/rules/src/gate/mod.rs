@@ -68,25 +68,21 @@ pub struct Precheck {
     pub warnings: Vec<Warning>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Hit {
     /// Names the rule to `ctx snooze`.
     pub id: String,
     pub action: Action,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// The text or the regular expression that may not be added.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
     /// The part of the command, or the file, that the rule matched.
     pub matched: String,
     /// Left out for the rules that `ctx` brings itself.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<PagePath>,
     /// The project whose rule this is, where that is not the current one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<PathBuf>,
     pub title: String,
     pub reason: String,

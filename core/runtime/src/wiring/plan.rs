@@ -50,20 +50,17 @@ pub enum Action {
 }
 
 /// What happens to one file.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub action: Action,
     pub agents: Vec<String>,
     /// Where the path leads, if it is a link.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub link_to: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
     /// Only in a preview.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
 }
 

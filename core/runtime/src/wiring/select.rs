@@ -55,12 +55,11 @@ pub fn in_use<'a>(
 }
 
 /// Something that only the user can do.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct NextStep {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     pub text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
 }
 

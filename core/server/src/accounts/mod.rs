@@ -106,7 +106,7 @@ impl Accounts {
 
 impl ToSql for Role {
     fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
-        self.as_str().to_sql(target)
+        self.to_string().to_sql(target)
     }
 }
 

@@ -3,6 +3,7 @@
 use ctx_base::{Error, Result};
 use ctx_knowledge::credentials::RepoId;
 use maud::{Markup, html};
+use strum::VariantArray;
 
 use super::{ask_first, create_secret, creation_fields};
 use crate::api::{Invite, InviteRequest, Member, Role};
@@ -146,7 +147,7 @@ fn invites(call: &Call, repo: &RepoId, invites: &[Invite]) -> Result<Markup> {
 fn role_choice(label: &str, chosen: Role) -> Markup {
     html! {
         select name="role" aria-label=(label) {
-            @for role in Role::ALL { option selected[role == chosen] { (role) } }
+            @for &role in Role::VARIANTS { option selected[role == chosen] { (role) } }
         }
     }
 }
