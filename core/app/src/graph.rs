@@ -192,6 +192,8 @@ impl Ends {
 impl Request {
     pub fn answer(self, project: &Project) -> Result<Answer> {
         let graph = Graph::open(project)?;
+        let unscored =
+            |nodes: Vec<Node>| nodes.into_iter().map(|node| Listed { node, score: None });
         Ok(match self {
             Self::Add { kind, properties } => {
                 Answer::Saved { node: graph.add(&kind, &properties)? }
@@ -224,13 +226,17 @@ impl Request {
                 }
             }
             Self::Find { selection, limit } => {
-                Answer::listing(graph.find(&selection.kind, &selection.filters)?, limit.limit)
+                Answer::listing(unscored(graph.find(&selection.kind, &selection.filters)?), limit)
             }
             Self::Search { text, kind, limit } => {
-                Answer::listing(graph.search(&text.join(" "), kind.as_deref())?, limit.limit)
+                let found = graph.search(&text.join(" "), kind.as_deref())?.into_iter();
+                Answer::listing(
+                    found.map(|(node, score)| Listed { node, score: Some(score) }),
+                    limit,
+                )
             }
             Self::Walk { node, edge_path, limit } => {
-                Answer::listing(graph.walk(&graph.get(&node)?, &edge_path)?, limit.limit)
+                Answer::listing(unscored(graph.walk(&graph.get(&node)?, &edge_path)?), limit)
             }
             Self::Count { selection, by: None } => {
                 Answer::Count { count: graph.find(&selection.kind, &selection.filters)?.len() }
@@ -292,23 +298,8 @@ pub struct Listed {
     pub score: Option<f64>,
 }
 
-impl From<Node> for Listed {
-    fn from(node: Node) -> Self {
-        Self { node, score: None }
-    }
-}
-
-impl From<(Node, f64)> for Listed {
-    fn from((node, score): (Node, f64)) -> Self {
-        Self { node, score: Some(score) }
-    }
-}
-
 impl Answer {
-    fn listing(nodes: Vec<impl Into<Listed>>, limit: usize) -> Self {
-        Self::Listing {
-            total: nodes.len(),
-            nodes: nodes.into_iter().take(limit).map(Into::into).collect(),
-        }
+    fn listing(all: impl ExactSizeIterator<Item = Listed>, Limit { limit }: Limit) -> Self {
+        Self::Listing { total: all.len(), nodes: all.take(limit).collect() }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use atomic_write_file::AtomicWriteFile;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
@@ -56,6 +57,11 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
     let decoded = text::decode(&bytes);
     decoded.refuse_malformed(path.display())?;
     Ok(Some(text::with_lf(&decoded.text).into_owned()))
+}
+
+/// When a file or folder was last changed, if it exists.
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }
 
 /// Reads one of our own JSON files, comments and all. A missing or empty one gives the default.

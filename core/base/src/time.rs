@@ -1,6 +1,7 @@
 //! Times in whole seconds of UTC, as the JSON contract and pages show them.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use jiff::civil::{Date, DateTime};
@@ -19,6 +20,13 @@ pub struct Time(#[schemars(with = "String", extend("format" = "date-time"))] Tim
 impl Time {
     pub fn now() -> Self {
         Self::from_seconds(Timestamp::now().as_second())
+    }
+
+    /// When a file or folder was last changed, if it exists.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Some(Self::from_seconds(
+            Timestamp::try_from(crate::files::modified(path)?).ok()?.as_second(),
+        ))
     }
 
     /// A number outside the calendar, as a damaged commit may hold, gives 1970.

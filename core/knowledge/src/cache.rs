@@ -35,6 +35,7 @@ pub enum Cache {
     LastExpiry,
     /// This and the next two are empty files, which hold a time as their modification time.
     ScanRequested,
+    /// The time of the request that the latest scan served.
     ScanDone,
     ReindexStarted,
 }

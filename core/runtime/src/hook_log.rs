@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use ctx_base::time::Time;
 use ctx_base::{Error, Logged, files, records, secrets, text};
@@ -54,9 +54,11 @@ pub fn firings(project: &Project) -> Vec<Firing> {
     let read = |marker: fs::DirEntry| {
         let name = marker.file_name().into_string().ok()?;
         let (adapter, event) = name.split_once('@')?;
-        let since = marker.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        let at = Time::from_seconds(since.as_secs().cast_signed());
-        Some(Firing { adapter: adapter.into(), event: event.into(), at })
+        Some(Firing {
+            adapter: adapter.into(),
+            event: event.into(),
+            at: Time::of_file(&marker.path())?,
+        })
     };
     let mut firings: Vec<_> = markers.filter_map(read).collect();
     firings.sort_by_key(|firing| std::cmp::Reverse(firing.at));

@@ -1,7 +1,7 @@
 //! What the server and its client say to each other under `/api/v1`.
 
 use ctx_base::time::Time;
-use ctx_base::{Code, Error, Result};
+use ctx_base::{Code, Error};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};

@@ -127,7 +127,7 @@ impl<'a> Examiner<'a> {
         self.started.push((launch, outcome.clone()));
         let is_tuned = file.status.state == State::Tuned;
         Some(match outcome {
-            Outcome::Tools(0) => {
+            Ok(0) => {
                 let fix = if is_tuned && self.project.is_some() {
                     edit(shown)
                 } else {
@@ -139,11 +139,11 @@ impl<'a> Examiner<'a> {
                     fix,
                 )
             }
-            Outcome::Tools(tools) => Finding::ok(
+            Ok(tools) => Finding::ok(
                 "mcp",
                 format!("{shown}: `{line}` starts and lists {}", text::count(tools, "tool")),
             ),
-            Outcome::Failed(why) => {
+            Err(why) => {
                 let fix = if is_tuned { edit(shown) } else { wiring::add_to_path() };
                 Finding::error("mcp_failed", format!("{shown}: `{line}` {why}"), fix)
             }

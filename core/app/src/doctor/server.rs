@@ -19,11 +19,8 @@ pub struct Launch {
     variables: Vec<(String, String)>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    Tools(usize),
-    Failed(String),
-}
+/// How many tools the server lists, or what is wrong with it.
+pub type Outcome = Result<usize, String>;
 
 impl Launch {
     pub fn of(server: &Value, ours: &Value, location: &Location) -> Self {
@@ -58,17 +55,15 @@ impl Launch {
     }
 
     pub fn start(&self, location: &Location) -> Outcome {
-        let Some((program, arguments)) = self.words.split_first() else {
-            return Outcome::Failed("names no command".to_owned());
-        };
+        let (program, arguments) = self.words.split_first().ok_or("names no command")?;
         let mut command = Command::new(program);
         command.args(arguments).envs(self.variables.iter().cloned()).current_dir(&location.root);
         match mcp::request(&mut command, "tools/list", json!({}), TIMEOUT) {
             Ok((name, _)) if name != SERVER_NAME => {
-                Outcome::Failed(format!("is another server, `{}`", text::one_line(&name, 60)))
+                Err(format!("is another server, `{}`", text::one_line(&name, 60)))
             }
-            Ok((_, list)) => Outcome::Tools(list["tools"].as_array().map_or(0, Vec::len)),
-            Err(problem) => Outcome::Failed(text::one_line(&problem, 300)),
+            Ok((_, list)) => Ok(list["tools"].as_array().map_or(0, Vec::len)),
+            Err(problem) => Err(text::one_line(&problem, 300)),
         }
     }
 }

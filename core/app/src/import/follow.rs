@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
+use ctx_base::time::Time;
 use ctx_base::{Logged, Result, files, system};
 use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{self, Catalog};
@@ -121,7 +122,7 @@ fn update(
         watched.has_matched = true;
         return Ok(());
     }
-    let is_behind = watched.seen.is_none() && is_older_than(&source.path, &page);
+    let is_behind = watched.seen.is_none() && Time::of_file(&source.path) < page.meta.created;
     if is_behind || !is_shareable(project, watched) {
         return Ok(());
     }
@@ -141,13 +142,6 @@ fn update(
     } else {
         store::update(project, path, change).map(drop)
     }
-}
-
-fn is_older_than(file: &Path, page: &Page) -> bool {
-    let saved = file.metadata().and_then(|metadata| metadata.modified()).ok();
-    let seconds =
-        saved.and_then(|time| time.duration_since(UNIX_EPOCH).ok()?.as_secs().try_into().ok());
-    seconds < page.meta.created.map(|created| created.seconds())
 }
 
 /// What git tracks is the team's already, and what it ignores is nobody else's.

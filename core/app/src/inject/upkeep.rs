@@ -2,9 +2,7 @@
 //! or a prompt scans the pages. Where they are many it only requests a scan, which a background
 //! process runs, or else the next tool call before it is judged.
 
-use std::process::Command;
 use std::time::{Duration, SystemTime};
-use std::{env, fs};
 
 use ctx_base::{IoContext, Logged, Result, files, system};
 use ctx_knowledge::cache::Cache;
@@ -32,11 +30,11 @@ pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>
 
 /// Runs the scan that a prompt requested, unless that is done. Then it costs two `stat`s.
 pub fn catch_up(project: &Project) -> Result<()> {
-    match SCAN_REQUESTED.get(project) {
-        Some(asked) if SCAN_DONE.get(project) != Some(asked) => {
+    match marked(project, Cache::ScanRequested) {
+        Some(asked) if marked(project, Cache::ScanDone) != Some(asked) => {
             Scan::of(project)?;
             // If this fails, the scan is only repeated.
-            SCAN_DONE.set(project, asked).logged();
+            mark(project, Cache::ScanDone, asked).logged();
             Ok(())
         }
         _ => Ok(()),
@@ -71,39 +69,27 @@ pub fn reindex(project: &Project) -> Result<()> {
 }
 
 fn request_scan(project: &Project) -> Result<()> {
-    SCAN_REQUESTED.set(project, SystemTime::now())?;
+    mark(project, Cache::ScanRequested, SystemTime::now())?;
     reindex_in_background(project)
 }
 
 pub fn reindex_in_background(project: &Project) -> Result<()> {
     let now = SystemTime::now();
     let since_last_run =
-        REINDEX_STARTED.get(project).and_then(|time| now.duration_since(time).ok());
+        marked(project, Cache::ReindexStarted).and_then(|time| now.duration_since(time).ok());
     if since_last_run.is_some_and(|age| age < PAUSE_BETWEEN_RUNS) {
         return Ok(());
     }
-    REINDEX_STARTED.set(project, now)?;
-    let program = env::current_exe().at("ctx")?;
-    system::spawn_detached(Command::new(&program).arg("reindex").arg("--root").arg(project.root()))
-        .map(drop)
-        .at(program)
+    mark(project, Cache::ReindexStarted, now)?;
+    system::spawn_self(&["reindex"], Some(project.root()))
 }
 
-/// A time, stored as the modification time of an empty file.
-struct Timestamp(Cache);
+/// A marker is an empty file that holds a time as its modification time.
+fn marked(project: &Project, marker: Cache) -> Option<SystemTime> {
+    files::modified(&marker.path(project))
+}
 
-const SCAN_REQUESTED: Timestamp = Timestamp(Cache::ScanRequested);
-/// The time of the request that the latest scan served.
-const SCAN_DONE: Timestamp = Timestamp(Cache::ScanDone);
-const REINDEX_STARTED: Timestamp = Timestamp(Cache::ReindexStarted);
-
-impl Timestamp {
-    fn get(&self, project: &Project) -> Option<SystemTime> {
-        fs::metadata(self.0.path(project)).ok()?.modified().ok()
-    }
-
-    fn set(&self, project: &Project, time: SystemTime) -> Result<()> {
-        let file = self.0.path(project);
-        files::open_private(&file)?.set_modified(time).at(file)
-    }
+fn mark(project: &Project, marker: Cache, time: SystemTime) -> Result<()> {
+    let file = marker.path(project);
+    files::open_private(&file)?.set_modified(time).at(file)
 }

@@ -1,10 +1,8 @@
 //! `share: auto`: a page that stands on its own goes to the team when the turn ends.
 
-use std::env;
-use std::process::Command;
 use std::time::Duration;
 
-use ctx_base::{IoContext, Result, secrets, system};
+use ctx_base::{Result, secrets, system};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Page, PagePath, Status};
 use ctx_knowledge::sync::{Bases, Push, PushRequest};
@@ -21,12 +19,7 @@ const USUAL_DELAY: Duration = Duration::from_secs(10 * 60);
 /// For the end of a turn.
 pub(crate) fn start(project: &Project) -> Result<()> {
     if is_on(project)? {
-        let program = env::current_exe().at("ctx")?;
-        let mut push = Command::new(&program);
-        system::spawn_detached(
-            push.args(["push", "--background", "--root"]).arg(project.checkout()),
-        )
-        .at(program)?;
+        system::spawn_self(&["push", "--background"], Some(project.checkout()))?;
     }
     Ok(())
 }

@@ -64,8 +64,7 @@ fn stamp(project: &Project) -> Result<String> {
         Scan::of(project)?;
     }
     let proposals = PageType::ALL.map(|page_type| {
-        let folder = project.local_dir().join("proposals").join(page_type.folder());
-        folder.metadata().and_then(|folder| folder.modified()).ok()
+        files::modified(&project.local_dir().join("proposals").join(page_type.folder()))
     });
     let pages = (catalog::last_fingerprint(project), catalog::folders_stamp(project));
     Ok(text::short_hash(format!("{pages:?} {proposals:?}"), 16))

@@ -2,7 +2,6 @@
 //! it found, so nothing waits for the network.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use ctx_base::{Logged, files, system};
@@ -17,10 +16,8 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub fn run() -> Option<Version> {
     releases::address().filter(|_| system::env_switch("CONTEXO_NO_UPDATE_CHECK") != Some(true))?;
     let newer = remembered().filter(|known| releases::is_newer(known) && is_first_today("noted"));
-    if is_first_today("looked")
-        && let Ok(program) = std::env::current_exe()
-    {
-        system::spawn_detached(Command::new(program).args(["update", "--check"])).logged();
+    if is_first_today("looked") {
+        system::spawn_self(&["update", "--check"], None).logged();
     }
     newer
 }

@@ -10,7 +10,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 use std::{env, io};
 
-use crate::{Error, Result};
+use crate::{Error, IoContext, Result};
 
 /// No system opens a longer path, and trying each part of one would take quadratic time.
 pub const LONGEST_PATH: usize = 4096;
@@ -114,4 +114,12 @@ pub struct FileIdentity {
     pub number: u64,
     /// The time of its last change, in nanoseconds since 1970. On Unix no program can set it.
     pub changed_at: i128,
+}
+
+/// Starts this program again, to go on after this process has ended.
+pub fn spawn_self(arguments: &[&str], root: Option<&Path>) -> Result<()> {
+    let program = env::current_exe().at("ctx")?;
+    let mut command = Command::new(&program);
+    command.args(arguments).args(root.iter().flat_map(|root| ["--root".as_ref(), *root]));
+    spawn_detached(&mut command).map(drop).at(program)
 }

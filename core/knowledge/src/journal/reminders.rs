@@ -2,6 +2,7 @@
 //! injection whose reason names the turn in which it was given.
 
 use ctx_base::Result;
+use rusqlite::Row;
 
 use super::{InjectionReason, Journal};
 
@@ -36,14 +37,18 @@ impl Journal {
 
     /// A conversation's last turns after the one with id `after`, in order.
     pub fn openings(&self, session_id: &str, after: i64, limit: u32) -> Result<Vec<Opening>> {
-        let sql = "SELECT id, at, prompted, substr(user, 1, 600) FROM turns
+        let mut select = self.sql().prepare(
+            "SELECT id, at, prompted, substr(user, 1, 600) FROM turns
              WHERE session = (SELECT max(id) FROM sessions WHERE session_id = ?)
                  AND +id > ? AND NOT imported
-             ORDER BY at DESC, id DESC LIMIT ?";
-        let mut openings: Vec<_> = self.rows(sql, (session_id, after, limit), |row| {
+             ORDER BY at DESC, id DESC LIMIT ?",
+        )?;
+        let opening = |row: &Row| {
             let (turn, at, is_prompt, words) = row.try_into()?;
             Ok(Opening { turn, at, is_prompt, words })
-        })?;
+        };
+        let mut openings: Vec<_> =
+            select.query_map((session_id, after, limit), opening)?.collect::<Result<_, _>>()?;
         openings.reverse();
         Ok(openings)
     }

@@ -5,6 +5,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use ctx_base::files;
+
 use super::ledger::Base;
 use super::session::{Session, base_bytes};
 use crate::page::PagePath;
@@ -19,8 +21,7 @@ pub(super) fn mark(base: &Base) -> SystemTime {
 /// nothing that the base lacks, so writing it again loses nothing.
 pub(super) fn is_torn(session: &Session, path: &PagePath, base: &Base) -> bool {
     let Session { project, transport, .. } = session;
-    let modified = project.page_file(path).metadata().and_then(|file| file.modified());
-    if !modified.is_ok_and(|time| time == mark(base)) {
+    if files::modified(&project.page_file(path)) != Some(mark(base)) {
         return false;
     }
     let Ok(Some(kept)) = store::read_bytes(project, path) else { return false };

@@ -19,26 +19,18 @@ use super::change::Change;
 use super::index::Index;
 use super::paths::{Extent, Roots, Target, Write};
 use super::shell::{self, Effects, Run, Surroundings};
-use super::{Hit, Subject, built_in, hits, patch, snoozes};
+use super::{Hit, Precheck, Subject, built_in, hits, patch, snoozes};
 
 /// How many paths with wildcards one command may have looked up on disk.
 const MAX_SEARCHES: usize = 32;
 
-#[derive(Default)]
-pub struct Findings {
-    /// The strictest first.
-    pub hits: Vec<Hit>,
-    pub snoozed: Vec<Hit>,
-    pub warnings: Vec<Warning>,
-}
-
-pub fn judge(own: Option<&Project>, cwd: &Path, subjects: &[Subject]) -> Result<Findings> {
+pub fn judge(own: Option<&Project>, cwd: &Path, subjects: &[Subject]) -> Result<Precheck> {
     let own_index = own.map(Index::open).transpose()?;
     let mut effects = effects(own.zip(own_index.as_ref()), cwd, subjects)?;
     let deadline = Instant::now() + shell::MAX_TIME;
     let writes = spelled_writes(&mut effects, deadline);
     let found = projects_touched(own, &effects.runs, &writes, deadline);
-    let mut findings = Findings::default();
+    let mut findings = Precheck::default();
 
     let roots_of = |project: &Project| {
         Roots::of(
@@ -78,7 +70,7 @@ pub fn judge(own: Option<&Project>, cwd: &Path, subjects: &[Subject]) -> Result<
     Ok(findings)
 }
 
-impl Findings {
+impl Precheck {
     fn add(&mut self, project: Option<&Project>, mut hits: Vec<Hit>) {
         let mut seen = HashSet::new();
         hits.retain(|hit| seen.insert(hit.id.clone()));

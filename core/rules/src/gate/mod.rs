@@ -49,16 +49,17 @@ pub enum Subject<'a> {
 }
 
 /// Ordered from mild to strict. `allow` means that no rule applies; a hook never says it to an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    #[default]
     Allow,
     Warn,
     Ask,
     Block,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Precheck {
     pub verdict: Verdict,
     /// The strictest first.
@@ -100,14 +101,14 @@ pub fn precheck<'a>(
     cwd: &Path,
     subjects: &[Subject],
 ) -> Result<Precheck> {
-    let judge::Findings { hits, snoozed, warnings } = judge::judge(project.into(), cwd, subjects)?;
-    let verdict = match hits.first().map(|hit| hit.action) {
+    let mut found = judge::judge(project.into(), cwd, subjects)?;
+    found.verdict = match found.hits.first().map(|hit| hit.action) {
         Some(Action::Block) => Verdict::Block,
         Some(Action::Ask) => Verdict::Ask,
-        None if warnings.is_empty() => Verdict::Allow,
+        None if found.warnings.is_empty() => Verdict::Allow,
         _ => Verdict::Warn,
     };
-    Ok(Precheck { verdict, hits, snoozed, warnings })
+    Ok(found)
 }
 
 /// Looks at the pages and compiles their rules if need be, so that the next hook does not have to.

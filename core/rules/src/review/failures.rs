@@ -41,7 +41,7 @@ pub struct Attempt<'a> {
 /// Gives the id of the proposal that this attempt has brought about, if any.
 pub fn note_attempt(project: &Project, attempt: &Attempt) -> Result<Option<String>> {
     // Nearly every command succeeds with no failure before it, and that must not cost a database.
-    let since_failure = || marker(project).metadata().ok()?.modified().ok()?.elapsed().ok();
+    let since_failure = || files::modified(&marker(project))?.elapsed().ok();
     let matters = match attempt.failed {
         true => attempt.exit_code.is_none_or(|code| !INTERRUPTED.contains(&code)),
         false => since_failure().is_some_and(|elapsed| elapsed < WATCH),
