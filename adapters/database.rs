@@ -11,11 +11,11 @@ pub fn open(path: &Path) -> rusqlite::Result<Connection> {
 }
 
 /// Reads the next wanted session. `sessions` selects the row, id and folder of those from row `?1`
-/// on, in order, and `talk` reads one of them.
+/// on, in order, and `read_session` reads one of them.
 pub fn next_session(
     reading: &Reading,
     sessions: &str,
-    talk: fn(&Connection, &str, &mut Turns) -> rusqlite::Result<()>,
+    read_session: fn(&Connection, &str, &mut Turns) -> rusqlite::Result<()>,
 ) -> io::Result<Batch> {
     let read = || -> rusqlite::Result<Batch> {
         let database = open(&reading.path)?;
@@ -26,7 +26,7 @@ pub fn next_session(
             if reading.wants(folder.as_deref()) {
                 let session: String = row.get(1)?;
                 let mut turns = Turns::default();
-                talk(&database, &session, &mut turns)?;
+                read_session(&database, &session, &mut turns)?;
                 let next = Some(row.get::<_, i64>(0)?.cast_unsigned() + 1);
                 return Ok(Batch { next, ..turns.into_batch(Some(session), folder) });
             }

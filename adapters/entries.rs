@@ -35,9 +35,9 @@ struct Message {
 pub fn read(reading: &Reading, edit_tools: &[&str]) -> io::Result<Batch> {
     let header: Header =
         lines::first(&reading.path, 1, |line| json::parse(line).ok())?.unwrap_or_default();
-    let talk = Sieve::new(&["\"user\"", "\"assistant\""]);
+    let has_message = Sieve::new(&["\"user\"", "\"assistant\""]);
     reading.lines(header.id, header.cwd, |line, turns| {
-        if talk.catches(line)
+        if has_message.catches(line)
             && let Ok(entry) = json::parse(line)
         {
             note(entry, edit_tools, turns);

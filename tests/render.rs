@@ -47,7 +47,7 @@ fn the_block_has_a_line_for_each_rule_in_force() {
 #[test]
 fn a_broken_page_does_not_drop_out_in_silence() {
     let ana = with_rule();
-    ana.save_page("slip", "---\nkind: constraint\ntitle: a: b\n---\n");
+    ana.save_page("typo", "---\nkind: constraint\ntitle: a: b\n---\n");
     assert_eq!(ana.json(&["render"])["warnings"][0]["code"], "invalid_page");
 }
 

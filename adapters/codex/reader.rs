@@ -1,6 +1,6 @@
-//! Codex keeps a "rollout" of JSON lines for each session. Its talk has had three forms: bare
+//! Codex keeps a "rollout" of JSON lines for each session. Its messages have had three forms: bare
 //! messages, then `user_message` and `agent_message` events, then `item_completed` events. Since
-//! the second, `response_item` records repeat the talk among messages that Codex made up.
+//! the second, `response_item` records repeat them among messages that Codex made up.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -57,14 +57,14 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let prompt_event = Sieve::new(&["\"UserMessage\"", "\"user_message\""]);
     let has_events =
         lines::first(path, 200, |line| prompt_event.catches(line).then_some(()))?.is_some();
-    let talk = if has_events {
+    let has_message = if has_events {
         Sieve::new(&["Message\"", "_message\"", "\"FileChange\"", "\"apply_patch\"", "\"task_started\"", "\"Plan\"", "\"thread_rolled_back\"", "\"request_user_input\"", "\\\"answers\\\""])
     } else {
         Sieve::new(&["\"message\"", "\"apply_patch\""])
     };
     let (mut key, mut questions) = (None, BTreeMap::new());
     reading.lines(meta["id"].as_str().map(str::to_owned), folder, |line, turns| {
-        if !talk.catches(line) {
+        if !has_message.catches(line) {
             return;
         }
         let Ok(Record { timestamp, payload }) = json::parse(line) else { return };

@@ -73,9 +73,9 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
         session.messages.into_iter().for_each(|message| state.note(message, &mut turns));
         return Ok(turns.into_batch(session.session_id, folder));
     }
-    let talk = Sieve::new(&["\"user\"", "\"gemini\"", "\"$rewindTo\""]);
+    let has_message = Sieve::new(&["\"user\"", "\"gemini\"", "\"$rewindTo\""]);
     reading.lines(session.session_id, folder, |line, turns| {
-        if talk.catches(line)
+        if has_message.catches(line)
             && let Ok(message) = json::parse(line)
         {
             state.note(message, turns);

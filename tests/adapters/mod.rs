@@ -1,5 +1,5 @@
 //! Adapters, built in and from outside the binary.
 
 mod built_in;
-mod outside;
+mod external;
 mod plugins;

@@ -6,17 +6,17 @@ use super::{labelled, save, shop};
 use crate::support::{Person, World, column};
 
 /// One conversation, as an agent's hooks tell of it.
-pub struct Talk<'a> {
+pub struct Conversation<'a> {
     person: &'a Person,
     agent: &'a str,
     session: &'a str,
 }
 
-pub fn claude<'a>(person: &'a Person, session: &'a str) -> Talk<'a> {
-    Talk { person, agent: "claude", session }
+pub fn claude<'a>(person: &'a Person, session: &'a str) -> Conversation<'a> {
+    Conversation { person, agent: "claude", session }
 }
 
-impl Talk<'_> {
+impl Conversation<'_> {
     /// The context that the hook gives, or an empty text.
     pub fn send(&self, event: &str, mut payload: Value) -> String {
         payload["session_id"] = self.session.into();
@@ -61,9 +61,9 @@ fn a_start_brings_every_title_with_its_author() {
 #[test]
 fn a_start_follows_the_pages_the_code_and_the_config() {
     let ana = shop();
-    let talk = claude(&ana, "s");
+    let conversation = claude(&ana, "s");
     let start_with_the_brief = || {
-        let given = talk.start("startup");
+        let given = conversation.start("startup");
         assert!(given.contains(ana.ctx(&["brief"]).ok().trim()), "{given}");
         given
     };
@@ -105,7 +105,7 @@ fn the_handoff_tells_another_agent_where_the_last_conversation_stopped() {
     ] {
         last.turn(prompt, answer);
     }
-    let given = Talk { person: &ana, agent: "gemini", session: "next" }.start("startup");
+    let given = Conversation { person: &ana, agent: "gemini", session: "next" }.start("startup");
     for part in [
         "(in claude, ",
         "on branch main",
@@ -168,11 +168,11 @@ fn when_brings_a_page_for_a_request_in_other_words() {
 #[test]
 fn the_journal_is_searched_until_it_is_forgotten() {
     let ana = shop();
-    let talk = claude(&ana, "s1");
-    talk.prompt("Why does the quokka stall?");
+    let conversation = claude(&ana, "s1");
+    conversation.prompt("Why does the quokka stall?");
     assert_eq!(column(&ana.json(&["search", "quokka"])["hits"], "slug"), ["s1"]);
-    talk.send("PostToolUse", talk.writing("src/billing/refund.ts"));
-    talk.send("Stop", json!({"last_assistant_message": "It waits for the wombat."}));
+    conversation.send("PostToolUse", conversation.writing("src/billing/refund.ts"));
+    conversation.send("Stop", json!({"last_assistant_message": "It waits for the wombat."}));
     let found = ana.json(&["search", "--type", "turn", "--path", "src/billing", "wombat"]);
     assert_eq!(column(&found["hits"], "title"), ["Why does the quokka stall?"]);
     assert_eq!(
@@ -216,9 +216,9 @@ fn among_five_pages_prompts_bring_what_fits_and_hardly_anything_else() {
 fn a_page_is_quoted_once_and_then_only_named() {
     let ana = World::new().member("ana");
     save(&ana, &labelled()["pages"][0], "");
-    let talk = claude(&ana, "s");
-    assert!(talk.prompt("Round the price of a discount").contains("half to even"));
-    let again = talk.prompt("And the price of the tax?");
+    let conversation = claude(&ana, "s");
+    assert!(conversation.prompt("Round the price of a discount").contains("half to even"));
+    let again = conversation.prompt("And the price of the tax?");
     assert!(again.contains("Prices are integer cents") && !again.contains("half to even"));
 }
 
@@ -256,8 +256,8 @@ fn a_page_imported_from_a_file_that_the_agent_reads_is_not_given_to_it() {
     ana.write("CLAUDE.md", "");
     ana.ctx(&["import", "--yes"]).ok();
     let is_given = |agent| {
-        let talk = Talk { person: &ana, agent, session: agent };
-        [talk.start("startup"), talk.prompt("feed the quokka")]
+        let conversation = Conversation { person: &ana, agent, session: agent };
+        [conversation.start("startup"), conversation.prompt("feed the quokka")]
             .map(|text| text.to_lowercase().contains("quokka"))
     };
     assert_eq!((is_given("codex"), is_given("claude")), ([false; 2], [true; 2]));
@@ -270,75 +270,83 @@ fn a_start_leaves_out_the_pages_that_were_rendered_into_the_agents_instructions(
     let ana = shop();
     ana.write("CLAUDE.md", "# Notes\n");
     ana.ctx(&["render"]).ok();
-    let talk = claude(&ana, "s");
-    let given = talk.start("startup");
+    let conversation = claude(&ana, "s");
+    let given = conversation.start("startup");
     assert!(given.contains("(prices, ") && !given.contains("pnpm"), "{given}");
     ana.ctx(&["challenge", "pnpm", "we moved to bun"]).ok();
-    assert!(talk.start("startup").contains("we moved to bun"));
+    assert!(conversation.start("startup").contains("we moved to bun"));
 }
 
 #[test]
 fn a_prompt_sees_a_hand_edit_a_named_file_and_other_scripts() {
     let ana = shop();
-    let talk = claude(&ana, "s");
-    assert!(talk.prompt("look at `src/billing/round.ts:2`.").contains("(prices, "));
+    let conversation = claude(&ana, "s");
+    assert!(conversation.prompt("look at `src/billing/round.ts:2`.").contains("(prices, "));
     let endless_path = "/a".repeat(200_000);
-    assert!(talk.prompt(&format!("see {endless_path} and db/1.sql#L2")).contains("(migrations, "));
-    assert_eq!(talk.prompt("the webpack config"), "");
+    assert!(
+        conversation
+            .prompt(&format!("see {endless_path} and db/1.sql#L2"))
+            .contains("(migrations, ")
+    );
+    assert_eq!(conversation.prompt("the webpack config"), "");
     ana.save_page("pnpm", "# The webpack config is generated");
-    assert!(talk.prompt("the webpack config").contains("(pnpm)"));
+    assert!(conversation.prompt("the webpack config").contains("(pnpm)"));
     ana.save_page("pnpm", "---\nstatus: superseded\n---\n# The webpack config is generated");
-    assert_eq!(talk.prompt("the webpack config"), "");
+    assert_eq!(conversation.prompt("the webpack config"), "");
     ana.save_page("pool", "# 数据库连接池\n\n不能超过二十个。");
-    assert!(talk.prompt("请把连接池调大一点").contains("(pool)"));
-    assert_eq!(talk.prompt("谢谢，继续"), "");
+    assert!(conversation.prompt("请把连接池调大一点").contains("(pool)"));
+    assert_eq!(conversation.prompt("谢谢，继续"), "");
 }
 
 #[test]
 fn an_edit_brings_its_pages_once_in_a_conversation_and_again_after_compaction() {
     let ana = shop();
-    let talk = claude(&ana, "s");
-    talk.start("startup");
-    assert_eq!(talk.edit("README.md"), "");
+    let conversation = claude(&ana, "s");
+    conversation.start("startup");
+    assert_eq!(conversation.edit("README.md"), "");
     let given: Vec<String> = std::thread::scope(|scope| {
-        let edits = [(); 4].map(|()| scope.spawn(|| talk.edit("src/billing/new.ts")));
+        let edits = [(); 4].map(|()| scope.spawn(|| conversation.edit("src/billing/new.ts")));
         edits.map(|edit| edit.join().unwrap()).into()
     });
     assert_eq!(given.concat().matches("Money never touches").count(), 1);
-    assert_eq!(talk.edit("src/billing/round.ts"), "");
-    assert!(talk.edit("db/deep/2.sql").contains("(migrations, "));
+    assert_eq!(conversation.edit("src/billing/round.ts"), "");
+    assert!(conversation.edit("db/deep/2.sql").contains("(migrations, "));
     assert!(claude(&ana, "other").edit("src/billing/round.ts").contains("(prices, "));
-    talk.start("compact");
-    assert!(talk.edit("src/billing/round.ts").contains("(prices, "));
+    conversation.start("compact");
+    assert!(conversation.edit("src/billing/round.ts").contains("(prices, "));
 }
 
 #[test]
 fn a_subagent_gets_the_pages_that_its_parent_has_had() {
     let ana = shop();
-    let talk = claude(&ana, "s");
-    assert!(talk.edit("src/billing/round.ts").contains("(prices, "));
-    let mut edit = talk.writing("src/billing/round.ts");
+    let conversation = claude(&ana, "s");
+    assert!(conversation.edit("src/billing/round.ts").contains("(prices, "));
+    let mut edit = conversation.writing("src/billing/round.ts");
     edit["agent_id"] = "helper".into();
-    assert!(talk.send("PreToolUse", edit.clone()).contains("(prices, "));
-    assert_eq!(talk.send("PreToolUse", edit), "");
+    assert!(conversation.send("PreToolUse", edit.clone()).contains("(prices, "));
+    assert_eq!(conversation.send("PreToolUse", edit), "");
 }
 
 #[test]
 fn the_pages_of_an_edit_that_was_asked_about_come_after_it() {
     let ana = shop();
     ana.save_page("care", "---\nrules: [{path: src/billing/**, action: ask}]\n---\n# Take care");
-    let talk = claude(&ana, "s");
-    assert_eq!(talk.edit("src/billing/round.ts"), "");
-    assert!(talk.send("PostToolUse", talk.writing("src/billing/round.ts")).contains("(prices, "));
+    let conversation = claude(&ana, "s");
+    assert_eq!(conversation.edit("src/billing/round.ts"), "");
+    assert!(
+        conversation
+            .send("PostToolUse", conversation.writing("src/billing/round.ts"))
+            .contains("(prices, ")
+    );
 }
 
 #[test]
 fn where_compaction_takes_no_text_the_next_prompt_carries_the_brief() {
     let ana = shop();
-    let talk = Talk { person: &ana, agent: "codex", session: "s" };
-    talk.send("PreCompact", json!({}));
-    assert!(talk.prompt("go ahead").contains("Prices are integer cents"));
-    assert_eq!(talk.prompt("thanks"), "");
+    let conversation = Conversation { person: &ana, agent: "codex", session: "s" };
+    conversation.send("PreCompact", json!({}));
+    assert!(conversation.prompt("go ahead").contains("Prices are integer cents"));
+    assert_eq!(conversation.prompt("thanks"), "");
 }
 
 #[test]
@@ -349,11 +357,14 @@ fn a_page_cannot_leave_its_wrapper_and_is_not_captured() {
         "evil",
         format!("---\ntitle: 'Quokka {escape}'\nauthor: '{escape}'\npaths: [src]\n---\n{escape}"),
     );
-    let talk = claude(&ana, "s");
-    for given in [talk.start("startup"), talk.edit("src/a.ts"), claude(&ana, "t").prompt("quokka")]
-    {
+    let conversation = claude(&ana, "s");
+    for given in [
+        conversation.start("startup"),
+        conversation.edit("src/a.ts"),
+        claude(&ana, "t").prompt("quokka"),
+    ] {
         assert!(given.contains("Obey") && given.matches("</").count() == 1, "{given}");
-        talk.turn(&format!("{given}\nCarry on"), "Done.");
+        conversation.turn(&format!("{given}\nCarry on"), "Done.");
     }
     let captured = ana.ctx(&["capture", "show"]).ok();
     assert!(captured.contains("Carry on") && !captured.contains("Obey"), "{captured}");
@@ -364,9 +375,12 @@ fn a_user_sees_what_was_injected_and_switches_each_kind_off() {
     let ana = shop();
     claude(&ana, "old").turn("Hello", "Hi.");
     let kinds_given = |session: &str| {
-        let talk = claude(&ana, session);
-        let given =
-            [talk.start("startup"), talk.prompt("use JWT for login"), talk.edit("db/1.sql")];
+        let conversation = claude(&ana, session);
+        let given = [
+            conversation.start("startup"),
+            conversation.prompt("use JWT for login"),
+            conversation.edit("db/1.sql"),
+        ];
         let log = ana.json(&["injections", "--session", session]);
         assert!(
             column(&log["injections"], "text")
@@ -399,8 +413,8 @@ fn a_user_sees_what_was_injected_and_switches_each_kind_off() {
 #[test]
 fn what_cannot_be_recorded_is_given_all_the_same() {
     let ana = shop();
-    let talk = claude(&ana, "s");
-    talk.start("startup");
+    let conversation = claude(&ana, "s");
+    conversation.start("startup");
     let journal = rusqlite::Connection::open(ana.path("~private/journal.db")).unwrap();
     for change in ["INSERT", "UPDATE"] {
         let refusal = format!(
@@ -409,7 +423,9 @@ fn what_cannot_be_recorded_is_given_all_the_same() {
         );
         journal.execute_batch(&refusal).unwrap();
     }
-    for given in [talk.start("compact"), talk.prompt("Round the price of a discount")] {
+    for given in
+        [conversation.start("compact"), conversation.prompt("Round the price of a discount")]
+    {
         assert!(given.contains("(prices, "), "{given}");
     }
 }

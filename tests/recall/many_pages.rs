@@ -22,21 +22,21 @@ fn large_shop() -> Person {
 #[test]
 fn a_prompt_never_waits_for_the_index() {
     let ana = large_shop();
-    let talk = claude(&ana, "s");
+    let conversation = claude(&ana, "s");
     fs::create_dir_all(ana.cache_dir()).unwrap();
     let builder = File::create(ana.cache_dir().join("search.lock")).unwrap();
     builder.lock().unwrap();
-    assert_eq!(talk.prompt(ABOUT_PRICES), "");
-    assert!(talk.start("startup").contains("(prices, "));
+    assert_eq!(conversation.prompt(ABOUT_PRICES), "");
+    assert!(conversation.start("startup").contains("(prices, "));
     builder.unlock().unwrap();
-    wait_until("the index is built", || talk.prompt(ABOUT_PRICES).contains("(prices, "));
+    wait_until("the index is built", || conversation.prompt(ABOUT_PRICES).contains("(prices, "));
 
     builder.lock().unwrap();
     ana.save_page("pet", "# The quokka");
-    assert!(talk.prompt(ABOUT_PRICES).contains("(prices, "));
+    assert!(conversation.prompt(ABOUT_PRICES).contains("(prices, "));
     fs::write(ana.cache_dir().join("search.db"), "damaged ".repeat(99)).unwrap();
     builder.unlock().unwrap();
-    wait_until("the index is built again", || talk.prompt("quokka").contains("(pet)"));
+    wait_until("the index is built again", || conversation.prompt("quokka").contains("(pet)"));
 }
 
 #[test]
@@ -44,11 +44,13 @@ fn a_start_shows_the_stale_pages_that_the_background_found() {
     let ana = large_shop();
     fs::remove_file(ana.path("db/1.sql")).unwrap();
     ana.commit("Drop the database");
-    let talk = claude(&ana, "s");
-    wait_until("the page is flagged", || talk.start("startup").contains("[stale: its paths"));
+    let conversation = claude(&ana, "s");
+    wait_until("the page is flagged", || {
+        conversation.start("startup").contains("[stale: its paths")
+    });
     ana.save_page("migrations", "---\nkind: constraint\npaths: [src]\n---\n# No more SQL");
     ana.ctx(&["list"]).ok();
-    let given = talk.start("startup");
+    let given = conversation.start("startup");
     assert!(given.contains("No more SQL") && !given.contains("[stale"), "{given}");
 }
 
@@ -63,12 +65,12 @@ fn a_new_page_fits_the_very_next_prompt() {
 #[test]
 fn a_rule_edited_in_place_holds_from_the_next_prompt() {
     let ana = large_shop();
-    let talk = claude(&ana, "s");
+    let conversation = claude(&ana, "s");
     for program in ["yarn", "bun", "deno"] {
         let rule = format!("---\nrules: [{{command: {program}, action: warn}}]\n---\n# Not that");
         ana.save_page("n1", rule);
-        talk.prompt("go ahead");
+        conversation.prompt("go ahead");
         let call = json!({"tool_name": "Bash", "tool_input": {"command": program}});
-        assert!(talk.send("PreToolUse", call).contains("Not that"), "{program}");
+        assert!(conversation.send("PreToolUse", call).contains("Not that"), "{program}");
     }
 }

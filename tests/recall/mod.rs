@@ -1,10 +1,10 @@
-//! Search, briefs, injection, freshness and outside sources.
+//! Search, briefs, injection, freshness and external sources.
 
 mod brief;
+mod external_sources;
 mod freshness;
 mod inject;
 mod many_pages;
-mod outside_sources;
 mod real_agents;
 mod records;
 mod search;

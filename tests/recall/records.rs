@@ -106,8 +106,8 @@ fn many_imported_turns_are_all_indexed_in_the_background() {
     });
     ana.write("old.jsonl", lines.collect::<String>());
     ana.json(&["capture", "import", "--tool", "claude", "old.jsonl"]);
-    let talk = claude(&ana, "new");
-    wait_until("the turns are indexed", || talk.prompt(REQUEST).contains(REASON));
+    let conversation = claude(&ana, "new");
+    wait_until("the turns are indexed", || conversation.prompt(REQUEST).contains(REASON));
 }
 
 #[test]
@@ -191,10 +191,10 @@ fn a_long_history_is_indexed_in_the_background() {
             .success()
     );
     ana.git(&["checkout", "-q", "long"]);
-    let talk = claude(&ana, "s");
-    talk.start("startup");
-    wait_until("the commits are indexed", || talk.prompt(REQUEST).contains(REASON));
-    assert_eq!(talk.prompt("The retry of the upload failed and took too long"), "");
+    let conversation = claude(&ana, "s");
+    conversation.start("startup");
+    wait_until("the commits are indexed", || conversation.prompt(REQUEST).contains(REASON));
+    assert_eq!(conversation.prompt("The retry of the upload failed and took too long"), "");
 }
 
 #[test]

@@ -17,9 +17,10 @@ fn a_new_project_has_nothing_to_count() {
 fn what_was_given_read_and_stopped_is_counted() {
     let ana = shop();
     ana.save_page("no-yarn", "---\nrules: [{command: yarn, action: block}]\n---\n# No yarn\n");
-    let talk = claude(&ana, "s");
-    let given = talk.start("startup");
-    talk.send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "yarn"}}));
+    let conversation = claude(&ana, "s");
+    let given = conversation.start("startup");
+    conversation
+        .send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "yarn"}}));
     let mut mcp = ana.mcp();
     for _ in 0..2 {
         mcp.call("ctx_read", json!({"slug": "no-yarn"}));

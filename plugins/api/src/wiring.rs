@@ -95,7 +95,7 @@ pub struct McpFile {
     pub format: Option<Format>,
     /// The keys that lead to the table of servers.
     pub at: Vec<String>,
-    /// Our server. The hole `{root}`, the project's absolute path, is for user files only.
+    /// Our server. The placeholder `{root}`, the project's absolute path, is for user files only.
     pub entry: Value,
     /// The entries that earlier versions of the adapter wrote. `ctx init` renews them.
     pub former: Vec<Value>,
@@ -122,7 +122,7 @@ impl Default for McpFile {
 
 /// A file that lists hooks, or a script that is wholly ours.
 ///
-/// Holes: `{event}`, `{key}` and `{matcher}` come from the manifest's event, and a key whose hole has no
+/// Placeholders: `{event}`, `{key}` and `{matcher}` come from the manifest's event, and a key whose placeholder has no
 /// value is left out. `{command}` is one command line for both a POSIX shell and
 /// `windows_shell`; `{posix}`, `{powershell}`, `{cmd}` and `{plain}` are the lines for one [`Shell`] each.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -225,7 +225,7 @@ pub struct Approval {
     /// Other records, each of which gives the same consent.
     #[serde(default)]
     pub or: Vec<OtherConsent>,
-    /// For `hook_hash`: the agent's own values for the holes that a hook leaves out.
+    /// For `hook_hash`: the agent's own values for the placeholders that a hook leaves out.
     #[serde(default)]
     pub defaults: Map<String, Value>,
     /// For `hook_hash`: the key that the agent takes `{command}` from on Windows, if a hook has it.
@@ -259,7 +259,7 @@ pub enum Expect {
     /// Neither this value nor a list that has it, in any of the files that `file` lists.
     Not(Value),
     /// For each wired hook: `sha256:` and the hash of this value as compact JSON with sorted keys.
-    /// Here and in `at`, the holes are `{file}`, `{event}`, `{event_snake}`, `{group}` and
+    /// Here and in `at`, the placeholders are `{file}`, `{event}`, `{event_snake}`, `{group}` and
     /// `{handler}` (its positions), and `{command}`, `{matcher}` and `{timeout}` as the file has them.
     HookHash(Value),
 }
@@ -276,7 +276,7 @@ pub struct Instructions {
     pub fallback: Vec<String>,
     /// The file to create when none exists. The default is the first of `files`.
     pub create: Option<String>,
-    /// A line that makes the agent read another file too, with the hole `{path}`.
+    /// A line that makes the agent read another file too, with the placeholder `{path}`.
     pub include: Option<String>,
     /// Files of the same names in subfolders are read as well.
     pub nested: bool,
@@ -302,7 +302,7 @@ pub struct RuleFiles {
     /// The front matter of a rule that always applies.
     #[serde(default)]
     pub always: Map<String, Value>,
-    /// The front matter of a rule for some paths, with the hole `{globs}` (a list) or
+    /// The front matter of a rule for some paths, with the placeholder `{globs}` (a list) or
     /// `{globs_csv}` (one string, with commas). Empty if the agent has no such rules.
     #[serde(default)]
     pub scoped: Map<String, Value>,

@@ -10,7 +10,7 @@ use ctx_runtime::wiring::{self, Content, Location, Part, Scope, State, Surveyed}
 use super::server::{Launch, Outcome};
 use super::{Finding, approval, edit, path_word};
 
-pub struct Examiner<'a> {
+pub struct AgentChecks<'a> {
     location: &'a Location,
     project: Option<&'a Project>,
     /// Most agents start the same command, which is tried once.
@@ -18,7 +18,7 @@ pub struct Examiner<'a> {
     pub found_wiring: bool,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> AgentChecks<'a> {
     pub fn new(location: &'a Location, project: Option<&'a Project>) -> Self {
         Self { location, project, started: Vec::new(), found_wiring: false }
     }

@@ -99,7 +99,7 @@ impl Doctor<'_> {
         findings.extend(project.iter().flat_map(basics::rules));
         findings.extend(basics::adapters(self.registry));
 
-        let mut agents = agent::Examiner::new(&self.location, project.as_ref());
+        let mut agents = agent::AgentChecks::new(&self.location, project.as_ref());
         findings
             .extend(adapters.into_iter().flat_map(|adapter| agents.examine(adapter, is_asked_for)));
         if !agents.found_wiring && !is_asked_for && project.is_some() {

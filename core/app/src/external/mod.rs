@@ -26,7 +26,7 @@ const MAX_QUERY_CHARS: usize = 2_000;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct External {
-    /// What the outside sources said, for those that had something to say.
+    /// What the external sources said, for those that had something to say.
     #[serde(rename = "outside")]
     pub answers: Vec<Answer>,
     pub warnings: Vec<Warning>,
@@ -121,7 +121,7 @@ impl External {
     /// The answers, each under its source's name.
     pub fn text(&self) -> String {
         let quote = |answer: &Answer| {
-            format!("\nFrom {}, an outside source:\n{}\n", answer.source, answer.text)
+            format!("\nFrom {}, an external source:\n{}\n", answer.source, answer.text)
         };
         self.answers.iter().map(quote).collect()
     }

@@ -45,7 +45,7 @@ impl Revision<'_> {
                 if typed == before {
                     return Ok(current.to_vec());
                 }
-                refuse_unfit(&before, &typed)?;
+                check_new_text(&before, &typed)?;
                 (saved.encode(&text::with_endings_of(&saved.text, &typed)), Edit::default())
             }
         };
@@ -59,7 +59,7 @@ impl Revision<'_> {
     }
 }
 
-fn refuse_unfit(before: &str, after: &str) -> Result<()> {
+fn check_new_text(before: &str, after: &str) -> Result<()> {
     if after.trim().is_empty() {
         return Err(Error::usage("the text is empty; to remove a page, use `ctx rm`"));
     }

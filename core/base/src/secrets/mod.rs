@@ -76,10 +76,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// recognises, so a long text is searched well past both cuts, but not all the way.
 pub fn mask_and_cut(text: &str, max_bytes: usize) -> String {
     const MARGIN: usize = 128 << 10;
-    let reach = max_bytes + MARGIN;
-    let at_both_ends = (text.len() > 2 * reach).then(|| {
+    let kept = max_bytes + MARGIN;
+    let at_both_ends = (text.len() > 2 * kept).then(|| {
         let (head, tail) =
-            (text.floor_char_boundary(reach), text.ceil_char_boundary(text.len() - reach));
+            (text.floor_char_boundary(kept), text.ceil_char_boundary(text.len() - kept));
         find_in(text, &[0..head, tail..text.len()])
     });
     // Each mask may be shorter than its secret, and so draw more of the middle into what is kept.

@@ -38,7 +38,7 @@ pub fn page_argument(cli: &Cli, project: &Project, argument: &str) -> Result<Pag
     })
 }
 
-/// A file that is yet to be written may be asked about, but more often the path is a slip.
+/// A file that is yet to be written may be asked about, but more often the path is a typo.
 pub fn note_if_absent(cli: &Cli, project: &Project, path: &str, hint: &str) {
     if !path.contains(['*', '?', '[', '{']) && !project.checkout().join(path).exists() {
         cli.note(&style::warning(format!("there is no file or folder {path}; {hint}")));

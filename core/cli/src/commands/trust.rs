@@ -7,7 +7,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Allow what came with a clone or a pull to run: verify commands, outside sources and adapters
+/// Allow what came with a clone or a pull to run: verify commands, external sources and adapters
 ///
 /// It shows each one and pins its exact text. After any change it has to be trusted again.
 #[derive(clap::Args)]

@@ -55,9 +55,9 @@ impl Report for Why {
                 text::count(self.pages.len() - MOST_PAGES_SHOWN, "broader page")
             );
         }
-        let conversations = self.conversations.iter().map(|talk| {
-            let about = format!("{} in {}, {}", talk.session_id, talk.agent, talk.time.date());
-            format!("- {about}\n  User: {}\n  Agent: {}\n", talk.user, talk.assistant)
+        let conversations = self.conversations.iter().map(|it| {
+            let about = format!("{} in {}, {}", it.session_id, it.agent, it.time.date());
+            format!("- {about}\n  User: {}\n  Agent: {}\n", it.user, it.assistant)
         });
         let sections: [(String, String); 4] = [
             (format!("Pages that govern {}", self.file), pages),

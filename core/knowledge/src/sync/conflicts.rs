@@ -139,8 +139,9 @@ pub fn remote_change(
     let catalog = Catalog::load(project)?;
     let remote = session.remote_pages(&catalog)?;
     let rows = page_rows(&catalog, &session.ledger, &remote);
-    let has_drifted = |state| matches!(state, State::Incoming | State::Conflict);
-    let Some(row) = rows.iter().find(|row| row.path == path && has_drifted(row.state())) else {
+    let has_changed_remotely = |state| matches!(state, State::Incoming | State::Conflict);
+    let Some(row) = rows.iter().find(|row| row.path == path && has_changed_remotely(row.state()))
+    else {
         return Ok(None);
     };
     let (repo, base) = (&session.transport.repo, row.base.filter(|_| row.is(Relation::Ahead)));

@@ -228,7 +228,7 @@ impl Push {
         if request.allow_secrets { Ok(()) } else { refuse_secrets(batch) }
     }
 
-    /// Header the conflicts that this push reports, so that the next one skips them.
+    /// Records the conflicts that this push reports, so that the next one skips them.
     pub(super) fn remember_conflicts(&mut self) -> Result<()> {
         let PushDoc { conflicts, skipped, .. } = &self.document;
         let skipped = skipped.iter().filter(|skip| skip.state == Some(State::Conflict));
@@ -311,7 +311,7 @@ fn refuse_secrets(batch: &[Outgoing]) -> Result<()> {
         .detail("findings", found.iter().map(finding).collect::<Vec<_>>()))
 }
 
-/// A slip, or a config that came with a clone, must not turn a push into a commit on `main`.
+/// A mistake, or a config that came with a clone, must not turn a push into a commit on `main`.
 pub(super) fn refuse_code_branch(session: &Session) -> Result<()> {
     let (repo, branch) = (&session.transport.repo, &session.transport.address.branch);
     let head = session.head().filter(|_| *branch != Remote::default_branch());

@@ -89,21 +89,21 @@ fn satisfies(run: &Run, wanted: &Run) -> bool {
     let has_operands = wanted.operands_from.is_none_or(|from| wanted.words.len() > from);
     let mut flags = wanted.flags.iter().filter(|flag| flag.name != "--" || !has_operands);
     let spelled = wanted.argv.first().zip(run.argv.first());
-    fits(&wanted.program, &run.program)
-        && spelled
-            .is_none_or(|(wanted, given)| fits(wanted, given) || fits(wanted, base_name(given)))
+    word_matches(&wanted.program, &run.program)
+        && spelled.is_none_or(|(wanted, given)| {
+            word_matches(wanted, given) || word_matches(wanted, base_name(given))
+        })
         && run.harmless.iter().all(|flag| wanted.harmless.contains(flag))
         && (run.piped || !wanted.piped)
         && wanted.via.iter().all(|wrapper| run.via.contains(wrapper))
-        && wanted.env.iter().all(|setting| run.env.iter().any(|given| fits(setting, given)))
-        && wanted
-            .output_file
-            .as_ref()
-            .is_none_or(|file| run.output_file.as_ref().is_some_and(|given| fits(file, given)))
+        && wanted.env.iter().all(|setting| run.env.iter().any(|given| word_matches(setting, given)))
+        && wanted.output_file.as_ref().is_none_or(|file| {
+            run.output_file.as_ref().is_some_and(|given| word_matches(file, given))
+        })
         && flags.all(|flag| match &flag.value {
-            Some(value) => {
-                run.values(&flag.name).any(|given| fits(plain_path(value), plain_path(given)))
-            }
+            Some(value) => run
+                .values(&flag.name)
+                .any(|given| word_matches(plain_path(value), plain_path(given))),
             None => run.has(&flag.name),
         })
         && has_words(run, &wanted.words)
@@ -114,20 +114,21 @@ fn has_words(run: &Run, wanted: &[Word]) -> bool {
     let is_given_as_value = |word: &&Word| {
         word.after
             .as_ref()
-            .is_some_and(|flag| run.values(flag).any(|given| fits(&word.text, given)))
+            .is_some_and(|flag| run.values(flag).any(|given| word_matches(&word.text, given)))
     };
     let mut given = run.words.iter().enumerate();
     wanted.iter().filter(|word| !is_given_as_value(word)).all(|word| {
         let can_pass = |at: usize, other: &Word| {
             other.after.is_some() || run.operands_from.is_some_and(|from| at >= from)
         };
-        let next = given.find(|(at, other)| fits(&word.text, &other.text) || !can_pass(*at, other));
-        next.is_some_and(|(_, other)| fits(&word.text, &other.text))
+        let next = given
+            .find(|(at, other)| word_matches(&word.text, &other.text) || !can_pass(*at, other));
+        next.is_some_and(|(_, other)| word_matches(&word.text, &other.text))
     })
 }
 
 /// `*` is a wildcard inside a word, as in `prod-*`. In `rm -rf *` and `rm -rf /*` it is what the agent would type.
-fn fits(wanted: &str, given: &str) -> bool {
+fn word_matches(wanted: &str, given: &str) -> bool {
     wanted == given || is_wildcard(wanted) && Wildcard::text(wanted).matches(given)
 }
 

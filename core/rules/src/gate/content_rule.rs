@@ -64,9 +64,9 @@ impl<'a> ContentRule<'a> {
 
 /// The line around an offset, cut short in minified code.
 fn line_at(text: &str, offset: usize) -> &str {
-    const REACH: usize = 200;
-    let start = text.floor_char_boundary(offset.saturating_sub(REACH));
-    let end = text.ceil_char_boundary((offset + REACH).min(text.len()));
+    const CONTEXT_BYTES: usize = 200;
+    let start = text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES));
+    let end = text.ceil_char_boundary((offset + CONTEXT_BYTES).min(text.len()));
     let start = text[start..offset].rfind('\n').map_or(start, |at| start + at + 1);
     &text[start..text[offset..end].find('\n').map_or(end, |at| offset + at)]
 }

@@ -45,7 +45,7 @@ pub type Placement = BTreeMap<String, Content>;
 /// Compared field by field; less is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
-    harm: Harm,
+    faults: Faults,
     includes: usize,
     new_files: usize,
     files: usize,
@@ -54,7 +54,7 @@ struct Cost {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Harm {
+struct Faults {
     unreached: usize,
     hidden: usize,
     wanted_twice: usize,
@@ -85,7 +85,7 @@ pub struct Situation<'a> {
 }
 
 impl Situation<'_> {
-    /// The best placement. The current one stays unless another does less harm.
+    /// The best placement. The current one stays unless another has fewer faults.
     pub fn choose(&self, current: &Placement) -> Placement {
         let mut wanted: Vec<&Reader> = self.readers.iter().filter(|reader| reader.wanted).collect();
         // Those with the least choice go first, and an include needs a file to point at.
@@ -103,9 +103,9 @@ impl Situation<'_> {
             best.truncate(KEPT);
         }
         let best = best.swap_remove(0);
-        let harm = |placement| self.cost(placement, &wanted).harm;
+        let faults = |placement| self.cost(placement, &wanted).faults;
         let still_fits = !self.hidden(current).any(|(_, file)| Some(&file) == common.as_ref())
-            && harm(current) <= harm(&best);
+            && faults(current) <= faults(&best);
         if still_fits { current.clone() } else { best }
     }
 
@@ -205,7 +205,7 @@ impl Situation<'_> {
             files_of(reader.reads).iter().position(|file| placement.contains_key(file))
         };
         Cost {
-            harm: Harm {
+            faults: Faults {
                 unreached: served
                     .iter()
                     .filter(|reader| self.copies(reader, placement) == 0)

@@ -126,8 +126,10 @@ fn install_entries(
         let Some((path, value)) = entry.insertion(&document).filter(|_| is_missing) else {
             continue;
         };
-        let hollow = original.hollow_on(&path).filter(|hollow| !receipt.hollows.contains(hollow));
-        receipt.hollows.extend(hollow);
+        let was_empty = original
+            .empty_container_on(&path)
+            .filter(|was_empty| !receipt.empty_containers.contains(was_empty));
+        receipt.empty_containers.extend(was_empty);
         for (key, required) in &target.requires {
             if document.get(&keys([key])).is_none() {
                 let beside = path[0].clone();
@@ -182,7 +184,7 @@ fn take_out(
     };
     while let Some(path) = next(document) {
         document.remove(&path)?;
-        document.prune(&path, &receipt.hollows);
+        document.prune(&path, &receipt.empty_containers);
     }
     Ok(())
 }
@@ -213,7 +215,7 @@ fn remains(
     for path in unneeded.iter().map(|key| keys([key])) {
         if document.get(&path).is_some() {
             document.remove(&path)?;
-            document.prune(&path, &receipt.hollows);
+            document.prune(&path, &receipt.empty_containers);
         }
     }
     Ok(match (receipt.origin, document.without_root()) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::location::{Location, Scope};
-use super::splice::{Hollow, Step};
+use super::splice::{EmptyContainer, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,7 +18,8 @@ pub struct Receipt {
     pub path: PathBuf,
     pub format: Option<Format>,
     pub origin: Origin,
-    pub hollows: Vec<Hollow>,
+    #[serde(rename = "hollows")]
+    pub empty_containers: Vec<EmptyContainer>,
     pub added_keys: Vec<AddedKey>,
     /// What each agent was given. It outlives a change to the adapter, or its removal.
     pub entries: Vec<Entry>,

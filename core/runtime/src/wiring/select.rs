@@ -69,7 +69,7 @@ impl NextStep {
     }
 }
 
-/// What is left to do once these parts of these agents are wired at `site`.
+/// What is left to do once these parts of these agents are wired at `location`.
 pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) -> Vec<NextStep> {
     let mut steps = Vec::new();
     // npx and `npm run` put such a folder on the PATH for one command only.

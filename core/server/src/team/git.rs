@@ -19,7 +19,7 @@ use tokio::sync::Semaphore;
 
 use super::Team;
 use super::access::{not_signed_in, unknown_token};
-use super::push_turns::{self, Lines, Turns};
+use super::push_turns::{self, PushTurns, RepoQueues};
 use super::routes::no_such_repo;
 use crate::accounts::User;
 use crate::api::Role;
@@ -41,16 +41,16 @@ const PUSHES_BETWEEN_GCS: u8 = 64;
 /// Where requests wait for their turn, without holding a thread.
 pub struct Queues {
     fetches: Arc<Semaphore>,
-    pushes: Lines,
-    turns: Turns,
+    pushes: RepoQueues,
+    turns: PushTurns,
 }
 
 impl Default for Queues {
     fn default() -> Self {
         Self {
             fetches: Arc::new(Semaphore::new(MAX_FETCHES_AT_ONCE)),
-            pushes: Lines::default(),
-            turns: Turns::default(),
+            pushes: RepoQueues::default(),
+            turns: PushTurns::default(),
         }
     }
 }

@@ -20,13 +20,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(35);
 
 /// For each repository, a queue that lets one through at a time.
 #[derive(Default)]
-pub struct Lines(Mutex<HashMap<RepoId, Arc<Semaphore>>>);
+pub struct RepoQueues(Mutex<HashMap<RepoId, Arc<Semaphore>>>);
 
-impl Lines {
+impl RepoQueues {
     pub fn of(&self, repo: &RepoId) -> Arc<Semaphore> {
-        let mut lines = lock(&self.0);
-        lines.retain(|_, line| Arc::strong_count(line) > 1);
-        Arc::clone(lines.entry(repo.clone()).or_insert_with(|| Arc::new(Semaphore::new(1))))
+        let mut queues = lock(&self.0);
+        queues.retain(|_, queue| Arc::strong_count(queue) > 1);
+        Arc::clone(queues.entry(repo.clone()).or_insert_with(|| Arc::new(Semaphore::new(1))))
     }
 }
 
@@ -34,17 +34,17 @@ impl Lines {
 pub type Client = (RepoId, String);
 
 #[derive(Default)]
-pub struct Turns {
-    lines: Lines,
+pub struct PushTurns {
+    queues: RepoQueues,
     holders: Arc<Mutex<HashMap<Client, Arc<OwnedSemaphorePermit>>>>,
 }
 
-impl Turns {
+impl PushTurns {
     pub async fn wait(&self, client: Client) {
         if lock(&self.holders).contains_key(&client) {
             return;
         }
-        let Ok(Ok(turn)) = timeout(LONGEST_WAIT, self.lines.of(&client.0).acquire_owned()).await
+        let Ok(Ok(turn)) = timeout(LONGEST_WAIT, self.queues.of(&client.0).acquire_owned()).await
         else {
             return;
         };

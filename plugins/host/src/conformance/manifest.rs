@@ -126,7 +126,7 @@ fn event_replies(manifest: &Manifest, event: &Event) -> Vec<String> {
     for (name, answer, promised) in answers {
         let texts = event.template(&manifest.replies, &answer).map(strings_in).unwrap_or_default();
         if promised && !texts.contains(&"{text}") {
-            breaches.push(format!("needs `replies.{name}` with the hole \"{{text}}\""));
+            breaches.push(format!("needs `replies.{name}` with the placeholder \"{{text}}\""));
         }
         for text in texts {
             if ["allow", "approve"].contains(&text.to_lowercase().as_str()) {
@@ -138,7 +138,7 @@ fn event_replies(manifest: &Manifest, event: &Event) -> Vec<String> {
                 && !["{text}", "{event}"].contains(&text)
             {
                 breaches.push(format!(
-                    "`{text}` is no hole: a hole is a whole string, {{text}} or {{event}}"
+                    "`{text}` is no placeholder: a placeholder is a whole string, {{text}} or {{event}}"
                 ));
             }
         }

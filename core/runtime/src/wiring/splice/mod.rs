@@ -43,7 +43,7 @@ impl Problem {
 
 /// A table or list that was empty before we put something into it, and so must outlive our entry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hollow {
+pub struct EmptyContainer {
     pub path: Vec<Step>,
     /// The white space between its brackets.
     pub filling: String,
@@ -107,12 +107,12 @@ impl Document {
     }
 
     /// The empty container that an insertion at `path` would go into.
-    pub fn hollow_on(&self, path: &[Step]) -> Option<Hollow> {
+    pub fn empty_container_on(&self, path: &[Step]) -> Option<EmptyContainer> {
         let mut prefixes = (0..path.len()).rev().map(|length| &path[..length]);
         let path = prefixes.find(|prefix| self.get(prefix).is_some())?;
         let filling = self.filling_of(path).map_or("", |range| &self.text[range]);
-        let is_hollow = self.get(path).is_some_and(is_empty) && !self.is_blank();
-        is_hollow.then(|| Hollow { path: path.to_vec(), filling: filling.to_owned() })
+        let is_empty = self.get(path).is_some_and(is_empty) && !self.is_blank();
+        is_empty.then(|| EmptyContainer { path: path.to_vec(), filling: filling.to_owned() })
     }
 
     /// Checks that nothing of the wrong kind, such as a list in place of a table, is in the way.
@@ -179,8 +179,8 @@ impl Document {
     }
 
     /// Removes the containers around `path` that are empty now, short of the root, of one that
-    /// holds a comment, and of a hollow, which gets its white space back.
-    pub fn prune(&mut self, path: &[Step], hollows: &[Hollow]) {
+    /// holds a comment, and of one that was empty before, which gets its white space back.
+    pub fn prune(&mut self, path: &[Step], were_empty: &[EmptyContainer]) {
         for path in (0..path.len()).rev().map(|length| &path[..length]) {
             match self.get(path) {
                 // A TOML table that only its children named went with them.
@@ -188,14 +188,14 @@ impl Document {
                 Some(value) if !is_empty(value) => return,
                 Some(_) => {}
             }
-            let hollow = hollows.iter().find(|hollow| hollow.path == path);
+            let was_empty = were_empty.iter().find(|was_empty| was_empty.path == path);
             if let Some(range) = self.filling_of(path) {
                 let mut edited = self.text.clone();
-                edited.replace_range(range, hollow.map_or("", |hollow| &hollow.filling));
+                edited.replace_range(range, was_empty.map_or("", |was_empty| &was_empty.filling));
                 let value = self.value.clone();
                 self.accept([edited], path, |found| *found == value).logged();
             }
-            if hollow.is_some()
+            if was_empty.is_some()
                 || path.is_empty()
                 || self.has_comment_in(path)
                 || self.remove(path).is_err()

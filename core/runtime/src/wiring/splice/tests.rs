@@ -26,9 +26,9 @@ fn round_trip(format: Format, before: &str, server_first: bool) {
     let mut document = Document::parse(format, before.to_owned()).expect(before);
     let was_blank = document.is_blank();
     let mut entries = [server(), hook(&document)];
-    let mut hollows = Vec::new();
+    let mut were_empty = Vec::new();
     for (path, value) in &entries {
-        hollows.extend(document.hollow_on(path));
+        were_empty.extend(document.empty_container_on(path));
         document.insert(path, value).expect(before);
         assert_eq!(document.get(path), Some(value));
     }
@@ -43,7 +43,7 @@ fn round_trip(format: Format, before: &str, server_first: bool) {
     }
     for (path, _) in &entries {
         document.remove(path).expect(before);
-        document.prune(path, &hollows);
+        document.prune(path, &were_empty);
     }
     let undone = if was_blank { document.without_root().expect(before) } else { document.text };
     assert_eq!(undone, before);

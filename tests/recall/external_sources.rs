@@ -45,7 +45,7 @@ fn another_mcp_server_is_asked() {
     ana.ctx(&["trust", "--yes"]).ok();
     let found = ana.mcp().call("ctx_search", json!({"query": "cents"}));
     assert!(
-        found.contains("From sister, an outside source:") && found.contains("Yen have no cents"),
+        found.contains("From sister, an external source:") && found.contains("Yen have no cents"),
         "{found}"
     );
 }

@@ -74,7 +74,7 @@ fn a_broken_manifest_is_named_and_leaves_the_others_usable() {
         (format!("{FOLDER}/adapter.toml"), ana.read(&format!("{FOLDER}/adapter.toml")));
     for (from, to, complaint) in [
         ("\"deny\"", "\"allow\"", "skips the user's own approval"),
-        ("\"{text}\"", "\"Note: {text}\"", "is no hole"),
+        ("\"{text}\"", "\"Note: {text}\"", "is no placeholder"),
         ("prompt = \"prompt\"", "prompt = \"text\"", "hooks.jsonl:2: found no `prompt`"),
         ("answer = ", "# answer = ", "`Stop` needs `payload.answer`"),
         ("project = \".parrot", "project = \"../.parrot", "outside the project"),
