@@ -20,6 +20,7 @@ mod hooks;
 mod import;
 mod in_repo;
 mod mcp_inspector;
+mod origins;
 mod pages;
 mod recall;
 mod releases;

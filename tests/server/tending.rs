@@ -180,3 +180,22 @@ fn the_local_dashboard_marks_and_filters_what_status_knows() {
     browser.get("/page/doubt").shows(&["We use yen now"]);
     browser.get("/attention").shows(&["Conflicts", "Challenged", "Possibly stale", "deleted.md"]);
 }
+
+#[test]
+fn a_personal_page_can_be_edited_and_a_followed_one_cannot() {
+    let (other, world) = (World::new(), World::new());
+    let (keeper, ana) = (other.member("keeper"), world.member("ana"));
+    keeper.save_page("prices", "# Prices\n");
+    keeper.json(&["push"]);
+    ana.json(&["follow", other.remote.to_str().unwrap()]);
+    ana.json(&["write", "terse", "--personal", "--body", "# Terse"]);
+    let (_process, browser) = Browser::of_project(&ana);
+    browser.get("").shows(&["followed from shop", "personal"]);
+    let shown = browser.get(&format!("/page/followed/shop/{PRICES}"));
+    assert!(!shown.shows(&["followed from shop"]).contains("/edit/"));
+    assert!(browser.get(&format!("/edit/followed/shop/{PRICES}")).body.contains("read-only"));
+
+    let edit = "/edit/personal/wiki/concepts/terse.md";
+    assert_eq!(browser.submit(edit, &browser.get(edit), json!({"text": "# Brief\n"})).status, 303);
+    assert_eq!(ana.json(&["read", "terse"])["text"], "# Brief\n");
+}

@@ -59,6 +59,7 @@ pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {
     let mut is_unchanged_since = commits::comparer(project, &repository, &head);
     let pages = catalog
         .governing()
+        .filter(|(path, _)| path.is_own())
         .filter_map(|(path, summary)| drifted(path, &summary, &commits, &mut is_unchanged_since));
     Ok(Drift { bases, pages: pages.collect() })
 }

@@ -17,6 +17,8 @@ const NO_PROJECT: &str = "ctx is wired in this repository but not set up in this
     team's pages and rules are missing. Tell the user to run `ctx init`.";
 const NO_CONSENT: &str = "The team's ctx pages are on a remote that the user has not agreed to, so \
     they are not pulled. Tell the user to run `ctx init`, which shows the remote and asks.";
+const NOT_FOLLOWED: &str = "This project follows the ctx pages of a remote that the user has not \
+    agreed to, so they are missing. Tell the user to run `ctx init`, which shows it and asks.";
 const FAILED: &str = "ctx could not get the team's pages, so their rules are not in force. Tell \
     the user; `ctx pull` shows the cause.";
 const SLOW: &str = "ctx is still getting the team's pages. Search again in a moment.";
@@ -24,14 +26,19 @@ const SLOW: &str = "ctx is still getting the team's pages. Search again in a mom
 /// Starts the pull of an agent's start, and waits for a clone's first one. Gives a notice if the
 /// pages are not there afterwards.
 pub fn pull_at_start(project: &Project) -> Result<Option<&'static str>> {
-    let config = project.config()?;
+    let notice = pull_and_wait(project)?;
+    Ok(notice.or((!consent::unagreed_follows(project)?.is_empty()).then_some(NOT_FOLLOWED)))
+}
+
+fn pull_and_wait(project: &Project) -> Result<Option<&'static str>> {
+    let (config, pull) = (project.config()?, sync::pull_in_background(project));
     let Some(remote) = config.remote.filter(|_| config.mode == Mode::Branch) else {
         return Ok(None);
     };
     if !consent::allows_remote(project, &remote.url)? {
         return Ok(Some(NO_CONSENT));
     }
-    let Some(mut pull) = sync::pull_in_background(project) else { return Ok(None) };
+    let Some(mut pull) = pull else { return Ok(None) };
     let waited = project.local_dir().join("first-start");
     let is_set_up = sync::has_synced(project) || Consent::Remote(&remote.url).is_given(project)?;
     if is_set_up || waited.exists() {

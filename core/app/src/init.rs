@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ctx_base::{Error, Logged, Result, Warning, paths, text};
 use ctx_knowledge::config::{Mode, Remote, Share};
 use ctx_knowledge::consent::{self, Consent};
-use ctx_knowledge::git::work_tree;
+use ctx_knowledge::git::{without_credentials, work_tree};
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::project::{CONFIG_FILE, FOLDER, refuse_other_owner};
 use ctx_knowledge::{Project, foreign_links, sync};
@@ -34,6 +34,8 @@ pub struct Init<'a> {
     location: Location,
     wiring: Request<'a>,
     pub sharing: Sharing,
+    /// The followed remotes that this person has not agreed to yet, and now does.
+    pub follows: Vec<Remote>,
     registry: &'a Registry,
     in_use: Vec<&'a Adapter>,
     /// Whether no conversation has been captured here yet.
@@ -74,6 +76,9 @@ pub struct InitDoc {
     pub agents: Vec<String>,
     pub files: Vec<FileChange>,
     pub sharing: Sharing,
+    /// The followed remotes that this agrees to, without credentials.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<Remote>,
     /// The team's pages that were pulled.
     pub pulled: Vec<String>,
     /// The unpushed pages that were put back after a git command had deleted them.
@@ -109,7 +114,11 @@ impl<'a> Init<'a> {
         let sharing = if in_repo { Sharing::InRepo } else { Sharing::of(&location)? };
         let in_use = in_use(&wiring.adapters, tools, &location);
         let is_first_time = Journal::size(&project_at(&location)) == 0;
-        Ok(Self { location, wiring, sharing, registry, in_use, is_first_time })
+        let follows = match location.is_home() {
+            true => Vec::new(),
+            false => consent::unagreed_follows(&project_at(&location))?,
+        };
+        Ok(Self { location, wiring, sharing, follows, registry, in_use, is_first_time })
     }
 
     /// Whether [`Self::apply`] would change anything that a person should agree to first.
@@ -119,7 +128,10 @@ impl<'a> Init<'a> {
             Sharing::InRepo => !self.location.project().is_some_and(|project| is_in_repo(&project)),
             Sharing::Nothing => false,
         };
-        preview.created || changes_sharing || preview.files.iter().any(FileChange::changes_file)
+        preview.created
+            || changes_sharing
+            || !self.follows.is_empty()
+            || preview.files.iter().any(FileChange::changes_file)
     }
 
     pub fn preview(&self) -> Result<InitDoc> {
@@ -194,6 +206,11 @@ impl<'a> Init<'a> {
             _ => {}
         }
         if let Some(project) = &project {
+            self.follows.iter().try_for_each(|remote| Consent::Follow(remote).give(project))?;
+            let others = crate::pull::pull_others(project, may_prompt)?;
+            let written = others.followed.iter().flat_map(|remote| &remote.written);
+            done.pulled.extend(written.map(ToString::to_string));
+            done.warnings.extend(others.warnings);
             sync::keep_copies(project).logged();
             done.next_steps.extend(self.commit_step(project, &done.files));
             if self.is_first_time {
@@ -279,6 +296,11 @@ impl<'a> Init<'a> {
             agents: wiring.adapters.iter().map(|adapter| adapter.id.clone()).collect(),
             files,
             sharing: sharing.clone(),
+            follows: self
+                .follows
+                .iter()
+                .map(|it| Remote { url: without_credentials(&it.url), ..it.clone() })
+                .collect(),
             pulled: Vec::new(),
             restored: Vec::new(),
             offers: Vec::new(),

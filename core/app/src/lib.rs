@@ -12,6 +12,7 @@ pub mod distill;
 pub mod doctor;
 pub mod drift;
 pub mod external;
+pub mod follow;
 pub mod fresh_clone;
 pub mod generate;
 pub mod graph;

@@ -2,38 +2,85 @@
 
 use std::collections::HashSet;
 
-use ctx_base::{Logged, Result};
+use ctx_base::{Logged, Result, Warning};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::git::Timeout;
 use ctx_knowledge::page::{PagePath, Rule};
 pub use ctx_knowledge::sync::PullRequest;
-use ctx_knowledge::sync::{self, PullDoc, RuleChange};
+use ctx_knowledge::sync::{self, PullDoc, RuleChange, State};
 use ctx_rules::gate;
 
 use crate::sharing::{self, arrivals};
 
 pub fn pull(project: &Project, request: &PullRequest) -> Result<PullDoc> {
-    let mut document = pull_branch(project, request)?;
+    let mut document = pull_all(project, request)?;
     document.warnings.extend(sync::outbox_warning(project));
     Ok(document)
 }
 
 /// Also takes the pages that came back on a branch of the code.
 pub fn pull_with_outbox(project: &Project, request: &PullRequest) -> Result<PullDoc> {
-    let mut document = pull_branch(project, request)?;
+    let mut document = pull_all(project, request)?;
     sync::empty_outbox(project, &mut document);
     Ok(document)
+}
+
+/// The project's own remote may fail, or be missing, without keeping the others from being pulled.
+fn pull_all(project: &Project, request: &PullRequest) -> Result<PullDoc> {
+    let only_follows = !sync::has_remote(project) && !project.config()?.follow.is_empty();
+    let own = if only_follows { Ok(PullDoc::default()) } else { pull_branch(project, request) };
+    let others = pull_others(project, request.may_prompt);
+    let (mut document, others) = (own?, others?);
+    document.followed = others.followed;
+    document.rules.extend(others.rules);
+    document.warnings.extend(others.warnings);
+    Ok(document)
+}
+
+/// Pulls the followed and the personal pages. A remote that cannot be read costs a warning.
+pub(crate) fn pull_others(project: &Project, may_prompt: bool) -> Result<PullDoc> {
+    let pull = || sync::pull_followed(project, may_prompt);
+    let ((followed, mut warnings), rules) = match project.config()?.follow.is_empty() {
+        true => (pull()?, Vec::new()),
+        false => watching_rules(project, pull)?,
+    };
+    let written: Vec<_> = followed.iter().flat_map(|remote| &remote.written).collect();
+    arrivals::record(project, written.into_iter()).logged();
+    let personal =
+        Project::existing_personal().filter(|it| sync::has_remote(it) && !project.is_personal());
+    let pulled = personal.map(|it| sync::pull(&it, &PullRequest { may_prompt, merge: false }));
+    let problem = match pulled {
+        Some(Err(error)) => Some(error.message),
+        Some(Ok(pull)) if pull.skipped.iter().any(|it| it.state == Some(State::Conflict)) => {
+            Some("some were changed on two machines; see `ctx status --personal`".to_owned())
+        }
+        _ => None,
+    };
+    let message = problem.map(|why| format!("your personal pages were not pulled: {why}"));
+    warnings.extend(message.map(|message| Warning::new("personal_not_pulled", message)));
+    Ok(PullDoc { followed, rules, warnings, ..PullDoc::default() })
+}
+
+/// Also gives the rules that `work` brought into force, or took out of it.
+pub(crate) fn watching_rules<T>(
+    project: &Project,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(T, Vec<RuleChange>)> {
+    let before = rules_in(&Catalog::load(project)?);
+    let outcome = work()?;
+    Ok((outcome, changes(&before, &rules_in(&Catalog::load(project)?))))
+}
+
+fn changes(before: &[(PagePath, Rule)], after: &[(PagePath, Rule)]) -> Vec<RuleChange> {
+    only_in(before, after, false).into_iter().chain(only_in(after, before, true)).collect()
 }
 
 fn pull_branch(project: &Project, request: &PullRequest) -> Result<PullDoc> {
     let mut rules = Vec::new();
     let mut document = sync::pull_observed(project, request, |pages| rules.push(rules_in(pages)))?;
     if let [before, after] = &rules[..] {
-        document.rules = [only_in(before, after, false), only_in(after, before, true)]
-            .into_iter()
-            .flatten()
-            .collect();
+        document.rules = changes(before, after);
     }
     arrivals::record(project, document.written.iter().map(|page| &page.path)).logged();
     Ok(document)
@@ -45,9 +92,14 @@ pub fn run_in_background(project: &Project) -> Result<()> {
     if alone.try_lock().is_err() {
         return Ok(());
     }
-    // The slow part comes before the sync lock, so that a remote that hangs keeps nobody waiting.
-    sync::connect(project, &project.config()?, Timeout::syncing(false))?.fetch()?;
-    pull(project, &PullRequest::default()).map(drop)
+    let pull_own = || {
+        // The slow part comes before the sync lock, so that a remote that hangs keeps nobody waiting.
+        sync::connect(project, &project.config()?, Timeout::syncing(false))?.fetch()?;
+        pull_branch(project, &PullRequest::default()).map(drop)
+    };
+    let own = if sync::has_remote(project) { pull_own() } else { Ok(()) };
+    pull_others(project, false).logged();
+    own
 }
 
 fn rules_in(catalog: &Catalog) -> Vec<(PagePath, Rule)> {

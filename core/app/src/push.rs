@@ -116,6 +116,7 @@ fn write_source(
         |slug| slug.as_str().to_owned(),
     );
     let request = WriteRequest {
+        personal: false,
         name,
         page_type: Some(PageType::Source),
         body: Some(body),

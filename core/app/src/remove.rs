@@ -36,6 +36,7 @@ pub fn find(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
         store::choose(project, name, None, exists).or_else(|_| store::find(project, name, None))
     });
     let mut paths = found.collect::<Result<Vec<_>>>()?;
+    paths.iter().try_for_each(|path| store::owner_of(project, path).map(drop))?;
     paths.sort();
     paths.dedup();
     Ok(paths)

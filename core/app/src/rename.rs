@@ -26,9 +26,15 @@ pub struct RenameDoc {
 /// `old` and `new` are slugs or paths. With a slug, the page keeps its type.
 pub fn paths(project: &Project, old: &str, new: &str) -> Result<(PagePath, PagePath)> {
     let from = store::find(project, old, None)?;
+    store::owner_of(project, &from)?;
     let is_as_given =
         |path: &PagePath| new.contains('/') || path.slug() == new.trim_end_matches(".md");
     let to = store::choose(project, new, Some(from.page_type()), is_as_given)?;
+    if new.contains('/') && to.origin() != from.origin() {
+        let message = "a move cannot make a page personal, or share a personal one; write it anew and remove the old one";
+        return Err(Error::usage(message));
+    }
+    let to = to.in_origin(&from.origin());
     let catalog = Catalog::load(project)?;
     let mut others = catalog.entries().iter().map(|entry| &entry.path);
     match others
@@ -41,6 +47,19 @@ pub fn paths(project: &Project, old: &str, new: &str) -> Result<(PagePath, PageP
 }
 
 pub fn rename(project: &Project, from: &PagePath, to: &PagePath) -> Result<RenameDoc> {
+    if !from.is_own() {
+        let ((owner, old), (_, new)) =
+            (store::owner_of(project, from)?, store::owner_of(project, to)?);
+        let done = rename(&owner, &old, &new)?;
+        let relinked = done.relinked.iter().map(|path| path.in_origin(&from.origin())).collect();
+        return Ok(RenameDoc {
+            from: from.clone(),
+            to: to.clone(),
+            relinked,
+            shared: false,
+            ..done
+        });
+    }
     store::read(project, from)?;
     let catalog = Catalog::load(project)?;
     let (before, linking) =
@@ -91,7 +110,7 @@ pub(crate) fn links_to(
     targets: &[PagePath],
 ) -> Vec<PagePath> {
     let resolver = catalog.resolver();
-    let linking = in_parallel(catalog.entries(), |entry| {
+    let linking = in_parallel(catalog.own(), |entry| {
         let page = store::read(project, &entry.path).logged()?;
         let mut links = page.meta.references().map(|(_, link)| link).chain(page.page_links());
         let is_linking = links

@@ -72,7 +72,9 @@ fn run(project: &Project, proof: Proof, time: Duration) -> Result<Checked> {
     let mut command = system::shell(&proof.command);
     let output = match process::run(command.current_dir(project.checkout()), &[], limits) {
         Ok(output) if output.status.success() => {
-            confirm::mark_verified(project, &proof.path)?;
+            if !proof.path.is_followed() {
+                confirm::mark_verified(project, &proof.path)?;
+            }
             return Ok(Checked { proof, outcome: Outcome::Passed, output: None });
         }
         Ok(output) => {

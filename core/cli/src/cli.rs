@@ -18,11 +18,13 @@ pub struct Cli {
     /// `--root`, which names the project exactly.
     pub root: Option<PathBuf>,
     pub json: bool,
+    /// Rewrites the commands that a result advises.
+    pub advise: Option<fn(&str) -> String>,
 }
 
 impl Cli {
     pub fn new(root: Option<PathBuf>, json: bool) -> Self {
-        Self { root, json }
+        Self { root, json, advise: None }
     }
 
     pub fn project(&self) -> Result<Project> {
@@ -63,7 +65,11 @@ impl Cli {
 
     /// Prints a command's result, as its JSON document or for people.
     pub fn emit(&self, result: &impl Report) -> Result<()> {
-        if self.json { report::print_document(result) } else { report::print_text(&result.human()) }
+        match self.advise {
+            _ if self.json => report::print_document(result),
+            Some(rewrite) => report::print_text(&rewrite(&result.human())),
+            None => report::print_text(&result.human()),
+        }
     }
 
     /// Tells a person something on the way, on stderr. Machine mode stays silent.

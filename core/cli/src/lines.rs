@@ -47,5 +47,9 @@ pub fn diff_line(line: &str) -> String {
 }
 
 pub fn backup_line(backup_file: Option<&String>) -> String {
-    backup_file.map(|file| format!("Your earlier text is in {FOLDER}/{file}\n")).unwrap_or_default()
+    let line = |file: &String| match std::path::Path::new(file).is_absolute() {
+        true => format!("Your earlier text is in {file}\n"),
+        false => format!("Your earlier text is in {FOLDER}/{file}\n"),
+    };
+    backup_file.map(line).unwrap_or_default()
 }

@@ -14,8 +14,9 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 use cli::Cli;
-use commands::{Arguments, help};
+use commands::{Arguments, help, personal};
 use ctx_app::request;
+use ctx_knowledge::Project;
 
 fn main() -> ExitCode {
     commands::completion::complete_if_asked();
@@ -31,6 +32,17 @@ fn main() -> ExitCode {
         .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
     let reader = usage::reader(&arguments);
     let outcome = match parsed {
+        Ok((Arguments { json, command, .. }, matches)) if personal::is_chosen(&matches) => {
+            let run = |project: Project| {
+                let mut cli = Cli::new(Some(project.root().to_owned()), json);
+                // These two print the person's own words.
+                if !matches!(matches.subcommand_name(), Some("read" | "list")) {
+                    cli.advise = Some(personal::with_flag);
+                }
+                request::serve(ctx_adapters::ALL, &project, || command.run(&cli))
+            };
+            Project::personal().and_then(run).map_err(personal::in_advice)
+        }
         Ok((Arguments { root, json, command }, matches)) => {
             let cli = Cli::new(root, json);
             // The MCP server is a front end of its own, and makes a request for each call.

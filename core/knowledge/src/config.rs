@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use crate::git::Remote;
+use crate::page::Slug;
 use crate::project::{CONFIG_FILE, FOLDER, IGNORE_PAGES, INITIAL_CONFIG};
 use crate::{Project, foreign_links};
 
@@ -27,6 +28,10 @@ pub struct Config {
     pub mode: Mode,
     /// The git remote of the pages. Without one, pages stay on this machine.
     pub remote: Option<Remote>,
+    /// Other remotes whose pages hold here, by name. Each is read once you have agreed to it in
+    /// `ctx init`.
+    #[schemars(with = "BTreeMap<String, Remote>")]
+    pub follow: BTreeMap<Slug, Remote>,
     /// Whether pages go to the team without a push being asked for. `auto` applies to each person
     /// who has agreed to it in `ctx init`.
     pub share: Share,
@@ -123,6 +128,7 @@ impl Default for Config {
             version: FORMAT_VERSION,
             mode: Mode::default(),
             remote: None,
+            follow: BTreeMap::new(),
             share: Share::default(),
             keep_turns_days: None,
             repo_id: None,

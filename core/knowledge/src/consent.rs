@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use ctx_base::{Result, files};
 
 use crate::Project;
-use crate::config::Share;
+use crate::config::{Remote, Share};
 use crate::project::CONSENT_FILE;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,28 +16,31 @@ pub enum Consent<'a> {
     Remote(&'a str),
     /// To push pages without being asked each time.
     AutoShare,
+    /// To read this remote's pages, and be under their rules.
+    Follow(&'a Remote),
 }
 
 /// For each subject, what was agreed to.
 type Given = BTreeMap<String, String>;
 
 impl Consent<'_> {
-    fn subject_and_value(&self) -> (&str, &str) {
+    fn subject_and_value(&self) -> (String, &str) {
         match self {
-            Self::Remote(url) => ("remote", url),
-            Self::AutoShare => ("share", "auto"),
+            Self::Remote(url) => ("remote".into(), url),
+            Self::AutoShare => ("share".into(), "auto"),
+            Self::Follow(Remote { url, branch }) => (format!("follow {branch} {url}"), "yes"),
         }
     }
 
     pub fn is_given(self, project: &Project) -> Result<bool> {
         let (subject, value) = self.subject_and_value();
-        Ok(load(project)?.get(subject).is_some_and(|given| given == value))
+        Ok(load(project)?.get(&subject).is_some_and(|given| given == value))
     }
 
     pub fn give(self, project: &Project) -> Result<()> {
         let _lock = files::lock(&file(project).with_extension("lock"))?;
         let ((subject, value), mut given) = (self.subject_and_value(), load(project)?);
-        given.insert(subject.to_owned(), value.to_owned());
+        given.insert(subject, value.to_owned());
         files::write_private(&file(project), serde_json::to_vec_pretty(&given)?)
     }
 }
@@ -51,6 +54,12 @@ pub fn allows_remote(project: &Project, url: &str) -> Result<bool> {
 /// Whether `share` is `auto` and this person has agreed to that.
 pub fn shares_unasked(project: &Project) -> Result<bool> {
     Ok(project.config()?.share == Share::Auto && Consent::AutoShare.is_given(project)?)
+}
+
+/// The remotes that the config follows and this person has not agreed to.
+pub fn unagreed_follows(project: &Project) -> Result<Vec<Remote>> {
+    let is_agreed = |remote: &Remote| Consent::Follow(remote).is_given(project).unwrap_or(false);
+    Ok(project.config()?.follow.into_values().filter(|remote| !is_agreed(remote)).collect())
 }
 
 fn load(project: &Project) -> Result<Given> {

@@ -5,7 +5,9 @@ use ctx_base::{Code, Error, Logged, Result, files, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::page::{Edit, MAX_PAGE_BYTES, Page, PagePath, PageType, SCHEMA, Slug, Status, yaml};
+use crate::page::{
+    Edit, MAX_PAGE_BYTES, Origin, Page, PagePath, PageType, SCHEMA, Slug, Status, yaml,
+};
 use crate::{Project, foreign_links, git};
 
 /// A link could come with a clone and point at any file of the user's, which a push would share.
@@ -34,16 +36,23 @@ pub fn find(project: &Project, name: &str, page_type: Option<PageType>) -> Resul
 
 /// Whether a page of any type has exactly this slug.
 pub(crate) fn has_slug(project: &Project, slug: &str) -> bool {
-    let exists = |page_type| {
-        slug.parse().is_ok_and(|slug| project.page_file(&PagePath::new(page_type, &slug)).exists())
-    };
-    PageType::ALL.into_iter().any(exists)
+    let is_there = |path: &PagePath| path.slug() == slug && is_on_disk(project, path);
+    PageType::ALL
+        .into_iter()
+        .any(|page_type| choose(project, slug, Some(page_type), is_there).is_ok())
 }
 
-fn paths_in(project: &Project, page_type: PageType) -> impl Iterator<Item = PagePath> {
-    let folder = page_type.folder();
-    let files = std::fs::read_dir(project.dir().join(folder)).into_iter().flatten().flatten();
-    files.filter_map(move |file| format!("{folder}/{}", file.file_name().to_str()?).parse().ok())
+/// The page files of one origin, in no order.
+pub(crate) fn paths_of(project: &Project, origin: &Origin) -> Vec<PagePath> {
+    let (dir, prefix) = (project.pages_dir(origin), &origin.prefix());
+    let in_folder = |folder: &'static str| {
+        let files = std::fs::read_dir(dir.join(folder)).into_iter().flatten().flatten();
+        files.filter_map(move |file| {
+            PagePath::of_any_origin(&format!("{prefix}{folder}/{}", file.file_name().to_str()?))
+                .ok()
+        })
+    };
+    PageType::ALL.map(PageType::folder).into_iter().flat_map(in_folder).collect()
 }
 
 fn is_on_disk(project: &Project, path: &PagePath) -> bool {
@@ -66,13 +75,14 @@ pub fn did_you_mean(project: &Project, name: &str) -> String {
             || !similar::get_close_matches(&*wanted, &[&*slug], 1, 0.75).is_empty()
     };
     let mut paths: Vec<_> =
-        PageType::ALL.into_iter().flat_map(|it| paths_in(project, it)).collect();
+        project.origins().iter().flat_map(|origin| paths_of(project, origin)).collect();
     paths.sort();
     let near: Vec<_> = paths.iter().filter(is_near).take(3).map(PagePath::as_str).collect();
     if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
 }
 
-/// The page that a slug or a path names, among those that `exists` knows.
+/// The page that a slug or a path names, among those that `exists` knows. A slug means the
+/// project's own page before any other.
 pub fn choose(
     project: &Project,
     name: &str,
@@ -80,7 +90,7 @@ pub fn choose(
     exists: impl Fn(&PagePath) -> bool,
 ) -> Result<PagePath> {
     let mut candidates = if name.contains('/') {
-        vec![below_folder(project, name).as_deref().unwrap_or(name).parse()?]
+        vec![PagePath::of_any_origin(below_folder(project, name).as_deref().unwrap_or(name))?]
     } else {
         let slugs = [Some(name), name.strip_suffix(".md")].into_iter().flatten().map(str::parse);
         let slugs: Vec<Slug> = slugs.collect::<Result<_>>()?;
@@ -89,7 +99,15 @@ pub fn choose(
             .filter(|known| page_type.is_none_or(|wanted| wanted == *known));
         types.flat_map(|known| slugs.iter().map(move |slug| PagePath::new(known, slug))).collect()
     };
-    candidates.retain(exists);
+    if name.contains('/') {
+        candidates.retain(exists);
+    } else {
+        let found_in = |origin: Origin| {
+            let paths = candidates.iter().map(|path| path.in_origin(&origin));
+            Some(Vec::from_iter(paths.filter(&exists))).filter(|found| !found.is_empty())
+        };
+        candidates = project.origins().into_iter().find_map(found_in).unwrap_or_default();
+    }
     match candidates.as_slice() {
         [] => Err(not_found(name)),
         [only] => Ok(only.clone()),
@@ -129,9 +147,37 @@ pub fn place(project: &Project, name: &str, page_type: Option<PageType>) -> Resu
     }
 }
 
+/// Like [`place`], among the personal pages alone.
+pub fn place_personal(
+    project: &Project,
+    name: &str,
+    page_type: Option<PageType>,
+) -> Result<PagePath> {
+    let personal = Project::existing_personal().map_or_else(Project::personal, Ok)?;
+    let origin = if project.is_personal() { Origin::Project } else { Origin::Personal };
+    Ok(place(&personal, Origin::split(name).1, page_type)?.in_origin(&origin))
+}
+
+/// The project that a page is changed in, and its path there. Locks, backups and sync state of a
+/// personal page thus stay out of the project. A followed page is refused.
+pub fn owner_of(project: &Project, path: &PagePath) -> Result<(Project, PagePath)> {
+    let inside = path.in_origin(&Origin::Project);
+    match path.origin() {
+        Origin::Project => Ok((project.clone(), inside)),
+        Origin::Personal => Ok((Project::personal()?, inside)),
+        Origin::Followed(name) => {
+            let message = format!(
+                "`{}` is followed from {name}, so it is read-only here. Change it there, or write this project's own page at {inside}, which then takes its place",
+                path.slug()
+            );
+            Err(Error::usage(message).advise(format!("ctx write {inside} --body '# Title'")))
+        }
+    }
+}
+
 /// Most laptops cannot hold both files, so neither would be synced.
 fn refuse_other_case(project: &Project, new: &PagePath) -> Result<()> {
-    let mut paths = paths_in(project, new.page_type());
+    let mut paths = paths_of(project, &new.origin()).into_iter();
     match paths.find(|path| path != new && path.as_str().eq_ignore_ascii_case(new.as_str())) {
         Some(other) => Err(Error::usage(format!(
             "`{}` differs from the page `{}` only in letter case; write to that, or choose another slug",
@@ -256,7 +302,7 @@ pub fn update(
     path: &PagePath,
     change: impl FnOnce(Option<&[u8]>) -> Result<Vec<u8>>,
 ) -> Result<Written> {
-    let _lock = lock_pages(project)?;
+    let _lock = lock_pages(&owner_of(project, path)?.0)?;
     let old = read_bytes(project, path)?;
     let new = change(old.as_deref())?;
     let page = Page::parse(path, &new).map_err(|invalid| invalid.into_error(path))?;

@@ -58,6 +58,10 @@ export class Project implements vscode.Disposable {
   }
 
   uri(pagePath: string): vscode.Uri {
+    if (isFromElsewhere(pagePath)) {
+      const query = new URLSearchParams({ root: this.root }).toString();
+      return vscode.Uri.from({ scheme: "ctx", path: `/${pagePath}`, query });
+    }
     return vscode.Uri.joinPath(this.folder, pagePath);
   }
 
@@ -151,4 +155,9 @@ export function relativeTo(folder: string, uri: vscode.Uri): string | undefined 
   if (uri.scheme !== "file") return undefined;
   const parts = path.relative(folder, uri.fsPath).split(path.sep);
   return parts[0] === ".." || path.isAbsolute(parts.join(path.sep)) ? undefined : parts.join("/");
+}
+
+/** A personal or followed page lies outside `.contexo/`, so it opens as a read-only document. */
+export function isFromElsewhere(pagePath: string): boolean {
+  return /^(personal|followed)\//.test(pagePath);
 }

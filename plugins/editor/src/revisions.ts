@@ -25,6 +25,9 @@ export function provideRevisions(workspace: Workspace): vscode.Disposable {
     provideTextDocumentContent(uri) {
       const query = new URLSearchParams(uri.query);
       const project = workspace.projects.find(({ root }) => root === query.get("root"));
+      if (!query.has("side")) {
+        return project?.json<{ text: string }>(["read"], [uri.path.slice(1)]).then(({ text }) => text);
+      }
       const at = query.get("side") === "base" ? "base" : query.get("sha");
       return at ? project?.show(uri.path.slice(1), at) : undefined;
     },

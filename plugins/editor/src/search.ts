@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import type { Hits } from "./contract";
 import { describe } from "./messages";
-import type { Project } from "./project";
+import { isFromElsewhere, type Project } from "./project";
 
 const LIMIT = 30;
 const PAUSE_MS = 120;
@@ -54,7 +54,7 @@ async function hits(project: Project, text: string, signal: AbortSignal): Promis
     const result = await project.json<Hits>(["search", "--limit", String(LIMIT)], [text], signal);
     const pages = new Set(project.status.pages.map((page) => page.path));
     return result.hits
-      .filter((hit) => pages.has(hit.path))
+      .filter((hit) => pages.has(hit.path) || isFromElsewhere(hit.path))
       .map((hit) => ({
         label: hit.title,
         description: `${project.name} · ${hit.path}`,

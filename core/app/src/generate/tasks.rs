@@ -37,7 +37,7 @@ impl Task {
 /// The overview, then the areas, then the decisions, which are easier to judge by then.
 pub fn pending(project: &Project) -> Result<Vec<Task>> {
     let catalog = Catalog::load(project)?;
-    let generated = catalog.pages().filter(|(_, page)| page.is_draft);
+    let generated = catalog.pages().filter(|(path, page)| page.is_draft && path.is_own());
     let pages = generated.filter_map(|(path, _)| store::read(project, path).logged());
     let mut tasks: Vec<Task> = pages.map(|page| Task { page }).collect();
     tasks.sort_by_key(|Task { page }| {
@@ -56,5 +56,6 @@ pub fn skip(project: &Project, slug: &str) -> Result<()> {
             format!("`{slug}` is no untouched draft, so it stays"),
         ));
     }
-    files::remove(&project.page_file(&page.path))
+    let (owner, path) = store::owner_of(project, &page.path)?;
+    files::remove(&owner.page_file(&path))
 }

@@ -13,7 +13,7 @@ const MAX_PHRASES: usize = 6;
 /// A generated page is left out: its own task asks for the phrases.
 pub fn lacking_when(project: &Project) -> Result<Vec<PagePath>> {
     let catalog = Catalog::load(project)?;
-    let lacking = catalog.in_force().filter(|(path, page)| {
+    let lacking = catalog.in_force().filter(|(path, _)| path.is_own()).filter(|(path, page)| {
         let is_due = page.meta.when.is_empty() && page.meta.generated.is_none();
         is_due && path.page_type() != PageType::Source
     });

@@ -101,7 +101,7 @@ fn written_meanwhile(path: &PagePath) -> Error {
 fn link(catalog: &Catalog, items: &mut [Item], is_picked: impl Fn(&Item) -> bool) {
     let mut names = Names::default();
     let mut statuses = HashMap::new();
-    for (path, summary) in catalog.pages() {
+    for (path, summary) in catalog.pages().filter(|(path, _)| path.is_own()) {
         if let Some(origin) = &summary.meta.imported_from {
             names.add(origin, None, path.slug());
             statuses.insert(path.slug().to_owned(), summary.meta.status);

@@ -36,7 +36,13 @@ pub fn pages_for_prompt(
     let mut notes: Vec<Note> = Vec::new();
     for found in search::match_prompt(project, prompt, MAX_CANDIDATES)? {
         let why = format!("shares the words: {}", found.shared_words.join(", "));
-        notes.extend(read_note(project, &found.path.parse()?, why, Some(&found.excerpt), wanted));
+        notes.extend(read_note(
+            project,
+            &PagePath::of_any_origin(&found.path)?,
+            why,
+            Some(&found.excerpt),
+            wanted,
+        ));
     }
     notes.truncate(MAX_FOR_PROMPT);
     let files = named_files(project, prompt);

@@ -24,6 +24,8 @@ pub struct WriteRequest {
     /// A slug or a path.
     pub name: String,
     pub page_type: Option<PageType>,
+    /// For this person in every project, and never for the team.
+    pub personal: bool,
     /// A blank text counts as none, so that a script without input cannot blank a page.
     pub body: Option<String>,
     /// The text was found on stdin, and no flag asked for it.
@@ -49,7 +51,9 @@ pub struct Saved {
 }
 
 pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
-    let path = &store::place(project, &request.name, request.page_type)?;
+    let place = if request.personal { store::place_personal } else { store::place };
+    let path = &place(project, &request.name, request.page_type)?;
+    let (owner, path_there) = store::owner_of(project, path)?;
     let body = request.body.as_deref().filter(|body| !body.trim().is_empty());
     if body.is_none() && !project.page_file(path).exists() {
         let near = store::did_you_mean(project, path.slug());
@@ -61,7 +65,7 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
             "nothing was saved: `body` has `\\n` in place of its line breaks",
         ));
     }
-    sync::take_their_keys(project, path)?;
+    sync::take_their_keys(&owner, &path_there)?;
     let mut backup_file = None;
     let compose = |old: Option<&[u8]>| {
         let before = old.and_then(|old| Page::parse(path, old).ok());
@@ -86,7 +90,7 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
     let catalog = Catalog::load(project)?;
     let has_new_text = body.is_some() && written.changed;
     let similar = if has_new_text { similar_to(&catalog, path) } else { Vec::new() };
-    if written.changed {
+    if written.changed && path.is_own() {
         crate::distill::authors::note_write(project, path).logged();
     }
     Ok(Saved { written, backup_file, proposal, similar, warnings: lint::in_page(project, path) })

@@ -92,7 +92,12 @@ pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<Told
             .iter()
             .map(|rule| format!(" Rule: {}.", gate::describe(rule)))
             .collect();
-        let line = format!("- {} ({}): {}{rules}", page.title, path.slug(), page.lead());
+        let line = format!(
+            "- {} ({}): {}{rules}",
+            page.title,
+            if path.is_own() { path.slug() } else { path.as_str() },
+            page.lead()
+        );
         Some(text::one_line(&line, LINE_CHARS))
     };
     let mut lines: Vec<_> = paths.iter().rev().filter_map(line).take(most).collect();

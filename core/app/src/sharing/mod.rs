@@ -10,8 +10,8 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use ctx_base::{IoContext, Logged, Result, files};
-use ctx_knowledge::config::Mode;
 use ctx_knowledge::page::PagePath;
+use ctx_knowledge::sync::has_remote;
 use ctx_knowledge::{Project, sync};
 
 /// A text for an agent, and the pages that it names.
@@ -38,10 +38,6 @@ pub(crate) fn note_pull(project: &Project) -> Result<fs::File> {
     let path = project.local_dir().join(PULL_LOCK);
     let file = files::open_private(&path)?;
     file.set_modified(SystemTime::now()).at(&path).map(|()| file)
-}
-
-fn has_remote(project: &Project) -> bool {
-    project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
 }
 
 /// `None` also for a time in the future, as after the clock was set back.

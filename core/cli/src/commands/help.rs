@@ -6,7 +6,7 @@ use std::fmt::Write;
 use clap::{Arg, ArgAction, Command, CommandFactory};
 use dialoguer::console::Term;
 
-use super::{Arguments, HEADINGS};
+use super::{Arguments, HEADINGS, personal};
 use crate::style;
 
 /// As for the rest of clap's help.
@@ -18,7 +18,7 @@ const FOOTER: &str = "Examples:
 
 /// The tree as the manual pages show it.
 pub fn plain_command() -> Command {
-    Arguments::command().after_help(FOOTER)
+    Arguments::command().mut_subcommands(personal::add_flag).after_help(FOOTER)
 }
 
 pub fn command() -> Command {

@@ -88,6 +88,9 @@ fn agrees(cli: &Cli, init: &mut Init) -> Result<bool> {
     {
         (*share, *proposed) = (Share::Ask, false);
     }
+    if !init.follows.is_empty() && !ask("Use the followed pages, with their rules?")? {
+        init.follows.clear();
+    }
     Ok(true)
 }
 
@@ -158,5 +161,12 @@ fn summary(init: &InitDoc) -> String {
         }
         Sharing::Nothing => "Pages stay on this machine until you choose a remote.".to_owned(),
     };
-    format!("{heading}\n{files}{sharing}\n")
+    let follows = init.follows.iter().map(|remote| {
+        let [url, branch] =
+            [&remote.url, &remote.branch].map(|it| style::accent(text::one_line(it, 300)));
+        format!(
+            "This project follows the branch {branch} of {url}, whose pages and rules apply here.\n"
+        )
+    });
+    format!("{heading}\n{files}{sharing}\n{}", follows.collect::<String>())
 }

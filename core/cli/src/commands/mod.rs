@@ -10,6 +10,7 @@ mod confirm;
 mod detach;
 mod doctor;
 mod drift;
+mod follow;
 mod generate;
 mod git_hooks;
 pub mod graph;
@@ -23,6 +24,7 @@ mod learn;
 mod list;
 mod manual;
 mod mode;
+pub mod personal;
 mod pick;
 mod precheck;
 mod pull;
@@ -144,6 +146,8 @@ commands! {
     "Remotes" {
         Repair(repair::Args) => [sync::RepairDoc];
         Remote(remote::Args) => [sync::RemoteDoc];
+        Follow(follow::FollowArgs) => [ctx_app::follow::FollowDoc];
+        Unfollow(follow::UnfollowArgs) => [ctx_app::follow::UnfollowDoc];
         Mode(mode::Args) => [ctx_app::in_repo::ModeDoc];
     }
     "Keeping pages true" {

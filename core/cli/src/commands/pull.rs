@@ -3,7 +3,7 @@
 use ctx_app::pull::{self, PullRequest};
 use ctx_base::{Result, text};
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::sync::{PullDoc, WriteKind};
+use ctx_knowledge::sync::{PullDoc, RuleChange, WriteKind};
 
 use super::skips::skips;
 use crate::cli::Cli;
@@ -41,6 +41,13 @@ impl Args {
     }
 }
 
+pub fn rule_changes(changes: &[RuleChange]) -> String {
+    listing(changes, |change| {
+        let what = if change.added { "new rule" } else { "dropped rule" };
+        [style::caution(what), change.rule.clone(), style::dim(change.page.slug())]
+    })
+}
+
 impl Report for PullDoc {
     const SCHEMA: &'static str = "ctx.pull.v1";
 
@@ -50,6 +57,9 @@ impl Report for PullDoc {
             pages => format!(", and adopted {pages} that you had already"),
         };
         let heading = match self.head {
+            None if self.server_url.is_empty() => {
+                format!("Pulled {}", text::count(self.followed.len(), "followed remote"))
+            }
             None => format!("{} has no pages yet", self.server_url),
             Some(head) => format!(
                 "Pulled {}{adopted}; HEAD={}",
@@ -84,12 +94,17 @@ impl Report for PullDoc {
             let backup = page.backup_file.as_ref().map(|file| format!("{kept}: {FOLDER}/{file}"));
             [style::caution(what), page.path.to_string(), style::dim(backup.unwrap_or_default())]
         });
-        let rules = listing(&self.rules, |change| {
-            let what = if change.added { "new rule" } else { "dropped rule" };
-            [style::caution(what), change.rule.clone(), style::dim(change.page.slug())]
+        let followed = self.followed.iter().flat_map(|remote| {
+            let written =
+                remote.written.iter().map(|path| [style::good("followed"), path.to_string()]);
+            written.chain(
+                remote.removed.iter().map(|path| [style::caution("removed"), path.to_string()]),
+            )
         });
+        let followed = listing(&Vec::from_iter(followed), |row| row.clone());
+        let rules = rule_changes(&self.rules);
         format!(
-            "{heading}\n{written}{carried}{removed}{rules}{merged}{}{}",
+            "{heading}\n{written}{carried}{removed}{followed}{rules}{merged}{}{}",
             skips(&self.skipped),
             warnings(&self.warnings)
         )

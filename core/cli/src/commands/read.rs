@@ -21,7 +21,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&pages::read(&cli.project()?, &self.slug, self.page_type)?)
+        let page = pages::read(&cli.project()?, &self.slug, self.page_type)?;
+        if let Some(origin) = page.path.origin().label() {
+            cli.note(&format!("This page is {origin}."));
+        }
+        cli.emit(&page)
     }
 }
 

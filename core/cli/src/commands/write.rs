@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_app::pages::{self, Caller, Saved, WriteRequest};
 use ctx_base::{Result, text};
+use ctx_knowledge::Project;
 use ctx_knowledge::check::similar::SimilarPage;
 use ctx_knowledge::page::{self, Edit, PageType, Status};
 use ctx_knowledge::recall::place;
@@ -35,6 +36,9 @@ pub struct Args {
     /// A file with the text, or - for stdin
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Keep the page for yourself: it holds in all your projects, and never goes to a team
+    #[arg(long)]
+    personal: bool,
     #[command(flatten)]
     keys: Keys,
     /// The author [default: git's user.name]
@@ -79,7 +83,11 @@ struct Keys {
 
 impl Args {
     pub fn run(mut self, cli: &Cli) -> Result<()> {
-        let (project, here) = (&cli.project()?, cli.working_dir()?);
+        let project = &match cli.project() {
+            Err(_) if self.personal => Project::personal()?,
+            project => project?,
+        };
+        let here = cli.working_dir()?;
         let Keys { tags, paths, related, sources, supersedes, .. } = &mut self.keys;
         for list in [tags, paths, related, sources, supersedes].into_iter().flatten() {
             *list = list.iter().flat_map(|value| page::split_list(value)).collect();
@@ -93,6 +101,7 @@ impl Args {
             body_is_implied: self.body.is_none() && self.file.is_none(),
             name: self.slug,
             page_type: self.page_type,
+            personal: self.personal,
             keys: Edit::default().set_fields(&self.keys),
             writer: Writer { author: self.author, agent: None },
             caller: Caller::Person,

@@ -62,5 +62,9 @@ fn part(text: &str, offset: usize, max_bytes: usize, advice: &str) -> String {
 
 pub fn page(call: &Call, name: &str, page_type: Option<PageType>) -> Result<String> {
     let page = pages::read(&call.project, name, page_type)?;
-    Ok(drift_notice(&call.project, &page.path).unwrap_or_default() + &page.text)
+    let notice = match page.path.origin().label() {
+        Some(origin) => Some(format!("[This page is {origin}.]\n")),
+        None => drift_notice(&call.project, &page.path),
+    };
+    Ok(notice.unwrap_or_default() + &page.text)
 }

@@ -45,7 +45,7 @@ fn whole_text(call: &Call, uri: &str) -> Result<String> {
     let name = url.path().trim_start_matches('/');
     let host = url.host_str().unwrap_or_default();
     // The index links to pages by their paths.
-    if let Ok(path) = format!("{host}/{name}").parse::<PagePath>() {
+    if let Ok(path) = PagePath::of_any_origin(&format!("{host}/{name}")) {
         return read::page(call, path.as_str(), None);
     }
     match host {

@@ -23,6 +23,9 @@ struct WriteArgs {
     slug: String,
     #[serde(rename = "type", skip_serializing)]
     page_type: Option<PageType>,
+    /// For this user's own taste, in all their projects; never shared
+    #[serde(skip_serializing)]
+    personal: Option<bool>,
     /// Markdown: # Title, what holds, ## Rationale with the options rejected and why
     #[serde(skip_serializing)]
     body: Option<String>,
@@ -71,6 +74,7 @@ fn write(call: &Call, args: WriteArgs) -> Result<String> {
         keys: Edit::default().set_fields(&args),
         name: args.slug,
         page_type: args.page_type,
+        personal: args.personal.unwrap_or(false),
         body: args.body,
         body_is_implied: false,
         writer: Writer {

@@ -39,7 +39,11 @@ pub struct Summary {
 }
 
 impl From<Page> for Summary {
-    fn from(page: Page) -> Self {
+    fn from(mut page: Page) -> Self {
+        // The file that it came from belongs to another project.
+        if !page.path.is_own() {
+            (page.meta.imported_from, page.meta.imported_hash) = (None, None);
+        }
         Self {
             lead: page.lead(),
             page_links: page.page_links(),
@@ -65,10 +69,10 @@ pub struct Hints {
 }
 
 impl Hints {
-    fn of(Page { meta, unreadable, .. }: &Page) -> Self {
+    fn of(Page { path, meta, unreadable, .. }: &Page) -> Self {
         Self {
             has_unreadable_values: !unreadable.is_empty(),
-            is_imported: meta.imported_from.is_some(),
+            is_imported: path.is_own() && meta.imported_from.is_some(),
             status: meta.status,
             has_paths: !meta.paths.is_empty(),
             has_rules: !meta.rules.is_empty(),

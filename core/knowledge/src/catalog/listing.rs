@@ -12,11 +12,16 @@ use crate::page::{PageType, Status};
 
 const DERIVED: &str = "Derived from the pages by ctx; an edit here is lost.";
 
+/// Of every page that holds here. The two files in the project list only its own.
 pub fn index(catalog: &Catalog) -> String {
+    index_of(catalog, catalog.entries())
+}
+
+fn index_of(catalog: &Catalog, entries: &[Entry]) -> String {
     let mut index = format!("# Knowledge index\n\n{DERIVED}\n");
     let statuses = catalog.statuses();
     for page_type in PageType::ALL {
-        let entries = catalog.entries().iter().filter(|entry| entry.path.page_type() == page_type);
+        let entries = entries.iter().filter(|entry| entry.path.page_type() == page_type);
         let mut pages = entries.filter_map(Entry::page).peekable();
         if pages.peek().is_some() {
             index += &format!("\n## {}\n\n", page_type.folder());
@@ -38,8 +43,12 @@ pub fn index(catalog: &Catalog) -> String {
 }
 
 pub fn tags(catalog: &Catalog) -> String {
+    tags_of(catalog.entries())
+}
+
+fn tags_of(entries: &[Entry]) -> String {
     let mut by_tag = BTreeMap::<_, Vec<_>>::new();
-    for (path, summary) in catalog.pages() {
+    for (path, summary) in entries.iter().filter_map(Entry::page) {
         for tag in &summary.meta.tags {
             by_tag.entry(text::one_line(tag, 80).to_lowercase()).or_default().push(path);
         }
@@ -68,7 +77,10 @@ pub(super) fn refresh(project: &Project, catalog: &Catalog, pages_changed: bool)
     match (due("index.md"), due("tags.md")) {
         (None, None) => {}
         (for_index, for_tags) => {
-            threads::both(|| write(for_index, index), || write(for_tags, tags));
+            threads::both(
+                || write(for_index, |catalog| index_of(catalog, catalog.own())),
+                || write(for_tags, |catalog| tags_of(catalog.own())),
+            );
         }
     }
 }

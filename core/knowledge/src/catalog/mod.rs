@@ -18,7 +18,7 @@ use scan::ScannedFile;
 pub use scan::{Scan, folders_stamp, last_fingerprint};
 
 use crate::Project;
-use crate::page::{Invalid, PagePath, PathGlob, Resolver, Stage, Statuses};
+use crate::page::{Invalid, Origin, PagePath, PathGlob, Resolver, Stage, Statuses};
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -68,8 +68,9 @@ impl Catalog {
 
         let mut unread = Vec::new();
         for file in on_disk.into_values() {
-            match file.path.parse::<PagePath>() {
+            match PagePath::of_any_origin(&file.path) {
                 Ok(path) => unread.push((path, file)),
+                Err(_) if Origin::split(&file.path).0 != Origin::Project => {}
                 Err(error) => self.strays.push(Stray {
                     path: file.path.clone(),
                     invalid: Invalid::new(Stage::PathMismatch, None, error.message),
@@ -96,9 +97,23 @@ impl Catalog {
         listing_changed
     }
 
-    /// Every file at a valid page path, valid or not, sorted by path.
+    /// Every file at a valid page path, valid or not, of any origin, sorted by path.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// Those of the project itself. Whatever shares pages, or writes about them into the project's
+    /// folder, must look at these alone.
+    pub fn own(&self) -> &[Entry] {
+        // `followed/` and `personal/` sort before `raw/` and `wiki/`.
+        &self.entries[self.entries.partition_point(|entry| !entry.path.is_own())..]
+    }
+
+    /// The followed pages that a new page at this path would take the place of.
+    pub fn shadowed_by(&self, path: &PagePath) -> impl Iterator<Item = &Entry> {
+        let key = path.is_own().then(|| scan::shadow_key(path));
+        let followed = self.entries.iter().take_while(|entry| entry.path.is_followed());
+        followed.filter(move |entry| key == Some(scan::shadow_key(&entry.path)))
     }
 
     pub fn strays(&self) -> &[Stray] {
@@ -125,10 +140,12 @@ impl Catalog {
         self.in_force_where(|hints| hints.has_paths).filter_map(Entry::page)
     }
 
-    /// The globs in their `paths`, each once, by its spelling.
+    /// The globs in the `paths` of the project's own, each once, by its spelling.
     pub fn globs_in_force(&self) -> HashMap<String, PathGlob> {
         let mut globs = HashMap::new();
-        for pattern in self.governing().flat_map(|(_, page)| page.meta.paths) {
+        for pattern in
+            self.governing().filter(|(path, _)| path.is_own()).flat_map(|(_, page)| page.meta.paths)
+        {
             globs.entry(pattern).or_insert_with_key(|pattern| PathGlob::new(pattern));
         }
         globs
@@ -160,7 +177,7 @@ impl Catalog {
 
     /// A warning for each value that cannot be read.
     pub fn unreadable_values(&self) -> Vec<Warning> {
-        let entries = self.entries.iter();
+        let entries = self.own().iter();
         let odd = entries.filter(|entry| entry.hints().is_some_and(|it| it.has_unreadable_values));
         let warnings = odd.filter_map(Entry::page).flat_map(|(path, page)| {
             page.unreadable.into_iter().map(move |value| value.warning(path))
@@ -168,10 +185,11 @@ impl Catalog {
         warnings.collect()
     }
 
-    /// A link to a page that is broken for the moment still counts.
+    /// A link to a page that is broken for the moment still counts. One to a personal page does
+    /// not, since it would be broken for everyone else.
     pub fn resolver(&self) -> Resolver {
         let mut resolver = Resolver::default();
-        for entry in &self.entries {
+        for entry in self.entries.iter().filter(|entry| entry.path.origin() != Origin::Personal) {
             let Summary { title, meta, .. } = entry.last_valid().unwrap_or_default();
             resolver.add(&entry.path, &title, &meta);
         }

@@ -1,5 +1,6 @@
 //! Looks at the page files without opening them.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry, File, Metadata, ReadDir};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
@@ -12,7 +13,7 @@ use ctx_base::{IoContext, Logged, Result, files, system, threads};
 
 use crate::Project;
 use crate::cache::{self, Cache};
-use crate::page::PageType;
+use crate::page::{Origin, PagePath, PageType};
 
 const BATCH_FILES: usize = 256;
 /// A project that small is done before another thread has started.
@@ -51,6 +52,7 @@ impl Scan {
                 batches.extend(more?);
             }
         }
+        drop_shadowed(&mut batches);
         // A sum, so that the order of the folder's listing does not matter.
         let fingerprint =
             batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
@@ -78,6 +80,29 @@ impl Scan {
     }
 }
 
+/// Leaves out each followed page that a page of the project takes the place of.
+fn drop_shadowed(batches: &mut [Vec<ScannedFile>]) {
+    let is_followed =
+        |file: &ScannedFile| matches!(Origin::split(&file.path).0, Origin::Followed(_));
+    if !batches.iter().flatten().any(is_followed) {
+        return;
+    }
+    let own = batches.iter().flatten().filter_map(|file| file.path.parse::<PagePath>().ok());
+    let own: HashSet<_> = own.map(|path| shadow_key(&path)).collect();
+    let is_taken = |file: &ScannedFile| {
+        PagePath::of_any_origin(&file.path).is_ok_and(|path| own.contains(&shadow_key(&path)))
+    };
+    for batch in batches {
+        batch.retain(|file| !(is_followed(file) && is_taken(file)));
+    }
+}
+
+/// The project's page takes the place of a followed one with the same key. A source page gets its
+/// slug from a conversation, so it must not hide a rule by chance.
+pub(super) fn shadow_key(path: &PagePath) -> (String, bool) {
+    (path.slug().to_owned(), path.page_type() == PageType::Source)
+}
+
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
     // Where it cannot be written, as in a sandbox, scans have not kept it up to date.
@@ -90,10 +115,14 @@ pub fn last_fingerprint(project: &Project) -> Option<u64> {
 /// A stamp of the page folders alone. It shows a page added, removed or replaced, but not one
 /// edited in place.
 pub fn folders_stamp(project: &Project) -> u64 {
-    let (dir, now) = (project.dir(), SystemTime::now());
-    hash(PageType::ALL.map(|page_type| {
-        fs::metadata(dir.join(page_type.folder())).ok().map(|folder| stamp("", &folder, now))
-    }))
+    let now = SystemTime::now();
+    let of_origin = |origin: Origin| {
+        let dir = project.pages_dir(&origin);
+        PageType::ALL.map(|page_type| {
+            fs::metadata(dir.join(page_type.folder())).ok().map(|folder| stamp("", &folder, now))
+        })
+    };
+    hash(Vec::from_iter(project.origins().into_iter().map(of_origin)))
 }
 
 /// The `.md` files of the page folders. Those in subfolders and elsewhere in `wiki/` are listed
@@ -108,6 +137,13 @@ impl Listing {
         let mut listing = Self { dir: project.dir(), open: Vec::new() };
         for folder in PageType::ALL.map(PageType::folder).into_iter().chain(["wiki"]) {
             listing.enter(folder.to_owned())?;
+        }
+        // A sandbox may hide the data folder, and the project's own pages still hold then.
+        for origin in project.origins().iter().skip(1) {
+            for folder in PageType::ALL.map(PageType::folder) {
+                let entries = fs::read_dir(project.pages_dir(origin).join(folder)).ok();
+                listing.open.extend(entries.map(|entries| (origin.prefix() + folder, entries)));
+            }
         }
         Ok(listing)
     }
@@ -139,7 +175,9 @@ impl Listing {
             }
             let path = [folder.as_str(), "/", &name].concat();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if PageType::ALL.iter().all(|page_type| page_type.folder() != path) {
+                if Origin::split(&path).0 == Origin::Project
+                    && PageType::ALL.iter().all(|page_type| page_type.folder() != path)
+                {
                     self.enter(path)?;
                 }
             } else if name

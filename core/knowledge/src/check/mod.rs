@@ -110,9 +110,9 @@ pub fn check(project: &Project, catalog: &Catalog) -> CheckDoc {
 fn check_pages(project: &Project, catalog: &Catalog) -> CheckDoc {
     let (resolver, statuses) = (catalog.resolver(), catalog.statuses());
     let mut doc =
-        CheckDoc { pages: catalog.entries().len() + catalog.strays().len(), ..Default::default() };
+        CheckDoc { pages: catalog.own().len() + catalog.strays().len(), ..Default::default() };
     for found in
-        in_parallel(catalog.entries(), |entry| check_entry(project, entry, &resolver, &statuses))
+        in_parallel(catalog.own(), |entry| check_entry(project, entry, &resolver, &statuses))
     {
         doc.merge(found);
     }
@@ -122,7 +122,7 @@ fn check_pages(project: &Project, catalog: &Catalog) -> CheckDoc {
             Problem::in_page(Kind::InvalidPage, &stray.path, None, &stray.invalid.cause)
         }),
     );
-    doc.problems.extend(duplicate_slugs(catalog.entries().iter().map(|entry| &entry.path)));
+    doc.problems.extend(duplicate_slugs(catalog.own().iter().map(|entry| &entry.path)));
     doc.warnings.extend(similar::near_duplicates(project, catalog));
     doc
 }
@@ -179,7 +179,7 @@ fn unmatched_paths(project: &Project, catalog: &Catalog) -> CheckDoc {
     let (root, mut doc) = (project.checkout(), CheckDoc::default());
     let globs = catalog.globs_in_force();
     let unmatched = CodeFiles::new(root).unmatched(globs.values());
-    for (path, Summary { meta, .. }) in catalog.governing() {
+    for (path, Summary { meta, .. }) in catalog.governing().filter(|(path, _)| path.is_own()) {
         let has_original =
             || meta.imported_from.as_ref().is_some_and(|file| root.join(file).is_file());
         for pattern in meta

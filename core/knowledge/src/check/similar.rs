@@ -95,9 +95,10 @@ fn compare_all<T: Send>(
     results.into_iter().flatten().collect()
 }
 
-/// A source page repeats its decision on purpose, and all drafts read alike.
+/// A source page repeats its decision on purpose, and all drafts read alike. Another
+/// origin's page is not this project's to merge.
 fn is_comparable(path: &PagePath, page: &Summary) -> bool {
-    path.page_type() != PageType::Source && !page.is_draft
+    path.is_own() && path.page_type() != PageType::Source && !page.is_draft
 }
 
 fn subject_words(page: &Summary) -> Vec<String> {

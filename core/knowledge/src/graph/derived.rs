@@ -11,7 +11,7 @@ use super::schema::{self, ARTIFACT, BRANCH, MODEL, PAGE, PROJECT, Properties, SE
 use crate::Project;
 use crate::catalog::{Catalog, Summary};
 use crate::journal::Journal;
-use crate::page::{GlobIndex, LinkKind, PagePath, PageType, PathGlob, Reference};
+use crate::page::{GlobIndex, LinkKind, Origin, PagePath, PageType, PathGlob, Reference};
 
 #[derive(Default)]
 pub(super) struct Derived {
@@ -145,7 +145,9 @@ impl Derived {
     fn add_pages(&mut self, catalog: &Catalog) {
         // A slug means the wiki's page before the source of the same name.
         let mut pages: Vec<_> = catalog.pages_with_status().collect();
-        pages.sort_by_key(|(path, _)| path.page_type() == PageType::Source);
+        // The graph can be exported for others to see.
+        pages.retain(|(path, _)| path.origin() != Origin::Personal);
+        pages.sort_by_key(|(path, _)| (path.page_type() == PageType::Source, path.origin()));
         let nodes: HashMap<_, _> =
             pages.iter().map(|(path, summary)| (*path, self.add_page(path, summary))).collect();
         let resolver = catalog.resolver();

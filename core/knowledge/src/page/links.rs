@@ -137,7 +137,12 @@ impl Resolver {
                 let pages = names.get(&spelled)?.iter();
                 pages.filter(|page| types.contains(&page.page_type())).min_by_key(|page| {
                     let is_source = page.page_type() == PageType::Source;
-                    (page.slug() != name, is_source != (link.kind == LinkKind::Source), *page)
+                    (
+                        page.slug() != name,
+                        page.origin(),
+                        is_source != (link.kind == LinkKind::Source),
+                        *page,
+                    )
                 })
             })
         };

@@ -8,6 +8,8 @@ use ctx_base::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
+
 const MAX_SLUG_CHARS: usize = 200;
 
 #[derive(
@@ -129,7 +131,8 @@ impl TryFrom<String> for Slug {
     }
 }
 
-/// A page's place relative to `.contexo/`, such as `wiki/concepts/prices.md`.
+/// A page's place relative to `.contexo/`, such as `wiki/concepts/prices.md`. For a page that is not
+/// the project's own, it starts with `personal/` or `followed/<name>/`.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -141,13 +144,43 @@ impl PagePath {
         Self(format!("{}/{slug}.md", page_type.folder()))
     }
 
+    /// Also takes the path of a personal or followed page. `parse` does not, so that no remote can
+    /// name one in a commit.
+    pub fn of_any_origin(path: &str) -> Result<Self> {
+        path.to_owned().try_into()
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin::split(&self.0).0
+    }
+
+    /// Whether it is the project's own page.
+    pub fn is_own(&self) -> bool {
+        self.origin() == Origin::Project
+    }
+
+    pub fn is_followed(&self) -> bool {
+        matches!(self.origin(), Origin::Followed(_))
+    }
+
+    /// The path of the page with the same type and slug in that origin.
+    #[must_use]
+    pub fn in_origin(&self, origin: &Origin) -> Self {
+        Self(origin.prefix() + self.without_origin())
+    }
+
+    pub(crate) fn without_origin(&self) -> &str {
+        Origin::split(&self.0).1
+    }
+
     pub fn page_type(&self) -> PageType {
-        let holds_it = |page_type: &PageType| self.0.starts_with(page_type.folder());
+        let path = self.without_origin();
+        let holds_it = |page_type: &PageType| path.starts_with(page_type.folder());
         PageType::ALL.into_iter().find(holds_it).unwrap_or_default()
     }
 
     pub fn slug(&self) -> &str {
-        &self.0[self.page_type().folder().len() + "/".len()..self.0.len() - ".md".len()]
+        &self.0[self.0.rfind('/').map_or(0, |slash| slash + 1)..self.0.len() - ".md".len()]
     }
 
     pub(super) fn to_slug(&self) -> Slug {
@@ -163,31 +196,43 @@ impl TryFrom<String> for PagePath {
     type Error = Error;
 
     fn try_from(path: String) -> Result<Self> {
-        let in_folder = |known: &PageType| path.strip_prefix(known.folder())?.strip_prefix('/');
+        let (_, rest) = Origin::split(&path);
+        let in_folder = |known: &PageType| rest.strip_prefix(known.folder())?.strip_prefix('/');
         match PageType::ALL.iter().find_map(in_folder).and_then(|file| file.strip_suffix(".md")) {
             Some(name) if is_slug(name) => Ok(Self(path)),
             Some(name) if !name.contains('/') => Err(not_a_slug(name)),
-            _ => {
-                let message = format!(
-                    "`{}` is no page path: a page is <slug>.md in wiki/concepts, wiki/entities, wiki/analyses or raw/sessions",
-                    text::one_line(&path, 250),
-                );
-                Err(Error::new(Code::InvalidPath, message))
-            }
+            _ => Err(not_a_page_path(&path)),
         }
     }
 }
 
-macro_rules! reads_and_prints_as_text {
+fn not_a_page_path(path: &str) -> Error {
+    let message = format!(
+        "`{}` is no page path: a page is <slug>.md in wiki/concepts, wiki/entities, wiki/analyses or raw/sessions",
+        text::one_line(path, 250),
+    );
+    Error::new(Code::InvalidPath, message)
+}
+
+impl FromStr for PagePath {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let path = Self::of_any_origin(text)?;
+        if path.is_own() { Ok(path) } else { Err(not_a_page_path(text)) }
+    }
+}
+
+impl FromStr for Slug {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+macro_rules! prints_as_text {
     ($($name:ty),*) => {$(
-        impl FromStr for $name {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self> {
-                text.to_owned().try_into()
-            }
-        }
-
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
                 formatter.pad(&self.0)
@@ -195,7 +240,7 @@ macro_rules! reads_and_prints_as_text {
         }
     )*};
 }
-reads_and_prints_as_text!(Slug, PagePath);
+prints_as_text!(Slug, PagePath);
 
 #[cfg(test)]
 mod tests {
@@ -208,6 +253,8 @@ mod tests {
         for bad in [
             "",
             "index.md",
+            "personal/wiki/concepts/a.md",
+            "followed/../wiki/concepts/a.md",
             "/wiki/concepts/a.md",
             "wiki/concepts/../a.md",
             "wiki/concepts/.a.md",

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Meta, PagePath};
+use super::{Meta, Origin, PagePath};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -79,6 +79,7 @@ const SYNONYMS: [(Status, &str); 5] = [
 
 /// The effective status of each page in a set.
 pub struct Statuses {
+    /// Each slug, after the prefix of the origin whose page replaces it.
     superseded: HashSet<String>,
 }
 
@@ -87,16 +88,27 @@ impl Statuses {
     /// two that name each other: in doubt, a page stays in force.
     pub fn new<'a>(pages: impl IntoIterator<Item = (&'a PagePath, &'a Meta)>) -> Self {
         let accepted = pages.into_iter().filter(|(_, meta)| meta.status.was_accepted());
-        let claims: HashSet<(&str, &str)> = accepted
-            .flat_map(|(path, meta)| meta.supersedes.iter().map(|old| (path.slug(), old.as_str())))
+        let claims: HashSet<(String, &str, &str)> = accepted
+            .flat_map(|(path, meta)| {
+                meta.supersedes
+                    .iter()
+                    .map(|old| (path.origin().prefix(), path.slug(), old.as_str()))
+            })
             .collect();
-        let one_way = claims.iter().filter(|(new, old)| !claims.contains(&(old, new)));
-        Self { superseded: one_way.map(|(_, old)| (*old).to_owned()).collect() }
+        let one_way = claims
+            .iter()
+            .filter(|(prefix, new, old)| !claims.contains(&(prefix.clone(), *old, *new)));
+        Self { superseded: one_way.map(|(prefix, _, old)| format!("{prefix}{old}")).collect() }
     }
 
-    /// The status that the page states, unless another page supersedes it.
+    /// The status that the page states, unless another page supersedes it. A page can supersede one of
+    /// its own origin, and the project's page also a followed one.
     pub fn of(&self, path: &PagePath, stated: Status) -> Status {
-        let is_replaced = stated != Status::Rejected && self.superseded.contains(path.slug());
+        let is_replaced_from =
+            |origin: Origin| self.superseded.contains(&(origin.prefix() + path.slug()));
+        let is_replaced = stated != Status::Rejected
+            && (is_replaced_from(path.origin())
+                || path.is_followed() && is_replaced_from(Origin::Project));
         if is_replaced { Status::Superseded } else { stated }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the project that a folder belongs to, and names the places where its files are kept.
 
 mod migration;
+mod origins;
 mod private;
 mod repository;
 
@@ -208,7 +209,7 @@ impl Project {
     }
 
     pub fn page_file(&self, path: &PagePath) -> PathBuf {
-        self.dir().join(path.as_str())
+        self.pages_dir(&path.origin()).join(path.without_origin())
     }
 
     pub fn config_file(&self) -> PathBuf {

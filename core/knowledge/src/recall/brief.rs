@@ -13,7 +13,7 @@ use super::note::Note;
 use super::place::Place;
 use crate::Project;
 use crate::catalog::{Catalog, Entry, Summary};
-use crate::page::{PagePath, PageType};
+use crate::page::{Origin, PagePath, PageType};
 use crate::search;
 
 const FOOTER: &str = include_str!("../../../../templates/recall/brief-footer.md");
@@ -143,6 +143,8 @@ enum Importance {
 fn importance(path: &PagePath, summary: &Summary) -> Importance {
     match summary.meta.kind.as_deref().unwrap_or_default().to_lowercase().as_str() {
         _ if path.page_type() == PageType::Source => Importance::Background,
+        // A person has few, and wants them in every conversation.
+        _ if path.origin() == Origin::Personal => Importance::Rule,
         "constraint" | "convention" => Importance::Rule,
         "decision" | "failure" | "pitfall" | "preference" => Importance::Lesson,
         "codemap" => Importance::Background,

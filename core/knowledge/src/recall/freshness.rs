@@ -128,6 +128,10 @@ impl<'a> Freshness<'a> {
         is_gone: bool,
         touching: &Touching,
     ) -> Option<Staleness> {
+        // Such a page is written for many projects, and not for this one's code.
+        if !path.is_own() {
+            return None;
+        }
         if is_gone {
             let paths = text::one_line(&meta.paths.join(", "), 80);
             return Some(Staleness::Gone(format!("its paths no longer exist ({paths})")));

@@ -15,7 +15,10 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
     let Ok(page) = store::read(project, path) else { return Vec::new() };
     let globs: Vec<_> = page.meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
     let missing = CodeFiles::new(project.checkout()).unmatched(&globs);
-    let unmatched = page.meta.paths.iter().zip(&globs).filter(|it| missing.contains(it.1.as_str()));
+    let unmatched =
+        page.meta.paths.iter().zip(&globs).filter(|it| {
+            missing.contains(it.1.as_str()) && path.is_own() && !project.is_personal()
+        });
     let unmatched = unmatched.map(|(glob, _)| {
         let message = format!("paths: `{glob}` matches no file; paths start at the project's top");
         Warning::new("unmatched_path", message)

@@ -55,7 +55,8 @@ impl Note {
         }
     }
 
-    /// `Prices are integer cents (prices, decision, by ana) [stale: …]`
+    /// `Prices are integer cents (prices, decision, by ana) [stale: …]`. A page that is not the
+    /// project's own is named by its path, which shows its origin.
     pub fn headline(&self) -> String {
         let kind = self.kind.as_ref().map(|kind| format!(", {kind}")).unwrap_or_default();
         let author = self.author.as_ref().map(|name| format!(", by {name}")).unwrap_or_default();
@@ -64,7 +65,8 @@ impl Note {
             .iter()
             .filter_map(|(flag, why)| Some(format!(" [{flag}: {}]", why.as_ref()?)))
             .collect();
-        format!("{} ({}{kind}{author}){flags}", self.title, self.slug)
+        let name = if self.path.is_own() { &self.slug } else { self.path.as_str() };
+        format!("{} ({name}{kind}{author}){flags}", self.title)
     }
 
     /// With a part of the page's text after its summary. What both say is said once.

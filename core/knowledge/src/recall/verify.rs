@@ -25,7 +25,7 @@ pub fn proofs(catalog: &Catalog) -> Vec<Proof> {
 impl Proof {
     /// Its name in the trust file.
     pub fn subject(&self) -> String {
-        format!("verify:{}", self.path.slug())
+        format!("verify:{}{}", self.path.origin().prefix(), self.path.slug())
     }
 
     pub fn hash(&self) -> String {

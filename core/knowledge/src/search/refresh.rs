@@ -106,8 +106,9 @@ pub fn index_new_records(project: &Project, own: &str) -> Result<bool> {
 
 /// Whether looking at every page, or indexing them all, is too much for a hook.
 pub fn has_many_pages(project: &Project) -> bool {
-    let folders = PageType::ALL.map(|page_type| project.dir().join(page_type.folder()));
-    folders.into_iter().flat_map(fs::read_dir).flatten().nth(FEW_PAGES).is_some()
+    let dirs = project.origins().into_iter().map(|origin| project.pages_dir(&origin));
+    let folders = dirs.flat_map(|dir| PageType::ALL.map(|page_type| dir.join(page_type.folder())));
+    folders.flat_map(fs::read_dir).flatten().nth(FEW_PAGES).is_some()
 }
 
 /// Deletes the index, and with it the words of turns that were forgotten.

@@ -8,12 +8,19 @@ use ctx_base::{Logged, system};
 use crate::Project;
 use crate::config::Mode;
 
+/// Whether the project's own pages are synced through a remote.
+pub fn has_remote(project: &Project) -> bool {
+    project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
+}
+
 /// Starts `ctx pull --background`, unless `CONTEXO_AUTO_PULL=0` or there is no remote to pull from.
 pub fn pull_in_background(project: &Project) -> Option<system::Detached> {
-    let has_remote = || {
-        project.config().is_ok_and(|config| config.mode == Mode::Branch && config.remote.is_some())
+    let has_any_remote = || {
+        has_remote(project)
+            || project.config().is_ok_and(|config| !config.follow.is_empty())
+            || Project::existing_personal().as_ref().is_some_and(has_remote)
     };
-    if system::env_switch("CONTEXO_AUTO_PULL") == Some(false) || !has_remote() {
+    if system::env_switch("CONTEXO_AUTO_PULL") == Some(false) || !has_any_remote() {
         return None;
     }
     let mut command = Command::new(env::current_exe().logged()?);

@@ -95,7 +95,7 @@ impl Session {
             had_bases && !self.versions.contains_key(*from) && !header.unsent.contains(*from)
         });
         remote.lost.extend(moves.filter_map(|(_, to)| to.clone()));
-        for file in catalog.entries() {
+        for file in catalog.own() {
             let path = &file.path;
             if self.versions.contains_key(path) || header.unsent.contains(path) {
                 continue;

@@ -62,7 +62,7 @@ pub fn keep_copies(project: &Project) -> Result<()> {
     let before = Manifest::read(&folder);
     let deleted = ledger.bases.keys().filter(|path| catalog.get(path).is_none());
     let mut now = Manifest { deleted: deleted.cloned().collect(), ..Manifest::default() };
-    for entry in catalog.entries() {
+    for entry in catalog.own() {
         let (path, hash) = (&entry.path, entry.content_hash());
         if ledger.bases.get(path).is_some_and(|base| base.hash.as_deref() == Some(hash)) {
             continue;

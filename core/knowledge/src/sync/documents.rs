@@ -129,6 +129,9 @@ pub struct PullDoc {
     pub removed: Vec<RemovedPage>,
     /// The rules that came into force or went out of it.
     pub rules: Vec<RuleChange>,
+    /// The followed remotes that could be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub followed: Vec<super::Followed>,
     pub skipped: Vec<Skip>,
     pub reindexed: bool,
     pub warnings: Vec<Warning>,

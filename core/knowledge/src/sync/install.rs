@@ -165,7 +165,12 @@ pub(super) fn invalid_page_warning<'a>(
 }
 
 /// Copies a page's file to `.sync/backup/<path>.<time>`, durably, and gives that name.
+/// The backup of a personal page stays with those pages, and its name is a whole path.
 pub fn back_up(project: &Project, path: &PagePath) -> Result<String> {
+    if !path.is_own() {
+        let (owner, path) = store::owner_of(project, path)?;
+        return Ok(owner.dir().join(back_up(&owner, &path)?).display().to_string());
+    }
     let file = project.page_file(path);
     save_backup(project, path, &fs::read(&file).at(&file)?)
 }

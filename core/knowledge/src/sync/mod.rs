@@ -11,6 +11,7 @@ mod contexo;
 mod copies;
 mod detach;
 mod documents;
+mod follow;
 mod install;
 mod ledger;
 mod lock;
@@ -34,7 +35,7 @@ mod status_pages;
 mod torn;
 
 pub use archive::{Archive, Network};
-pub use background::pull_in_background;
+pub use background::{has_remote, pull_in_background};
 pub use bases::Bases;
 pub use conflicts::{
     ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
@@ -43,6 +44,7 @@ pub use conflicts::{
 pub use copies::{keep_copies, restore_copies};
 pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
+pub use follow::{Followed, follow, followed, never_pulled, pull_followed, unfollow};
 pub use install::back_up;
 pub use ledger::has_synced;
 pub use outbox::{empty_outbox, outbox_warning};

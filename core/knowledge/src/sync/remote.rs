@@ -65,14 +65,8 @@ pub(super) fn repo_id(address: &Address) -> String {
 
 /// Checks a remote and saves it, without contacting it.
 pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
+    let remote = &shareable(project, remote, "ctx remote set")?;
     let address = checked_address(remote, &Settings::of_code(project.root()))?;
-    if git::without_credentials(&remote.url) != remote.url {
-        let message = "config.json never holds a credential: leave it out of the URL and let a git \
-                       credential helper supply it, or give the name of a git remote";
-        return Err(Error::usage(message)
-            .advise(format!("ctx remote set {}", text::shell_word(&address.shown()))));
-    }
-    let remote = &Remote { url: address.for_teammates(), branch: remote.branch.clone() };
     Consent::Remote(&remote.url).give(project)?;
     if credentials::team_repo(&address.url).is_none() {
         Config::set(project, "repo_id", None::<String>)?;
@@ -80,6 +74,18 @@ pub fn set_remote(project: &Project, remote: &Remote) -> Result<()> {
     }
     Config::set(project, "server_url", None::<String>)?;
     Config::set(project, "remote", remote)
+}
+
+/// A remote as the team's config should name it. `command` is the one that was given it.
+pub(super) fn shareable(project: &Project, remote: &Remote, command: &str) -> Result<Remote> {
+    let address = checked_address(remote, &Settings::of_code(project.root()))?;
+    if git::without_credentials(&remote.url) != remote.url {
+        let message = "config.json never holds a credential: leave it out of the URL and let a git \
+                       credential helper supply it, or give the name of a git remote";
+        return Err(Error::usage(message)
+            .advise(format!("{command} {}", text::shell_word(&address.shown()))));
+    }
+    Ok(Remote { url: address.for_teammates(), branch: remote.branch.clone() })
 }
 
 /// What a person means by a URL, a path or a name. Without a `branch` it is the usual one, except
@@ -167,7 +173,7 @@ pub fn connect(project: &Project, config: &Config, timeout: Timeout) -> Result<T
     Transport::new(Repo::of(project)?, settings, address, timeout)
 }
 
-fn checked_address(remote: &Remote, settings: &Settings) -> Result<Address> {
+pub(super) fn checked_address(remote: &Remote, settings: &Settings) -> Result<Address> {
     let address = Address::new(remote, settings)?;
     if contexo::is_hosted_service(&address.url) {
         return Err(contexo::migration_advice(&address.url));

@@ -15,6 +15,11 @@ use crate::{Project, store};
 
 /// Gives the backup, if there was a file, and whether the team has the page.
 pub fn remove(project: &Project, path: &PagePath) -> Result<(Option<String>, bool)> {
+    if !path.is_own() {
+        let (owner, path) = store::owner_of(project, path)?;
+        let (backup, _) = remove(&owner, &path)?;
+        return Ok((backup.map(|name| owner.dir().join(name).display().to_string()), false));
+    }
     // Under the name that the team knows, a purge finds the backup.
     let known_as = Bases::load(project)?.moved_from(path).unwrap_or(path).clone();
     noting(project, path, None, || delete_with_backup_as(project, path, &known_as))

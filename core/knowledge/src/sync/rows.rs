@@ -75,9 +75,9 @@ pub(super) fn page_rows<'a>(
     ledger: &'a Ledger,
     remote: &'a RemotePages,
 ) -> Vec<Row<'a>> {
-    let mut files = catalog.entries().iter().map(|entry| (&entry.path, entry)).peekable();
+    let mut files = catalog.own().iter().map(|entry| (&entry.path, entry)).peekable();
     let (mut bases, mut remotes) = (ledger.bases.iter().peekable(), remote.pages.iter().peekable());
-    let mut rows = Vec::with_capacity(catalog.entries().len());
+    let mut rows = Vec::with_capacity(catalog.own().len());
     loop {
         let next = [
             files.peek().map(|it| it.0),

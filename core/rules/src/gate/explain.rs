@@ -47,8 +47,11 @@ impl Hit {
     fn line(&self) -> String {
         let root =
             self.project.as_ref().map(|root| format!("{}/", root.display())).unwrap_or_default();
-        let page =
-            self.page.as_ref().map(|page| format!(" ({root}.contexo/{page})")).unwrap_or_default();
+        let page = match &self.page {
+            Some(page) if page.is_own() => format!(" ({root}.contexo/{page})"),
+            Some(page) => format!(" ({page})"),
+            None => String::new(),
+        };
         format!("- `{}`: {}{page}: {}", self.matched, self.title, self.reason)
     }
 }

@@ -20,10 +20,18 @@ pub enum Key {
     Supersedes,
 }
 
-/// The keys that a page acts by now. A page that does not exist has none.
+/// The keys that a page acts by now. A page that does not exist has those of the followed pages
+/// that it would take the place of, since writing it ends their rules.
 pub fn current(project: &Project, catalog: &Catalog, path: &PagePath) -> Meta {
     let page = catalog.get(path).and_then(|entry| effective_page(project, entry));
-    page.map(|page| page.meta).unwrap_or_default()
+    page.map(|page| page.meta).unwrap_or_else(|| {
+        let statuses = catalog.statuses();
+        let shadowed = catalog.shadowed_by(path).filter_map(|entry| {
+            let meta = effective_page(project, entry)?.meta;
+            statuses.of(&entry.path, meta.status).holds().then_some(meta.rules)
+        });
+        Meta { rules: shadowed.flatten().collect(), ..Meta::default() }
+    })
 }
 
 /// A slug that only running a command would reveal may be that of any page.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ctx_base::time::Time;
 use ctx_base::{Error, Result, files, text};
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{MAX_PAGE_BYTES, Meta, PagePath, PageType, Rule, Status};
+use ctx_knowledge::page::{self, MAX_PAGE_BYTES, Meta, PagePath, PageType, Rule, Status};
 use ctx_knowledge::{Project, store};
 use serde::{Deserialize, Serialize};
 
@@ -57,11 +57,15 @@ impl Draft {
 
     pub fn all(project: &Project) -> Result<Vec<Self>> {
         let mut drafts = Vec::new();
-        for folder in PageType::ALL.map(PageType::folder) {
+        let origins = [page::Origin::Project, page::Origin::Personal];
+        let folders = origins.map(|origin| PageType::ALL.map(|it| origin.prefix() + it.folder()));
+        for folder in folders.as_flattened() {
             for entry in
                 std::fs::read_dir(root(project).join(folder)).into_iter().flatten().flatten()
             {
-                if let Ok(path) = format!("{folder}/{}", entry.file_name().display()).parse() {
+                if let Ok(path) =
+                    PagePath::of_any_origin(&format!("{folder}/{}", entry.file_name().display()))
+                {
                     drafts.extend(Self::load(project, &path)?);
                 }
             }

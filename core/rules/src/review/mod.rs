@@ -80,7 +80,9 @@ pub struct Shown {
 pub fn list(project: &Project) -> Result<Proposals> {
     let catalog = Catalog::load(project)?;
     let drafts = Draft::all(project)?;
-    let shared = catalog.pages().filter(|(_, page)| page.meta.status == Status::Proposed);
+    let shared = catalog
+        .pages()
+        .filter(|(path, page)| page.meta.status == Status::Proposed && !path.is_followed());
     let drafted: HashSet<_> = drafts.iter().map(|draft| &draft.path).collect();
     let shared = shared.filter(|(path, _)| !drafted.contains(path));
     let mut proposals: Vec<_> = shared

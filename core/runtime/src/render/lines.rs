@@ -28,7 +28,8 @@ pub struct Rendered {
 }
 
 pub fn render(catalog: &Catalog, original: impl Fn(&str) -> Original + Sync) -> Rendered {
-    let entries: Vec<_> = catalog.in_force_where(|_| true).collect();
+    let entries: Vec<_> =
+        catalog.in_force_where(|_| true).filter(|entry| entry.path.is_own()).collect();
     let lines = in_parallel(&entries, |entry| {
         let page = entry.summary()?;
         let strictest = page.meta.rules.iter().map(|rule| rule.action).max();

@@ -90,7 +90,7 @@ pub fn render(
     doc.remove_union_marks(project)?;
     targets.unusable().for_each(|(name, error)| doc.leave_alone(name, error));
     doc.warn_of_readers(&situation, &placement);
-    for entry in catalog.entries().iter().filter(|entry| entry.invalid.is_some()) {
+    for entry in catalog.own().iter().filter(|entry| entry.invalid.is_some()) {
         let message =
             format!("{} is broken, so the block says nothing of it; run `ctx check`", entry.path);
         doc.warnings.push(Warning::new("invalid_page", message));

@@ -11,13 +11,13 @@ use super::{Screen, Site, Tab, history, nothing_here, parts};
 use crate::web::{Incoming, reply};
 
 pub fn form(site: &Site, request: &Incoming) -> Result<Screen> {
-    let path = request.param("path").parse()?;
+    let path = site.editable(request.param("path"))?;
     let text = site.text_of(&path)?.ok_or_else(nothing_here)?;
     Ok(editor(site, &path, &text, &pages::version(&text), html! {}))
 }
 
 pub fn save(site: &Site, request: &Incoming) -> Result<Screen> {
-    let path = request.param("path").parse()?;
+    let path = site.editable(request.param("path"))?;
     let (typed, seen) = (request.text("text"), request.field("seen"));
     let revision = Revision { path: &path, seen: &seen, change: Change::Text(&typed) };
     let Err(error) = site.save(&revision, "Edit") else {
@@ -53,7 +53,7 @@ fn editor(site: &Site, path: &PagePath, text: &str, seen: &str, problem: Markup)
             div.row {
                 button.primary { "Save" }
                 a.button href=(site.page_url(path)) { "Cancel" }
-                span.hint { (site.what_saving_does()) }
+                span.hint { (site.what_saving_does(path)) }
             }
         }
     };
@@ -61,7 +61,7 @@ fn editor(site: &Site, path: &PagePath, text: &str, seen: &str, problem: Markup)
 }
 
 pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
-    let path: PagePath = request.param("path").parse()?;
+    let path = site.editable(request.param("path"))?;
     let (title, text, before, effects) = match site.home {
         Home::Project(project) => {
             let shown = review::show(project, path.as_str())?;
@@ -90,7 +90,7 @@ pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
                     (site.form_fields(&pages::version(&text)))
                     button.primary name="decision" value="accept" { "Accept" }
                     button.danger name="decision" value="reject" { "Reject" }
-                    span.hint { (site.what_saving_does()) }
+                    span.hint { (site.what_saving_does(&path)) }
                 }
             }
         }
@@ -99,7 +99,7 @@ pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
 }
 
 pub fn decide(site: &Site, request: &Incoming) -> Result<Screen> {
-    let (path, seen): (PagePath, _) = (request.param("path").parse()?, request.field("seen"));
+    let (path, seen) = (site.editable(request.param("path"))?, request.field("seen"));
     let (decision, status, verb, done) = match request.field("decision").as_str() {
         "accept" => (Decision::Accept, Status::Active, "Accept", "accepted"),
         "reject" => (Decision::Reject, Status::Rejected, "Reject", "rejected"),

@@ -1,7 +1,7 @@
 //! One page, with what it governs, what it links to and what links to it.
 
 use ctx_base::{Code, Error, Result, text};
-use ctx_knowledge::page::{Action, Meta, Status};
+use ctx_knowledge::page::{Action, Meta, PagePath, Status};
 use ctx_knowledge::search;
 use ctx_knowledge::sync::State;
 use maud::{Markup, html};
@@ -48,7 +48,9 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
                 h2 { "History" }
                 p.hint { (page.path) }
                 div.row {
-                    a.button href=(site.history_url(&page.path)) { (text::count(changes, "change")) }
+                    @if page.path.is_own() {
+                        a.button href=(site.history_url(&page.path)) { (text::count(changes, "change")) }
+                    }
                     @if entry.links.len() + entry.backlinks.len() > 0 {
                         a.button href=(site.url("/map", &[("around", page.path.as_str())])) {
                             "On the map"
@@ -64,7 +66,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
 /// By its path, or by its slug alone.
 fn find<'a>(site: &'a Site, name: &str) -> Result<&'a Entry> {
     let found = match name.contains('/') {
-        true => name.parse().ok().and_then(|path| site.library.get(&path)),
+        true => PagePath::of_any_origin(name).ok().and_then(|path| site.library.get(&path)),
         false => site.library.named(name),
     };
     found.ok_or_else(|| {
@@ -85,7 +87,7 @@ fn head(site: &Site, entry: &Entry) -> Markup {
                 a.badge.(page_type) href=(site.url("", &[("type", page_type.name())])) { (page_type) }
                 @if let Some(kind) = &meta.kind { span.badge { (kind) } }
                 (site.badges(entry))
-                @if site.can_write() { a.button.edit href=(site.url(&format!("/edit/{}", entry.page.path), &[])) { "Edit" } }
+                @if site.can_write() && !entry.page.path.is_followed() { a.button.edit href=(site.url(&format!("/edit/{}", entry.page.path), &[])) { "Edit" } }
             }
             h1 { (entry.page.title) }
             p.meta {

@@ -114,6 +114,13 @@ impl<'a> Site<'a> {
         Ok(bytes.as_deref().map(text::plain))
     }
 
+    /// The path of a page that may be changed here.
+    pub(super) fn editable(&self, path: &str) -> Result<PagePath> {
+        let Home::Project(project) = self.home else { return path.parse() };
+        let path = PagePath::of_any_origin(path)?;
+        store::owner_of(project, &path).map(|_| path)
+    }
+
     pub(super) fn can_write(&self) -> bool {
         self.form_key.is_some()
     }
@@ -128,8 +135,11 @@ impl<'a> Site<'a> {
         }
     }
 
-    pub(super) fn what_saving_does(&self) -> Markup {
+    pub(super) fn what_saving_does(&self, path: &PagePath) -> Markup {
         match self.home {
+            Home::Project(_) if !path.is_own() => {
+                html! { "This page is yours alone, in all your projects." }
+            }
             Home::Project(_) => parts::with_code("This changes your copy. `ctx push` shares it."),
             Home::Team { viewer, .. } => {
                 html! { "This is shared with the team at once, as " (viewer.name) "." }
@@ -155,7 +165,10 @@ impl<'a> Site<'a> {
 
     pub(super) fn badges(&self, entry: &Entry) -> Markup {
         let status = (entry.status != Status::Active).then(|| entry.status.name());
-        html! { @for word in status.into_iter().chain(self.marks(entry)) { span.badge.warn { (word) } } }
+        html! {
+            @if let Some(origin) = entry.page.path.origin().label() { span.badge { (origin) } }
+            @for word in status.into_iter().chain(self.marks(entry)) { span.badge.warn { (word) } }
+        }
     }
 
     /// Who made the text that is shown, and when. The remote's last commit may hold another text.

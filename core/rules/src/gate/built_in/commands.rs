@@ -4,11 +4,12 @@ use std::path::Path;
 
 use ctx_base::paths::without_dots;
 use ctx_knowledge::config::Share;
+
 use ctx_knowledge::page::{Meta, PagePath, Status, split_list};
 use ctx_knowledge::{Project, consent, store};
 
 use super::pages::{Changes, Pages, hides_keys};
-use super::{BuiltIn, ERASING, REVIEW, RULES, SETUP, SHARING, TRUST};
+use super::{BuiltIn, ERASING, LEARNING, REVIEW, RULES, SETUP, SHARING, TRUST};
 use crate::gate::change::saved_text;
 use crate::gate::shell::{Effects, Run, UNKNOWN};
 
@@ -31,6 +32,7 @@ pub fn rule_for(run: &Run) -> Option<&'static BuiltIn> {
             &SHARING
         }
         ["login", ..] if run.has("--repo") => &SHARING,
+        ["learn", ..] if run.has("--yes") => &LEARNING,
         ["init", ..] if gives_consent(run) => &SHARING,
         // What these bring is known only once they have read git's history or other files.
         ["revert" | "import", ..] => &RULES,
@@ -55,6 +57,7 @@ fn awaits_consent(project: &Project) -> bool {
     let Ok(config) = project.config() else { return false };
     let is_new = |url: &str| !consent::allows_remote(project, url).unwrap_or(false);
     config.remote.is_some_and(|remote| is_new(&remote.url))
+        || consent::unagreed_follows(project).is_ok_and(|remotes| !remotes.is_empty())
         || config.share == Share::Auto && !consent::shares_unasked(project).unwrap_or(false)
 }
 
@@ -67,13 +70,20 @@ pub fn rule_changes(pages: &Pages, run: &Run, effects: &Effects) -> Changes {
         return None;
     };
     let elsewhere = run.cwd.as_deref().and_then(|folder| Project::discover(folder).ok());
-    if elsewhere.is_some_and(|project| project.main_root() != pages.project.main_root()) {
+    let is_personal = run.has("--personal");
+    if !is_personal
+        && elsewhere.is_some_and(|project| project.main_root() != pages.project.main_root())
+    {
         return None;
     }
     let page_type = run.values("--type").last().and_then(|name| name.parse().ok());
     names.iter().find_map(|name| {
         // A name that is unknown may be that of any page, and one that is not valid is refused.
-        let candidates = match store::place(pages.project, name, page_type) {
+        let placed = match is_personal {
+            true => store::place_personal(pages.project, name, page_type),
+            false => store::place(pages.project, name, page_type),
+        };
+        let candidates = match placed {
             _ if name.contains([UNKNOWN.chars().next()?, '*']) => {
                 pages.with_rules().into_iter().chain("wiki/concepts/new.md".parse().ok()).collect()
             }

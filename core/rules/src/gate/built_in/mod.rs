@@ -51,7 +51,12 @@ const SETUP: BuiltIn = BuiltIn {
     title: "Only a person removes ctx or changes its settings",
     reason: "Without its hooks and settings, the team's rules no longer apply.",
 };
-pub const ALL: [&BuiltIn; 6] = [&RULES, &REVIEW, &TRUST, &SHARING, &ERASING, &SETUP];
+const LEARNING: BuiltIn = BuiltIn {
+    id: "ctx:learn",
+    title: "Only a person has an agent read past conversations",
+    reason: "This starts another agent, sends it those conversations, and costs money.",
+};
+pub const ALL: [&BuiltIn; 7] = [&LEARNING, &RULES, &REVIEW, &TRUST, &SHARING, &ERASING, &SETUP];
 
 /// What needs a person whether or not there is a project.
 pub(super) fn anywhere(runs: &[Run], targets: &[Target]) -> Vec<Hit> {
