@@ -133,6 +133,11 @@ impl State {
     fn prompt(&mut self, record: Record, at: Option<i64>, turns: &mut Turns) {
         let text = record.message.content.text();
         self.queue.retain(|queued| queued.trim() != text.trim());
+        // A `remove` that names no message may have meant another one than this.
+        if turns.current().is_some_and(|last| last.mid_turn && last.assistant.is_empty() && last.user.trim() == text.trim()) {
+            let last = turns.all().len() - 1;
+            turns.rewind(last);
+        }
         let is_typed = !text.starts_with("[Request interrupted") && !is_element(&text);
         if let (true, Some(parent), Some(id)) = (is_typed, record.parent_uuid, &record.uuid) {
             if let Some((index, earlier)) = self.followers.get(&parent).filter(|(_, earlier)| earlier != id)
@@ -193,16 +198,16 @@ impl State {
     fn change_queue(&mut self, record: Record, at: Option<i64>, turns: &mut Turns) {
         let text = record.content.text();
         match record.operation.as_str() {
-            "enqueue" if !is_element(&text) && !is_slash_command(&text) => self.queue.push_back(text),
+            "enqueue" if is_message(&text) => self.queue.push_back(text),
             "dequeue" => drop(self.queue.pop_front()),
             "popAll" => self.queue.clear(),
-            "remove" => self.queue.retain(|queued| {
-                let is_taken = text.is_empty() || *queued == text;
-                if is_taken {
-                    turns.interject(None, at, queued);
+            "remove" if text.is_empty() => self.queue.drain(..).for_each(|queued| turns.interject(None, at, &queued)),
+            "remove" if is_message(&text) => {
+                self.queue.retain(|queued| *queued != text);
+                if turns.current().is_none_or(|last| last.user.trim() != text.trim()) {
+                    turns.interject(None, at, &text);
                 }
-                !is_taken
-            }),
+            }
             _ => {}
         }
     }
@@ -234,6 +239,12 @@ fn refusal(result: &str) -> Option<&str> {
 fn is_element(text: &str) -> bool {
     let name = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     name.is_some_and(|name| name.contains('-') && !name.starts_with("command-"))
+}
+
+/// The queue also holds commands, and what Claude Code notes about its background tasks.
+fn is_message(queued: &str) -> bool {
+    let is_task = queued.starts_with("{\"task_id\":") && queued.contains("\"task_type\":");
+    !is_task && !is_element(queued) && !is_slash_command(queued)
 }
 
 fn is_slash_command(text: &str) -> bool {

@@ -127,6 +127,28 @@ fn a_queued_message_is_kept_once_unless_it_was_taken_back() {
 }
 
 #[test]
+fn notes_about_background_tasks_are_not_kept_and_hide_nothing() {
+    let task = queue("enqueue", Some(r#"{"task_id":"b1","task_type":"local_bash"}"#));
+    let (queued, removed) = (queue("enqueue", Some("use tabs")), queue("remove", None));
+    let expected = ["Go -> ", "use tabs -> Done."];
+    for ending in ["Read the output file to retrieve the result", "Full transcript available at"] {
+        let done = user(&format!("<task-notification>b1</task-notification>\n{ending}: /tmp/b1"));
+        assert_kept(&[task.clone(), done, queued.clone(), removed.clone()], &expected);
+    }
+    let records = [user("Go"), task, queued, removed, user("use tabs"), agent("Done.")];
+    assert_eq!(imported("claude", &records), expected);
+}
+
+#[test]
+fn a_message_that_is_named_as_it_leaves_the_queue_is_kept_once() {
+    let removed = queue("remove", Some("use tabs"));
+    let attached = json!({"type": "attachment", "uuid": "q", "attachment": {"type": "queued_command", "prompt": "use tabs"}});
+    let expected = ["Go -> ", "use tabs -> Done."];
+    assert_kept(&[call("Bash", json!({})), removed.clone()], &expected);
+    assert_kept(&[queue("enqueue", Some("use tabs")), attached, removed], &expected);
+}
+
+#[test]
 fn an_answer_is_kept_with_its_question() {
     let text = r#"User has answered your questions: "Where?"="Cookies". You can now continue."#;
     assert_kept(&[result(text, false)], &["Go -> ", r#""Where?"="Cookies" -> Done."#]);
@@ -149,15 +171,20 @@ fn an_approved_plan_and_an_explanation_stay_before_the_last_message() {
 }
 
 #[test]
-fn a_refusal_in_an_interrupted_turn_is_kept_at_the_next_prompt() {
-    let ana = World::new().member("ana");
-    send(&ana, "claude", "UserPromptSubmit", json!({"prompt": "Go"}));
-    write(
-        &ana,
-        &[user("Go"), call("Bash", json!({})), result(&format!("{REFUSED}use pnpm"), true)],
-    );
-    send(&ana, "claude", "UserPromptSubmit", json!({"prompt": "Next"}));
-    assert_eq!(turns(&ana), ["Go -> ", "use pnpm -> ", "Next -> "]);
+fn a_refusal_in_an_interrupted_turn_is_kept_at_the_next_prompt_or_the_end() {
+    for (event, expected) in [
+        ("UserPromptSubmit", &["Go -> ", "use pnpm -> ", "Next -> "][..]),
+        ("SessionEnd", &["Go -> ", "use pnpm -> "]),
+    ] {
+        let ana = World::new().member("ana");
+        send(&ana, "claude", "UserPromptSubmit", json!({"prompt": "Go"}));
+        write(
+            &ana,
+            &[user("Go"), call("Bash", json!({})), result(&format!("{REFUSED}use pnpm"), true)],
+        );
+        send(&ana, "claude", event, json!({"prompt": "Next"}));
+        assert_eq!(turns(&ana), expected);
+    }
 }
 
 #[test]
