@@ -1,10 +1,11 @@
 """Replays real conversations through the hooks, and measures what is kept and reminded of.
 
-Usage: python3 bench/capture.py CTX MATERIAL [--misses]
+Usage: python3 bench/capture.py CTX MATERIAL [--misses] [--one-project]
 
 MATERIAL is a folder of Claude Code transcripts and Codex rollouts with a `labels.json`:
 `labelled_files` lists them, `mid_turn` has the `file` and `text` of what was typed in the middle of
 a turn, and `lessons` has the `file` and `prompt` of each message that holds a lesson.
+Each conversation gets a new project, unless --one-project is given.
 """
 
 from __future__ import annotations
@@ -82,6 +83,7 @@ def claude_hooks(records: list[Json]) -> Iterator[Hook]:
             stop, key = None, record.get("promptId")
             yield Hook(number, "UserPromptSubmit", {"prompt": as_typed(text), "prompt_id": key})
     yield from [stop] if stop else []
+    yield Hook(len(records), "SessionEnd", {"prompt_id": key})
 
 
 def codex_hooks(records: list[Json]) -> Iterator[Hook]:
@@ -121,8 +123,8 @@ class Project:
             check=True,
         ).stdout
 
-    def typed(self) -> list[str]:
-        sessions = json.loads(self.run("capture", "show", "--json"))["sessions"]
+    def typed(self, *session: str) -> list[str]:
+        sessions = json.loads(self.run("capture", "show", "--json", *session))["sessions"]
         return [plain(turn["user"]) for session in sessions for turn in session["turns"]]
 
 
@@ -156,11 +158,21 @@ def line_of(text: str, lines: list[bytes], records: list[Json]) -> int | None:
     return None
 
 
-def replay(project: Project, agent: str, lines: list[bytes], hooks: list[Hook]) -> list[Hook]:
+def heard_at(text: str, line: int | None, hooks: list[Hook]) -> int | None:
+    """A message that waited in the queue until it became a prompt counts from that prompt."""
+    for hook in hooks:
+        if line is not None and hook.event == "UserPromptSubmit" and hook.lines >= line:
+            return hook.lines if plain(text[:80]) in plain(hook.fields["prompt"]) else line
+    return line
+
+
+def replay(
+    project: Project, agent: str, session: str, lines: list[bytes], hooks: list[Hook]
+) -> list[Hook]:
     """Gives the hooks that answered with a reminder."""
-    transcript, written, reminders = project.root.parent / "transcript.jsonl", 0, []
+    transcript, written, reminders = project.root.parent / f"{session}.jsonl", 0, []
     common = {
-        "session_id": "replayed",
+        "session_id": session,
         "cwd": str(project.root),
         "transcript_path": str(transcript),
     }
@@ -176,9 +188,10 @@ def replay(project: Project, agent: str, lines: list[bytes], hooks: list[Hook]) 
     return reminders
 
 
-def main() -> None:
+def main(shared: Path) -> None:
     ctx, material = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
     labels = json.loads((material / "labels.json").read_text())
+    one = Project(ctx, shared) if "--one-project" in sys.argv else None
     kept = {"live": 0, "on import": 0}
     prompts, reminded, delays = 0, 0, []
     for name in sorted(
@@ -189,13 +202,12 @@ def main() -> None:
         agent = "codex" if Path(name).name.startswith("rollout-") else "claude"
         hooks = list(codex_hooks(records) if agent == "codex" else claude_hooks(records))
         with tempfile.TemporaryDirectory() as folder:
-            live, imported = (
-                Project(ctx, Path(folder, "live")),
-                Project(ctx, Path(folder, "import")),
-            )
-            reminders = replay(live, agent, lines, hooks)
+            live = one or Project(ctx, Path(folder, "live"))
+            imported = Project(ctx, Path(folder, "import"))
+            session = Path(name).stem
+            reminders = replay(live, agent, session, lines, hooks)
             imported.run("capture", "import", "--tool", agent, str(material / name))
-            typed = {"live": live.typed(), "on import": imported.typed()}
+            typed = {"live": live.typed(session), "on import": imported.typed()}
         for text in (label["text"] for label in labels["mid_turn"] if label["file"] == name):
             for way, texts in typed.items():
                 is_kept = any(plain(text) in stored for stored in texts)
@@ -207,7 +219,7 @@ def main() -> None:
         starts = [hook.lines for hook in hooks if hook.event == "UserPromptSubmit"]
         prompts, reminded = prompts + len(starts), reminded + len(reminders)
         for text in (label["prompt"] for label in labels["lessons"] if label["file"] == name):
-            said = line_of(text, lines, records)
+            said = heard_at(text, line_of(text, lines, records), hooks)
             given = next(
                 (hook.lines for hook in reminders if said is not None and hook.lines >= said), None
             )
@@ -220,6 +232,7 @@ def main() -> None:
         )
     for span, most in [
         ("in the same turn", 0),
+        ("within 2 prompts", 2),
         ("within 5 prompts", 5),
         ("before the conversation ends", prompts),
     ]:
@@ -229,4 +242,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -47,7 +47,7 @@ fn a_project_without_pages_gives_the_instruction_until_it_is_switched_off() {
 }
 
 #[test]
-fn a_correction_brings_a_reminder_but_only_one_in_five_prompts() {
+fn a_correction_brings_a_reminder_but_on_average_one_in_five_prompts() {
     let ana = World::new().member("ana");
     let prompts = [
         "never mind, add a field",
@@ -59,9 +59,27 @@ fn a_correction_brings_a_reminder_but_only_one_in_five_prompts() {
         "c",
         "d",
     ];
-    assert_eq!(reminded_at(&ana, "s", &prompts), [3, 8]);
+    assert_eq!(reminded_at(&ana, "s", &prompts), [3, 7]);
     assert_eq!(reminded_at(&ana, "t", &["that is wrong"; 12]), [2, 7, 12]);
     assert_eq!(ana.json(&["injections"])["injections"][0]["kind"], "reminder");
+}
+
+#[test]
+fn an_explanation_in_any_language_brings_one_once_it_is_paid_for() {
+    let ana = World::new().member("ana");
+    let said = "Миграции после выкладки не меняем: стенд уже их применил.";
+    let prompts = ["a", said, "b", "c", "d", said, "e", "f", "g", "h"];
+    assert_eq!(reminded_at(&ana, "s", &prompts), [5, 10]);
+    let command = format!("/review {said}");
+    assert!(reminded_at(&ana, "t", &[said, &command, "a", "b", "c"]).is_empty());
+}
+
+#[test]
+fn a_correction_may_borrow_what_later_prompts_pay_back() {
+    let ana = World::new().member("ana");
+    let prompts = [&["go on"; 6][..], &["no"; 11]].concat();
+    assert_eq!(reminded_at(&ana, "s", &prompts), [6, 10, 14]);
+    assert_eq!(reminded_at(&ana, "s", &["no"; 11]), [1, 5, 10]);
 }
 
 #[test]

@@ -29,18 +29,18 @@ impl Opening {
 }
 
 impl Journal {
-    /// The turn of a conversation's last reminder.
-    pub fn last_reminder(&self, session_id: &str) -> Result<Option<i64>> {
-        let select = format!("SELECT max(turn) FROM ({REMINDERS}) WHERE session_id = ?");
-        Ok(self.sql().query_row(&select, [session_id], |row| row.get(0))?)
+    /// The turns in which a conversation got a reminder.
+    pub fn reminded_turns(&self, session_id: &str) -> Result<Vec<i64>> {
+        let select = format!("SELECT turn FROM ({REMINDERS}) WHERE session_id = ?");
+        let mut select = self.sql().prepare(&select)?;
+        Ok(select.query_map([session_id], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// A conversation's last turns after the one with id `after`, in order.
-    pub fn openings(&self, session_id: &str, after: i64, limit: u32) -> Result<Vec<Opening>> {
+    /// A conversation's last turns, in order.
+    pub fn openings(&self, session_id: &str, limit: u32) -> Result<Vec<Opening>> {
         let mut select = self.sql().prepare(
             "SELECT id, at, prompted, substr(user, 1, 600) FROM turns
-             WHERE session = (SELECT max(id) FROM sessions WHERE session_id = ?)
-                 AND +id > ? AND NOT imported
+             WHERE session = (SELECT max(id) FROM sessions WHERE session_id = ?) AND NOT imported
              ORDER BY at DESC, id DESC LIMIT ?",
         )?;
         let opening = |row: &Row| {
@@ -48,7 +48,7 @@ impl Journal {
             Ok(Opening { turn, at, is_prompt, words })
         };
         let mut openings: Vec<_> =
-            select.query_map((session_id, after, limit), opening)?.collect::<Result<_, _>>()?;
+            select.query_map((session_id, limit), opening)?.collect::<Result<_, _>>()?;
         openings.reverse();
         Ok(openings)
     }
