@@ -50,7 +50,7 @@ def flagged(person: Person, texts: list[str]) -> dict[int, list[int]]:
     lines: dict[int, list[int]] = {}
     for problem in json.loads(person.sh("ctx check --json || true"))["problems"]:
         if problem["code"] == "secret":
-            lines.setdefault(int(Path(problem["path"]).stem[1:]), []).append(problem["line"])
+            lines.setdefault(int(Path(problem["file"]).stem[1:]), []).append(problem["line"])
     return lines
 
 

@@ -221,7 +221,8 @@ fn generated_nearby(text: &str, name: Range<usize>) -> Option<Hit> {
         let is_named = word.split_once('=').is_some_and(|(name, value)| {
             name.ends_with("_id") || values::is_name(name) && values::is_place(value)
         });
-        (!piece.contains("://") && !is_named).then_some((distance, word))
+        (!piece.contains("://") && !piece.contains("data:image/") && !is_named)
+            .then_some((distance, word))
     })?;
     let spelled = &text[name.clone()];
     let holds =

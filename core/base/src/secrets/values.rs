@@ -72,11 +72,20 @@ pub(super) fn is_placeholder(value: &str) -> bool {
         });
     is_variable
         || is_format
+        || is_validation(value)
         || is_constant
         || value.starts_with(['<', '{', '['])
         || value.chars().all(|c| value.starts_with(c))
         || is_among(STAND_INS, value)
         || HINTS.split(' ').any(|hint| lower.contains(hint))
+}
+
+/// A form's rules for a password, as in `required|min:8`.
+fn is_validation(value: &str) -> bool {
+    let first = value.split(['|', ':']).next().filter(|first| first.len() < value.len());
+    first.is_some_and(|first| {
+        is_among("confirmed current_password max min nullable required string", first)
+    })
 }
 
 fn is_password(value: &str, form: Form, is_variable: bool) -> bool {
@@ -217,11 +226,11 @@ fn is_folder(word: &str) -> bool {
 fn is_code(value: &str, form: Form) -> bool {
     let value = value.trim_end_matches('!');
     let is_reference = value.strip_prefix(['&', '*', '@', '!']).is_some_and(is_name);
-    let is_rule = value.split_once('|').is_some_and(|(first, _)| is_among(STAND_INS, first));
+    let is_php = value.starts_with('$') && value.contains("->") || value.contains("::$");
     let names_itself = is_name(value) && value.to_ascii_lowercase().ends_with("password")
         || ["Key", "Token"].iter().any(|kind| value.ends_with(kind));
     let is_joined = is_name(value) && value.contains(['_', '.']) && form != Form::Tight;
-    is_call(value) || is_member(value) || is_reference || is_rule || names_itself || is_joined
+    is_call(value) || is_member(value) || is_reference || is_php || names_itself || is_joined
 }
 
 /// Words with `_` or `.` between them. A word may end in one digit.
