@@ -50,7 +50,7 @@ fn the_inspector_lists_and_calls_every_tool() {
         ("ctx_why", &["path=src/price.rs"], "Prices are cents"),
         ("ctx_confirm", &["slug=prices"], "prices"),
         ("ctx_graph", &[r#"args=["find","Page"]"#], "Page:prices"),
-        ("ctx_precheck", &["command=ls"], "allow"),
+        ("ctx_precheck", &["command=ls"], "No rule applies"),
         ("ctx_migrate", &[], "AGENTS.md"),
         ("ctx_generate", &[], "task"),
     ];
