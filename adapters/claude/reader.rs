@@ -17,7 +17,8 @@ const EDIT_TOOLS: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit"];
 const REFUSALS: [&str; 2] = ["The user doesn't want to", "Permission for this tool use was denied"];
 const BEFORE_WORDS: &str = "the user said:";
 const AFTER_WORDS: &str = "\n\nNote: The user's next message";
-const ANSWERED: [&str; 2] = ["User has answered your questions: ", "Your questions have been answered: "];
+const ANSWERED: [&str; 2] =
+    ["User has answered your questions: ", "Your questions have been answered: "];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -85,9 +86,18 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let stem = reading.path.file_stem().and_then(|stem| stem.to_str());
     let session = stem.filter(|stem| is_uuid(stem)).map(str::to_owned).or(named);
 
-    let talk = Sieve::new(&["\"user\"", "\"assistant\"", "\"queued_command\"", "\"queue-operation\""]);
+    let talk =
+        Sieve::new(&["\"user\"", "\"assistant\"", "\"queued_command\"", "\"queue-operation\""]);
     let result = Sieve::new(&["\"tool_use_id\"", "\"api-request-blob\""]);
-    let reply = Sieve::new(&["\"is_error\":true", "\"is_error\": true", "\"answers\"", "User has approved", ANSWERED[0], ANSWERED[1], "\"text\""]);
+    let reply = Sieve::new(&[
+        "\"is_error\":true",
+        "\"is_error\": true",
+        "\"answers\"",
+        "User has approved",
+        ANSWERED[0],
+        ANSWERED[1],
+        "\"text\"",
+    ]);
     let mut state = State::default();
     let mut batch = reading.lines(session, folder, |line, turns| {
         if (!result.catches(line) || reply.catches(line))
@@ -124,7 +134,9 @@ impl State {
             "user" => self.prompt(record, at, turns),
             "assistant" => self.answer(record.message, turns),
             "queue-operation" => self.change_queue(record, at, turns),
-            "attachment" if record.attachment.r#type == "queued_command" => self.deliver(record, at, turns),
+            "attachment" if record.attachment.r#type == "queued_command" => {
+                self.deliver(record, at, turns)
+            }
             _ => {}
         }
     }
@@ -134,13 +146,16 @@ impl State {
         let text = record.message.content.text();
         self.queue.retain(|queued| queued.trim() != text.trim());
         // A `remove` that names no message may have meant another one than this.
-        if turns.current().is_some_and(|last| last.mid_turn && last.assistant.is_empty() && last.user.trim() == text.trim()) {
+        if turns.current().is_some_and(|last| {
+            last.mid_turn && last.assistant.is_empty() && last.user.trim() == text.trim()
+        }) {
             let last = turns.all().len() - 1;
             turns.rewind(last);
         }
         let is_typed = !text.starts_with("[Request interrupted") && !is_element(&text);
         if let (true, Some(parent), Some(id)) = (is_typed, record.parent_uuid, &record.uuid) {
-            if let Some((index, earlier)) = self.followers.get(&parent).filter(|(_, earlier)| earlier != id)
+            if let Some((index, earlier)) =
+                self.followers.get(&parent).filter(|(_, earlier)| earlier != id)
                 && turns.all().get(*index).is_some_and(|turn| turn.id == *earlier)
             {
                 turns.rewind(*index);
@@ -153,12 +168,18 @@ impl State {
     fn answer(&mut self, Message { id, mut content, .. }: Message, turns: &mut Turns) {
         if let Some(text) = content.0.iter_mut().find_map(|block| block.text.as_mut()) {
             let is_working = turns.current().is_none_or(|turn| turn.working);
-            if id.is_some() && id == self.speaking && !is_working && !turns.last_message().is_empty() {
+            if id.is_some()
+                && id == self.speaking
+                && !is_working
+                && !turns.last_message().is_empty()
+            {
                 *text = format!("{}\n{text}", turns.last_message());
             }
             self.speaking = id;
         }
-        if let Some(call) = content.0.iter().find(|block| block.name.as_deref() == Some("ExitPlanMode")) {
+        if let Some(call) =
+            content.0.iter().find(|block| block.name.as_deref() == Some("ExitPlanMode"))
+        {
             self.plan = parsed(call.input.as_ref())["plan"].as_str().map(str::to_owned);
         }
         content.answer(turns, EDIT_TOOLS);
@@ -174,7 +195,8 @@ impl State {
             if is_error == Some(true) {
                 turns.failed(&tool_use_id.unwrap_or_default());
                 words.extend(refusal(&result).map(str::to_owned));
-            } else if let Some(pairs) = ANSWERED.iter().find_map(|start| result.strip_prefix(start)) {
+            } else if let Some(pairs) = ANSWERED.iter().find_map(|start| result.strip_prefix(start))
+            {
                 // The details say the same more exactly, where they were recorded.
                 let pairs = pairs.split(". You can now continue").next().map(str::to_owned);
                 words.extend(pairs.filter(|_| details["questions"].is_null()));
@@ -201,7 +223,9 @@ impl State {
             "enqueue" if is_message(&text) => self.queue.push_back(text),
             "dequeue" => drop(self.queue.pop_front()),
             "popAll" => self.queue.clear(),
-            "remove" if text.is_empty() => self.queue.drain(..).for_each(|queued| turns.interject(None, at, &queued)),
+            "remove" if text.is_empty() => {
+                self.queue.drain(..).for_each(|queued| turns.interject(None, at, &queued))
+            }
             "remove" if is_message(&text) => {
                 self.queue.retain(|queued| *queued != text);
                 if turns.current().is_none_or(|last| last.user.trim() != text.trim()) {
@@ -215,7 +239,11 @@ impl State {
     fn deliver(&mut self, record: Record, at: Option<i64>, turns: &mut Turns) {
         let text = record.attachment.prompt.text();
         self.queue.retain(|queued| queued.trim() != text.trim());
-        let mut unanswered = turns.all().iter_mut().rev().take_while(|turn| turn.mid_turn && turn.assistant.is_empty());
+        let mut unanswered = turns
+            .all()
+            .iter_mut()
+            .rev()
+            .take_while(|turn| turn.mid_turn && turn.assistant.is_empty());
         match (unanswered.find(|turn| turn.user.trim() == text.trim()), record.uuid) {
             (Some(removed), Some(id)) => (removed.id, removed.at) = (id, at),
             (Some(_), None) => {}
@@ -232,7 +260,10 @@ fn refusal(result: &str) -> Option<&str> {
     if !words.starts_with("The user wants to clarify these questions") {
         return Some(words);
     }
-    words.split_once("Questions asked:").map(|(_, list)| list).filter(|list| list.contains("Answer:"))
+    words
+        .split_once("Questions asked:")
+        .map(|(_, list)| list)
+        .filter(|list| list.contains("Answer:"))
 }
 
 /// Claude Code's own messages, such as `<task-notification>`, are elements with a dash in the name.

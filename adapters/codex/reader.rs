@@ -58,7 +58,17 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let has_events =
         lines::first(path, 200, |line| prompt_event.catches(line).then_some(()))?.is_some();
     let has_message = if has_events {
-        Sieve::new(&["Message\"", "_message\"", "\"FileChange\"", "\"apply_patch\"", "\"task_started\"", "\"Plan\"", "\"thread_rolled_back\"", "\"request_user_input\"", "\\\"answers\\\""])
+        Sieve::new(&[
+            "Message\"",
+            "_message\"",
+            "\"FileChange\"",
+            "\"apply_patch\"",
+            "\"task_started\"",
+            "\"Plan\"",
+            "\"thread_rolled_back\"",
+            "\"request_user_input\"",
+            "\\\"answers\\\"",
+        ])
     } else {
         Sieve::new(&["\"message\"", "\"apply_patch\""])
     };
@@ -88,12 +98,20 @@ fn is_replayed(header: &Value, turn: Option<&str>, at: Option<i64>) -> bool {
     meta["forked_from_id"].is_string()
         && match (turn.and_then(made), meta["id"].as_str().and_then(made)) {
             (Some(turn), Some(fork)) => turn < fork,
-            _ => at.zip(header["timestamp"].as_str().and_then(seconds)).is_some_and(|(at, fork)| at <= fork + 1),
+            _ => at
+                .zip(header["timestamp"].as_str().and_then(seconds))
+                .is_some_and(|(at, fork)| at <= fork + 1),
         }
 }
 
 /// `questions` holds those that wait for an answer, by the id of their call.
-fn note(item: Item, at: Option<i64>, key: Option<&str>, questions: &mut BTreeMap<Option<String>, Value>, turns: &mut Turns) {
+fn note(
+    item: Item,
+    at: Option<i64>,
+    key: Option<&str>,
+    questions: &mut BTreeMap<Option<String>, Value>,
+    turns: &mut Turns,
+) {
     match (item.r#type.as_str(), item.role.as_deref()) {
         ("UserMessage" | "user_message", _) | ("message", Some("user")) => {
             turns.prompt(None, at, item.content.text()).key = key.map(str::to_owned);
@@ -116,8 +134,13 @@ fn note(item: Item, at: Option<i64>, key: Option<&str>, questions: &mut BTreeMap
             let output = parsed(item.output.as_ref());
             let open = items(&asked["questions"]).filter(|question| question["isSecret"] != true);
             let answered = open.map(|question| {
-                let parts = json::strings_in(&output["answers"][question["id"].as_str().unwrap_or_default()]);
-                (&question["question"], parts.iter().map(|part| part.trim_start_matches("user_note: ")).collect())
+                let parts = json::strings_in(
+                    &output["answers"][question["id"].as_str().unwrap_or_default()],
+                );
+                (
+                    &question["question"],
+                    parts.iter().map(|part| part.trim_start_matches("user_note: ")).collect(),
+                )
             });
             turns.interject(item.call_id, at, &answers(answered));
         }

@@ -98,9 +98,11 @@ pub fn read_events(reading: &Reading, folder: Option<PathBuf>) -> io::Result<Bat
     let has_message = Sieve::new(&["\"user.message\"", "\"assistant.message\""]);
     let ending = Sieve::new(&["\"tool.execution_complete\""]);
     let failure = Sieve::new(&["\"success\":false", "\"success\": false"]);
-    let mut state = State { ignores_writes: start["vscodeVersion"].is_string(), ..State::default() };
+    let mut state =
+        State { ignores_writes: start["vscodeVersion"].is_string(), ..State::default() };
     reading.lines(session.map(str::to_owned), folder, |line, turns| {
-        let ends_call = ending.catches(line) && (!state.waiting.is_empty() || failure.catches(line));
+        let ends_call =
+            ending.catches(line) && (!state.waiting.is_empty() || failure.catches(line));
         if (ends_call || has_message.catches(line))
             && let Ok(event @ Event { agent_id: None, .. }) = json::parse(line)
         {
@@ -111,7 +113,14 @@ pub fn read_events(reading: &Reading, folder: Option<PathBuf>) -> io::Result<Bat
 }
 
 impl State {
-    fn note(&mut self, kind: &str, message: Message, id: Option<String>, at: Option<i64>, turns: &mut Turns) {
+    fn note(
+        &mut self,
+        kind: &str,
+        message: Message,
+        id: Option<String>,
+        at: Option<i64>,
+        turns: &mut Turns,
+    ) {
         // VS Code logs a subagent's messages like the main ones, while the call that started it runs.
         let mut subagents = self.waiting.values().filter(|(tool, _)| tool == "runSubagent");
         match kind {
@@ -134,10 +143,16 @@ impl State {
         }
     }
 
-    fn start_call(&mut self, ToolRequest { tool_call_id, name, arguments }: ToolRequest, turns: &mut Turns) {
+    fn start_call(
+        &mut self,
+        ToolRequest { tool_call_id, name, arguments }: ToolRequest,
+        turns: &mut Turns,
+    ) {
         let edit_tools = if self.ignores_writes { &[] } else { EDIT_TOOLS };
         turns.call(tool_call_id.as_deref(), written(edit_tools, &name, arguments.as_ref()));
-        if let (Some(id), "ask_user" | "exit_plan_mode" | "runSubagent") = (tool_call_id, name.as_str()) {
+        if let (Some(id), "ask_user" | "exit_plan_mode" | "runSubagent") =
+            (tool_call_id, name.as_str())
+        {
             let arguments = parsed(arguments.as_ref());
             if let Some((turn, prompt)) = turns.current().zip(arguments["prompt"].as_str()) {
                 turn.delegated.push(prompt.to_owned());
@@ -156,7 +171,8 @@ impl State {
             let words = error.strip_prefix("The user rejected this tool call. User feedback: ");
             turns.interject(id, at, words.unwrap_or_default());
         } else if tool == "ask_user" {
-            let answer = result.strip_prefix("User responded:").or(result.strip_prefix("User selected:"));
+            let answer =
+                result.strip_prefix("User responded:").or(result.strip_prefix("User selected:"));
             let question = arguments.get("question").unwrap_or(&arguments["message"]);
             turns.interject(id, at, &answers([(question, Vec::from_iter(answer.map(str::trim)))]));
         } else if tool == "exit_plan_mode" && result.starts_with("Plan approved") {

@@ -28,7 +28,8 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
             turns.prompt(None, None, message.content.text());
         }
         Ok(Record { role, message }) if role == "assistant" => {
-            let call = message.content.0.iter().find(|block| block.name.as_deref() == Some("CreatePlan"));
+            let call =
+                message.content.0.iter().find(|block| block.name.as_deref() == Some("CreatePlan"));
             let arguments = parsed(call.and_then(|call| call.input.as_ref()));
             message.content.answer(turns, EDIT_TOOLS);
             // Whether the person approved it is not recorded.

@@ -114,18 +114,25 @@ impl State {
 
     fn note_call(&mut self, call: ToolCall, at: Option<i64>, turns: &mut Turns) {
         let has_failed = matches!(call.status.as_deref(), Some("error" | "cancelled"));
-        let files = written(&["write_file", "replace"], &call.name, call.args.as_ref().filter(|_| !has_failed));
+        let files = written(
+            &["write_file", "replace"],
+            &call.name,
+            call.args.as_ref().filter(|_| !has_failed),
+        );
         if call.name == "write_file" && files.iter().any(|file| file.ends_with(".md")) {
             self.draft = parsed(call.args.as_ref())["content"].as_str().unwrap_or_default().into();
         }
         turns.tool(files);
-        let asks = matches!(call.name.as_str(), "ask_user" | "exit_plan_mode") && call.result_display.is_some();
+        let asks = matches!(call.name.as_str(), "ask_user" | "exit_plan_mode")
+            && call.result_display.is_some();
         if !asks || !call.id.clone().is_none_or(|id| self.seen.insert(id)) {
             return;
         }
         let shown = parsed(call.result_display.as_ref());
         let shown = shown.as_str().unwrap_or_default();
-        if let Some(words) = shown.strip_prefix("**User answered:**").or(shown.strip_prefix("Feedback: ")) {
+        if let Some(words) =
+            shown.strip_prefix("**User answered:**").or(shown.strip_prefix("Feedback: "))
+        {
             turns.interject(call.id, at, words);
         } else if shown.starts_with("Plan approved") {
             turns.plan(&self.draft);

@@ -184,6 +184,7 @@ fn reply(Part { tool, state, .. }: &Part) -> String {
         return answers(questions.zip(items(&metadata["answers"]).map(json::strings_in)));
     }
     let before = "permission to use this specific tool call with the following feedback: ";
-    let words = json::strings_in(&state.error).into_iter().find_map(|error| error.split_once(before));
+    let words =
+        json::strings_in(&state.error).into_iter().find_map(|error| error.split_once(before));
     words.map(|(_, words)| words.to_owned()).unwrap_or_default()
 }
