@@ -117,7 +117,8 @@ fn write_source(
     );
     let request = WriteRequest {
         personal: false,
-        name,
+        // A slug alone could name a personal or a followed page.
+        name: PagePath::new(PageType::Source, &name.parse()?).to_string(),
         page_type: Some(PageType::Source),
         body: Some(body),
         body_is_implied: false,
