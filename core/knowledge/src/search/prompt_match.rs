@@ -5,6 +5,7 @@
 
 use ctx_base::Result;
 
+use super::index::Size;
 use super::matches::{Matches, Occurrences, length_norm, saturate};
 use super::postings::Posting;
 use super::query::{Query, Term};
@@ -28,15 +29,17 @@ const COVERAGE_NEEDED: (f32, f32) = (0.35, 0.45);
 const GROWTH_FOR_ONE_WORD: f32 = 0.15;
 /// A long heading, as `when` makes it, shares more words by chance.
 const GROWTH_PER_HEADING_WORD: f32 = 0.005;
+/// So does a text of more than this many words. What it needs grows by this power of its length.
+const LONG_TEXT: (f32, f32) = (100.0, 0.1);
 
 // The whole text.
 /// BM25's `k1` and `b`. A high `k1` favours a page that keeps coming back to a word.
 const BM25: (f32, f32) = (2.5, 0.75);
 const HEADING_COUNT: f32 = 3.0;
 /// The score needed, and how it grows with the prompt's length.
-const SCORE_NEEDED: (f32, f32) = (1.4, 1.05);
+const SCORE_NEEDED: (f32, f32) = (0.55, 1.25);
 /// Among many pages some always score well, so a page must also beat the fifth by this factor.
-const MARGIN: f32 = 1.5;
+const MARGIN: f32 = 1.4;
 
 pub struct Candidate {
     pub document: u32,
@@ -105,7 +108,7 @@ fn coverage(
 ) -> Option<Candidate> {
     let terms = &matches.query.terms;
     let worth = |term: usize| informativeness(&terms[term]) * rarities[term];
-    let heading_words = matches.sizes[document as usize].heading_words;
+    let Size { words, heading_words, .. } = matches.sizes[document as usize];
     let text_start = heading_words.into();
     let in_heading = |term: usize| found.has(term, 0..text_start);
     let rest: Vec<f32> =
@@ -123,8 +126,8 @@ fn coverage(
     let growth = COVERAGE_NEEDED.1
         + GROWTH_PER_HEADING_WORD * f32::from(heading_words)
         + if informative == 1 { GROWTH_FOR_ONE_WORD } else { 0.0 };
-    let fit = evidence
-        / (COVERAGE_NEEDED.0 + growth * uncovered.map(informativeness).sum::<f32>().sqrt());
+    let needed = COVERAGE_NEEDED.0 + growth * uncovered.map(informativeness).sum::<f32>().sqrt();
+    let fit = evidence / needed / (words as f32 / LONG_TEXT.0).max(1.0).powf(LONG_TEXT.1);
     let focus = passage.start.saturating_sub(text_start);
     (informative > 0).then_some(Candidate { document, fit, terms: present, focus })
 }
