@@ -429,3 +429,25 @@ fn what_cannot_be_recorded_is_given_all_the_same() {
         assert!(given.contains("(prices, "), "{given}");
     }
 }
+
+#[test]
+fn a_generated_draft_is_given_once_it_is_deepened() {
+    let ana = World::new().member("ana");
+    for number in 0..12 {
+        ana.write(&format!("src/billing/part{number}.ts"), "export const a = 1;\n");
+    }
+    ana.commit("Open the shop");
+    ana.ctx(&["generate"]).ok();
+    let listed = ana.json(&["list"]);
+    let slugs = column(&listed["pages"], "slug");
+    assert!(!slugs.is_empty());
+    let talk = claude(&ana, "s");
+    let given = talk.start("startup") + &talk.edit("src/billing/part0.ts");
+    assert!(slugs.iter().all(|slug| !given.contains(&format!("({slug}"))), "{given}");
+    assert_eq!(ana.json(&["brief", "src/billing"])["pages"], json!([]));
+    for page in column(&listed["pages"], "path") {
+        let file = format!(".contexo/{page}");
+        ana.write(&file, ana.read(&file) + "\nEach part bills one country.\n");
+    }
+    assert!(talk.start("startup").contains(&format!("({}", slugs[0])));
+}

@@ -213,3 +213,52 @@ fn each_kind_of_record_is_switched_off_by_itself() {
     ana.ctx(&["injections", "--off", "conversation", "--on", "commit"]).ok();
     assert_eq!(kinds("c"), [false, true]);
 }
+
+const TRACEBACK: &str = r#"
+  File "/srv/shop/jobs/nightly_runner.py", line 88, in run_batch_job
+    result_rows = self.process_chunk(chunk_id, dry_run=False)
+  File "/usr/lib/python3/site-packages/celery/app/trace.py", line 451, in trace_task
+    assertion_func(expected_value, actual_value, msg=failure_message)
+FAILED tests/test_nightly.py::NightlyTest::test_full_run - AssertionError
+"#;
+
+#[test]
+fn pasted_output_does_not_hide_the_request() {
+    let ana = ana();
+    decide(&ana);
+    let report = format!("{TRACEBACK}Please {REQUEST}.{TRACEBACK}");
+    assert!(claude(&ana, "a").prompt(&report).contains(REASON));
+    assert_eq!(claude(&ana, "b").prompt(&format!("Please fix the footer.{TRACEBACK}")), "");
+}
+
+#[test]
+fn a_subject_with_many_records_is_found() {
+    let ana = ana();
+    for part in ["header", "name", "time", "owner", "colour"] {
+        let why = "The desktop build reads the file, and an unknown value there is an error.";
+        commit(&ana, &format!("Check the {part} of a task in saveSchedule\n\n{why}"));
+    }
+    decide(&ana);
+    let given = claude(&ana, "s")
+        .prompt("Old desktop builds drop a task after saveSchedule wrote an unknown field");
+    assert!(given.contains(REASON), "{given}");
+}
+
+#[test]
+fn an_outcome_after_rejected_options_comes_with_its_later_amendment() {
+    let ana = ana();
+    let old = claude(&ana, "old");
+    let option = "That would be a small change, and most other libraries do the same. ".repeat(6);
+    let options = format!("{option}\n\n").repeat(3);
+    old.turn("`slugify` drops symbols from article titles, so two URLs collide", &options);
+    for refusal in ["No, people trip over that.", "No settings.", "That broke on staging."] {
+        old.turn(refusal, &options);
+    }
+    let outcome = "Settled: & becomes and, + becomes plus, and nothing else is spelled out.";
+    old.turn("So where do we land?", outcome);
+    let amendment = "One change to what we agreed for slugify: @ becomes at. The rest stays.";
+    claude(&ana, "later").turn(amendment, "Noted.");
+    let given = claude(&ana, "new").prompt("Article URLs collide, as `slugify` drops every symbol");
+    let places = [outcome, amendment].map(|part| given.find(part));
+    assert!(places[0].is_some() && places.is_sorted() && given.len() <= 4000, "{given}");
+}

@@ -5,15 +5,18 @@ use ctx_base::text;
 
 use crate::journal::Turn;
 
-/// A message up to this size is quoted whole or not at all. A longer one is cut between paragraphs.
+/// A paragraph, or a person's message, of up to this size is quoted whole or not at all.
 const MAX_PASSAGE_BYTES: usize = 1200;
+/// An agent says more than bears on the subject, so its answer is cut between lines from this size.
+const MAX_ANSWER_BYTES: usize = 500;
 /// How much of a turn's relevance passes to the next turn, and to the one before.
-const CARRY: (f32, f32) = (0.85, 0.5);
+const CARRY: (f32, f32) = (0.92, 0.3);
 /// A turn below this is on another subject.
 const MIN_RELEVANCE: f32 = 0.15;
 /// Most decisions are in the few sentences that the user typed, and not in the answers around them.
-const TYPED_WEIGHT: f32 = 4.0;
+const TYPED_WEIGHT: f32 = 3.0;
 const USER: &str = "User: ";
+const AGENT: &str = "Agent: ";
 const GAP: &str = "[…]\n";
 /// Words with which people state a decision or its reason.
 const CUES: [&str; 20] = [
@@ -54,7 +57,7 @@ struct Passage<'a> {
 /// the conversation shares with the prompt, each with its weight.
 pub fn of_conversation(turns: &[Turn], words: &[(String, f32)], budget: usize) -> String {
     let messages = turns.iter().enumerate().flat_map(|(number, turn)| {
-        [(number, USER, turn.user.as_str()), (number, "Agent: ", turn.assistant.as_str())]
+        [(number, USER, turn.user.as_str()), (number, AGENT, turn.assistant.as_str())]
     });
     select(&passages(messages, words, budget), words, budget)
 }
@@ -107,7 +110,9 @@ fn passages<'a>(
     budget: usize,
 ) -> Vec<Passage<'a>> {
     let passages = messages.flat_map(|(turn, speaker, message)| {
-        split(message, MAX_PASSAGE_BYTES.min(budget), &["\n\n", "\n", ". "]).into_iter().map(
+        let paragraph = MAX_PASSAGE_BYTES.min(budget);
+        let whole = if speaker == AGENT { MAX_ANSWER_BYTES.min(budget) } else { paragraph };
+        split(message, &[("\n\n", whole), ("\n", whole), (". ", paragraph)]).into_iter().map(
             move |text| {
                 // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
                 let plain = text.to_lowercase().replace('_', "");
@@ -121,11 +126,12 @@ fn passages<'a>(
     passages.collect()
 }
 
-/// Cuts a text at the first of the `separators` that brings its pieces under `max_bytes`. A heading,
-/// or a line that ends in a colon, stays with what it introduces.
-fn split<'a>(text: &'a str, max_bytes: usize, separators: &[&str]) -> Vec<&'a str> {
+/// Cuts a text at each of the `separators` in turn, while a piece is over the size that comes with it.
+/// A heading, or a line that ends in a colon, stays with what it introduces.
+fn split<'a>(text: &'a str, separators: &[(&str, usize)]) -> Vec<&'a str> {
     let text = text.trim();
-    let Some((separator, finer)) = separators.split_first().filter(|_| text.len() > max_bytes)
+    let Some(((separator, max_bytes), finer)) =
+        separators.split_first().filter(|((_, max_bytes), _)| text.len() > *max_bytes)
     else {
         return if text.is_empty() { Vec::new() } else { vec![text] };
     };
@@ -134,7 +140,7 @@ fn split<'a>(text: &'a str, max_bytes: usize, separators: &[&str]) -> Vec<&'a st
         end += part.len();
         let introduces = part.trim_end().ends_with([':', '*']) || part.starts_with('#');
         if end == text.len() || (!introduces && end - start > max_bytes / 8) {
-            pieces.extend(split(&text[start..end], max_bytes, finer));
+            pieces.extend(split(&text[start..end], finer));
             start = end;
         }
     }

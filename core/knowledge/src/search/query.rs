@@ -24,10 +24,19 @@ pub struct Term {
     pub form: Form,
     /// Not asked for as such: `login` for "log in". It can add to a match and is never missed.
     pub guessed: bool,
+    /// It stands only in pasted output, such as a traceback, and not in the sentences around that.
+    pub pasted: bool,
+    /// It is one word, but written as code: in backticks, or as a call.
+    is_code: bool,
     pub repeats: u32,
 }
 
 impl Term {
+    /// Whether the query names something in the code by it.
+    pub fn is_name(&self) -> bool {
+        self.is_code || (self.form == Form::Identifier && !self.guessed)
+    }
+
     /// Whether it says little about a prompt's subject in any project, like "add" or "test".
     pub fn is_everyday(&self) -> bool {
         let stem = self.stem.as_str();
@@ -58,30 +67,28 @@ struct Token {
     form: Form,
     position: u32,
     is_stop_word: bool,
+    pasted: bool,
+    is_code: bool,
 }
 
 impl Query {
     pub fn parse(text: &str) -> Self {
-        let mut tokens = Vec::new();
-        words::scan(&text::cut_middle(text, MAX_BYTES), |word| {
-            // The `2` of `oauth2` would find every page with a 2 in it.
-            let is_fragment = word.text.len() < 2 || word.text.parse::<u8>().is_ok();
-            if word.form != Form::Character && !(word.form == Form::Part && is_fragment) {
-                let (form, position) = (word.form, word.position);
-                let is_stop_word = STOP_WORDS.contains(word.text);
-                tokens.push(Token { text: word.text.to_owned(), form, position, is_stop_word });
-            }
-        });
+        let tokens = tokens(&text::cut_middle(text, MAX_BYTES));
         let only_stop_words = tokens.iter().all(|word| word.is_stop_word);
         let mut query = Self { only_stop_words, ..Self::default() };
         let mut previous: Option<(usize, u32)> = None;
         let mut informative: Vec<_> =
             tokens.iter().filter(|word| only_stop_words || !word.is_stop_word).collect();
         if informative.len() > MAX_WORDS {
+            informative.retain(|word| !word.pasted || word.form != Form::Part);
+        }
+        if informative.len() > MAX_WORDS {
             informative.drain(MAX_WORDS / 2..informative.len() - MAX_WORDS / 2);
         }
         for word in informative {
             let second = query.add(&word.text, word.form, false);
+            query.terms[second].pasted &= word.pasted;
+            query.terms[second].is_code |= word.is_code;
             if word.form == Form::Identifier {
                 continue;
             }
@@ -111,12 +118,60 @@ impl Query {
         let stem = words::stem(word);
         let known = self.terms.iter().position(|term| term.stem == stem);
         let number = known.unwrap_or_else(|| {
-            self.terms.push(Term { stem, form, guessed, repeats: 0 });
+            self.terms.push(Term {
+                stem,
+                form,
+                guessed,
+                pasted: !guessed,
+                is_code: false,
+                repeats: 0,
+            });
             self.terms.len() - 1
         });
         self.terms[number].repeats += u32::from(!guessed || known.is_none());
         number
     }
+}
+
+fn tokens(text: &str) -> Vec<Token> {
+    let (mut tokens, mut start) = (Vec::new(), 0);
+    let has_prose = text.lines().any(is_prose);
+    for line in text.lines() {
+        let pasted = has_prose && !is_prose(line);
+        start += words::scan(line, |word| {
+            // The `2` of `oauth2` would find every page with a 2 in it.
+            let is_fragment = word.text.len() < 2 || word.text.parse::<u8>().is_ok();
+            if word.form == Form::Character || (word.form == Form::Part && is_fragment) {
+                return;
+            }
+            let (before, rest) = line.split_at_checked(word.offset).unwrap_or_default();
+            let after = rest.trim_start_matches(char::is_alphanumeric);
+            tokens.push(Token {
+                text: word.text.to_owned(),
+                form: word.form,
+                position: start + word.position,
+                is_stop_word: STOP_WORDS.contains(word.text),
+                pasted,
+                is_code: word.form == Form::Word
+                    && (after.starts_with('(')
+                        || (before.ends_with('`') && after.starts_with('`'))),
+            });
+        });
+    }
+    tokens
+}
+
+/// Whether a line reads like a sentence. Code and a program's output are indented or full of symbols.
+fn is_prose(line: &str) -> bool {
+    let (mut all, mut plain, mut stop_words) = (0, 0, 0);
+    for word in line.split_whitespace() {
+        let bare = word.trim_matches(|c| ".,:;!?()\"'`*".contains(c));
+        let is_symbol = |c: char| c.is_ascii() && !c.is_ascii_alphabetic() && !"'-".contains(c);
+        all += 1;
+        plain += usize::from(bare.contains(char::is_alphabetic) && !bare.contains(is_symbol));
+        stop_words += usize::from(STOP_WORDS.contains(word));
+    }
+    (2 * plain > all && !line.starts_with([' ', '\t'])) || (all > 5 && 4 * stop_words >= all)
 }
 
 #[cfg(test)]
@@ -135,6 +190,17 @@ mod tests {
     fn a_question_after_a_pasted_log_is_read() {
         let asked = terms(&format!("cents {} webhook", "noise ".repeat(300)));
         assert_eq!(asked, ["cent", "nois", "webhook"]);
+    }
+
+    #[test]
+    fn names_and_pasted_output_are_told_from_sentences() {
+        let those = |text, has: fn(&Term) -> bool| -> Vec<String> {
+            Query::parse(text).terms.into_iter().filter(has).map(|term| term.stem).collect()
+        };
+        let report = "Both `slug` and trim() drop a plus\r\n  raise Oops(slug)\r\njob.py:12: boom";
+        assert_eq!(those(report, |term| term.is_code), ["slug", "trim", "oop"]);
+        assert_eq!(those(report, |term| term.pasted), ["rais", "oop", "job", "py", "12", "boom"]);
+        assert!(those("job.py:12: boom", |term| term.pasted).is_empty());
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Decides which records, which are earlier turns and commits, clearly bear on a prompt. Any long
 //! history has some text that shares a few words with a prompt by chance. So the best record counts
-//! only if its BM25 score stands far above the scores that chance gave to the runners-up.
+//! only if its BM25 score is high for a history and a prompt of that size.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -22,6 +22,7 @@ const COMMON_TERM_RECORDS: usize = 2000;
 /// In the list of a common word.
 const BYTES_PER_POSTING: usize = 2;
 const MAX_RECORDS: usize = 4;
+const MAX_AMENDMENTS: usize = 2;
 /// BM25's `k1` and `b`. The average length is fixed, since a turn is ten times as long as a
 /// commit message, and the mix of the two should not move the scale.
 const BM25: (f32, f32) = (1.2, 0.8);
@@ -35,16 +36,19 @@ const PASSAGE_WORDS: u32 = 70;
 const MIN_WORDS: u32 = 10;
 /// A shorter history is judged as if it were a sample of this many records.
 const MIN_COLLECTION_SIZE: usize = 300;
-/// The best source must score this many times as much as the one in that place.
-const MARGIN: f32 = 1.8;
+/// The score needed, counted in words that only one record has, and the power of the prompt's length
+/// by which it grows. The runners-up do not raise it: an important subject has many records.
+const SCORE_NEEDED: (f32, f32) = (2.3, 0.4);
+/// A source stands out if it scores this many times as much as the one in that place. It then needs
+/// only this share of the score.
+const MARGIN: f32 = 2.0;
 const CHANCE_PLACE: usize = 5;
-/// It must also score as much as this many words that no other record has, plus a share of what
-/// the prompt asks. In a short history this is the only test.
-const MIN_RARE_WORDS: f32 = 1.7;
-const SHARE_OF_PROMPT: f32 = 0.35;
-/// The share of the best score that another record needs: any record, and a later one on the subject.
-const PEER_SHARE: f32 = 0.7;
-const AMENDMENT_SHARE: f32 = 0.4;
+const SHARE_IF_OUTSTANDING: f32 = 0.8;
+/// The share of the best score that another commit needs, and another conversation, which takes
+/// more of the room.
+const PEER_SHARE: (f32, f32) = (0.6, 0.75);
+/// The share that a later record on the same subject needs.
+const AMENDMENT_SHARE: f32 = 0.3;
 
 /// The most that a word can weigh, by how common it is in writing on software: line N of the file
 /// has the stems that weigh N. A short history cannot show which words are common.
@@ -76,35 +80,51 @@ pub fn match_records(
 ) -> Result<Vec<RecordMatch>> {
     let ranking = Ranking::new(index, sizes, prompt, wanted)?;
     let [best, others @ ..] = &ranking.sources[..] else { return Ok(Vec::new()) };
-    if best.score < ranking.needed {
+    if best.score < ranking.needed.min(ranking.outstanding) {
         return Ok(Vec::new());
     }
     let first = ranking.describe(index, best, false)?;
     // One shared word may have another sense. An identifier shares its parts too.
-    let [(subject, _), _, ..] = &first.shared[..] else { return Ok(Vec::new()) };
+    let [(heaviest, weight), _, ..] = &first.shared[..] else { return Ok(Vec::new()) };
     let is_later =
         |other: &Source| (other.card.time, other.document) > (best.card.time, best.document);
+    // A conversation may have named its subject long before the turn that matches best.
+    let is_on_subject = |other: &Source| {
+        let mut terms = prompt.terms.iter().zip(&ranking.weights).zip(&other.by_term);
+        terms.any(|((term, own), score)| {
+            *score > 0.0 && (own >= weight || (term.is_name() && !term.pasted))
+        })
+    };
     let (mut later, mut peers) = (Vec::new(), Vec::new());
     for other in others.iter().take_while(|other| other.score >= AMENDMENT_SHARE * best.score) {
-        let record = ranking.describe(index, other, false)?;
-        if is_later(other) && record.shared.iter().any(|(stem, _)| stem == subject) {
-            later.push(record);
-        } else if other.score >= PEER_SHARE * best.score {
-            peers.push(record);
+        let share = if other.card.turn_id().is_some() { PEER_SHARE.1 } else { PEER_SHARE.0 };
+        if later.len() < MAX_AMENDMENTS && is_later(other) && is_on_subject(other) {
+            later.push(ranking.describe(index, other, false)?);
+        } else if peers.len() < MAX_RECORDS && other.score >= share * best.score {
+            peers.push(ranking.describe(index, other, false)?);
         }
     }
     // An amendment may use the words of what it amends, and none of the prompt's.
-    let original = Query::parse(&first.text);
+    let original = Query::parse(&paragraphs_on(heaviest, &first.text));
     let is_other = |card: &Card| card.slug != best.card.slug && wanted(card);
     let similar = Ranking::new(index, sizes, &original, &is_other)?;
     for other in
-        similar.sources.iter().filter(|other| other.score >= similar.needed && is_later(other))
+        similar.sources.iter().filter(|other| other.score >= similar.outstanding && is_later(other))
     {
         if later.iter().chain(&peers).all(|known| known.card.slug != other.card.slug) {
             later.push(similar.describe(index, other, true)?);
         }
     }
     Ok([first].into_iter().chain(later).chain(peers).take(MAX_RECORDS).collect())
+}
+
+/// A text's first line, and its paragraphs that have the stem. The rest may be on other things.
+fn paragraphs_on(stem: &str, text: &str) -> String {
+    let (opening, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let has_stem = |paragraph: &&str| {
+        paragraph.to_lowercase().replace('_', "").contains(stem.trim_end_matches('i'))
+    };
+    [opening].into_iter().chain(rest.split("\n\n").filter(has_stem)).collect::<Vec<_>>().join("\n")
 }
 
 /// A commit, or a conversation by its best turn.
@@ -123,6 +143,8 @@ struct Ranking<'a> {
     sources: Vec<Source>,
     /// The score that chance does not explain.
     needed: f32,
+    /// The score that stands out from the runners-up.
+    outstanding: f32,
 }
 
 impl<'a> Ranking<'a> {
@@ -192,11 +214,14 @@ impl<'a> Ranking<'a> {
         // Where a few long conversations fill the candidates, the last of those stands for chance.
         let chance = sources.get(CHANCE_PLACE - 1).map(|source| source.score);
         let chance = chance.or(best.get(CANDIDATES - 1).map(|(_, score)| *score)).unwrap_or(0.0);
-        sources.truncate(CHANCE_PLACE - 1);
-        let asked = query.terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
+        let asked =
+            query.terms.iter().zip(&weights).filter(|(term, _)| !term.guessed && !term.pasted);
         let length = asked.map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        let floor = MIN_RARE_WORDS * (records as f32).ln() + SHARE_OF_PROMPT * length;
-        Ok(Self { query, weights, sources, needed: floor.max(MARGIN * chance) })
+        let rare_word = (records as f32).ln();
+        let needed =
+            SCORE_NEEDED.0 * rare_word * (length / rare_word).max(1.0).powf(SCORE_NEEDED.1);
+        let outstanding = (SHARE_IF_OUTSTANDING * needed).max(MARGIN * chance);
+        Ok(Self { query, weights, sources, needed, outstanding })
     }
 
     fn describe(&self, index: &Index, source: &Source, follows_up: bool) -> Result<RecordMatch> {
@@ -241,9 +266,12 @@ fn weight(term: &Term, rarity: f32) -> f32 {
         * match term.form {
             _ if term.is_everyday() => 0.3,
             _ if term.guessed => 0.5,
-            Form::Identifier => 2.0,
+            _ if term.is_name() => 1.5,
+            // A record that has the identifier has all its parts, and may do no more than name it.
+            Form::Part => 0.4,
             // Pairs overlap, so each character is counted twice.
             Form::Pair | Form::Character => 0.5,
-            Form::Word | Form::Part => 1.0,
+            Form::Word | Form::Identifier => 1.0,
         }
+        * if term.pasted { 0.5 } else { 1.0 }
 }
