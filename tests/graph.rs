@@ -117,8 +117,8 @@ fn refusals_say_what_would_work() {
         ("link Topic:2 HAS_TOPIC Session:1", "leads from Session"),
         ("get Session:2", "there is no Session:2"),
         ("walk Session:1 HAS_TOPIC//X", "empty hop"),
-        ("walk Session:1 LIKES", "no edge"),
-        ("find Session title", "no filter"),
+        ("walk Session:1 LIKES", "not a known edge"),
+        ("find Session title", "not a filter"),
         ("path Session:1 Session:5 --depth 1", "no path of at most 1"),
     ] {
         assert!(run(&dev, line).fails().contains(hint), "{line}");
@@ -158,7 +158,7 @@ fn conversations_files_pages_and_tags_appear_by_themselves() {
         assert_eq!(graph(&dev, line), printed, "{line}");
     }
     graph(&dev, "link Session:s-9 PRODUCED Page:keys");
-    assert!(run(&dev, "rm Page:keys").fails().contains("follows from a page"));
+    assert!(run(&dev, "rm Page:keys").fails().contains("derived from a page"));
     std::fs::remove_file(dev.path(".contexo/wiki/concepts/keys.md")).unwrap();
     assert_eq!(graph(&dev, "walk Session:s-9 PRODUCED"), "No nodes.");
 }

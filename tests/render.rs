@@ -249,7 +249,7 @@ fn a_detach_names_the_block_that_it_cannot_take_out() {
     let ana = with_rule();
     ana.ctx(&["render"]).ok();
     ana.write("AGENTS.md", ana.read("AGENTS.md").replace("<!-- contexo:end -->", ""));
-    assert!(ana.ctx(&["detach", "--yes"]).ok().contains("line 1: this block never ends"));
+    assert!(ana.ctx(&["detach", "--yes"]).ok().contains("line 1: this block has no end marker"));
 }
 
 #[test]

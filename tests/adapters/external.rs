@@ -94,7 +94,7 @@ fn a_broken_manifest_is_named_and_leaves_the_others_usable() {
 #[ignore = "needs python3"]
 fn the_skeletons_reader_conforms_and_imports() {
     let ana = with_parrot(&[]);
-    assert!(ana.ctx(&["adapter", "check", "parrot"]).ok().contains("8 laws"));
+    assert!(ana.ctx(&["adapter", "check", "parrot"]).ok().contains("8 checks"));
     ana.json(&["capture", "import"]);
     assert_eq!(captured(&ana), ["parrot: q -> a"]);
 }

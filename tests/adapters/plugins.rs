@@ -144,7 +144,7 @@ fn doctor(person: &Person) -> String {
 fn a_teammate_is_told_of_an_untrusted_adapter_until_they_trust_it() {
     let ben = with_wren(&["--project"]);
     let steps = ben.json(&["init", "--yes"])["next_steps"].to_string();
-    assert!(steps.contains("unguarded") && steps.contains("ctx trust wren"), "{steps}");
+    assert!(steps.contains("rules do not apply") && steps.contains("ctx trust wren"), "{steps}");
     let start = || hook(&ben, "wren", "start", &json!({"session": "s"})).to_string();
     assert!(start().contains("ctx trust wren"));
     assert!(doctor(&ben).contains("ctx trust wren"));

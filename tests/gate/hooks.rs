@@ -22,7 +22,7 @@ fn each_action_has_its_answer_and_none_is_allow() {
     let denied = person.before_command("npm i");
     assert_eq!(denied["permissionDecision"], "deny");
     insta::assert_snapshot!(denied["permissionDecisionReason"].as_str().unwrap(), @"
-    ctx blocked this, because of a rule of the team:
+    ctx blocked this because of a team rule:
     - `npm i`: Use pnpm (.contexo/wiki/concepts/use-pnpm.md): A second lock file broke the build.
     Do what the reason says instead, and do not reach the same effect another way. If the rule is wrong here, tell the user: they can lift it for an hour with `ctx snooze use-pnpm:3a2dc0`.
     ");

@@ -33,7 +33,7 @@ fn the_person_hears_of_unshared_pages_and_proposals_but_not_often() {
     let (_world, ann, _) = pair();
     assert_eq!(end_turn(&ann), Value::Null);
     ann.edit("prices", "None", "Some");
-    let notice = "ctx: Your team lacks your changes to 1 page (prices). Ask your agent to share them, or run ctx push.";
+    let notice = "ctx: You have not shared your changes to 1 page (prices). Ask your agent to share them, or run ctx push.";
     assert_eq!(end_turn(&ann), json!({"systemMessage": notice}));
     age_notice(&ann, 3600);
     assert_eq!(end_turn(&ann), Value::Null);
@@ -45,7 +45,7 @@ fn the_person_hears_of_unshared_pages_and_proposals_but_not_often() {
         end_turn(&ann)["systemMessage"]
             .as_str()
             .unwrap()
-            .contains("1 proposal to look at with ctx review")
+            .contains("1 proposal waiting. Run ctx review")
     );
     ann.save_page("later", "# Later\n");
     assert_eq!(end_turn(&ann), Value::Null);

@@ -46,6 +46,7 @@ fn the_short_help_has_the_daily_commands_and_leads_to_the_rest() {
     assert!(short.lines().count() <= 40 && short.contains("ctx help --all"), "{short}");
     assert!(!short.contains("\n  evolution ") && EVERY_HELP[0].text.contains("\n  evolution "));
     for text in [&short, &EVERY_HELP[0].text] {
+        assert!(text.split("\n\n").nth(1).unwrap().starts_with("Usage: ctx "), "{text}");
         assert!(text.split("\n\n").nth(2).unwrap().starts_with("Every day:\n  init "), "{text}");
     }
 }

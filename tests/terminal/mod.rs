@@ -6,3 +6,5 @@ pub mod help;
 mod mistakes;
 #[cfg(unix)]
 mod output;
+#[cfg(unix)]
+mod snapshots;

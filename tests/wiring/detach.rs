@@ -53,7 +53,7 @@ fn what_the_user_added_or_tuned_stays() {
 
     init(&ana, "cursor");
     assert_eq!(read_json(&ana, ".cursor/hooks.json"), hooks);
-    assert!(detach(&ana).contains("tuned"));
+    assert!(detach(&ana).contains("customized"));
     assert_eq!(ana.read(".cursor/mcp.json"), r#"{"mcpServers":{"db":{"command":"db"}}}"#);
     let tuned = &hooks["hooks"]["sessionStart"];
     assert_eq!(

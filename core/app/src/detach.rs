@@ -235,7 +235,8 @@ impl Detach<'_> {
             let listing = ["diff", "--name-only", &ours, "HEAD", "--", &file.path];
             work_tree::ask(&self.location.root, &listing).is_ok_and(|found| !found.is_empty())
         };
-        let text = "The wiring was committed. Commit its removal only if the whole team leaves:";
+        let text =
+            "The wiring was committed. Commit its removal only if the whole team stops using ctx:";
         files.iter().any(was_committed).then(|| NextStep::run(text, "git status"))
     }
 

@@ -241,7 +241,7 @@ fn refuse_unpulled(
     }
     let Commit { sha, author, .. } = newest.commit;
     let message = format!(
-        "{path} was left as it is: you do not have its last version, {} by {author}. Take that first",
+        "{path} was left as it is: you do not have its last version, {} by {author}. Get that version first",
         sha.short()
     );
     let error = Error::new(Code::Conflict, message).detail("paths", [path]);

@@ -239,7 +239,7 @@ impl<'a> Init<'a> {
         let mut changed = files.iter().filter(|file| file.changes_file());
         let has_wiring = self.location.scope == Scope::Project
             && changed.any(|file| lists(&self.location.root, &["--modified"], &file.path));
-        let text = "Commit the new files, so that teammates get the same setup. They do no harm without ctx:";
+        let text = "Commit the new files, so that teammates get the same setup. They are harmless for those without ctx:";
         (has_wiring || lists(project.root(), &["--modified"], &config))
             .then(|| NextStep::run(text, "git status"))
     }

@@ -144,7 +144,7 @@ fn existing_source(project: &Project, slug: &Slug) -> Result<PagePath> {
 fn link(project: &Project, path: &PagePath, source: &str) -> Result<()> {
     let add_source = |old: Option<&[u8]>| {
         let old =
-            old.ok_or_else(|| Error::new(Code::PageNotFound, format!("{path} has just gone")))?;
+            old.ok_or_else(|| Error::new(Code::PageNotFound, format!("{path} was just deleted")))?;
         let linked = Page::parse(path, old).and_then(|page| {
             let mut sources = page.meta.sources;
             if sources.iter().any(|known| known == source) {

@@ -31,7 +31,7 @@ pub fn paths(project: &Project, old: &str, new: &str) -> Result<(PagePath, PageP
         |path: &PagePath| new.contains('/') || path.slug() == new.trim_end_matches(".md");
     let to = store::choose(project, new, Some(from.page_type()), is_as_given)?;
     if new.contains('/') && to.origin() != from.origin() {
-        let message = "a move cannot make a page personal, or share a personal one; write it anew and remove the old one";
+        let message = "a move cannot make a page personal, or share a personal one; write it again and remove the old one";
         return Err(Error::usage(message));
     }
     let to = to.in_origin(&from.origin());

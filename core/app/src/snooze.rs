@@ -36,8 +36,9 @@ pub fn start(project: &Project, names: &[String], span: &str) -> Result<Snoozes>
     let mut ids: Vec<_> = rules(project)?.into_keys().collect();
     ids.retain(|id| names.iter().any(|name| is_named(id, name)));
     if let Some(name) = names.iter().find(|name| !ids.iter().any(|id| is_named(id, name))) {
-        let message =
-            format!("no rule in force has the id or the page `{name}`; a hit shows its id");
+        let message = format!(
+            "`{name}` is not the id or the page of an active rule; `ctx precheck` shows a rule's id"
+        );
         return Err(Error::new(Code::NotFound, message).advise("ctx precheck --command '…'"));
     }
     let until = Time::from_seconds(Time::now().seconds() + seconds);

@@ -126,7 +126,7 @@ impl Stats {
             (
                 Some(path),
                 format!(
-                    "given {}, then read {}; read {} in all",
+                    "given {}, opened after that {}, opened in total {}",
                     usage.given, usage.read_after_given, usage.read
                 ),
             )
@@ -149,7 +149,7 @@ impl Stats {
             section(
                 "Commands and edits stopped",
                 format!(
-                    "Rules blocked {}, and asked a person about {asked}.",
+                    "Rules blocked {}, and asked for confirmation of {asked}.",
                     text::count(blocked, "call")
                 ),
                 stops.collect(),
@@ -157,7 +157,7 @@ impl Stats {
             section(
                 "Pages that never came up",
                 format!(
-                    "{} never came up on this machine. `paths` or `when` phrases help a page to be found.",
+                    "{} never came up on this machine. Add `paths` or `when` phrases to help agents find a page.",
                     text::count(self.unused.len(), "page")
                 ),
                 self.unused.iter().map(|path| (Some(path), String::new())).collect(),
@@ -176,7 +176,7 @@ impl Stats {
             section(
                 "Cost",
                 format!(
-                    "Hooks added about {median} tokens to a typical conversation, and at most {most} (of the last {conversations}). The MCP tools add about {tool_list}."
+                    "Hooks added about {median} tokens to a typical conversation, and at most {most} (conversations counted: {conversations}). The MCP tool list adds about {tool_list} tokens."
                 ),
                 Vec::new(),
             ),

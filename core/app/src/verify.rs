@@ -51,7 +51,7 @@ pub fn verify<T>(
     let (mut proofs, paths) =
         (proofs(&Catalog::load(project)?), confirm::find_all(project, names)?);
     if let Some(page) = paths.iter().find(|path| proofs.iter().all(|proof| proof.path != **path)) {
-        let error = Error::usage("it has no `verify` command, or is not in force");
+        let error = Error::usage("it has no `verify` command, or is not active");
         return Err(error.within(page).advise(format!("ctx confirm {}", page.slug())));
     }
     proofs.retain(|proof| paths.is_empty() || paths.contains(&proof.path));

@@ -17,13 +17,13 @@ const GUESSES: &[(&[&str], &str)] = &[
     (&["config"], "settings are in .contexo/config.json, and `ctx schema config` explains them"),
     (
         &["delete", "remove", "rm"],
-        "`ctx write PAGE --status superseded` retires a page for the team",
+        "`ctx rm PAGE` removes a page, and `ctx write PAGE --status superseded` retires it",
     ),
     (&["edit", "open"], "pages are files in .contexo/ for any editor, and `ctx list` names them"),
     (&["ask", "find", "grep", "query"], "`ctx search TEXT` finds pages and conversations"),
     (&["fetch", "share", "sync"], "`ctx pull` gets the team's pages, and `ctx push` shares yours"),
     (&["install", "setup"], "`ctx init` sets up this project and its agents"),
-    (&["rule", "rules"], "a rule stands in a page's `rules`, and `ctx precheck` tries them"),
+    (&["rule", "rules"], "rules go in a page's `rules` key, and `ctx precheck` tests them"),
     (&["uninstall"], "`ctx detach` undoes `ctx init`"),
 ];
 

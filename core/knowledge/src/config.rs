@@ -192,7 +192,7 @@ impl Project {
             let unknown =
                 unknown_keys(&written, &known).into_iter().map(|key| (key, "is not a setting"));
             let misplaced = (!is_own && !written["keep_turns_days"].is_null())
-                .then(|| ("keep_turns_days".to_owned(), "counts only in your own settings.json"));
+                .then(|| ("keep_turns_days".to_owned(), "belongs in your own settings.json"));
             let warning = |(key, problem): (String, &str)| {
                 let (key, name) = (text::one_line(&key, 80), file.file_name().unwrap_or_default());
                 let message =

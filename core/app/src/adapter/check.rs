@@ -57,13 +57,13 @@ pub fn check(
     for CheckedAdapter { id, laws, .. } in &adapters {
         for Law { law, breaches: found } in laws {
             breaches
-                .extend(found.iter().map(|breach| format!("\n  {id} breaks \"{law}\": {breach}")));
+                .extend(found.iter().map(|breach| format!("\n  {id} fails \"{law}\": {breach}")));
         }
     }
     if breaches.is_empty() {
         return Ok(Checked { adapters });
     }
-    Err(Error::new(Code::CheckFailed, format!("not every law is kept:{breaches}"))
+    Err(Error::new(Code::CheckFailed, format!("some conformance checks failed:{breaches}"))
         .detail("adapters", &adapters))
 }
 

@@ -58,8 +58,9 @@ impl Paused {
 
     pub fn error(&self) -> Error {
         let message = format!(
-            "nothing was pushed: the reasoning of {} is in no source page yet. Ask your agent to \
-             share these pages, so that it records why",
+            "nothing was pushed, because you had {} with an agent and the reasoning has not \
+             been written down for the team. Ask your agent to share the pages, and it will add a \
+             source page that explains them",
             text::count(self.conversations.len(), "recent conversation")
         );
         let error = Error::new(Code::DistillRequired, message).detail("pages", &self.pages);

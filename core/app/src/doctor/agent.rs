@@ -177,7 +177,7 @@ fn missing(adapter: &Adapter, files: &[Surveyed]) -> Vec<Finding> {
     });
     let finding = |file: &Surveyed| {
         let message =
-            format!("{}: ours is not among its {}", file.status.path, file.status.part.noun());
+            format!("{}: ctx is not among its {}", file.status.path, file.status.part.noun());
         Finding::warning("not_wired", message, install(adapter, file))
     };
     lacking.map(finding).collect()
@@ -209,8 +209,10 @@ fn faults(adapter: &Adapter, file: &Surveyed) -> Vec<Finding> {
                 } else {
                     edit(shown)
                 };
-                let message =
-                    format!("{shown}: {what} is doubled, on lines {}", lines.join(" and "));
+                let message = format!(
+                    "{shown}: {what} appears more than once, on lines {}",
+                    lines.join(" and ")
+                );
                 findings.push(Finding::error("doubled_entry", message, fix));
             }
         }
@@ -245,7 +247,7 @@ fn hooks_in_both_scopes(adapter: &Adapter, wired: &[&Surveyed]) -> Option<Findin
         wired.iter().find(|file| file.status.scope == scope && file.status.part == Part::Hooks)
     });
     let message = format!(
-        "hooks are doubled, in {} and {}. A turn is captured once, but each hook may run twice",
+        "the hooks are in both {} and {}. A turn is captured once, but each hook may run twice",
         project?.status.path, user?.status.path
     );
     Some(Finding::warning(

@@ -36,7 +36,7 @@ pub fn programs() -> Vec<Finding> {
     let git = which::which("git").err().map(|_| {
         Finding::error(
             "git",
-            "git is not on the PATH, so pages cannot be shared. Install it until this works",
+            "git is not on the PATH, so pages cannot be shared. Install git, then check with",
             "git --version",
         )
     });
@@ -114,8 +114,13 @@ fn private_folder(project: &Project) -> Finding {
     let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
     let index = Cache::SearchIndex.path(project).metadata().map_or(0, |index| index.len());
     let kept = match project.config().ok().and_then(|config| config.keep_turns_days) {
-        Some(days) => format!("Turns are kept for {}", text::count(days.get() as usize, "day")),
-        None => "Turns are kept until you set keep_turns_days in settings.json there".to_owned(),
+        Some(days) => {
+            format!("Conversations are kept for {}", text::count(days.get() as usize, "day"))
+        }
+        None => {
+            "Conversations are kept forever, unless you set keep_turns_days in settings.json there"
+                .to_owned()
+        }
     };
     let (folder, journal, index) =
         (folder.display(), megabytes(Journal::size(project)), megabytes(index));

@@ -89,7 +89,7 @@ pub fn ask(project: &Project, query: &str) -> External {
             }
             Ok(_) => {
                 let message = format!(
-                    "source `{name}` was not asked, as it is new or changed; run `ctx trust`"
+                    "source `{name}` was skipped, because it is new or has changed; run `ctx trust`"
                 );
                 external.warnings.push(Warning::new("source_untrusted", message));
             }

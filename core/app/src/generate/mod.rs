@@ -73,7 +73,10 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
     let folder = request.folder.unwrap_or(root);
     let within = project.relative(root, folder).filter(|within| root.join(within).is_dir());
     let within = within.ok_or_else(|| {
-        Error::new(Code::InvalidPath, format!("{} is no folder of this project", folder.display()))
+        Error::new(
+            Code::InvalidPath,
+            format!("{} is not a folder of this project", folder.display()),
+        )
     })?;
     let all = walk::code_files(root);
     let files: Vec<&str> = all

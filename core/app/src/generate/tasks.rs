@@ -53,7 +53,7 @@ pub fn skip(project: &Project, slug: &str) -> Result<()> {
     if !page.is_draft() || !page.meta.rules.is_empty() {
         return Err(Error::new(
             Code::NotFound,
-            format!("`{slug}` is no untouched draft, so it stays"),
+            format!("`{slug}` is not an unedited draft, so it was kept"),
         ));
     }
     let (owner, path) = store::owner_of(project, &page.path)?;

@@ -26,7 +26,7 @@ impl Selection {
             parts.map(range).collect::<Option<Vec<_>>>().filter(|ranges| !ranges.is_empty());
         ranges.map(Self).ok_or_else(|| {
             Error::usage(format!(
-                "`{text}` is no pick from 1 to {last}; write it as 1,3,5-7 or all"
+                "`{text}` is not a selection from 1 to {last}; write it as 1,3,5-7 or all"
             ))
         })
     }

@@ -93,7 +93,7 @@ fn create_all(project: &Project, pages: &[(&PagePath, Vec<u8>)]) -> Result<Vec<R
 }
 
 fn written_meanwhile(path: &PagePath) -> Error {
-    Error::new(Code::Conflict, format!("{path} was written meanwhile"))
+    Error::new(Code::Conflict, format!("{path} was changed during the import"))
 }
 
 /// Turns the names that files use for each other into slugs. A name without a page is dropped

@@ -57,7 +57,7 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
     let body = request.body.as_deref().filter(|body| !body.trim().is_empty());
     if body.is_none() && !project.page_file(path).exists() {
         let near = store::did_you_mean(project, path.slug());
-        let error = Error::usage(format!("a new page needs a text as its `body`{near}"));
+        let error = Error::usage(format!("a new page needs text in `body`{near}"));
         return Err(error.advise(format!("ctx write {} --body '# Title'", path.slug())));
     }
     if body.is_some_and(is_escaped_twice) {

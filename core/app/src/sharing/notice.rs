@@ -85,10 +85,10 @@ fn unshared(project: &Project) -> Result<Vec<String>> {
 fn wording(pages: &[String], proposals: usize) -> String {
     let to_share = (!pages.is_empty()).then(|| {
         let (count, names) = (text::count(pages.len(), "page"), text::one_line(&pages.join(", "), 80));
-        format!("Your team lacks your changes to {count} ({names}). Ask your agent to share them, or run ctx push.")
+        format!("You have not shared your changes to {count} ({names}). Ask your agent to share them, or run ctx push.")
     });
     let to_review = (proposals > 0).then(|| {
-        format!("You have {} to look at with ctx review.", text::count(proposals, "proposal"))
+        format!("You have {} waiting. Run ctx review.", text::count(proposals, "proposal"))
     });
     format!("ctx: {}", to_share.into_iter().chain(to_review).collect::<Vec<_>>().join(" "))
 }

@@ -33,7 +33,7 @@ pub enum Command {
         #[arg(long)]
         reader: bool,
     },
-    /// Check adapters against the laws that the built-in ones keep
+    /// Run the conformance checks that the built-in adapters pass
     #[command(
         after_help = "Examples:\n  ctx adapter check parrot\n  ctx adapter check ./adapters/codex"
     )]
@@ -101,7 +101,7 @@ impl Report for Created {
     fn human(&self) -> String {
         let mut lines = vec![style::done(format!("Created {}", self.folder.display()))];
         lines.extend(self.files.iter().map(style::bullet));
-        lines.push("\nFit these files to your agent, then run:".into());
+        lines.push("\nEdit these files to match your agent, then run:".into());
         let trust = (self.origin == Origin::Project).then_some("ctx trust");
         let steps = trust.into_iter().chain(["ctx adapter check", "ctx init --tool"]);
         let steps = steps.map(|step| format!("{step} {}", self.id));
@@ -121,7 +121,7 @@ impl Report for Checked {
     fn human(&self) -> String {
         let mut lines = Vec::new();
         for adapter in &self.adapters {
-            let kept = format!("{} keeps {} laws", adapter.id, adapter.laws.len());
+            let kept = format!("{} passes {} checks", adapter.id, adapter.laws.len());
             let untried = adapter.untried.iter().map(|it| format!("\"{}\": {}", it.law, it.why));
             lines.push(style::done(kept));
             if self.adapters.len() == 1 {

@@ -8,7 +8,7 @@ use crate::cli::Cli;
 use crate::lines;
 use crate::report::Report;
 
-/// Show the decisions, conventions and pitfalls that hold for some paths or a task
+/// Show the decisions, conventions and pitfalls that apply to some files or a task
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx brief src/billing\n  ctx brief --task 'add refunds'")]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
     /// What you are about to do
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
-    /// The most bytes [default: brief_chars of the config, or 8000]
+    /// Print at most this many bytes [default: brief_chars of the config, or 8000]
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
 }

@@ -13,7 +13,7 @@ use crate::lines::warnings;
 use crate::report::Report;
 use crate::style;
 
-/// Read, import or clear the turns that were captured on this machine
+/// Show, import or delete the conversations captured on this machine
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  ctx capture status")]
 pub enum Command {
@@ -37,7 +37,7 @@ pub enum Command {
         after_help = "Examples:\n  ctx capture import\n  ctx capture import --tool codex rollout.jsonl"
     )]
     Import {
-        /// Transcripts to import, whichever folder they were held in
+        /// Transcript files to import, even from another project
         #[arg(value_name = "FILE", requires = "tool")]
         files: Vec<PathBuf>,
         /// Only this agent's

@@ -8,16 +8,16 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Fail on invalid pages, broken links, secrets and rendered files that drifted
+/// Check for invalid pages, broken links, secrets and outdated rendered files
 ///
 /// It also finds duplicate slugs, conflict markers, and paths that match no file.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx check")]
 pub struct Args {
-    /// Only the pages that are staged, as they are staged; not their links or paths
+    /// Check only the staged versions of staged pages, and skip their links and paths
     #[arg(long)]
     staged: bool,
-    /// Also apply the rules on content to the code that changed since this branch or commit
+    /// Also check the code changed since this branch or commit against content rules
     #[arg(long, value_name = "REF", conflicts_with = "staged")]
     base: Option<String>,
 }

@@ -25,7 +25,7 @@ const SHELLS: Shells = Shells::builtins();
 /// The commands whose operands are paths of pages, not of code.
 const TAKE_PAGE_PATHS: &[&str] = &["push", "show", "resolve"];
 
-/// Print the script that makes a shell complete commands, slugs and agents
+/// Print a shell completion script
 #[derive(clap::Args)]
 #[command(after_help = "Examples, each a line for the shell's profile:
   eval \"$(ctx completion bash)\"

@@ -7,7 +7,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Say that pages still hold for the code as it is committed now
+/// Mark pages as still correct for the committed code
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx confirm prices")]
 pub struct ConfirmArgs {
@@ -16,7 +16,7 @@ pub struct ConfirmArgs {
     pages: Vec<String>,
 }
 
-/// Say that a page no longer holds
+/// Mark a page as wrong or out of date
 ///
 /// Agents see it with your reason until someone confirms or replaces it.
 #[derive(clap::Args)]

@@ -11,14 +11,14 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Undo init: unwire every agent and delete .contexo/, saving unpushed pages first
+/// Remove ctx from this project and its agents, saving unpushed pages first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx detach\n  ctx detach --yes --keep-knowledge")]
 pub struct Args {
-    /// Keep .contexo/, and only unwire the agents
+    /// Keep .contexo/, and only remove ctx from the agents' config files
     #[arg(long)]
     keep_knowledge: bool,
-    /// Also unwire the agents' files in your home folder
+    /// Also remove ctx from the agents' config files in your home folder
     #[arg(long)]
     user: bool,
     /// Do not ask

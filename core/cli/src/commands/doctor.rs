@@ -8,7 +8,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Find why ctx is not working, and the command that mends it
+/// Check the setup, and show how to fix each problem
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx doctor\n  ctx doctor --tool codex --offline")]
 pub struct Args {

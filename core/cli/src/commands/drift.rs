@@ -7,14 +7,14 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// List the pages whose code this branch's commits changed without confirming them
+/// List the pages to recheck because this branch changed their code
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx drift\n  ctx drift --base origin/release --check")]
 pub struct Args {
     /// The branch or commit to compare with [default: the main branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Fail if there is such a page, for CI
+    /// Fail if any page is listed, for CI
     #[arg(long, visible_alias = "strict")]
     check: bool,
 }
@@ -39,7 +39,7 @@ impl Report for Drift {
 
     fn human(&self) -> String {
         if self.pages.is_empty() {
-            return style::done("This branch leaves no page unconfirmed.");
+            return style::done("No page needs rechecking on this branch.");
         }
         let pages = self.pages.iter().map(|page| {
             let files = text::one_line(&page.files.join(", "), 200);
@@ -48,7 +48,7 @@ impl Report for Drift {
             format!("{headline}\n  {} changed {files}\n", text::count(page.commits.len(), "commit"))
         });
         pages.collect::<String>()
-            + "\nRead each, correct it if need be, then run `ctx confirm PAGE`.\n\
+            + "\nRead each page, correct it if needed, then run `ctx confirm PAGE`.\n\
                Until then, `ctx challenge PAGE REASON` warns its readers."
     }
 }

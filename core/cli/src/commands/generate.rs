@@ -11,11 +11,11 @@ use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
-/// Draft first pages from the code and its history, for your agent to deepen
+/// Draft first pages from the code and its history, for your agent to complete
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx generate\n  ctx generate --with claude --limit 5")]
 pub struct Args {
-    /// Have this agent's own CLI deepen the drafts, and fill in `when` for pages that lack it
+    /// Run this agent's CLI to complete the drafts, and fill in `when` for pages that lack it
     #[arg(long, value_name = "AGENT", visible_alias = "backend")]
     with: Option<String>,
     /// Give the agent at most this many tasks

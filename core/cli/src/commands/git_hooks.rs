@@ -15,14 +15,14 @@ use crate::{lines, style};
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  ctx git-hooks install")]
 pub enum Command {
-    /// Add the hooks beside those that are there, also under husky, lefthook and core.hooksPath
+    /// Add the git hooks beside existing ones; works with husky, lefthook and core.hooksPath
     #[command(after_help = "Example:\n  ctx git-hooks install")]
     Install {
-        /// Say what would change, and change nothing
+        /// Show what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
     },
-    /// Take the hooks out again
+    /// Remove the git hooks
     #[command(after_help = "Example:\n  ctx git-hooks uninstall")]
     Uninstall,
     /// List the files that hold the hooks

@@ -9,7 +9,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Take notes in a private graph of sessions, topics, files and pages, and walk it
+/// Query and annotate a private graph of sessions, topics, files and pages
 #[derive(clap::Args)]
 #[command(
     arg_required_else_help = true,

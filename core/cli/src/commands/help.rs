@@ -34,7 +34,8 @@ pub fn of_all_commands(arguments: &[OsString]) -> Option<String> {
 fn with_listing(groups: usize) -> Command {
     let command = for_terminal(plain_command());
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}{}\n{{options}}{{after-help}}",
+        "{{about}}\n\n{} {{usage}}\n\n{{before-help}}{}\n{{options}}{{after-help}}",
+        style::bold("Usage:"),
         style::bold("Options:")
     );
     let mut listing = listing(&command, groups);

@@ -9,7 +9,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Make pages of instruction files, rules, decision records and notes
+/// Turn instruction files, rules, decision records and notes into pages
 ///
 /// One file gives one page, whole. No page is overwritten, no file is changed, and a second
 /// run adds nothing.
@@ -127,7 +127,7 @@ impl Report for ImportDoc {
         }));
         if self.count(State::Changed) > 0 {
             lines.push(style::warning(
-                "A file has changed, but its page was edited or does not follow it. Delete the page to import the file anew.",
+                "A file has changed, but its page was edited or no longer follows the file. To import the file again, delete the page.",
             ));
         }
         if self.count(State::InReview) > 0 {

@@ -14,7 +14,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Set up this project, wire its agents and pull the team's pages
+/// Set up ctx for this project's agents, and pull the team's pages
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx init\n  ctx init --yes --tool claude codex\n  ctx init --dry-run"
@@ -22,10 +22,10 @@ use crate::{lines, style};
 pub struct Args {
     #[command(flatten)]
     agents: Agents,
-    /// Wire no hooks: nothing is captured or injected
+    /// Add no hooks, so nothing is captured or injected and rules are not enforced
     #[arg(long)]
     no_hooks: bool,
-    /// Wire no MCP server
+    /// Do not add the MCP server
     #[arg(long)]
     no_mcp: bool,
     /// Leave VS Code out, even if it is found

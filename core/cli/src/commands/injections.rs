@@ -11,7 +11,7 @@ use crate::style;
 
 const MOST_REASONS_SHOWN: usize = 8;
 
-/// Show what your agents were given unasked and why, or switch a kind off
+/// Show the context that ctx added to your conversations, or turn some of it off
 ///
 /// The kinds are start (the brief), handoff (your last conversation), prompt (pages that fit a
 /// prompt), conversation and commit (earlier records that bear on a prompt), edit (pages that govern
@@ -24,7 +24,7 @@ pub struct Args {
     /// Only this conversation: its id, or the start of it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// The most to show, newest first
+    /// Show at most this many, newest first
     #[arg(long, short = 'n', value_name = "N", default_value_t = 10)]
     limit: usize,
     /// Also print the texts
@@ -36,7 +36,7 @@ pub struct Args {
     /// Switch these kinds on again
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     on: Vec<Kind>,
-    /// Show which pages and records a prompt would bring
+    /// Show which pages, conversations and commits would be added to this prompt
     #[arg(long = "try", value_name = "PROMPT", allow_hyphen_values = true)]
     prompt: Option<String>,
 }
@@ -67,7 +67,7 @@ impl Report for Injections {
                     format!("{}{}\n", record.text, style::dim(format!("({})", record.why)))
                 });
                 match pages.chain(records).collect::<String>().trim_start() {
-                    "" => "No page or record clearly fits, so this prompt would bring nothing.",
+                    "" => "No page, conversation or commit matches well, so ctx would add nothing to this prompt.",
                     found => found,
                 }
                 .to_owned()

@@ -17,7 +17,7 @@ use crate::style;
 pub struct Args {
     #[command(flatten)]
     which: Which,
-    /// The agent whose CLI reads them [default: an installed one that you have used here]
+    /// The agent that reads the conversations [default: an installed one that you have used here]
     #[arg(long, value_name = "AGENT")]
     with: Option<String>,
     /// Start the agent at most this many times

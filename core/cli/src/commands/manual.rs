@@ -15,7 +15,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Install the manual pages
+/// Install the man pages
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx manual && man ctx-push")]
 pub struct Args {

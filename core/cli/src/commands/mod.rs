@@ -66,7 +66,7 @@ use self::wiring::{HOOKS, INSTALL, MCP, UNINSTALL, WiringDoc};
 use crate::cli::Cli;
 use crate::report::{NamedSchema, schema_of};
 
-/// Shares what you work out with your coding agent with every teammate's agent
+/// Share what you and your coding agent learn with every teammate's agent
 #[derive(Parser)]
 #[command(name = "ctx", bin_name = "ctx", version)]
 pub struct Arguments {
@@ -150,7 +150,7 @@ commands! {
         Unfollow(follow::UnfollowArgs) => [ctx_app::follow::UnfollowDoc];
         Mode(mode::Args) => [ctx_app::in_repo::ModeDoc];
     }
-    "Keeping pages true" {
+    "Keeping pages up to date" {
         Drift(drift::Args) => [ctx_app::drift::Drift];
         Confirm(confirm::ConfirmArgs) => [ctx_app::confirm::Confirmed];
         Challenge(confirm::ChallengeArgs) => [ctx_app::confirm::Assessed];

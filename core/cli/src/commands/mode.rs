@@ -8,7 +8,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Show or switch where pages are shared: on their own branch, or in the code's commits
+/// Show or switch how pages are shared: on their own branch, or with the code
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx mode in-repo")]
 pub struct Args {

@@ -10,7 +10,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Show what the team's rules say about a command or a write, without doing it
+/// Test a command or a file write against the team's rules, without running it
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("subject").required(true).multiple(true),

@@ -11,11 +11,11 @@ use crate::lines::{listing, warnings};
 use crate::report::Report;
 use crate::style;
 
-/// Bring in teammates' changes, and leave your own edits alone
+/// Get teammates' changes, without overwriting your own edits
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx pull --merge")]
 pub struct Args {
-    /// Also join the two sides of each conflict, where their edits do not clash
+    /// Also merge each conflict whose edits do not overlap
     #[arg(long)]
     merge: bool,
     /// Also take the pages in .contexo-outbox/, which a cloud agent committed with its code

@@ -49,13 +49,13 @@ pub struct Args {
     /// Show the changed lines in the preview
     #[arg(long)]
     show_diff: bool,
-    /// Send without a preview, and so without a question
+    /// Push without showing a preview or asking for confirmation
     #[arg(long)]
     no_preview: bool,
-    /// Push although a recent conversation has no source page
+    /// Push without a source page that records the reasoning of your recent conversations
     #[arg(long)]
     no_distill: bool,
-    /// Push the named pages although they seem to hold a secret
+    /// Push the named pages even if they seem to contain a secret
     #[arg(long, requires = "paths")]
     allow_secrets: bool,
     /// As the end of a turn runs it, with `share: auto`
@@ -142,8 +142,9 @@ impl Args {
 /// Programs find the prompt in the error's details; people need it in the text.
 fn with_agent_prompt(paused: &Paused) -> Error {
     let (mut error, prompt) = (paused.error(), paused.agent_prompt());
-    error.message +=
-        &format!(". Paste this:\n\n  {prompt}\n\nOr share them without their reasoning:");
+    error.message += &format!(
+        ". You can paste this prompt:\n\n  {prompt}\n\nOr push the pages without the reasoning:"
+    );
     error.advise(again_with("--no-distill"))
 }
 

@@ -14,7 +14,7 @@ pub struct Args {
     /// A slug, or a path such as wiki/concepts/prices.md
     #[arg(value_name = "PAGE")]
     slug: String,
-    /// concept, entity, analysis or source, where two pages share the slug
+    /// The page's type, if two pages share the slug: concept, entity, analysis or source
     #[arg(long = "type", value_name = "TYPE")]
     page_type: Option<PageType>,
 }

@@ -8,7 +8,7 @@ use crate::lines::{listing, warnings};
 use crate::report::Report;
 use crate::style;
 
-/// Rename a page and mend the links to it; the next push does so for everyone
+/// Rename a page and update links to it; the next push renames it for everyone
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx mv prices money\n  ctx mv ledger wiki/entities/ledger.md      another type"
@@ -39,7 +39,7 @@ impl Report for RenameDoc {
         let mut lines = style::done(format!("Moved {} to {}{next}\n", self.from, self.to));
         if !self.relinked.is_empty() {
             lines +=
-                &format!("Mended the links in {}:\n", text::count(self.relinked.len(), "page"));
+                &format!("Updated the links in {}:\n", text::count(self.relinked.len(), "page"));
             lines += &listing(&self.relinked, |path| [path.to_string()]);
         }
         lines + &warnings(&self.warnings)

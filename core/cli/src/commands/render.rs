@@ -16,13 +16,13 @@ use crate::{lines, style};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx render\n  ctx render --tool cursor --dry-run")]
 pub struct Args {
-    /// The agents to reach, or all [default: those that the project is wired for or has a file of]
+    /// The agents to write for, or all [default: those that the project is set up for]
     #[arg(long, visible_alias = "agent", value_name = "AGENT", value_delimiter = ',', num_args = 1..)]
     tool: Vec<String>,
-    /// Take every rendered block out again
+    /// Remove every rendered block
     #[arg(long, conflicts_with = "tool")]
     remove: bool,
-    /// Say what would change, and change nothing
+    /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
 }

@@ -8,11 +8,11 @@ use crate::lines::{listing, warnings};
 use crate::report::Report;
 use crate::style;
 
-/// Rebuild the record of what was synced, without changing a page
+/// Rebuild damaged sync state, without changing any page
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx repair --dry-run")]
 pub struct Args {
-    /// Say what would be mended, and change nothing
+    /// Show what would be repaired, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -33,15 +33,20 @@ impl Report for RepairDoc {
         let heading = match (mended.len(), self.dry_run) {
             (0, _) => "Nothing to repair".to_owned(),
             (pages, true) => {
-                format!("Dry run: {} would get a base again", text::count(pages, "page"))
+                format!(
+                    "Dry run: the sync state of {} would be rebuilt",
+                    text::count(pages, "page")
+                )
             }
             (pages, false) => {
-                style::done(format!("Found the base of {}", text::count(pages, "page")))
+                style::done(format!("Rebuilt the sync state of {}", text::count(pages, "page")))
             }
         };
         let left = listing(&self.skipped, |skip| {
-            let advice =
-                format!("its base is not on the remote; ctx resolve {} --ours|--theirs", skip.path);
+            let advice = format!(
+                "the remote no longer has the version that you last synced; run ctx resolve {} --ours|--theirs",
+                skip.path
+            );
             [format!("{}:", skip.path), advice]
         });
         format!(

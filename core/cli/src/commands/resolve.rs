@@ -9,7 +9,7 @@ use crate::lines::{backup_line, warnings};
 use crate::report::Report;
 use crate::style;
 
-/// Settle a conflict, or restore the remote's version of a page
+/// Resolve a conflict, or restore the remote's version of a page
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx resolve prices --merge")]
 #[command(group = clap::ArgGroup::new("strategy").required(true).args(["ours", "theirs", "merge"]))]
@@ -23,7 +23,7 @@ pub struct Args {
     /// Take the remote's text; yours is saved under .contexo/.sync/backup/
     #[arg(long)]
     theirs: bool,
-    /// Join both sides' edits, or change nothing if they clash
+    /// Merge both sides' edits; if they overlap, change nothing
     #[arg(long)]
     merge: bool,
     /// Refuse unless this is still the page's last commit on the remote
@@ -54,9 +54,9 @@ impl Report for ResolveDoc {
     fn human(&self) -> String {
         let what = match self.strategy {
             Strategy::Ours if self.state == State::DeletedLocal => "Kept your removal of",
-            Strategy::Ours => "Kept your text of",
+            Strategy::Ours => "Kept your version of",
             Strategy::Theirs => "Took the remote's version of",
-            Strategy::Merge => "Joined both edits of",
+            Strategy::Merge => "Merged both edits of",
         };
         let next = if self.state == State::Unchanged { "" } else { "; ctx push shares it" };
         style::done(format!(

@@ -9,7 +9,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Search the team's pages, your own conversations and the commit messages, best first
+/// Search the team's pages, your own conversations and commit messages
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx search why do we retry webhooks?\n  ctx search --kind decision --path src/billing -- rounding"
@@ -18,10 +18,10 @@ pub struct Args {
     /// A question, some words, or an identifier in any spelling
     #[arg(required_unless_present_any = ["of_type", "kind", "tags", "path"])]
     text: Vec<String>,
-    /// The most hits to show
+    /// Show at most this many results
     #[arg(long, short = 'n', value_name = "N", default_value_t = DEFAULT_LIMIT)]
     limit: usize,
-    /// Only concept, entity, analysis or source pages, only turns of your conversations (turn), or only commits (commit)
+    /// Only this type of result: concept, entity, analysis, source, turn (your conversations) or commit
     #[arg(long = "type", value_name = "TYPE", value_parser = Filter::parse_type)]
     of_type: Option<String>,
     /// Only pages of this kind, such as decision
@@ -54,7 +54,9 @@ impl Report for Found {
             let status = card.status.filter(|status| *status != Status::Active);
             let status = status.map(|status| style::caution(format!(" [{}]", status.name())));
             let title = style::bold(&card.title) + &status.unwrap_or_default();
-            let snippet = if snippet.is_empty() { String::new() } else { format!("  {snippet}\n") };
+            // A commit message of one line is its own title.
+            let adds_nothing = snippet.is_empty() || *snippet == card.title;
+            let snippet = if adds_nothing { String::new() } else { format!("  {snippet}\n") };
             format!("{title}  {}\n{snippet}", style::dim(format!("({})", card.origin())))
         };
         let hits = if self.hits.is_empty() {

@@ -7,7 +7,7 @@ use super::arguments::{Offline, page_argument};
 use crate::cli::Cli;
 use crate::report;
 
-/// Print a page's bytes as last synced, on the remote, or in a commit
+/// Print another version of a page: the last synced, the remote's or a commit's
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx show prices --at remote\n  ctx read prices      the page as it is here"

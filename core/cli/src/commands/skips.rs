@@ -22,7 +22,7 @@ fn advice(Skip { path, reason, state, server_sha }: &Skip) -> String {
         SkipReason::State(State::Invalid)
             if matches!(state, Some(State::Incoming | State::IncomingNew)) =>
         {
-            "the remote's version is not UTF-8 text; ctx resolve {{path}} --theirs takes it for you to mend"
+            "the remote's version is not UTF-8 text; ctx resolve {{path}} --theirs fetches it so that you can fix it"
         }
         SkipReason::State(State::Invalid) => "is not a valid page; ctx status says why",
         SkipReason::State(State::DeletedLocal) if server_sha.is_none() => {
@@ -31,18 +31,22 @@ fn advice(Skip { path, reason, state, server_sha }: &Skip) -> String {
         SkipReason::State(State::DeletedLocal) => {
             "was deleted by hand; ctx resolve {{path}} --theirs restores it, and ctx rm {{path}} removes it for everyone"
         }
-        SkipReason::State(State::Unverified) => "has no usable base; run ctx repair",
+        SkipReason::State(State::Unverified) => {
+            "its sync state is missing or damaged; run ctx repair"
+        }
         SkipReason::State(State::Incoming | State::IncomingNew) => {
             "the remote is ahead; run ctx pull"
         }
         SkipReason::State(State::Unchanged) => "unchanged",
-        SkipReason::ChangedDuringPull => "was saved meanwhile; run ctx pull again",
+        SkipReason::ChangedDuringPull => "was edited during the pull; run ctx pull again",
         SkipReason::CaseCollision => "another path differs only in letter case; rename one",
         SkipReason::PathTaken => {
             "the remote has a link or a folder in its way; remove that with git"
         }
         SkipReason::TooLarge => "the remote's version is over the size limit",
-        SkipReason::MissingOnServer => "was taken off the remote; ctx push {{path}} sends it again",
+        SkipReason::MissingOnServer => {
+            "is no longer on the remote; ctx push {{path}} sends it again"
+        }
         SkipReason::NotFound => "there is no such page",
     };
     text::fill(text, &[("path", path.as_str())])

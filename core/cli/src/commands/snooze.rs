@@ -7,11 +7,11 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Silence a rule on this machine for a time, or list what is silenced
+/// Turn a rule off on this machine for a while, or list the snoozed rules
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx snooze use-pnpm:3a2dc0 --for 30m\n  ctx snooze --clear")]
 pub struct Args {
-    /// The id that a hit shows, or a slug for all the rules of that page
+    /// A rule's id, as `ctx precheck` shows it, or a page's slug for all its rules
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// How long, up to 30d

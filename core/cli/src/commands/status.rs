@@ -57,7 +57,7 @@ fn remote_line(status: &StatusDoc) -> String {
     match (&status.server.url, &status.server.branch) {
         _ if status.project.mode == Mode::InRepo => "Pages are committed with the code".to_owned(),
         (Some(url), Some(branch)) => {
-            let asked = if status.offline { style::dim(" (not asked)") } else { String::new() };
+            let asked = if status.offline { style::dim(" (not contacted)") } else { String::new() };
             format!("Remote: {}, branch {branch}{asked}", style::accent(url))
         }
         _ => "Remote: none".to_owned(),
@@ -113,10 +113,13 @@ fn captures(StatusDoc { captures, .. }: &StatusDoc) -> String {
     if captures.fresh == 0 {
         return String::new();
     }
-    let guard =
-        if captures.blocks_push { "; share through your agent, which distills first" } else { "" };
+    let guard = if captures.blocks_push {
+        ". Ask your agent to push, so that it also records the reasoning."
+    } else {
+        ""
+    };
     format!(
-        "Captured: {} not yet distilled{guard}\n",
+        "Captured: {} not yet distilled into a source page{guard}\n",
         text::count(captures.fresh, "recent conversation")
     )
 }

@@ -9,7 +9,7 @@ use crate::style;
 
 /// Allow what came with a clone or a pull to run: verify commands, external sources and adapters
 ///
-/// It shows each one and pins its exact text. After any change it has to be trusted again.
+/// Each is shown before you agree. If it changes later, you have to trust it again.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx trust --list\n  ctx trust prices")]
 pub struct Args {
@@ -19,10 +19,10 @@ pub struct Args {
     /// Only the pages' verify commands
     #[arg(long)]
     verify: bool,
-    /// Show what there is, and change nothing
+    /// List what needs trust, and change nothing
     #[arg(long, visible_alias = "dry-run", conflicts_with = "revoke")]
     list: bool,
-    /// Take the trust back
+    /// Revoke the trust
     #[arg(long)]
     revoke: bool,
     /// Do not ask
@@ -75,7 +75,7 @@ impl Report for Trusted {
             false => style::warning(format!("Not trusted: {}\n", describe(item))),
         };
         if self.items.is_empty() {
-            return "Nothing in this project asks for trust.".to_owned();
+            return "Nothing in this project needs your trust.".to_owned();
         }
         self.items.iter().map(show).collect()
     }

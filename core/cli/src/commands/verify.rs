@@ -9,7 +9,7 @@ use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
 use crate::style;
 
-/// Run the pages' `verify` commands that you trusted, and confirm the pages that pass
+/// Run the pages' trusted `verify` commands, and confirm the pages that pass
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx trust prices && ctx verify prices")]
 pub struct Args {
@@ -30,7 +30,7 @@ impl Args {
         cli.emit(&verified)?;
         let problems = [
             (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),
-            (Outcome::Untrusted, Code::Untrusted, "not run, for lack of trust", "trust"),
+            (Outcome::Untrusted, Code::Untrusted, "not run until you trust them", "trust"),
         ];
         for (outcome, code, what, command) in problems {
             let pages = verified.pages.iter().filter(|page| page.outcome == outcome);

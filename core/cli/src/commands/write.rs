@@ -17,7 +17,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Create a page, or change its text or keys
+/// Create a page, or change its text or front matter
 ///
 /// The text comes from --body, --file or a pipe. Keys that are not given stay as they are.
 #[derive(clap::Args)]

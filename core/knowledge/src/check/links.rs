@@ -28,7 +28,9 @@ impl LinkCheck<'_> {
             let message = if self.is_page(&link) {
                 return None;
             } else if self.is_page(&Reference::new(LinkKind::Related, name)) {
-                format!("{key}: `{name}` retires nothing; give the page's slug")
+                format!(
+                    "{key}: `{name}` is not a page, so nothing is superseded; give the page's slug"
+                )
             } else if self.is_file_or_url(&link) {
                 return None;
             } else {
@@ -45,7 +47,7 @@ impl LinkCheck<'_> {
         let links = references_in(&self.text[start..]);
         let broken = links.filter(|(_, link)| !self.is_page(link) && !self.is_file_or_url(link));
         let problems = broken.take(MAX_LISTED).map(|(offset, Reference { target, .. })| {
-            self.problem(Some(start + offset), &format!("the link to `{target}` leads nowhere"))
+            self.problem(Some(start + offset), &format!("the link to `{target}` is broken"))
         });
         problems.collect()
     }

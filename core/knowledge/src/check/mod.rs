@@ -166,7 +166,7 @@ pub fn duplicate_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Pro
         let other = *first.entry(path.slug().to_lowercase()).or_insert(path);
         (other != path).then(|| {
             let message =
-                format!("the slug `{}` is also that of {other}; rename one of them", path.slug());
+                format!("the slug `{}` is also used by {other}; rename one of them", path.slug());
             Problem::in_page(Kind::DuplicateSlug, path.as_str(), None, &message)
         })
     });

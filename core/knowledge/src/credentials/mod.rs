@@ -70,7 +70,7 @@ impl Credentials {
         files::read_json(&file).map_err(|error| match error.code {
             // The parser's words are not repeated, since they may quote a token.
             Code::Usage => Error::usage(
-                "cannot be read as saved logins; mend it, or remove it and sign in again",
+                "cannot be read as saved logins; fix it, or remove it and sign in again",
             )
             .within(file.display())
             .advise("ctx login --server URL"),

@@ -167,16 +167,15 @@ impl Graph {
 
 fn refuse_page(kind: &NodeKind) -> Result<()> {
     if kind.name == PAGE {
-        return Err(
-            Error::usage("a Page is its file, and is changed there").advise("ctx write --help")
-        );
+        return Err(Error::usage("a Page node comes from the page's file; edit the page instead")
+            .advise("ctx write --help"));
     }
     Ok(())
 }
 
 fn appears_by_itself(what: &str) -> Error {
     Error::usage(format!(
-        "{what} follows from a page or a captured conversation; change that instead"
+        "{what} is derived from a page or a captured conversation; change that instead"
     ))
     .advise("ctx capture forget --help")
 }

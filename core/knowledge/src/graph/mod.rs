@@ -48,7 +48,7 @@ impl Graph {
     /// The node that `Kind:number` or `Kind:name` refers to.
     pub fn get(&self, reference: &str) -> Result<Node> {
         let (kind, id) = reference.split_once(':').ok_or_else(|| {
-            Error::usage(format!("`{reference}` is no node; write Kind:id, such as Session:1"))
+            Error::usage(format!("`{reference}` is not a node; write Kind:id, such as Session:1"))
         })?;
         let kind = schema::node_kind(kind)?.name;
         let found = match id.parse::<i64>() {

@@ -65,7 +65,7 @@ fn parse_filters(kind: &NodeKind, words: &[String]) -> Result<Vec<Filter>> {
                 (None, Some(previous)) => previous.value += &format!(",{}", part.to_lowercase()),
                 (None, None) => {
                     return Err(Error::usage(format!(
-                        "`{part}` is no filter; write key=value, key!=value, key~part or key^start"
+                        "`{part}` is not a filter; write key=value, key!=value, key~part or key^start"
                     )));
                 }
             }

@@ -183,7 +183,7 @@ fn unknown(what: &str, name: &str, known: impl Iterator<Item = &'static str>) ->
     let known = known.collect::<Vec<_>>().join(", ");
     let choices =
         if known.is_empty() { "it has none".to_owned() } else { format!("use one of {known}") };
-    Error::usage(format!("`{name}` is no {what}; {choices}")).advise("ctx graph schema")
+    Error::usage(format!("`{name}` is not a known {what}; {choices}")).advise("ctx graph schema")
 }
 
 /// Applies `key=value` words, where the value `null` removes the key, and checks the result.

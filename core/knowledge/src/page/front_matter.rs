@@ -174,7 +174,7 @@ fn text(node: &Node) -> Result<Option<String>, String> {
     match node {
         Node::Empty => Ok(None),
         Node::Text(text) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
-        _ => Err("expected one text; put it in quotes".to_owned()),
+        _ => Err("expected a single string; put it in quotes".to_owned()),
     }
 }
 
@@ -285,7 +285,7 @@ fn rule(node: &Node) -> Result<Rule, String> {
         Some(Node::Text(text)) if !text.trim().is_empty() => {
             Ok(Some(text.trim_end_matches('\n').to_owned()))
         }
-        Some(_) => Err(format!("a rule's `{key}` is one text; put it in quotes")),
+        Some(_) => Err(format!("a rule's `{key}` must be a single string; put it in quotes")),
     };
     let (content, content_regex) = (exact("content")?, exact("content_regex")?);
     if content.is_some() && content_regex.is_some() {

@@ -65,7 +65,7 @@ impl FromStr for PageType {
             Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(name.trim()));
         known.ok_or_else(|| {
             Error::usage(format!(
-                "`{name}` is no page type (decision and the like are a `kind`); use concept, entity, analysis or source"
+                "`{name}` is not a page type (decision and the like are a `kind`); use concept, entity, analysis or source"
             ))
         })
     }
@@ -116,7 +116,7 @@ fn is_slug(name: &str) -> bool {
 
 fn not_a_slug(name: &str) -> Error {
     let message = format!(
-        "`{}` is no slug: use at most {MAX_SLUG_CHARS} of A-Z a-z 0-9 . _ - and start with neither . nor -, as in `{}`",
+        "`{}` is not a valid slug: use at most {MAX_SLUG_CHARS} of A-Z a-z 0-9 . _ - and start with neither . nor -, as in `{}`",
         text::one_line(name, 80),
         Slug::from_title(name),
     );
@@ -208,7 +208,7 @@ impl TryFrom<String> for PagePath {
 
 fn not_a_page_path(path: &str) -> Error {
     let message = format!(
-        "`{}` is no page path: a page is <slug>.md in wiki/concepts, wiki/entities, wiki/analyses or raw/sessions",
+        "`{}` is not a page path: a page is <slug>.md in wiki/concepts, wiki/entities, wiki/analyses or raw/sessions",
         text::one_line(path, 250),
     );
     Error::new(Code::InvalidPath, message)

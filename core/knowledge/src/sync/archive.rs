@@ -37,7 +37,7 @@ impl Archive {
         let mut fetch_error = None;
         let (repo, head, folder) = if config.mode == Mode::InRepo {
             let outside_git =
-                || Error::usage("pages are kept with the code, but this is no git repository");
+                || Error::usage("pages are kept with the code, but this is not a git repository");
             committed::open(project).ok_or_else(outside_git)?
         } else {
             let transport = remote::connect(project, &config, network.timeout())?;

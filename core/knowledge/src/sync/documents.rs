@@ -71,7 +71,7 @@ impl PushDoc {
         let paths: Vec<_> = self.conflicts.iter().map(|conflict| &conflict.path).collect();
         let first = paths.first()?;
         let message = format!(
-            "{} not pushed, since a teammate's change is in the way; your text is untouched",
+            "{} not pushed, because of a conflict with a teammate's change; your text is untouched",
             text::count(paths.len(), "page")
         );
         let ways = ["merge", "ours", "theirs"].map(|way| format!("ctx resolve {first} --{way}"));

@@ -20,7 +20,7 @@ use crate::{Project, credentials, store};
 
 #[derive(Debug, Default)]
 pub struct PullRequest {
-    /// Also join the two sides of each conflict, where their edits do not clash.
+    /// Also merge each conflict whose edits do not overlap.
     pub merge: bool,
     pub may_prompt: bool,
 }

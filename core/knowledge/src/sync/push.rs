@@ -298,8 +298,8 @@ fn refuse_secrets(batch: &[Outgoing]) -> Result<()> {
     let places =
         found.iter().take(20).map(|(path, it)| format!("{path}:{} ({})", it.line, it.kind));
     let message = format!(
-        "nothing was pushed, since a page holds a secret: {}. Take it out and push again; if it is \
-         no secret, push that page with --allow-secrets",
+        "nothing was pushed, since a page holds a secret: {}. Remove it and push again; if it is \
+             not a secret, push that page with --allow-secrets",
         places.collect::<Vec<_>>().join(", ")
     );
     let mut paths: Vec<_> = found.iter().map(|(path, _)| path).collect();

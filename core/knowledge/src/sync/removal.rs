@@ -33,7 +33,7 @@ pub fn rename(
     bytes: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
 ) -> Result<bool> {
     let rename = || {
-        let gone = || Error::new(Code::PageNotFound, format!("{from} has just gone"));
+        let gone = || Error::new(Code::PageNotFound, format!("{from} was just deleted"));
         let moved = bytes(&store::read_bytes(project, from)?.ok_or_else(gone)?)?;
         let (old, new) = (project.page_file(from), project.page_file(to));
         // Where letter case makes no difference, the two names are one file.

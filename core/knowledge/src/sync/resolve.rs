@@ -155,6 +155,6 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
     })?;
     let bytes = ours.encode(&text::with_endings_of(&ours.text, &merged));
     Page::parse(path, &bytes)
-        .map_err(|invalid| refuse(&format!("joined, it is invalid: {invalid}")))?;
+        .map_err(|invalid| refuse(&format!("the merged page would be invalid: {invalid}")))?;
     Ok(bytes)
 }

@@ -223,12 +223,12 @@ pub(super) fn warnings(rows: &[Row], ledger: &Ledger) -> Vec<Warning> {
         ),
         about(
             "remote_rewound",
-            "the remote no longer has these pages or their latest versions, perhaps on purpose. `ctx push PAGE` sends one again, and `ctx rm PAGE` or `ctx resolve PAGE --theirs` lets it go",
+            "the remote no longer has these pages or their latest versions, perhaps on purpose. `ctx push PAGE` sends one again, and `ctx rm PAGE` or `ctx resolve PAGE --theirs` accepts the loss",
             |row| row.is_lost || (row.file.is_some() && row.is(Relation::Diverged)),
         ),
         about(
             "base_repair_skipped",
-            "these pages have no usable base, so they are neither pushed nor pulled; run `ctx repair`",
+            "the sync state of these pages is missing or damaged, so they are neither pushed nor pulled; run `ctx repair`",
             |row| row.state() == State::Unverified,
         ),
     ];

@@ -204,7 +204,8 @@ impl Push {
                 kind: WriteKind::Create,
                 sha: new_head.and(Some(version.sha)),
             }));
-            let message = "the pages and history of the former remote go to this one";
+            let message =
+                "the pages and their history are copied from the previous remote to this one";
             self.document.warnings.push(Warning::new("history_moved", message));
         }
         pushed.sort_by(|a, b| a.path.cmp(&b.path));

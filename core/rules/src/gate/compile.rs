@@ -48,7 +48,7 @@ pub fn compile(pages: &[PageRules]) -> Vec<Compiled> {
 pub fn problems(catalog: &Catalog, pages: &[PageRules]) -> impl Iterator<Item = String> {
     let broken = catalog.entries().iter().filter_map(|entry| {
         Some(format!(
-            "{}: {}. Until it is mended, its last readable rules apply",
+            "{}: {}. Until it is fixed, its last valid rules apply",
             entry.path,
             entry.invalid.as_ref()?
         ))

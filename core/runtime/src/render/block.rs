@@ -75,7 +75,7 @@ impl Markers {
         let examples = fenced_code(text);
         let unpaired = |offset: usize, problem: &str| {
             let line = text::line_of(text, offset);
-            Error::new(Code::Conflict, format!("line {line}: {problem}; mend the markers by hand"))
+            Error::new(Code::Conflict, format!("line {line}: {problem}; fix the markers by hand"))
         };
         let mut blocks = Vec::new();
         let mut open: Option<Range<usize>> = None;
@@ -91,11 +91,15 @@ impl Markers {
                     blocks
                         .push(Block { whole: begin.start..line.end, body: begin.end..line.start });
                 }
-                (Some(begin), true) => return Err(unpaired(begin.start, "this block never ends")),
-                (None, false) => return Err(unpaired(line.start, "this block never began")),
+                (Some(begin), true) => {
+                    return Err(unpaired(begin.start, "this block has no end marker"));
+                }
+                (None, false) => {
+                    return Err(unpaired(line.start, "this block has no start marker"));
+                }
             }
         }
-        open.map_or(Ok(blocks), |begin| Err(unpaired(begin.start, "this block never ends")))
+        open.map_or(Ok(blocks), |begin| Err(unpaired(begin.start, "this block has no end marker")))
     }
 }
 

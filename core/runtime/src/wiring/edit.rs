@@ -22,7 +22,8 @@ impl Edited {
     fn new(text: Option<String>, is_tuned: bool) -> Self {
         Self {
             text,
-            note: is_tuned.then(|| "an entry of ours that was tuned stays as it is".to_owned()),
+            note: is_tuned
+                .then(|| "ctx's entry was customized, so it was left as it is".to_owned()),
         }
     }
 }
@@ -85,9 +86,10 @@ fn install_script(
         }
         Some(text) if has_script(entries, text) => Ok(Edited::new(Some(script.to_owned()), false)),
         Some(text) if text.contains(SCRIPT_MARK) => Ok(Edited::new(Some(text.to_owned()), true)),
-        Some(_) => {
-            Err(Problem { line: 1, message: "a script that is not ours has this name".to_owned() })
-        }
+        Some(_) => Err(Problem {
+            line: 1,
+            message: "a script that ctx did not write already has this name".to_owned(),
+        }),
         None => Ok(Edited::new(Some(script.to_owned()), false)),
     }
 }

@@ -79,7 +79,7 @@ pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) ->
         steps.push(NextStep::run("Put ctx on the PATH, where agents look for it:", command));
     }
     for (id, why) in location.project().iter().flat_map(registry::untrusted) {
-        let text = format!("An agent runs unguarded: {why}. Review it:");
+        let text = format!("The team's rules do not apply to one agent: {why}. Review it:");
         steps.push(NextStep::run(text, format!("ctx trust {id}")));
     }
     for adapter in adapters {

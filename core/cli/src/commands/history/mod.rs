@@ -16,7 +16,7 @@ struct PageArgs {
     /// A slug, or a path such as wiki/concepts/prices.md
     #[arg(value_name = "PAGE")]
     slug: String,
-    /// concept, entity, analysis or source, where two pages share the slug
+    /// The page's type, if two pages share the slug: concept, entity, analysis or source
     #[arg(long = "type", value_name = "TYPE")]
     page_type: Option<PageType>,
     #[command(flatten)]
@@ -30,13 +30,13 @@ impl PageArgs {
     }
 }
 
-/// List who changed which pages, and when
+/// List the commits of all pages: who changed what, and when
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx log --limit 5\n  ctx history prices      the commits of one page"
 )]
 pub struct LogArgs {
-    /// The most commits to list
+    /// List at most this many commits
     #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_COMMITS)]
     limit: usize,
     #[command(flatten)]
@@ -55,7 +55,7 @@ impl LogArgs {
 pub struct HistoryArgs {
     #[command(flatten)]
     page: PageArgs,
-    /// The most commits to list
+    /// List at most this many commits
     #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_COMMITS)]
     limit: usize,
 }
@@ -81,7 +81,7 @@ pub struct DiffArgs {
     /// Compare the shared version with your file: what a push would change
     #[arg(long)]
     local: bool,
-    /// Name the commit that brought each section
+    /// Show the commit that introduced each section
     #[arg(long)]
     blame: bool,
 }
@@ -94,19 +94,19 @@ impl DiffArgs {
     }
 }
 
-/// Show each commit of a page with what it changed
+/// List the commits of one page, each with what it changed
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx evolution prices --show-diff")]
 pub struct EvolutionArgs {
     #[command(flatten)]
     page: PageArgs,
-    /// The most commits to show
+    /// Show at most this many commits
     #[arg(long, short = 'n', value_name = "N", default_value_t = history::DEFAULT_DIFFS)]
     limit: usize,
     /// Show the changed lines too
     #[arg(long)]
     show_diff: bool,
-    /// Name the commit that brought each section
+    /// Show the commit that introduced each section
     #[arg(long)]
     blame: bool,
 }
@@ -128,7 +128,7 @@ impl EvolutionArgs {
 pub struct RevertArgs {
     #[command(flatten)]
     page: PageArgs,
-    /// The commit whose version comes back [default: the one before the page's last]
+    /// The commit to restore [default: the one before the page's last]
     #[arg(value_name = "SHA")]
     sha: Option<String>,
     /// The same as SHA

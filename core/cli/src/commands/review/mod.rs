@@ -15,7 +15,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
-/// Decide on proposals: repeated failures, and rules that an agent wrote
+/// Accept or reject proposed rules and pages
 ///
 /// At a terminal it goes through them one by one.
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum Command {
         /// As `ctx review list` shows it
         id: String,
     },
-    /// Put proposals into effect
+    /// Accept proposals, so that they take effect
     #[command(after_help = "Example:\n  ctx review accept use-pnpm")]
     Accept(Chosen),
     /// Change a proposal's text, in your editor or from a file
@@ -48,7 +48,7 @@ enum Command {
         #[arg(long)]
         file: Option<PathBuf>,
     },
-    /// Turn proposals down; a rejected failure is not proposed again
+    /// Reject proposals; a rejected failure is not proposed again
     #[command(after_help = "Example:\n  ctx review reject use-pnpm")]
     Reject(Chosen),
 }

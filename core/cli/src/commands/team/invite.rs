@@ -17,7 +17,7 @@ use crate::style;
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  ctx invite mint --role reader")]
 pub enum Command {
-    /// Make a key that lets teammates join until it expires
+    /// Create a key that lets teammates join until it expires
     #[command(after_help = "Example:\n  ctx invite mint --role reader --expires 2d --label design")]
     Mint {
         /// reader, writer or owner
@@ -26,14 +26,14 @@ pub enum Command {
         /// How long it lasts, such as 12h or 30d
         #[arg(long, value_name = "TIME", default_value = "7d", value_parser = seconds)]
         expires: i64,
-        /// A note on whom it is for
+        /// A note that says who it is for
         #[arg(long)]
         label: Option<String>,
     },
     /// List the invites
     #[command(after_help = "Example:\n  ctx invite list")]
     List,
-    /// End an invite; those who joined with it stay
+    /// Revoke an invite; people who already joined stay members
     #[command(after_help = "Example:\n  ctx invite revoke 3")]
     Revoke {
         /// As `ctx invite list` shows it

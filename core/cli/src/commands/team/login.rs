@@ -43,7 +43,7 @@ pub struct LoginArgs {
     /// The author of your commits [default: your name on the server]
     #[arg(long)]
     name: Option<String>,
-    /// That author's address [default: your address on the server]
+    /// That author's email address [default: yours on the server]
     #[arg(long)]
     email: Option<String>,
     /// Send the token to this server over plain HTTP, though it is not on loopback
@@ -51,13 +51,13 @@ pub struct LoginArgs {
     allow_http: bool,
 }
 
-/// Forget your token of a team server
+/// Sign out of a team server
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx logout --revoke")]
 pub struct LogoutArgs {
     #[command(flatten)]
     server: ServerArg,
-    /// Also end the token on the server
+    /// Also revoke the token on the server
     #[arg(long)]
     revoke: bool,
 }

@@ -23,15 +23,15 @@ enum Command {
     /// Give a member another role
     #[command(after_help = "Example:\n  ctx members role dev@example.com owner")]
     Role {
-        /// The member's address
+        /// The member's email address
         email: String,
         /// reader, writer or owner
         role: Role,
     },
-    /// Remove a member, at once
+    /// Remove a member, who loses access immediately
     #[command(after_help = "Example:\n  ctx members remove dev@example.com")]
     Remove {
-        /// The member's address
+        /// The member's email address
         email: String,
     },
 }

@@ -52,12 +52,12 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Mint a token for a person, also while the server runs
+    /// Create a token for a person, even while the server runs
     #[command(
         after_help = "Example:\n  ctx serve token --data ./team --name Dev --email dev@example.com"
     )]
     Token {
-        /// The person's address, which identifies them
+        /// The person's email address, which identifies them
         #[arg(long)]
         email: String,
         /// The person's name [default: the one they have, or the start of their address]
@@ -67,20 +67,20 @@ enum Command {
         #[arg(long, default_value = "ctx serve token")]
         label: String,
     },
-    /// End all tokens and browser sessions of a person
+    /// Revoke all of a person's tokens and browser sessions
     #[command(after_help = "Example:\n  ctx serve revoke --data ./team --email dev@example.com")]
     Revoke {
-        /// The person's address
+        /// The person's email address
         #[arg(long)]
         email: String,
     },
-    /// Copy the accounts and repositories into a new folder, also while the server runs
+    /// Copy the accounts and repositories into a new folder, even while the server runs
     #[command(after_help = "Example:\n  ctx serve backup --data ./team ./backup")]
     Backup {
         /// A new or empty folder
         to: PathBuf,
     },
-    /// Fill a new data folder from a backup
+    /// Restore a backup into a new data folder
     #[command(after_help = "Example:\n  ctx serve restore --data ./team ./backup")]
     Restore {
         /// The folder that `ctx serve backup` wrote

@@ -65,7 +65,7 @@ impl<const PART: bool, const DIRECTION: bool> Report for WiringDoc<PART, DIRECTI
         let files = match self.scope {
             _ if !self.files.is_empty() => changes::files(&self.files, !self.dry_run),
             Scope::Project => {
-                "Nothing to change in this project's files. --user looks at your own.\n".to_owned()
+                "Nothing to change in this project's files. Add --user for those in your home folder.\n".to_owned()
             }
             Scope::User => "Nothing to change in your agents' own files.\n".to_owned(),
         };

@@ -31,12 +31,12 @@ pub struct McpArgs {
 
 #[derive(Subcommand)]
 enum Mcp {
-    /// Add the contexo server to agents' files
+    /// Add ctx's MCP server (named contexo) to agents' config files
     #[command(
         after_help = "Examples:\n  ctx mcp install --tool zed\n  ctx mcp install --user --tool hermes"
     )]
     Install(install::Args),
-    /// Take the contexo server out of agents' files
+    /// Remove ctx's MCP server (named contexo) from agents' config files
     #[command(after_help = "Example:\n  ctx mcp uninstall --tool cursor")]
     Uninstall(install::Args),
     /// Show which agents have the server and the hooks
@@ -51,10 +51,10 @@ enum Mcp {
 #[derive(Subcommand)]
 #[command(after_help = "Example:\n  ctx hooks status")]
 pub enum Hooks {
-    /// Add the hooks to agents' files
+    /// Add the hooks to agents' config files
     #[command(after_help = "Example:\n  ctx hooks install --tool claude")]
     Install(install::Args),
-    /// Take the hooks out of agents' files
+    /// Remove the hooks from agents' config files
     #[command(after_help = "Example:\n  ctx hooks uninstall --tool claude")]
     Uninstall(install::Args),
     /// Show which agents have the hooks
