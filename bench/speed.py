@@ -7,73 +7,18 @@ Needs git, rg, jq and GNU time. Everything happens in a scratch folder.
 from __future__ import annotations
 
 import argparse
-import contextlib
 import itertools
 import json
 import os
 import sqlite3
-import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from scene import PAGES, Json, Person, Prose
-
-
-@dataclass
-class Job:
-    person: Person
-    line: str
-    # Untimed work before each run. It gets the run's number and gives the standard input.
-    prepare: Callable[[int], object] = field(default=lambda _: "")
-    # Text that the output must hold, so that a run which does nothing cannot look fast.
-    expect: str = ""
-
-    def seconds(self, run: int, wrapper: tuple[str, ...] = ()) -> float:
-        stdin = self.prepare(run)
-        reader, writer = os.pipe()
-        os.write(writer, stdin.encode() if isinstance(stdin, str) else b"")
-        os.close(writer)
-        argv = [*wrapper, "/bin/sh", "-c", self.line]
-        with tempfile.TemporaryFile() as output, contextlib.chdir(self.person.folder):
-            streams = [(reader, 0), (output.fileno(), 1), (output.fileno(), 2)]
-            actions = [(os.POSIX_SPAWN_DUP2, source, target) for source, target in streams]
-            started = time.perf_counter()
-            child = os.posix_spawn(argv[0], argv, self.person.env, file_actions=actions)
-            _, status = os.waitpid(child, 0)
-            elapsed = time.perf_counter() - started
-            output.seek(0)
-            printed = output.read().decode(errors="replace")
-        os.close(reader)
-        if status or self.expect not in printed:
-            raise RuntimeError(f"`{self.line}` gave status {status}: {printed[-2000:]}")
-        return elapsed
-
-    def peak_megabytes(self, run: int) -> float:
-        with tempfile.NamedTemporaryFile("r") as report:
-            self.seconds(run, ("/usr/bin/time", "-f", "%M", "-o", report.name))
-            return int(report.read()) / 1024
-
-
-@dataclass
-class Row:
-    name: str
-    ours: Job
-    baseline: Job | None = None
-    baseline_name: str = ""
-    target: float | None = None
-    runs: int = 9
-
-    def measure(self) -> str:
-        jobs = [self.ours] + ([self.baseline] if self.baseline else [])
-        rounds = [[job.seconds(run) for job in jobs] for run in range(self.runs + 1)][1:]
-        ours, *baseline = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
-        memory = self.ours.peak_megabytes(self.runs + 1)
-        cells = [self.name, f"{ours:.1f}", f"{memory:.0f}", self.baseline_name]
-        cells += [f"{baseline[0]:.1f}", f"{ours / baseline[0]:.2f}"] if baseline else ["", ""]
-        return "| " + " | ".join([*cells, f"{self.target:g}" if self.target else ""]) + " |"
+from scene import PAGES, Person, Prose
+from timing import HEADER, Job, Row, mcp_session
 
 
 class Bench:
@@ -181,19 +126,20 @@ class Bench:
         git_status = Job(self.plain, "git status")
         for line in ("status --offline", "status --offline --json"):
             yield Row(f"`{line}`", Job(dev, f"ctx {line}"), git_status, "`git status`", 2, 21)
+        dev.sh("mv src moved")
+        name = "`status --offline`, no glob matches"
+        yield Row(
+            name,
+            Job(dev, "ctx status --offline", expect="stale"),
+            git_status,
+            "`git status`",
+            2,
+            21,
+        )
+        dev.sh("mv moved src")
         for line in ("brief --focus src/m5", "check", "render"):
             yield Row(f"`{line.split()[0]}`", Job(dev, f"ctx {line}"), runs=5)
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}}
-        messages: list[Json] = [
-            {
-                "id": 1,
-                "method": "initialize",
-                "params": {**hello, "clientInfo": {"name": "bench", "version": "1"}},
-            },
-            {"method": "notifications/initialized"},
-            {"id": 2, "method": "tools/list"},
-        ]
-        session = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+        session = mcp_session({"method": "tools/list"})
         yield Row("MCP start and `tools/list`", Job(dev, "ctx mcp", lambda _: session, "ctx_push"))
 
     def importing(self) -> Iterator[Row]:
@@ -205,7 +151,9 @@ class Bench:
             ("`capture import`, nothing but talk", talk, talk_turns, None),
         ]:
             line = f"ctx capture import --json --tool claude {file}"
-            ours = Job(reader, line, lambda _: reader.sh("rm -f ~/.local/share/ctx/*/*/journal.db*"))
+            ours = Job(
+                reader, line, lambda _: reader.sh("rm -f ~/.local/share/ctx/*/*/journal.db*")
+            )
             ours.expect = str(turns)
             yield Row(name, ours, Job(reader, f"jq -c .type {file}"), "`jq -c .type`", target, 3)
 
@@ -314,7 +262,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ctx-bench-") as scratch:
         bench = Bench(Path(args.keep or scratch).resolve(), args.ctx.resolve(), args.scale)
-        print("| Work | ms | MB | Baseline | ms | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|")
+        print(HEADER)
         for group in args.only or groups:
             for row in getattr(bench, group)():
                 print(row.measure(), flush=True)
