@@ -5,13 +5,17 @@ use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use ctx_base::Logged;
 use ctx_base::paths::slashed;
+use ctx_base::{Logged, threads};
 use ignore::WalkBuilder;
 
 use crate::git::work_tree;
 use crate::page::{GlobIndex, PathGlob};
 use crate::project::{FOLDER, is_home, work_tree_top};
+
+/// Among more globs than this, one usually matches no tracked file. The search for untracked files
+/// takes longest, so it then starts at once.
+const MANY_GLOBS: usize = 64;
 
 /// A home folder that is kept in git for its dotfiles does not count: it usually ignores `*`.
 fn repository_top(folder: &Path) -> Option<&Path> {
@@ -84,7 +88,14 @@ impl<'a> CodeFiles<'a> {
         let (mut open, hopeless): (Vec<_>, Vec<_>) = open.partition(|glob| {
             glob.literal_prefix() != glob.as_str() && self.root.join(glob.fixed_start()).exists()
         });
-        self.drop_matched(&mut open, || names(self.tracked().unwrap_or_default()).collect());
+        let is_many = open.len() > MANY_GLOBS;
+        let mut drop_tracked =
+            || self.drop_matched(&mut open, || names(self.tracked().unwrap_or_default()).collect());
+        if is_many {
+            threads::both(drop_tracked, || self.others());
+        } else {
+            drop_tracked();
+        }
         self.drop_matched(&mut open, || self.others().iter().map(String::as_str).collect());
         open.into_iter().chain(hopeless).map(PathGlob::as_str).collect()
     }
@@ -115,8 +126,8 @@ impl<'a> CodeFiles<'a> {
 
     fn others(&self) -> &[String] {
         self.others.get_or_init(|| {
-            let listed =
-                self.tracked().and_then(|_| self.ls_files(&["--others", "--exclude-standard"]));
+            let listed = self.ls_files(&["--others", "--exclude-standard"]);
+            let listed = listed.filter(|_| self.tracked().is_some());
             let Some(listed) = listed else { return code_files(self.root) };
             // Git lists a repository inside this one as a folder.
             let (nested, files): (Vec<_>, Vec<_>) =

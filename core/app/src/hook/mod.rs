@@ -109,7 +109,7 @@ impl Hook<'_> {
         };
         let is_scan_due = match self.event.native.is {
             Moment::BeforeTool => self.event.action(self.cwd).is_some_and(may_delete_pages),
-            Moment::TurnEnd => !search::has_many_pages(self.project),
+            Moment::TurnEnd => !Scan::was_made() && !search::has_many_pages(self.project),
             _ => false,
         };
         if is_scan_due {

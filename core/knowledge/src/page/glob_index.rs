@@ -44,12 +44,17 @@ impl<'a> GlobIndex<'a> {
 
     /// The files that a glob covers, in order.
     pub fn covered_by(&self, glob: &PathGlob) -> impl Iterator<Item = &'a str> {
+        self.positions(glob).map(|position| self.files[position])
+    }
+
+    /// The positions of those files among all, once these are sorted.
+    pub fn positions(&self, glob: &PathGlob) -> impl Iterator<Item = usize> {
         let range = self.with_prefix(glob);
         let lists = glob.literals().filter_map(|literal| self.holding.get(literal));
         let rarest = lists.min_by_key(|list| list.len()).filter(|list| list.len() < range.len());
         let listed = rarest.into_iter().flatten().map(|position| *position as usize);
         let positions = listed.chain(if rarest.is_some() { 0..0 } else { range });
-        positions.map(|position| self.files[position]).filter(|file| glob.covers(file))
+        positions.filter(|position| glob.covers(self.files[*position]))
     }
 
     fn with_prefix(&self, glob: &PathGlob) -> std::ops::Range<usize> {

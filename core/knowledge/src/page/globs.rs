@@ -46,9 +46,10 @@ impl PathGlob {
         self.wildcard.literals()
     }
 
-    /// The longest such text.
+    /// The longest such text, if possible one that the fixed start does not hold already.
     pub fn needle(&self) -> &str {
-        self.literals().max_by_key(|literal| literal.len()).unwrap_or_default()
+        let start = self.fixed_start();
+        self.literals().max_by_key(|it| (!start.contains(it), it.len())).unwrap_or_default()
     }
 
     /// The pattern in its plain form.

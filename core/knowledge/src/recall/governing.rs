@@ -29,7 +29,13 @@ pub fn of_files(project: &Project, files: &[String]) -> Result<Vec<Governing>> {
     let table = Table::open(project, &TABLE)?;
     let mut found = Vec::new();
     for folder in files.iter().flat_map(|file| folders_down_to(file)).collect::<BTreeSet<_>>() {
-        for (pattern, pages) in table.get::<(String, Vec<PagePath>)>(folder)? {
+        let needles: Vec<String> = table.get(folder)?;
+        let mut globs: Vec<(String, Vec<PagePath>)> = Vec::new();
+        for needle in needles.iter().filter(|it| files.iter().any(|file| file.contains(*it))) {
+            globs.extend(table.get(&key(folder, needle))?);
+        }
+        globs.sort();
+        for (pattern, pages) in globs {
             // The `./` keeps a glob from being read again as one that applies at any depth.
             let glob = PathGlob::new(&format!("./{pattern}"));
             let Some(file) = files.iter().find(|file| glob.covers(file)) else { continue };
@@ -44,19 +50,26 @@ pub fn of_files(project: &Project, files: &[String]) -> Result<Vec<Governing>> {
     Ok(found.filter(|governing| seen.insert(governing.page.clone())).collect())
 }
 
-/// Each glob with its pages, under the glob's fixed start.
+/// Under a fixed start, the needles of its globs. Under a start and a needle, each glob with its
+/// pages. Thousands of globs may start with `src/**`, and a file holds the needles of only a few.
 fn compile(_: &Project, catalog: &Catalog) -> Rows {
-    let mut pages_by_glob = BTreeMap::<_, Vec<_>>::new();
+    let mut globs_by_place = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
     for (path, summary) in catalog.governing() {
         let globs = summary.meta.paths.iter().filter(|glob| !glob.contains(char::is_control));
         for glob in globs.map(|glob| PathGlob::new(glob)) {
-            let key = (glob.fixed_start().to_owned(), glob.as_str().to_owned());
-            pages_by_glob.entry(key).or_default().push(path);
+            let place = (glob.fixed_start().to_owned(), glob.needle().to_owned());
+            let globs = globs_by_place.entry(place).or_default();
+            globs.entry(glob.as_str().to_owned()).or_default().push(path);
         }
     }
     let mut rows = Rows::default();
-    for ((start, glob), pages) in pages_by_glob {
-        rows.add(start, &(glob, pages));
+    for ((start, needle), globs) in globs_by_place {
+        globs.into_iter().for_each(|glob| rows.add(key(&start, &needle), &glob));
+        rows.add(start, &needle);
     }
     rows
+}
+
+fn key(start: &str, needle: &str) -> String {
+    [start, "\0", needle].concat()
 }

@@ -16,7 +16,7 @@ use super::merge::{self, ReadTurn, Transcript};
 use crate::registry::Adapter;
 
 /// How much of a transcript's end is read: the first of these that holds a prompt.
-const WINDOWS: [u64; 4] = [128 << 10, 1 << 20, 8 << 20, 96 << 20];
+const WINDOWS: [u64; 5] = [128 << 10, 384 << 10, 1 << 20, 8 << 20, 96 << 20];
 /// Up to this window, the prompt before the last is looked for too, in case it was rewound.
 const REWIND_WINDOW: u64 = 1 << 20;
 /// How long an outside reader may keep the agent waiting.
