@@ -10,10 +10,9 @@ use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::git::log;
 use ctx_knowledge::journal::{Journal, Turn};
 use ctx_knowledge::recall::commits::{self, LONG_WAIT};
-use ctx_knowledge::recall::freshness::Freshness;
-use ctx_knowledge::recall::governing;
 use ctx_knowledge::recall::note::Note;
 use ctx_knowledge::recall::place::{Place, code_path, split_line};
+use ctx_knowledge::recall::{freshness, governing};
 use ctx_knowledge::search::commit_message;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -66,20 +65,17 @@ pub fn why(project: &Project, from: &Path, place: &str) -> Result<Why> {
     let file = &code_path(project, from, path)?;
     line.map_or(Ok(()), |line| check_line(project, file, line))?;
     let (catalog, place) = (Catalog::load(project)?, Place::new(project, file));
-    let mut freshness = Freshness::new(project);
-    let governing = catalog.governing().filter_map(|(path, summary)| {
-        let glob = place.narrowest(&summary.meta)?;
-        let note = freshness.note(path, &summary, format!("governs {}", glob.as_str()));
-        Some((governing::narrowness(&glob), note))
-    });
+    let governing =
+        catalog.governing().filter_map(|page| Some((place.narrowest(&page.1.meta)?, page)));
     let mut pages: Vec<_> = governing.collect();
-    pages.sort_by_key(|(narrowness, _)| Reverse(*narrowness));
+    pages.sort_by_key(|(glob, _)| Reverse(governing::narrowness(glob)));
+    let pages = pages.into_iter().map(|(glob, page)| (page, format!("governs {}", glob.as_str())));
     let turns = Journal::open_existing(project)?
         .map(|journal| journal.turns_touching(file, MOST_CONVERSATIONS));
     Ok(Why {
         file: file.to_owned(),
         line,
-        pages: pages.into_iter().map(|(_, note)| note).collect(),
+        pages: freshness::notes(project, pages).collect(),
         blame: line.and_then(|line| blame(project, file, line)),
         commits: changes(project, &[MOST_COMMITS, "--", &format!("./{file}")]),
         conversations: turns.transpose()?.into_iter().flatten().map(Conversation::from).collect(),

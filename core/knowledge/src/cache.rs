@@ -15,7 +15,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub enum Cache {
     Catalog,
     CatalogChanges,
-    /// The fingerprint of the latest scan of the pages.
+    /// The fingerprint of the latest scan of the pages, and their number.
     Fingerprint,
     Rules,
     Governing,

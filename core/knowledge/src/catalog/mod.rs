@@ -15,7 +15,7 @@ use ctx_base::threads::{both, in_parallel};
 use ctx_base::{Logged, Result, Warning};
 pub use entry::{Entry, Hints, Summary};
 use scan::ScannedFile;
-pub use scan::{Scan, folders_stamp, last_fingerprint};
+pub use scan::{Scan, folders_stamp, last_count, last_fingerprint};
 
 use crate::Project;
 use crate::page::{Invalid, Origin, PagePath, PathGlob, Resolver, Stage, Statuses};

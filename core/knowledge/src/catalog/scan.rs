@@ -58,8 +58,9 @@ impl Scan {
             batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
         if last_fingerprint(project) != Some(fingerprint) {
             cache::remove_outdated(project);
-            files::write_derived(&Cache::Fingerprint.path(project), fingerprint.to_le_bytes())
-                .logged();
+            let count = batches.iter().flatten().count() as u64;
+            let bytes = [fingerprint, count].map(u64::to_le_bytes);
+            files::write_derived(&Cache::Fingerprint.path(project), bytes.as_flattened()).logged();
         }
         WAS_MADE.store(true, Ordering::Relaxed);
         Ok(Self { batches, fingerprint })
@@ -105,11 +106,20 @@ pub(super) fn shadow_key(path: &PagePath) -> (String, bool) {
 
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
+    last_scan(project).map(|[fingerprint, _]| fingerprint)
+}
+
+/// How many files that scan saw.
+pub fn last_count(project: &Project) -> Option<u64> {
+    last_scan(project).map(|[_, count]| count)
+}
+
+fn last_scan(project: &Project) -> Option<[u64; 2]> {
     // Where it cannot be written, as in a sandbox, scans have not kept it up to date.
     let mut file =
         File::options().read(true).write(true).open(Cache::Fingerprint.path(project)).logged()?;
-    let mut bytes = [0; 8];
-    file.read_exact(&mut bytes).logged().map(|()| u64::from_le_bytes(bytes))
+    let mut bytes = [[0; 8]; 2];
+    file.read_exact(bytes.as_flattened_mut()).logged().map(|()| bytes.map(u64::from_le_bytes))
 }
 
 /// A stamp of the page folders alone. It shows a page added, removed or replaced, but not one

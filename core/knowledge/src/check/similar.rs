@@ -1,6 +1,7 @@
 //! Finds pages on the same subject, by the words of their titles, summaries and openings.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use ctx_base::threads::in_parallel;
 use ctx_base::{Logged, text};
@@ -55,15 +56,15 @@ pub fn similar_to(catalog: &Catalog, path: &PagePath) -> Vec<SimilarPage> {
 /// A warning for each page in force that says nearly the same as an earlier one.
 pub(super) fn near_duplicates(project: &Project, catalog: &Catalog) -> Vec<Problem> {
     let pages = compare_all(catalog, |path, page| Some((path.clone(), subject_words(&page))));
-    let mut pages_with = HashMap::<&str, Vec<usize>>::new();
+    let mut pages_with = HashMap::<u64, Vec<usize>>::new();
     for (number, (_, words)) in pages.iter().enumerate() {
-        words.iter().for_each(|word| pages_with.entry(word).or_default().push(number));
+        words.iter().for_each(|word| pages_with.entry(*word).or_default().push(number));
     }
     let all_words =
         |path| Some(sorted(search::all_stems(store::read(project, path).logged()?.body())));
     let problems = in_parallel(&Vec::from_iter(0..pages.len()), |&number| {
         let (path, words) = &pages[number];
-        let mut lists: Vec<_> = words.iter().map(|word| &pages_with[word.as_str()]).collect();
+        let mut lists: Vec<_> = words.iter().map(|word| &pages_with[word]).collect();
         lists.retain(|list| list[0] < number);
         lists.sort_by_key(|list| list.len());
         let earlier = lists.iter().take(RAREST_WORDS).flat_map(|list| {
@@ -101,22 +102,24 @@ fn is_comparable(path: &PagePath, page: &Summary) -> bool {
     path.is_own() && path.page_type() != PageType::Source && !page.is_draft
 }
 
-fn subject_words(page: &Summary) -> Vec<String> {
+fn subject_words(page: &Summary) -> Vec<u64> {
     let summary = page.meta.reasoning_summary.as_deref().unwrap_or_default();
     sorted(search::terms(&format!("{}\n{summary}\n{}", page.title, page.lead)))
 }
 
-fn sorted(words: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut words = Vec::from_iter(words);
+/// As hashes, which are far quicker to compare.
+fn sorted(words: impl IntoIterator<Item = String>) -> Vec<u64> {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let mut words = Vec::from_iter(words.into_iter().map(|word| hasher.hash_one(word)));
     words.sort_unstable();
     words.dedup();
     words
 }
 
 /// The Dice coefficient of two sorted sets, from 0 to 1.
-fn overlap(a: &[String], b: &[String]) -> f64 {
+fn overlap(a: &[u64], b: &[u64]) -> f64 {
     let mut rest = b.iter().peekable();
-    let is_shared = |word: &&String| {
+    let is_shared = |word: &&u64| {
         while rest.next_if(|other| other < word).is_some() {}
         rest.peek() == Some(word)
     };

@@ -7,10 +7,9 @@ use ctx_base::{Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::freshness::Freshness;
-use super::governing;
 use super::note::Note;
 use super::place::Place;
+use super::{freshness, governing};
 use crate::Project;
 use crate::catalog::{Catalog, Entry, Summary};
 use crate::page::{Origin, PagePath, PageType};
@@ -65,8 +64,12 @@ pub fn brief(project: &Project, request: &Request) -> Result<Brief> {
     let is_unknown_task =
         topic.focus.is_empty() && topic.task_scores.as_ref().is_some_and(HashMap::is_empty);
     let ranked = if is_unknown_task { Vec::new() } else { ranked(&catalog, &topic) };
-    let pages = ranked.iter().filter_map(|entry| entry.page());
-    Ok(lay_out(notes(project, pages, &topic), ranked.len(), request.budget))
+    let pages = ranked.iter().filter_map(|entry| {
+        let (path, summary) = entry.page()?;
+        let why = topic.relevance_of(path, &summary)?.why.join("; ");
+        Some(((path, summary), why))
+    });
+    Ok(lay_out(freshness::notes(project, pages), ranked.len(), request.budget))
 }
 
 /// The order of a brief for no path or task.
@@ -84,18 +87,6 @@ fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
     let mut judged: Vec<_> = judged.collect();
     judged.sort_by_key(|(rank, _)| *rank);
     judged.into_iter().map(|(_, entry)| entry).collect()
-}
-
-/// Lazy, so that only the pages that are shown have their freshness judged.
-fn notes<'a>(
-    project: &Project,
-    pages: impl Iterator<Item = (&'a PagePath, Summary)>,
-    topic: &Topic,
-) -> impl Iterator<Item = Note> {
-    let mut freshness = Freshness::new(project);
-    pages.filter_map(move |(path, summary)| {
-        Some(freshness.note(path, &summary, topic.relevance_of(path, &summary)?.why.join("; ")))
-    })
 }
 
 fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {

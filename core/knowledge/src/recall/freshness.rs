@@ -1,6 +1,6 @@
 //! Flags the pages whose code has moved on, or is gone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
@@ -20,26 +20,36 @@ const MAX_WARNINGS: usize = 10;
 
 /// A warning for each page that should be looked at again.
 pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
-    let (freshness, globs) = (Freshness::new(project), catalog.globs_in_force());
-    let (unmatched, touching) = threads::both(
-        || freshness.files.unmatched(globs.values()),
-        || freshness.commits_touching(&globs),
-    );
-    let governing: Vec<_> = catalog.in_force_where(|hints| hints.has_paths).collect();
-    let stale = threads::in_parallel(&governing, |entry| {
-        let (path, Summary { meta, .. }) = entry.page()?;
-        let is_unmatched =
-            |it| globs.get(it).is_some_and(|it: &PathGlob| unmatched.contains(it.as_str()));
-        let is_gone = meta.paths.iter().map(String::as_str).all(is_unmatched);
-        Some(freshness.staleness(path, &meta, is_gone, &touching)?.warning(path))
-    });
-    let stale = abridged(stale.into_iter().flatten().collect(), "stale_page", |rest| {
+    let pages: Vec<_> = catalog.governing().collect();
+    let judged = Freshness::new(project).judge(&pages).into_iter().zip(&pages);
+    let stale = judged.filter_map(|(staleness, (path, _))| Some(staleness?.warning(path)));
+    let stale = abridged(stale.collect(), "stale_page", |rest| {
         format!("{} more may be stale; `--json` names them", text::count(rest, "page"))
     });
     let unreadable = abridged(catalog.unreadable_values(), "unreadable_value", |rest| {
         format!("{} more cannot be read; `ctx check` names them", text::count(rest, "value"))
     });
     unreadable.into_iter().chain(stale).collect()
+}
+
+/// A note for each page, flagged if the page may be out of date. Each comes with the reason why it
+/// is shown. The pages are judged in batches that grow, since a caller may stop after a few.
+pub fn notes<'a>(
+    project: &Project,
+    pages: impl IntoIterator<Item = ((&'a PagePath, Summary), String)>,
+) -> impl Iterator<Item = Note> {
+    let (freshness, mut pages, mut size) = (Freshness::new(project), pages.into_iter(), 4);
+    let next_batch = move || {
+        size *= 4;
+        let (batch, reasons): (Vec<_>, Vec<_>) = pages.by_ref().take(size).unzip();
+        let judged = freshness.judge(&batch).into_iter().zip(&batch).zip(reasons);
+        let notes = judged.map(|((staleness, (path, summary)), why)| Note {
+            stale: staleness.map(|(Staleness::Gone(why) | Staleness::Changed(why))| why),
+            ..Note::new(path, summary, why)
+        });
+        Some(notes.collect::<Vec<_>>()).filter(|notes| !notes.is_empty())
+    };
+    std::iter::from_fn(next_batch).flatten()
 }
 
 fn abridged(
@@ -77,11 +87,14 @@ impl Staleness {
     }
 }
 
+/// Each glob by its spelling.
+type Globs<'a> = HashMap<&'a str, PathGlob>;
+
 /// The numbers of the recent commits that changed a file of each glob, by the glob's spelling.
 type Touching<'a> = HashMap<&'a str, Vec<usize>>;
 
 /// Judges pages. It reads the history and lists the files once, and only if a page needs that.
-pub struct Freshness<'a> {
+struct Freshness<'a> {
     project: &'a Project,
     threshold: usize,
     commits: OnceLock<Commits>,
@@ -89,7 +102,7 @@ pub struct Freshness<'a> {
 }
 
 impl<'a> Freshness<'a> {
-    pub fn new(project: &'a Project) -> Self {
+    fn new(project: &'a Project) -> Self {
         Self {
             project,
             threshold: project.config().unwrap_or_default().stale_after_commits,
@@ -98,27 +111,48 @@ impl<'a> Freshness<'a> {
         }
     }
 
-    /// A page's note, flagged if it may be out of date.
-    pub fn note(&mut self, path: &PagePath, summary: &Summary, why: String) -> Note {
-        let paths = summary.meta.paths.iter();
-        let globs: HashMap<_, _> = paths.map(|glob| (glob.clone(), PathGlob::new(glob))).collect();
-        let is_gone =
-            !globs.is_empty() && !globs.values().any(|glob| self.files.names_a_file(glob)) && {
-                let unmatched = self.files.unmatched(globs.values());
-                globs.values().all(|glob| unmatched.contains(glob.as_str()))
-            };
-        let staleness =
-            self.staleness(path, &summary.meta, is_gone, &self.commits_touching(&globs));
-        let stale = staleness.map(|(Staleness::Gone(why) | Staleness::Changed(why))| why);
-        Note { stale, ..Note::new(path, summary, why) }
+    /// One pass over the files, and one over the commits, serves all of these pages.
+    fn judge(&self, pages: &[(&PagePath, Summary)]) -> Vec<Option<Staleness>> {
+        let own = || pages.iter().filter(|(path, _)| path.is_own()).map(|(_, page)| &page.meta);
+        let mut globs = Globs::new();
+        for pattern in own().flat_map(|meta| &meta.paths) {
+            globs.entry(pattern).or_insert_with(|| PathGlob::new(pattern));
+        }
+        let (unmatched, touching) =
+            threads::both(|| self.unmatched(own(), &globs), || self.commits_touching(&globs));
+        let is_unmatched = |pattern: &String| unmatched.contains(pattern.as_str());
+        threads::in_parallel(pages, |(path, Summary { meta, .. })| {
+            let is_gone = !meta.paths.is_empty() && meta.paths.iter().all(is_unmatched);
+            self.staleness(path, meta, is_gone, &touching)
+        })
     }
 
-    fn commits_touching<'g>(&self, globs: &'g HashMap<String, PathGlob>) -> Touching<'g> {
+    /// Leaves out the pages that plainly name a file, since one match is all that a page needs.
+    fn unmatched<'m>(
+        &self,
+        pages: impl Iterator<Item = &'m Meta>,
+        globs: &Globs,
+    ) -> HashSet<&'m str> {
+        let (mut is_plain, mut open) = (HashMap::new(), HashSet::<&str>::new());
+        for patterns in pages.map(|meta| meta.paths.iter().map(String::as_str)) {
+            let names_a_file = |pattern: &'m str| {
+                *is_plain.entry(pattern).or_insert_with(|| self.files.names_a_file(&globs[pattern]))
+            };
+            if !patterns.clone().any(names_a_file) {
+                open.extend(patterns);
+            }
+        }
+        let unmatched = self.files.unmatched(open.iter().map(|pattern| &globs[*pattern]));
+        open.retain(|pattern| unmatched.contains(globs[*pattern].as_str()));
+        open
+    }
+
+    fn commits_touching<'g>(&self, globs: &Globs<'g>) -> Touching<'g> {
         if self.threshold == 0 || globs.is_empty() {
             return Touching::new();
         }
         let commits = self.commits.get_or_init(|| Commits::recent(self.project));
-        globs.keys().map(String::as_str).zip(commits.touching_each(globs.values())).collect()
+        globs.keys().copied().zip(commits.touching_each(globs.values())).collect()
     }
 
     fn staleness(

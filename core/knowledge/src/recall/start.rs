@@ -9,10 +9,9 @@ use ctx_base::{Logged, Result, files, text};
 use serde::{Deserialize, Serialize};
 
 use super::brief::{self, Brief};
-use super::commits;
-use super::freshness::Freshness;
 use super::note::Note;
 use super::place::Place;
+use super::{commits, freshness};
 use crate::cache::Cache;
 use crate::catalog::{self, Catalog, Recipe, Rows, Summary, Table};
 use crate::page::{PagePath, PathGlob, folders_down_to};
@@ -45,16 +44,19 @@ pub fn brief(
     let mut seen = HashSet::new();
     let pages = near.chain(best.into_iter().map(|page| (page, "is in force".to_owned())));
     let pages = pages.filter(|((path, _), _)| seen.insert(path.clone()));
-    let saved = (!is_small).then(|| StalePages::load(project));
-    let mut freshness = Freshness::new(project);
-    let notes = pages.map(|((path, summary), why)| match &saved {
-        Some(saved) => Note {
-            stale: saved.reasons.get(&key(&path, &summary)).cloned(),
-            ..Note::new(&path, &summary, why)
-        },
-        None => freshness.note(&path, &summary, why),
+    let total = total - unwanted.len();
+    if is_small {
+        let (paths, rest): (Vec<_>, Vec<_>) =
+            pages.map(|((path, summary), why)| (path, (summary, why))).unzip();
+        let pages = paths.iter().zip(rest).map(|(path, (summary, why))| ((path, summary), why));
+        return Ok(brief::lay_out(freshness::notes(project, pages), total, budget));
+    }
+    let saved = StalePages::load(project);
+    let notes = pages.map(|((path, summary), why)| Note {
+        stale: saved.reasons.get(&key(&path, &summary)).cloned(),
+        ..Note::new(&path, &summary, why)
     });
-    Ok(brief::lay_out(notes, total - unwanted.len(), budget))
+    Ok(brief::lay_out(notes, total, budget))
 }
 
 /// Whether a start can judge freshness itself. If not, it needs [`refresh`] in the background.
@@ -70,10 +72,11 @@ pub fn refresh(project: &Project) -> Result<()> {
     if is_small(project) || StalePages::load(project).inputs == inputs {
         return Ok(());
     }
-    let (catalog, mut freshness) = (Catalog::load(project)?, Freshness::new(project));
-    let reasons = catalog.governing().filter_map(|(path, summary)| {
-        Some((key(path, &summary), freshness.note(path, &summary, String::new()).stale?))
-    });
+    let catalog = Catalog::load(project)?;
+    let notes = freshness::notes(project, catalog.governing().map(|page| (page, String::new())));
+    let reasons = notes
+        .zip(catalog.governing())
+        .filter_map(|(note, (path, summary))| Some((key(path, &summary), note.stale?)));
     let stale = StalePages { inputs, reasons: reasons.collect() };
     files::write_derived(
         &Cache::StalePages.path(project),

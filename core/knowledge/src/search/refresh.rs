@@ -106,6 +106,10 @@ pub fn index_new_records(project: &Project, own: &str) -> Result<bool> {
 
 /// Whether looking at every page, or indexing them all, is too much for a hook.
 pub fn has_many_pages(project: &Project) -> bool {
+    // Listing a large folder is slow too. A count that is too high only sends work to the background.
+    if catalog::last_count(project).is_some_and(|count| count > FEW_PAGES as u64) {
+        return true;
+    }
     let dirs = project.origins().into_iter().map(|origin| project.pages_dir(&origin));
     let folders = dirs.flat_map(|dir| PageType::ALL.map(|page_type| dir.join(page_type.folder())));
     folders.flat_map(fs::read_dir).flatten().nth(FEW_PAGES).is_some()
