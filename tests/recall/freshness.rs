@@ -1,5 +1,6 @@
 //! Whether a page is still true: drift, confirm, challenge and verify.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::json;
@@ -58,6 +59,30 @@ fn a_page_whose_code_is_gone_is_flagged() {
     assert_eq!(stale(&ana, "prices").unwrap(), "its paths no longer exist (src/billing/**)");
     assert!(stale(&ana, "migrations").is_some() && stale(&ana, "sessions").is_none());
     assert!(ana.ctx(&["status", "--offline"]).ok().contains("correct its `paths`"));
+}
+
+#[test]
+fn among_many_pages_just_those_without_tracked_or_untracked_files_are_flagged() {
+    let ana = shop();
+    for number in 0..150 {
+        ana.save_page(
+            &format!("p{number}"),
+            format!("---\npaths: ['src/**/n{number}-*']\n---\n# Page"),
+        );
+        if number % 3 > 0 {
+            ana.write(&format!("src/billing/n{number}-a.ts"), "");
+        }
+        if number == 100 {
+            ana.commit("Add some of the files");
+        }
+    }
+    let why = ana.json(&["why", "src"]);
+    let numbered = why["pages"].as_array().unwrap().iter().filter_map(|page| {
+        let number: usize = page["slug"].as_str()?.strip_prefix('p')?.parse().ok()?;
+        Some((number, page["stale"].is_string()))
+    });
+    let expected = (0..150).map(|number| (number, number % 3 == 0));
+    assert_eq!(BTreeMap::from_iter(numbered), BTreeMap::from_iter(expected));
 }
 
 #[test]
