@@ -25,11 +25,30 @@ pub(super) struct Derived {
     linked: OnceLock<Linked>,
 }
 
+/// Positions, since a glob may link its page to thousands of files.
+#[derive(Default)]
 struct Linked {
-    /// Sorted.
-    links: Vec<Link>,
-    /// Positions in `links`.
-    by_end: HashMap<Identity, Vec<usize>>,
+    /// In `stated`.
+    stated_by_end: HashMap<Identity, Vec<usize>>,
+    /// Those that sessions touched.
+    files: Vec<Identity>,
+    /// Each session or page, with its kind of link and the positions of its files.
+    fans: Vec<(Identity, &'static str, Vec<usize>)>,
+    /// In `fans`.
+    fans_by_source: HashMap<Identity, Vec<usize>>,
+    /// For each file, its position and the positions of the fans that reach it.
+    fans_by_file: HashMap<Identity, (usize, Vec<usize>)>,
+}
+
+impl Linked {
+    fn link(&self, fan: usize, file: usize) -> Link {
+        let (from, kind, _) = &self.fans[fan];
+        Link { from: from.clone(), kind: (*kind).to_owned(), to: self.files[file].clone() }
+    }
+
+    fn links_in(&self, fan: usize) -> impl Iterator<Item = Link> {
+        self.fans[fan].2.iter().map(move |file| self.link(fan, *file))
+    }
 }
 
 impl Derived {
@@ -40,51 +59,58 @@ impl Derived {
         Ok(graph)
     }
 
-    pub fn links(&self) -> &[Link] {
-        &self.linked().links
+    /// A link may come more than once.
+    pub fn links(&self) -> impl Iterator<Item = Link> {
+        let linked = self.linked();
+        let to_files = (0..linked.fans.len()).flat_map(move |fan| linked.links_in(fan));
+        self.stated.iter().cloned().chain(to_files)
+    }
+
+    pub fn links_of(&self, node: &Identity, direction: Direction) -> impl Iterator<Item = Link> {
+        let linked = self.linked();
+        let (is_out, is_in) =
+            (!matches!(direction, Direction::In), !matches!(direction, Direction::Out));
+        let stated = linked.stated_by_end.get(node).into_iter().flatten();
+        let stated = stated
+            .map(|position| &self.stated[*position])
+            .filter(move |link| (is_out && link.from == *node) || (is_in && link.to == *node));
+        let outgoing = linked.fans_by_source.get(node).filter(|_| is_out).into_iter().flatten();
+        let incoming = linked.fans_by_file.get(node).filter(|_| is_in).into_iter();
+        let incoming = incoming
+            .flat_map(move |(file, fans)| fans.iter().map(move |fan| linked.link(*fan, *file)));
+        stated.cloned().chain(outgoing.flat_map(move |fan| linked.links_in(*fan))).chain(incoming)
     }
 
     fn linked(&self) -> &Linked {
         self.linked.get_or_init(|| {
-            let to_file = |from, kind: &str, file| Link {
-                from,
-                kind: kind.to_owned(),
-                to: Identity::new(ARTIFACT, file),
-            };
-            let mut links = self.stated.clone();
-            let touches = self.touches.iter();
-            links.extend(
-                touches.clone().map(|(id, file)| {
-                    to_file(Identity::new(SESSION, id), "TOUCHED", file.as_str())
-                }),
-            );
-            let files = BTreeSet::from_iter(touches.map(|(_, file)| file.as_str()));
+            let mut linked = Linked::default();
+            for (position, link) in self.stated.iter().enumerate() {
+                for end in [&link.from, &link.to] {
+                    linked.stated_by_end.entry(end.clone()).or_default().push(position);
+                }
+            }
+            let files = BTreeSet::from_iter(self.touches.iter().map(|(_, file)| file.as_str()));
+            let positions: HashMap<&str, usize> = files.iter().copied().zip(0..).collect();
+            linked.files = files.iter().map(|file| Identity::new(ARTIFACT, file)).collect();
+            for touches in self.touches.chunk_by(|a, b| a.0 == b.0) {
+                let files = touches.iter().map(|(_, file)| positions[file.as_str()]).collect();
+                linked.fans.push((Identity::new(SESSION, &touches[0].0), "TOUCHED", files));
+            }
             let index =
                 GlobIndex::new(Vec::from_iter(files), self.globs.iter().map(|(_, glob)| glob));
             for (page, glob) in &self.globs {
-                links.extend(
-                    index.covered_by(glob).map(|file| to_file(page.clone(), "GOVERNS", file)),
-                );
+                linked.fans.push((page.clone(), "GOVERNS", index.positions(glob).collect()));
             }
-            links.sort();
-            links.dedup();
-            let mut by_end = HashMap::<_, Vec<_>>::new();
-            for (position, link) in links.iter().enumerate() {
-                for end in [&link.from, &link.to] {
-                    by_end.entry(end.clone()).or_default().push(position);
-                }
+            let mut reaching = vec![Vec::new(); linked.files.len()];
+            for (fan, (source, _, files)) in linked.fans.iter().enumerate() {
+                linked.fans_by_source.entry(source.clone()).or_default().push(fan);
+                files.iter().for_each(|file| reaching[*file].push(fan));
             }
-            Linked { links, by_end }
-        })
-    }
-
-    pub fn links_of(&self, node: &Identity, direction: Direction) -> impl Iterator<Item = &Link> {
-        let Linked { links, by_end } = self.linked();
-        let links = by_end.get(node).into_iter().flatten().map(|position| &links[*position]);
-        links.filter(move |link| match direction {
-            Direction::Out => link.from == *node,
-            Direction::In => link.to == *node,
-            Direction::Both => true,
+            for (position, (file, fans)) in linked.files.iter().zip(reaching).enumerate() {
+                let known = linked.fans_by_file.entry(file.clone());
+                known.or_insert((position, Vec::new())).1.extend(fans);
+            }
+            linked
         })
     }
 

@@ -88,9 +88,7 @@ impl Graph {
     fn known_edge_name(&self, name: &str) -> Result<String> {
         let spelled = schema::edge_name(name);
         match schema::edge_kind(name) {
-            Err(unknown) if self.derived.links().iter().all(|link| link.kind != spelled) => {
-                Err(unknown)
-            }
+            Err(unknown) if self.derived.links().all(|link| link.kind != spelled) => Err(unknown),
             _ => Ok(spelled),
         }
     }
@@ -167,12 +165,12 @@ impl Graph {
     }
 
     fn all_links(&self) -> Result<BTreeMap<Link, Properties>> {
-        self.links_where(self.derived.links().iter(), "true", [])
+        self.links_where(self.derived.links(), "true", [])
     }
 
-    fn links_where<'a>(
+    fn links_where(
         &self,
-        derived: impl Iterator<Item = &'a Link>,
+        derived: impl Iterator<Item = Link>,
         condition: &str,
         values: impl Params,
     ) -> Result<BTreeMap<Link, Properties>> {
@@ -183,7 +181,7 @@ impl Graph {
                 Link { from: identity_at(row, 0)?, kind: row.get(2)?, to: identity_at(row, 3)? };
             Ok((link, serde_json::from_str(&row.get::<_, String>(5)?)?))
         })?;
-        derived.map(|link| Ok((link.clone(), Properties::new()))).chain(stored).collect()
+        derived.map(|link| Ok((link, Properties::new()))).chain(stored).collect()
     }
 }
 
