@@ -81,7 +81,7 @@ pub fn reindex_in_background(project: &Project) -> Result<()> {
         return Ok(());
     }
     mark(project, Cache::ReindexStarted, now)?;
-    system::spawn_self(&["reindex"], Some(project.root()))
+    system::spawn_self(&["reindex"], Some(project.root())).map(drop)
 }
 
 /// A marker is an empty file that holds a time as its modification time.

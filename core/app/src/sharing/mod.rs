@@ -42,5 +42,5 @@ pub(crate) fn note_pull(project: &Project) -> Result<fs::File> {
 
 /// `None` also for a time in the future, as after the clock was set back.
 fn age_of(file: &std::path::Path) -> Option<Duration> {
-    fs::metadata(file).and_then(|file| file.modified()).ok()?.elapsed().ok()
+    files::modified(file)?.elapsed().ok()
 }

@@ -117,9 +117,9 @@ pub struct FileIdentity {
 }
 
 /// Starts this program again, to go on after this process has ended.
-pub fn spawn_self(arguments: &[&str], root: Option<&Path>) -> Result<()> {
+pub fn spawn_self(arguments: &[&str], root: Option<&Path>) -> Result<Detached> {
     let program = env::current_exe().at("ctx")?;
     let mut command = Command::new(&program);
     command.args(arguments).args(root.iter().flat_map(|root| ["--root".as_ref(), *root]));
-    spawn_detached(&mut command).map(drop).at(program)
+    spawn_detached(&mut command).at(program)
 }

@@ -10,22 +10,19 @@ use crate::page::{PagePath, Status};
 const MAX_LABEL_CHARS: usize = 40;
 const MAX_GIST_CHARS: usize = 240;
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Note {
     pub path: PagePath,
     pub slug: String,
     pub title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
     /// The page's summary, or how it starts.
     pub gist: String,
     /// Why someone challenged it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub challenged: Option<String>,
     /// Why it may be out of date.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stale: Option<String>,
     /// Why it was chosen.
     pub why: String,

@@ -1,8 +1,5 @@
 //! The pull that an agent's start sets off.
 
-use std::env;
-use std::process::Command;
-
 use ctx_base::{Logged, system};
 
 use crate::Project;
@@ -23,7 +20,5 @@ pub fn pull_in_background(project: &Project) -> Option<system::Detached> {
     if system::env_switch("CONTEXO_AUTO_PULL") == Some(false) || !has_any_remote() {
         return None;
     }
-    let mut command = Command::new(env::current_exe().logged()?);
-    command.args(["pull", "--background", "--root"]).arg(project.checkout());
-    system::spawn_detached(&mut command).logged()
+    system::spawn_self(&["pull", "--background"], Some(project.checkout())).logged()
 }
