@@ -8,9 +8,11 @@ mod server;
 
 use ctx_base::{Code, Error, Result, text};
 use ctx_runtime::registry::Registry;
-use ctx_runtime::wiring::{self, Location};
+use ctx_runtime::wiring::Location;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::wiring::Agents;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -88,10 +90,8 @@ impl Doctor<'_> {
     /// Checks the agents with these names, or else all that are wired or installed.
     pub fn examine(&self, names: &[String]) -> Result<DoctorDoc> {
         let is_asked_for = !names.is_empty();
-        let adapters = match is_asked_for {
-            true => wiring::select(self.registry, names, &self.location)?,
-            false => self.registry.all().iter().collect(),
-        };
+        let adapters =
+            Agents { registry: self.registry, location: &self.location, names }.or_all()?;
         let project = self.location.project();
         let mut findings = basics::programs();
         findings.extend(basics::project(project.as_ref(), self.offline));

@@ -1,7 +1,7 @@
 //! Reads one page, or lists them all.
 
 use ctx_base::{Logged, Result, text};
-use ctx_knowledge::catalog::{Catalog, Summary};
+use ctx_knowledge::catalog::{Catalog, Summary, listing};
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::page::{Page, PagePath, PageType, Status};
 use ctx_knowledge::{Project, store};
@@ -63,4 +63,29 @@ pub fn list(project: &Project) -> Result<Pages> {
         status: meta.status,
     });
     Ok(Pages { pages: pages.collect() })
+}
+
+/// Every page with its title, as Markdown.
+pub fn index(project: &Project) -> Result<String> {
+    Ok(listing::index(&Catalog::load(project)?))
+}
+
+/// The pages by tag, as Markdown.
+pub fn tags(project: &Project) -> Result<String> {
+    Ok(listing::tags(&Catalog::load(project)?))
+}
+
+/// The concept, entity or analysis with this slug, which a source page may have too.
+pub fn find_in_wiki(project: &Project, slug: &str) -> Result<PagePath> {
+    let in_wiki =
+        |path: &PagePath| path.page_type() != PageType::Source && project.page_file(path).exists();
+    store::choose(project, slug, None, in_wiki)
+}
+
+/// A path is taken as given, since the page may be only on the remote.
+pub fn path_of(project: &Project, name: &str) -> Result<PagePath> {
+    match name.contains('/') {
+        true => store::choose(project, name, None, |_| true),
+        false => crate::history::find_page(project, name),
+    }
 }

@@ -6,7 +6,6 @@ use std::path::Path;
 use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::Project;
 use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
-use ctx_knowledge::project::FOLDER;
 use ctx_knowledge::sync::Network;
 
 use crate::cli::Cli;
@@ -31,11 +30,7 @@ impl Offline {
 
 /// A page's path. A person may also give its slug, or the path as their shell completes it.
 pub fn page_argument(cli: &Cli, project: &Project, argument: &str) -> Result<PagePath> {
-    argument.parse().or_else(|invalid| match argument.strip_prefix(&format!("{FOLDER}/")) {
-        _ if cli.json => Err(invalid),
-        Some(path) => path.parse(),
-        None => ctx_app::history::find_page(project, argument),
-    })
+    if cli.json { argument.parse() } else { ctx_app::pages::path_of(project, argument) }
 }
 
 /// A file that is yet to be written may be asked about, but more often the path is a typo.

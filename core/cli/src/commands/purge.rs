@@ -1,8 +1,9 @@
 //! `ctx purge`.
 
+use ctx_app::sync;
 use ctx_base::Result;
 use ctx_knowledge::project::FOLDER;
-use ctx_knowledge::sync::{self, PurgeDoc};
+use ctx_knowledge::sync::PurgeDoc;
 
 use crate::cli::Cli;
 use crate::lines::warnings;

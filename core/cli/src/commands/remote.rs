@@ -1,10 +1,11 @@
 //! `ctx remote`.
 
+use ctx_app::sync;
 use ctx_base::{Error, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::config::Mode;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::sync::{self, RemoteDoc};
+use ctx_knowledge::sync::RemoteDoc;
 use ctx_server::client::remote as team;
 
 use crate::cli::{Cli, prompt_failed, tidy_up_on_interrupt};
@@ -52,10 +53,7 @@ impl Args {
                 team::set_repo(&project, &id.map_or_else(|| pick_repo(cli, &project), Ok)?)?
             }
             Command::Set { url, branch: None } if team::set_server(&project, &url)? => {}
-            Command::Set { url, branch } => {
-                let remote = sync::choose_remote(&project, &url, branch.as_deref())?;
-                sync::set_remote(&project, &remote)?;
-            }
+            Command::Set { url, branch } => sync::set_remote(&project, &url, branch.as_deref())?,
         }
         cli.emit(&sync::describe_remote(&project)?)
     }

@@ -1,8 +1,9 @@
 //! `ctx render`.
 
+use ctx_app::wiring;
 use ctx_base::{Result, text};
-use ctx_runtime::render::{self, Change, RenderDoc};
-use ctx_runtime::wiring::{self, Action};
+use ctx_runtime::render::{Change, RenderDoc};
+use ctx_runtime::wiring::Action;
 
 use super::wiring::changes;
 use crate::cli::Cli;
@@ -31,10 +32,9 @@ impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let (project, registry) = (cli.project()?, cli.registry());
         if self.remove {
-            return cli.emit(&render::remove(&project, &registry, self.dry_run)?);
+            return cli.emit(&wiring::remove_rendered(&project, &registry, self.dry_run)?);
         }
-        let named = wiring::named(&registry, &self.tool)?;
-        cli.emit(&render::render(&project, &registry, &named, self.dry_run)?)
+        cli.emit(&wiring::render(&project, &registry, &self.tool, self.dry_run)?)
     }
 }
 

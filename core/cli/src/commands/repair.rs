@@ -1,7 +1,8 @@
 //! `ctx repair`.
 
+use ctx_app::sync;
 use ctx_base::{Result, text};
-use ctx_knowledge::sync::{self, RepairDoc};
+use ctx_knowledge::sync::RepairDoc;
 
 use crate::cli::Cli;
 use crate::lines::{listing, warnings};

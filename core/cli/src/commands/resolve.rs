@@ -1,7 +1,8 @@
 //! `ctx resolve`.
 
+use ctx_app::sync;
 use ctx_base::Result;
-use ctx_knowledge::sync::{self, ResolveDoc, ResolveRequest, State, Strategy};
+use ctx_knowledge::sync::{ResolveDoc, ResolveRequest, State, Strategy};
 
 use super::arguments::page_argument;
 use crate::cli::Cli;

@@ -1,7 +1,8 @@
 //! `ctx show`.
 
+use ctx_app::sync;
 use ctx_base::Result;
-use ctx_knowledge::sync::{self, At};
+use ctx_knowledge::sync::At;
 
 use super::arguments::{Offline, page_argument};
 use crate::cli::Cli;

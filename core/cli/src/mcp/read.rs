@@ -2,7 +2,6 @@
 
 use ctx_app::pages;
 use ctx_base::Result;
-use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::PageType;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,7 +42,7 @@ fn read(call: &Call, args: ReadArgs) -> Result<String> {
             Ok(part(&page(call, &slug, args.page_type)?, args.offset, MAX_PAGE_PART_BYTES, advice))
         }
         None => {
-            let index = listing::index(&Catalog::load(&call.project)?);
+            let index = pages::index(&call.project)?;
             Ok(part(&index, args.offset, MAX_INDEX_PART_BYTES, "ctx_search finds a page sooner."))
         }
     }

@@ -1,9 +1,8 @@
 //! The read-only `ctx://` resources.
 
+use ctx_app::pages;
 use ctx_base::{Code, Error, Result};
-use ctx_knowledge::catalog::{Catalog, listing};
 use ctx_knowledge::page::{PagePath, PageType};
-use ctx_knowledge::store;
 use rmcp::model::{Resource, ResourceTemplate};
 use url::Url;
 
@@ -49,16 +48,11 @@ fn whole_text(call: &Call, uri: &str) -> Result<String> {
         return read::page(call, path.as_str(), None);
     }
     match host {
-        "index" => Ok(listing::index(&Catalog::load(&call.project)?)),
-        "tags" => Ok(listing::tags(&Catalog::load(&call.project)?)),
+        "index" => pages::index(&call.project),
+        "tags" => pages::tags(&call.project),
         "search" => recall::search_resource(call, &url),
         "raw" => read::page(call, name, Some(PageType::Source)),
-        "wiki" => {
-            let in_wiki = |path: &PagePath| {
-                path.page_type() != PageType::Source && call.project.page_file(path).exists()
-            };
-            read::page(call, store::choose(&call.project, name, None, in_wiki)?.as_str(), None)
-        }
+        "wiki" => read::page(call, pages::find_in_wiki(&call.project, name)?.as_str(), None),
         _ => Err(unknown()),
     }
 }

@@ -2,12 +2,12 @@
 
 use ctx_base::Result;
 use ctx_plugin_api::wiring::Evidence;
-use ctx_runtime::wiring::guide::{self, AgentGuide};
-use ctx_runtime::wiring::{self, SERVER_NAME};
+use ctx_runtime::wiring::SERVER_NAME;
+use ctx_runtime::wiring::guide::AgentGuide;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Tools;
+use super::{Tools, with_agents};
 use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
@@ -20,16 +20,8 @@ pub struct GuideDoc {
 }
 
 pub fn run(cli: &Cli, tools: &Tools) -> Result<()> {
-    let (location, registry) = cli.location(false)?;
-    let in_detail = !tools.names.is_empty();
-    let adapters = if in_detail {
-        wiring::select(&registry, &tools.names, &location)?
-    } else {
-        registry.all().iter().collect()
-    };
-    let agents =
-        adapters.iter().map(|adapter| guide::describe(adapter, location.machine.system)).collect();
-    cli.emit(&GuideDoc { agents, in_detail })
+    let agents = with_agents(cli, tools, false, |agents| agents.guides())?;
+    cli.emit(&GuideDoc { agents, in_detail: !tools.names.is_empty() })
 }
 
 impl Report for GuideDoc {

@@ -1,12 +1,13 @@
 //! `ctx mcp install|uninstall` and `ctx hooks install|uninstall`. They change one named thing, so
 //! they do not ask.
 
+use ctx_app::wiring::Changes;
 use ctx_base::Result;
-use ctx_runtime::wiring::{self, Direction, FileChange, NextStep, Part, Request, Scope};
+use ctx_runtime::wiring::{self, Direction, Part, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{HOOKS, INSTALL, MCP, UNINSTALL, changes};
+use super::{HOOKS, INSTALL, MCP, UNINSTALL, changes, with_agents};
 use crate::cli::Cli;
 use crate::commands::arguments::{Agents, Writing};
 use crate::report::Report;
@@ -20,36 +21,21 @@ pub struct Args {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct WiringDoc<const PART: bool, const DIRECTION: bool> {
-    dry_run: bool,
-    scope: Scope,
-    files: Vec<FileChange>,
-    next_steps: Vec<NextStep>,
-}
+#[serde(transparent)]
+pub struct WiringDoc<const PART: bool, const DIRECTION: bool>(Changes);
 
 impl Args {
     pub fn run<const PART: bool, const DIRECTION: bool>(self, cli: &Cli) -> Result<()> {
         let part = if PART == MCP { Part::Mcp } else { Part::Hooks };
-        let is_install = DIRECTION == INSTALL;
-        let direction = if is_install { Direction::Install } else { Direction::Uninstall };
-        let (location, registry) = cli.location(self.agents.user)?;
-        if is_install && location.scope == Scope::Project {
-            ctx_knowledge::Project::open(&location.main_root)?;
-        }
-        let adapters = match &self.agents.tools.names[..] {
-            [] if !is_install => registry.all().iter().collect(),
-            names => wiring::select(&registry, names, &location)?,
-        };
-        let in_use = wiring::in_use(&adapters, &self.agents.tools.names, &location);
-        let next_steps =
-            if is_install { wiring::next_steps(&in_use, &[part], &location) } else { Vec::new() };
+        let direction =
+            if DIRECTION == INSTALL { Direction::Install } else { Direction::Uninstall };
         let Writing { dry_run, follow_links } = self.writing;
-        let request = Request { direction, adapters, parts: vec![part], follow_links };
-        let files = if dry_run { request.preview(&location)? } else { request.apply(&location)? };
-        let document =
-            WiringDoc::<PART, DIRECTION> { dry_run, scope: location.scope, files, next_steps };
+        let changes = with_agents(cli, &self.agents.tools, self.agents.user, |agents| {
+            agents.change(part, direction, dry_run, follow_links)
+        })?;
+        let document = WiringDoc::<PART, DIRECTION>(changes);
         cli.emit(&document)?;
-        wiring::refusal(&document.files)
+        wiring::refusal(&document.0.files)
     }
 }
 
@@ -62,13 +48,14 @@ impl<const PART: bool, const DIRECTION: bool> Report for WiringDoc<PART, DIRECTI
     };
 
     fn human(&self) -> String {
-        let files = match self.scope {
-            _ if !self.files.is_empty() => changes::files(&self.files, !self.dry_run),
+        let Changes { dry_run, scope, files: changed, next_steps } = &self.0;
+        let files = match scope {
+            _ if !changed.is_empty() => changes::files(changed, !dry_run),
             Scope::Project => {
                 "Nothing to change in this project's files. Add --user for those in your home folder.\n".to_owned()
             }
             Scope::User => "Nothing to change in your agents' own files.\n".to_owned(),
         };
-        files + &changes::diffs(&self.files) + &changes::next_steps(&self.next_steps)
+        files + &changes::diffs(changed) + &changes::next_steps(next_steps)
     }
 }

@@ -86,3 +86,13 @@ impl Hooks {
         }
     }
 }
+
+fn with_agents<T>(
+    cli: &Cli,
+    tools: &Tools,
+    user: bool,
+    ask: impl FnOnce(ctx_app::wiring::Agents) -> Result<T>,
+) -> Result<T> {
+    let (location, registry) = &cli.location(user)?;
+    ask(ctx_app::wiring::Agents { registry, location, names: &tools.names })
+}

@@ -1,11 +1,11 @@
 //! `ctx mcp status` and `ctx hooks status`.
 
 use ctx_base::Result;
-use ctx_runtime::wiring::{self, AgentStatus, FileStatus, Part, Scope, State};
+use ctx_runtime::wiring::{AgentStatus, FileStatus, Part, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Agents, MCP};
+use super::{Agents, MCP, with_agents};
 use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
@@ -19,23 +19,7 @@ pub struct StatusDoc<const PART: bool> {
 pub fn run<const PART: bool>(cli: &Cli, wanted: &Agents) -> Result<()> {
     // As in Contexo, `mcp status` gives the whole picture.
     let parts = if PART == MCP { &Part::BOTH[..] } else { &[Part::Hooks] };
-    let (location, registry) = cli.location(wanted.user)?;
-    let names = &wanted.tools.names;
-    let adapters = if names.is_empty() {
-        registry.all().iter().collect()
-    } else {
-        wiring::select(&registry, names, &location)?
-    };
-    let scopes = if wanted.user { &[Scope::User][..] } else { &Scope::BOTH };
-    let mut agents: Vec<_> = adapters
-        .iter()
-        .map(|adapter| wiring::status(adapter, &location, parts, scopes))
-        .collect::<Result<_>>()?;
-    agents.retain(|agent| {
-        !names.is_empty()
-            || agent.detected
-            || agent.files.iter().any(|file| file.state != State::NotWired)
-    });
+    let agents = with_agents(cli, &wanted.tools, wanted.user, |agents| agents.status(parts))?;
     cli.emit(&StatusDoc::<PART> { agents })
 }
 
