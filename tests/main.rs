@@ -19,6 +19,7 @@ mod graph;
 mod hooks;
 mod import;
 mod in_repo;
+mod layers;
 mod mcp_inspector;
 mod origins;
 mod pages;

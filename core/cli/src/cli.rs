@@ -20,11 +20,13 @@ pub struct Cli {
     pub json: bool,
     /// Rewrites the commands that a result advises.
     pub advise: Option<fn(&str) -> String>,
+    /// Measures the MCP server's tool list. `main` hands it in, since that server uses the commands.
+    pub tool_list_bytes: fn() -> usize,
 }
 
 impl Cli {
     pub fn new(root: Option<PathBuf>, json: bool) -> Self {
-        Self { root, json, advise: None }
+        Self { root, json, tool_list_bytes: || 0, advise: None }
     }
 
     pub fn project(&self) -> Result<Project> {

@@ -16,7 +16,7 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&stats::stats(&cli.project()?, crate::mcp::tool_list_bytes())?)
+        cli.emit(&stats::stats(&cli.project()?, (cli.tool_list_bytes)())?)
     }
 }
 

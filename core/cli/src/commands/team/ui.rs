@@ -33,7 +33,7 @@ impl Args {
         let (listening, url) = ctx_server::local::bind(
             cli.project()?,
             ctx_adapters::ALL,
-            crate::mcp::tool_list_bytes(),
+            (cli.tool_list_bytes)(),
             self.port.unwrap_or(0),
         )?;
         cli.emit(&Opened { url: url.clone() })?;
