@@ -19,7 +19,7 @@ struct Item {
 
 pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     let item = |path: &str, detail: &str| {
-        let entry = path.parse::<PagePath>().ok().and_then(|path| site.library.get(&path));
+        let entry = path.parse::<PagePath>().ok().and_then(|path| site.snapshot.get(&path));
         Item {
             title: entry.map_or(path, |entry| &entry.page.title).to_owned(),
             url: entry.map(|entry| site.page_url(&entry.page.path)),
@@ -31,7 +31,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
         states.map(|(path, state)| item(path, parts::state_name(*state))).collect()
     };
     let with_status = |status| {
-        site.library
+        site.snapshot
             .entries
             .iter()
             .filter(move |entry| entry.status == status)
@@ -55,7 +55,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     };
     let challenged = with_status(Status::Challenged)
         .map(|page| item(page.path.as_str(), page.meta.challenge.as_deref().unwrap_or_default()));
-    let invalid = site.library.invalid.iter().map(|(path, reason)| Item {
+    let invalid = site.snapshot.invalid.iter().map(|(path, reason)| Item {
         url: site.can_write().then(|| site.url(&format!("/edit/{path}"), &[])),
         ..item(path.as_str(), reason)
     });

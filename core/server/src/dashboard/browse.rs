@@ -6,7 +6,7 @@ use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
 use super::filters::Filters;
-use super::library::Entry;
+use super::snapshot::Entry;
 use super::{Home, Screen, Site, Tab, parts};
 use crate::web::Incoming;
 
@@ -17,19 +17,19 @@ const MAX_QUERY_CHARS: usize = 300;
 
 pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
     request.query("type").map(|name| name.parse::<ctx_knowledge::page::PageType>()).transpose()?;
-    let (all, filters) = (&site.library.entries, Filters::of(request));
+    let (all, filters) = (&site.snapshot.entries, Filters::of(request));
     let (matching, choices) = filters.apply(site, request);
     let (shown, pager) = parts::paged(&matching, request, &filters.query());
     let title = filters.title();
     let deleted =
         site.attention.states.values().filter(|state| **state == State::DeletedLocal).count();
     let body = html! {
-        @for (path, reason) in site.library.invalid.iter().take(MAX_INVALID) {
+        @for (path, reason) in site.snapshot.invalid.iter().take(MAX_INVALID) {
             p.notice.warn { code { (path) } " is not shown: " (reason) }
         }
-        @if site.library.invalid.len() > MAX_INVALID {
+        @if site.snapshot.invalid.len() > MAX_INVALID {
             p.notice.warn {
-                (site.library.invalid.len()) " files are not shown. " a href=(site.url("/attention", &[])) { "See them all" }
+                (site.snapshot.invalid.len()) " files are not shown. " a href=(site.url("/attention", &[])) { "See them all" }
             }
         }
         @if deleted > 0 {
@@ -69,7 +69,8 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
 
 pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
     let query = text::one_line(&request.query("q").unwrap_or_default(), MAX_QUERY_CHARS);
-    let hits = if query.is_empty() { Vec::new() } else { site.library.search(&query, MAX_HITS)? };
+    let hits =
+        if query.is_empty() { Vec::new() } else { site.snapshot.search(&query, MAX_HITS)? };
     let turns = search_journal(site, &query)?;
     let body = html! {
         div.narrow {
@@ -91,7 +92,7 @@ pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
             }
             ul.results {
                 @for hit in &hits {
-                    @if let Some(entry) = site.library.named(&hit.card.path) {
+                    @if let Some(entry) = site.snapshot.named(&hit.card.path) {
                         (row(site, entry, &hit.snippet, &query))
                     }
                 }
@@ -123,7 +124,7 @@ fn turn_row(site: &Site, hit: &Hit, query: &str) -> Markup {
     html! {
         li {
             h2 { a href=(site.url(&format!("/journal/{conversation}"), &[])) { (highlighted(&hit.card.title, query)) } }
-            p.gist { (highlighted(&hit.snippet, query)) }
+            p.excerpt { (highlighted(&hit.snippet, query)) }
             p.meta {
                 @if let Some(agent) = &hit.card.agent { span.badge.entity { (agent) } }
                 @if let Some(time) = hit.card.time { (parts::ago(time)) }
@@ -153,7 +154,7 @@ fn row(site: &Site, entry: &Entry, summary: &str, query: &str) -> Markup {
     html! {
         li {
             h2 { a href=(site.page_url(&page.path)) { (highlighted(&page.title, query)) } }
-            p.gist { (highlighted(&summary, query)) }
+            p.excerpt { (highlighted(&summary, query)) }
             p.meta {
                 span.tags {
                     span.badge.(page.path.page_type()) {

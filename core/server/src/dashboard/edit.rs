@@ -71,7 +71,7 @@ pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
         }
         Home::Team { .. } => {
             let page = &site
-                .library
+                .snapshot
                 .get(&path)
                 .filter(|entry| entry.status == Status::Proposed)
                 .ok_or_else(no_proposal)?
@@ -105,7 +105,7 @@ pub fn decide(site: &Site, request: &Incoming) -> Result<Screen> {
         "reject" => (Decision::Reject, Status::Rejected, "Reject", "rejected"),
         _ => return Err(Error::usage("the decision is `accept` or `reject`")),
     };
-    let stated = site.library.get(&path).map(|entry| entry.page.meta.status);
+    let stated = site.snapshot.get(&path).map(|entry| entry.page.meta.status);
     // After a double click, the first request has already done it.
     let is_done = stated == Some(status) || stated.is_none();
     match site.home {

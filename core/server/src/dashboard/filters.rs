@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use ctx_knowledge::page::PageType;
 use maud::{Markup, html};
 
-use super::library::Entry;
+use super::snapshot::Entry;
 use super::{Site, parts};
 use crate::web::Incoming;
 
@@ -39,7 +39,7 @@ impl Filters {
     pub fn apply<'a>(&self, site: &'a Site, request: &Incoming) -> (Vec<&'a Entry>, Markup) {
         let (mut passing, mut counts) =
             (Vec::new(), FILTERS.map(|_| BTreeMap::<String, usize>::new()));
-        for entry in &site.library.entries {
+        for entry in &site.snapshot.entries {
             let values = values_of(site, entry);
             let fails = |filter: &usize| {
                 !self.0[*filter].is_empty() && !values[*filter].contains(&self.0[*filter])

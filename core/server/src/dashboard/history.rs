@@ -15,8 +15,8 @@ const MAX_SECTIONS_PER_COMMIT: usize = 12;
 
 pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
     let path: PagePath = request.param("path").parse()?;
-    let revisions = site.library.timeline.revisions(&path);
-    if revisions.is_empty() && site.library.get(&path).is_none() {
+    let revisions = site.snapshot.timeline.revisions(&path);
+    if revisions.is_empty() && site.snapshot.get(&path).is_none() {
         return Err(no_history(&path));
     }
     let (shown, pager) = parts::paged(&revisions, request, &[]);
@@ -96,7 +96,7 @@ fn event(site: &Site, request: &Incoming, path: &PagePath, revision: &Revision) 
 /// What the commit `to` did to a page, or all that happened since the commit `from`.
 pub fn diff(site: &Site, request: &Incoming) -> Result<Screen> {
     let path: PagePath = request.param("path").parse()?;
-    let revisions = site.library.timeline.revisions(&path);
+    let revisions = site.snapshot.timeline.revisions(&path);
     let place_of = |name: &str| {
         let place = request.query(name).map(|digits| {
             let place =

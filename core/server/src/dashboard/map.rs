@@ -8,8 +8,8 @@ use ctx_knowledge::page::PageType;
 use maud::{Markup, html};
 
 use super::filters::plural;
-use super::library::Entry;
 use super::map_layout::{self, Point};
+use super::snapshot::Entry;
 use super::{Screen, Site, Tab};
 use crate::web::Incoming;
 
@@ -21,8 +21,8 @@ const MARGIN: Point = [150.0, 50.0];
 const LETTER: Point = [7.2, 18.0];
 
 pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
-    let entries = &site.library.entries;
-    let centre = request.query("around").and_then(|name| site.library.number_of(&name));
+    let entries = &site.snapshot.entries;
+    let centre = request.query("around").and_then(|name| site.snapshot.number_of(&name));
     let mut numbers: Vec<_> = match centre {
         Some(centre) => {
             let near = |number: usize| {
@@ -80,7 +80,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
 
 /// `numbers` are the pages to draw. Where labels collide, the earlier page keeps its own.
 fn picture(site: &Site, numbers: &[usize]) -> Markup {
-    let entries: Vec<_> = numbers.iter().map(|&number| &site.library.entries[number]).collect();
+    let entries: Vec<_> = numbers.iter().map(|&number| &site.snapshot.entries[number]).collect();
     let mut edges = BTreeSet::new();
     for (from, entry) in entries.iter().enumerate() {
         let targets =

@@ -7,13 +7,13 @@ mod edit;
 mod filters;
 mod frame;
 mod history;
-mod library;
 mod map;
 mod map_layout;
 pub mod markdown;
 mod page;
 pub mod parts;
 mod site;
+mod snapshot;
 mod timeline;
 
 use axum::Router;
@@ -22,8 +22,8 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
 use ctx_base::{Code, Error, Result};
 pub use frame::{Frame, Screen, Tab, Viewer};
-pub use library::Shelf;
 pub use site::{Home, Site};
+pub use snapshot::SnapshotCache;
 
 use crate::web::Incoming;
 

@@ -6,7 +6,7 @@ use ctx_knowledge::search;
 use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
-use super::library::Entry;
+use super::snapshot::Entry;
 use super::{Screen, Site, Tab, markdown, parts};
 use crate::web::Incoming;
 
@@ -16,10 +16,10 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
     let entry = find(site, request.param("path"))?;
     let (page, meta) = (&entry.page, &entry.page.meta);
     let page_url =
-        |link: &_| site.library.resolver.resolve(meta, link).map(|path| site.page_url(path));
+        |link: &_| site.snapshot.resolver.resolve(meta, link).map(|path| site.page_url(path));
     let markdown::Rendered { html: prose, outline } =
         markdown::render(search::without_title(page), page_url);
-    let changes = site.library.timeline.revisions(&page.path).len();
+    let changes = site.snapshot.timeline.revisions(&page.path).len();
     let (headings, more_headings) = parts::first_few(&outline, MAX_LINKS, request, "outline");
     let body = html! {
         div.reading {
@@ -66,11 +66,11 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
 /// By its path, or by its slug alone.
 fn find<'a>(site: &'a Site, name: &str) -> Result<&'a Entry> {
     let found = match name.contains('/') {
-        true => PagePath::of_any_origin(name).ok().and_then(|path| site.library.get(&path)),
-        false => site.library.named(name),
+        true => PagePath::of_any_origin(name).ok().and_then(|path| site.snapshot.get(&path)),
+        false => site.snapshot.named(name),
     };
     found.ok_or_else(|| {
-        let invalid = site.library.invalid.iter().find(|(path, _)| path.as_str() == name);
+        let invalid = site.snapshot.invalid.iter().find(|(path, _)| path.as_str() == name);
         let message = invalid.map_or_else(
             || "there is no such page; it may not have been pushed yet".to_owned(),
             |(_, reason)| format!("this file is not a valid page: {reason}"),
@@ -110,7 +110,7 @@ fn warning(site: &Site, entry: &Entry) -> Markup {
             && other.page.meta.supersedes.iter().any(|slug| slug == entry.page.path.slug())
     };
     let successor =
-        entry.backlinks.iter().map(|&number| &site.library.entries[number]).find(replaces_it);
+        entry.backlinks.iter().map(|&number| &site.snapshot.entries[number]).find(replaces_it);
     html! {
         @if site.state_of(entry) == State::Conflict {
             p.notice.bad {
@@ -173,7 +173,7 @@ fn links(site: &Site, request: &Incoming, heading: &str, numbers: &[usize]) -> M
         @if !numbers.is_empty() {
             h2 { (heading) }
             ul {
-                @for page in shown.iter().map(|&number| &site.library.entries[number].page) {
+                @for page in shown.iter().map(|&number| &site.snapshot.entries[number].page) {
                     li {
                         span.dot.(page.path.page_type()) {} a href=(site.page_url(&page.path)) {
                             (page.title)

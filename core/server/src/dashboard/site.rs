@@ -17,8 +17,8 @@ use ctx_knowledge::{Project, store};
 use git2::Repository;
 use maud::{Markup, html};
 
-use super::library::{Entry, Library, Shelf};
 use super::parts;
+use super::snapshot::{Entry, Snapshot, SnapshotCache};
 use crate::accounts::{Accounts, User};
 use crate::commit::commit;
 use crate::data::DataDir;
@@ -26,7 +26,7 @@ use crate::web::reply::with_query;
 
 pub struct Site<'a> {
     repo: RepoId,
-    pub(super) library: Arc<Library>,
+    pub(super) snapshot: Arc<Snapshot>,
     /// Holds what the timeline names. There is none before the first push.
     pub(super) objects: Option<Repository>,
     pub(super) home: Home<'a>,
@@ -46,44 +46,46 @@ impl<'a> Site<'a> {
     pub fn open(
         repo: RepoId,
         home: Home<'a>,
-        shelf: &Shelf,
+        snapshots: &SnapshotCache,
         form_key: Option<&'a str>,
     ) -> Result<Self> {
-        let ((library, objects), attention) = match home {
+        let ((snapshot, objects), attention) = match home {
             Home::Project(project) => (
-                Self::read_project(&repo, project, shelf)?,
+                Self::read_project(&repo, project, snapshots)?,
                 attention(project).logged().unwrap_or_default(),
             ),
-            Home::Team { data, .. } => (Self::read_team(&repo, data, shelf)?, Attention::default()),
+            Home::Team { data, .. } => {
+                (Self::read_team(&repo, data, snapshots)?, Attention::default())
+            }
         };
-        Ok(Self { repo, library, objects, home, attention, form_key })
+        Ok(Self { repo, snapshot, objects, home, attention, form_key })
     }
 
     fn read_team(
         repo: &RepoId,
         data: &DataDir,
-        shelf: &Shelf,
-    ) -> Result<(Arc<Library>, Option<Repository>)> {
+        snapshots: &SnapshotCache,
+    ) -> Result<(Arc<Snapshot>, Option<Repository>)> {
         let pages = data.pages(repo)?;
         let version = pages.as_ref().map(|(_, head)| head.to_string()).unwrap_or_default();
-        let library = shelf.take(repo, version, || {
+        let snapshot = snapshots.take(repo, version, || {
             let Some((objects, head)) = &pages else {
-                return Ok(Library::new(std::iter::empty(), Timeline::default()));
+                return Ok(Snapshot::new(std::iter::empty(), Timeline::default()));
             };
             let cache_file = data.scratch_dir().join(format!("{repo}.timeline"));
             let blobs = history::page_blobs(objects, Sha(*head), "")?.into_iter();
             let files = blobs.map(|(path, blob)| (path, history::read_bytes(objects, blob)));
-            Ok(Library::new(files, Timeline::load(objects, *head, "", &cache_file)?))
+            Ok(Snapshot::new(files, Timeline::load(objects, *head, "", &cache_file)?))
         })?;
-        Ok((library, pages.map(|(objects, _)| objects)))
+        Ok((snapshot, pages.map(|(objects, _)| objects)))
     }
 
     /// The files as they are now, with the history as last fetched.
     fn read_project(
         repo: &RepoId,
         project: &Project,
-        shelf: &Shelf,
-    ) -> Result<(Arc<Library>, Option<Repository>)> {
+        snapshots: &SnapshotCache,
+    ) -> Result<(Arc<Snapshot>, Option<Repository>)> {
         let catalog = Catalog::load(project)?;
         // Without a usable remote there is no history, and the pages are still worth reading.
         let archive = Archive::open(project, Network::Offline).logged();
@@ -91,14 +93,14 @@ impl<'a> Site<'a> {
             archive.map(|archive| (archive.repo.objects, archive.timeline)).unzip();
         let timeline = timeline.unwrap_or_default();
         let version = format!("{} {:?}", catalog.fingerprint(), timeline.head());
-        let library = shelf.take(repo, version, || {
+        let snapshot = snapshots.take(repo, version, || {
             let paths = catalog.entries().iter().map(|entry| &entry.path);
             let files = paths.filter_map(|path| {
                 Some((path.clone(), store::read_bytes(project, path).transpose()?))
             });
-            Ok(Library::new(files, timeline))
+            Ok(Snapshot::new(files, timeline))
         })?;
-        Ok((library, objects))
+        Ok((snapshot, objects))
     }
 
     /// The text of a page's file, valid or not.
@@ -208,7 +210,7 @@ impl<'a> Site<'a> {
 
     /// A page's title, or its slug once it is gone.
     pub(super) fn title_of<'b>(&'b self, path: &'b PagePath) -> &'b str {
-        self.library.get(path).map_or(path.slug(), |entry| &entry.page.title)
+        self.snapshot.get(path).map_or(path.slug(), |entry| &entry.page.title)
     }
 
     pub(super) fn tags(&self, entry: &Entry) -> Markup {

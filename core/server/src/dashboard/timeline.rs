@@ -11,7 +11,7 @@ use crate::web::Incoming;
 const MAX_PAGES_PER_COMMIT: usize = 8;
 
 pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
-    let changes: Vec<_> = site.library.timeline.changes().collect();
+    let changes: Vec<_> = site.snapshot.timeline.changes().collect();
     let commits: Vec<_> =
         changes.chunk_by(|(_, one), (_, next)| one.commit.sha == next.commit.sha).collect();
     let (shown, pager) = parts::paged(&commits, request, &[]);

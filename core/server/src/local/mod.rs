@@ -19,7 +19,7 @@ use ctx_knowledge::credentials::RepoId;
 use ctx_plugin_api::BuiltIn;
 
 use crate::client::remote::default_repo;
-use crate::dashboard::{self, Frame, Home, Screen, Shelf, Site, View};
+use crate::dashboard::{self, Frame, Home, Screen, Site, SnapshotCache, View};
 use crate::web::{self, Incoming, reply};
 use crate::{Listening, lock, secret};
 
@@ -33,7 +33,7 @@ struct Local {
     name: RepoId,
     /// The random id that stands for the project in every address.
     repo: RepoId,
-    shelf: Shelf,
+    snapshots: SnapshotCache,
     unused_key: Mutex<Option<String>>,
     cookie: String,
 }
@@ -61,7 +61,7 @@ pub fn bind(
         project,
         adapters,
         tool_list_bytes,
-        shelf: Shelf::default(),
+        snapshots: SnapshotCache::default(),
         unused_key: Mutex::new(Some(key.clone())),
         cookie: secret::generate("")?,
     });
@@ -117,7 +117,10 @@ impl Local {
             }
             Handler::Pages(view) => request::serve(self.adapters, &self.project, || {
                 let home = Home::Project(&self.project);
-                view(&Site::open(self.repo.clone(), home, &self.shelf, Some(&form_key))?, request)
+                view(
+                    &Site::open(self.repo.clone(), home, &self.snapshots, Some(&form_key))?,
+                    request,
+                )
             }),
             Handler::Journal(view) => view(&self.project, &self.repo, request),
             Handler::Statistics => ctx_app::stats::stats(&self.project, self.tool_list_bytes)

@@ -24,7 +24,7 @@ pub use routes::route_list;
 
 use crate::Listening;
 use crate::accounts::Accounts;
-use crate::dashboard::Shelf;
+use crate::dashboard::SnapshotCache;
 use crate::data::DataDir;
 
 pub const DEFAULT_MAX_PUSH_MIB: u32 = 64;
@@ -50,7 +50,7 @@ struct Team {
     limiter: limiter::Limiter,
     logins: logins::Logins,
     submissions: submissions::Submissions,
-    shelf: Shelf,
+    snapshots: SnapshotCache,
     _only_server: File,
 }
 
@@ -71,7 +71,7 @@ pub fn bind(options: Options) -> Result<Listening> {
         limiter: limiter::Limiter::default(),
         logins: logins::Logins::default(),
         submissions: submissions::Submissions::default(),
-        shelf: Shelf::default(),
+        snapshots: SnapshotCache::default(),
         _only_server: only_server,
         data,
         options,

@@ -165,7 +165,8 @@ fn admit(
             let can_write = team.accounts.authorize(&call.user, &repo, Reader)? >= Some(Writer);
             let home =
                 Home::Team { data: &team.data, accounts: &team.accounts, viewer: &call.user };
-            let site = Site::open(repo, home, &team.shelf, can_write.then_some(&call.form_key))?;
+            let site =
+                Site::open(repo, home, &team.snapshots, can_write.then_some(&call.form_key))?;
             view(&site, request).map(Reply::Screen)
         }
     }

@@ -13,9 +13,9 @@ use ctx_knowledge::search::{Hit, PageSet};
 
 use crate::lock;
 
-const MAX_LIBRARIES: usize = 8;
+const MAX_SNAPSHOTS: usize = 8;
 
-pub struct Library {
+pub struct Snapshot {
     /// The latest change first. A page's place here is its number in `links` and `backlinks`.
     pub entries: Vec<Entry>,
     /// Files that are no valid pages, each with the reason.
@@ -38,7 +38,7 @@ pub struct Entry {
     pub backlinks: Vec<usize>,
 }
 
-impl Library {
+impl Snapshot {
     pub fn new(
         files: impl Iterator<Item = (PagePath, Result<Vec<u8>>)>,
         timeline: Timeline,
@@ -80,10 +80,10 @@ impl Library {
             numbers.insert(page.path.clone(), number);
             resolver.add(&page.path, &page.title, &page.meta);
         }
-        let mut library =
+        let mut snapshot =
             Self { entries, invalid, timeline, numbers, resolver, index: Mutex::default() };
-        library.link();
-        library
+        snapshot.link();
+        snapshot
     }
 
     fn link(&mut self) {
@@ -124,27 +124,29 @@ impl Library {
     }
 }
 
-/// The libraries last read, each with the version that it was built from.
+/// The snapshots last read, each with the version that it was built from.
 #[derive(Default)]
-pub struct Shelf(Mutex<VecDeque<(RepoId, String, Arc<Library>)>>);
+pub struct SnapshotCache(Mutex<VecDeque<(RepoId, String, Arc<Snapshot>)>>);
 
-impl Shelf {
+impl SnapshotCache {
     pub(super) fn take(
         &self,
         repo: &RepoId,
         version: String,
-        build: impl FnOnce() -> Result<Library>,
-    ) -> Result<Arc<Library>> {
+        build: impl FnOnce() -> Result<Snapshot>,
+    ) -> Result<Arc<Snapshot>> {
         // The lock is held while building, so that many readers of a new commit build it once.
-        let mut shelf = lock(&self.0);
-        let kept =
-            shelf.iter().position(|(id, ..)| id == repo).and_then(|place| shelf.remove(place));
-        let library = match kept.filter(|(_, kept, _)| *kept == version) {
-            Some((.., library)) => library,
+        let mut snapshots = lock(&self.0);
+        let kept = snapshots
+            .iter()
+            .position(|(id, ..)| id == repo)
+            .and_then(|place| snapshots.remove(place));
+        let snapshot = match kept.filter(|(_, kept, _)| *kept == version) {
+            Some((.., snapshot)) => snapshot,
             None => Arc::new(build()?),
         };
-        shelf.push_front((repo.clone(), version, Arc::clone(&library)));
-        shelf.truncate(MAX_LIBRARIES);
-        Ok(library)
+        snapshots.push_front((repo.clone(), version, Arc::clone(&snapshot)));
+        snapshots.truncate(MAX_SNAPSHOTS);
+        Ok(snapshot)
     }
 }
