@@ -128,16 +128,16 @@ fn an_agent_hears_which_arguments_had_no_effect() {
 }
 
 #[test]
-fn badges_are_not_a_pages_gist() {
+fn badges_are_not_a_pages_excerpt() {
     let dev = World::new().member("dev");
     dev.save_page("readme", "# Shop\n\n[![Join the chat](a.svg)](b) ![CI](c.svg)\n\nIt sells.\n");
     assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], "It sells.");
 }
 
 #[test]
-fn a_records_gist_is_its_decision() {
+fn a_records_excerpt_is_its_decision() {
     let dev = World::new().member("dev");
-    for (body, gist) in [
+    for (body, excerpt) in [
         (
             "Date: 2021-03-04\n\n## Status\n\nAccepted\n\n## Context\n\nSlow.\n\n## Decision\n\nA queue.",
             "A queue.",
@@ -153,7 +153,7 @@ fn a_records_gist_is_its_decision() {
         ),
     ] {
         dev.save_page("queue", format!("# Jobs\n\n{body}\n"));
-        assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], gist);
+        assert_eq!(dev.json(&["brief"])["pages"][0]["gist"], excerpt);
     }
 }
 

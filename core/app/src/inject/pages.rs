@@ -26,7 +26,7 @@ const MAX_FOR_EDIT: usize = 20;
 /// A page this short is given whole, which saves the agent a call.
 const WHOLE_PAGE_CHARS: usize = 800;
 
-/// The pages for a prompt, each with the text to quote as its gist. Those that fit its words come
+/// The pages for a prompt, each with the text to quote as its excerpt. Those that fit its words come
 /// first, then those that govern a file that it names.
 pub fn pages_for_prompt(
     project: &Project,
@@ -120,7 +120,7 @@ fn governs(found: &governing::Governing) -> String {
 }
 
 fn entry(note: &Note, quoted: bool) -> String {
-    format!("- {}\n{}", note.headline(), if quoted { note.gist_line() } else { String::new() })
+    format!("- {}\n{}", note.headline(), if quoted { note.excerpt_line() } else { String::new() })
 }
 
 /// Read from the file, which may have changed since it was indexed.

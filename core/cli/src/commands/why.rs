@@ -48,7 +48,7 @@ impl Report for Why {
         };
         let shown = self.pages.iter().take(MOST_PAGES_SHOWN);
         let mut pages: String =
-            shown.map(|note| format!("- {}\n{}", note.headline(), note.gist_line())).collect();
+            shown.map(|note| format!("- {}\n{}", note.headline(), note.excerpt_line())).collect();
         if self.pages.len() > MOST_PAGES_SHOWN {
             pages += &format!(
                 "and {}\n",

@@ -18,7 +18,7 @@ use crate::search;
 const FOOTER: &str = include_str!("../../../../templates/recall/brief-footer.md");
 const NOTHING: &str = include_str!("../../../../templates/recall/brief-empty.md");
 const TASK_HITS: usize = 15;
-const MAX_GISTS: usize = 20;
+const MAX_EXCERPTS: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -144,28 +144,29 @@ fn importance(path: &PagePath, summary: &Summary) -> Importance {
 }
 
 /// Titles come first, since a title is enough to ask for the page. The best pages then get their
-/// gists, for which a part of the budget is kept.
+/// excerpts, for which a part of the budget is kept.
 pub(super) fn lay_out(notes: impl Iterator<Item = Note>, total: usize, budget: usize) -> Brief {
     let footer = |left_out: usize| {
         let more = format!("{} more did not fit. ", text::count(left_out, "page"));
         format!("\n{}", text::fill(FOOTER, &[("more", if left_out > 0 { &more } else { "" })]))
     };
     let mut room = budget.saturating_sub(footer(total).len());
-    let mut kept_for_gists = room / 4;
+    let mut kept_for_excerpts = room / 4;
     let (mut pages, mut lines) = (Vec::new(), Vec::new());
     for note in notes {
         let line = format!("- {}\n", note.headline());
         let Some(left) = room.checked_sub(line.len()) else { break };
         room = left;
-        let gist = note.gist_line();
-        let has_gist = pages.len() < MAX_GISTS && gist.len() <= kept_for_gists.min(room);
-        // Once one gist has to wait, all later ones do.
-        kept_for_gists = if has_gist { kept_for_gists - gist.len() } else { 0 };
-        room -= if has_gist { gist.len() } else { 0 };
-        lines.push(if has_gist { (line + &gist, String::new()) } else { (line, gist) });
+        let excerpt = note.excerpt_line();
+        let has_excerpt =
+            pages.len() < MAX_EXCERPTS && excerpt.len() <= kept_for_excerpts.min(room);
+        // Once one excerpt has to wait, all later ones do.
+        kept_for_excerpts = if has_excerpt { kept_for_excerpts - excerpt.len() } else { 0 };
+        room -= if has_excerpt { excerpt.len() } else { 0 };
+        lines.push(if has_excerpt { (line + &excerpt, String::new()) } else { (line, excerpt) });
         pages.push(note);
     }
-    for (line, waiting) in lines.iter_mut().take(MAX_GISTS) {
+    for (line, waiting) in lines.iter_mut().take(MAX_EXCERPTS) {
         let Some(left) = room.checked_sub(waiting.len()) else { break };
         room = left;
         line.push_str(waiting);

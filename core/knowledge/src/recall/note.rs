@@ -8,7 +8,7 @@ use crate::catalog::Summary;
 use crate::page::{PagePath, Status};
 
 const MAX_LABEL_CHARS: usize = 40;
-const MAX_GIST_CHARS: usize = 240;
+const MAX_EXCERPT_CHARS: usize = 240;
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -19,7 +19,8 @@ pub struct Note {
     pub kind: Option<String>,
     pub author: Option<String>,
     /// The page's summary, or how it starts.
-    pub gist: String,
+    #[serde(rename = "gist")]
+    pub excerpt: String,
     /// Why someone challenged it.
     pub challenged: Option<String>,
     /// Why it may be out of date.
@@ -41,12 +42,12 @@ impl Note {
             title: summary.title.clone(),
             kind: label(&meta.kind),
             author: label(&meta.author),
-            gist: text::one_line(
+            excerpt: text::one_line(
                 meta.reasoning_summary.as_ref().unwrap_or(&summary.lead),
-                MAX_GIST_CHARS,
+                MAX_EXCERPT_CHARS,
             ),
             challenged: (meta.status == Status::Challenged)
-                .then(|| text::one_line(doubt, MAX_GIST_CHARS)),
+                .then(|| text::one_line(doubt, MAX_EXCERPT_CHARS)),
             stale: None,
             why: why.into(),
         }
@@ -69,23 +70,23 @@ impl Note {
     /// With a part of the page's text after its summary. What both say is said once.
     #[must_use]
     pub fn quoting(self, quote: &str) -> Self {
-        let summary = letters(&self.gist);
+        let summary = letters(&self.excerpt);
         let first_sentence =
             quote.split_inclusive(['.', '!', '?', '。', '\n']).next().unwrap_or_default();
         let rest = &quote[first_sentence.len()..];
         let is_repeated = (rest.is_empty() || rest.starts_with(char::is_whitespace))
             && summary.starts_with(&letters(first_sentence));
-        let gist = match (letters(quote).contains(&summary), is_repeated) {
+        let excerpt = match (letters(quote).contains(&summary), is_repeated) {
             (true, _) => quote.to_owned(),
-            (_, true) => format!("{}\n{}", self.gist, rest.trim_start()),
-            _ => format!("{}\n{quote}", self.gist),
+            (_, true) => format!("{}\n{}", self.excerpt, rest.trim_start()),
+            _ => format!("{}\n{quote}", self.excerpt),
         };
-        Self { gist: gist.trim().to_owned(), ..self }
+        Self { excerpt: excerpt.trim().to_owned(), ..self }
     }
 
     /// The lines under the headline, unless they would only repeat the title.
-    pub fn gist_line(&self) -> String {
-        let lines = self.gist.lines().filter(|_| letters(&self.gist) != letters(&self.title));
+    pub fn excerpt_line(&self) -> String {
+        let lines = self.excerpt.lines().filter(|_| letters(&self.excerpt) != letters(&self.title));
         lines.map(|line| format!("  {line}\n")).collect()
     }
 }
