@@ -76,13 +76,13 @@ fn sections_of(diff: &PageDiff) -> Vec<String> {
 }
 
 /// What goes before a page that has changed on the remote. A read never fails for it.
-pub fn drift_notice(project: &Project, path: &PagePath) -> Option<String> {
+pub fn remote_change_notice(project: &Project, path: &PagePath) -> Option<String> {
     if system::env_switch("CONTEXO_DRIFT_DISABLE") == Some(true) {
         return None;
     }
-    let drift =
+    let change =
         with_fetch_throttled(|fetch| sync::remote_change(project, path, fetch)).logged()??;
-    let commits = drift.commits.iter().take(5).map(|commit| {
+    let commits = change.commits.iter().take(5).map(|commit| {
         format!(
             "- {} {} {}: {}",
             commit.sha.short(),
@@ -91,13 +91,13 @@ pub fn drift_notice(project: &Project, path: &PagePath) -> Option<String> {
             commit.message
         )
     });
-    let advice = if drift.edited_here {
+    let advice = if change.edited_here {
         "It has local edits too, so it is in conflict. ctx_pull shows both versions to merge."
     } else {
         "Call ctx_pull before you rely on it or edit it."
     };
     let (commits, summary) =
-        (commits.collect::<Vec<_>>().join("\n"), text::one_line(&drift.diff.summary(), 500));
+        (commits.collect::<Vec<_>>().join("\n"), text::one_line(&change.diff.summary(), 500));
     let values =
         [("path", path.as_str()), ("summary", &summary), ("commits", &commits), ("advice", advice)];
     Some(text::fill(DRIFT_NOTICE, &values))

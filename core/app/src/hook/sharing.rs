@@ -7,7 +7,7 @@ use ctx_runtime::hook::{Action, Outcome};
 
 use super::Hook;
 use super::tools::joined;
-use crate::sharing::{self, Told, arrivals};
+use crate::sharing::{self, AgentNote, arrivals};
 
 impl Hook<'_> {
     /// At a prompt: adds the constraints that pulls have brought, in the room that `notes` leaves.
@@ -31,7 +31,7 @@ impl Hook<'_> {
     }
 
     /// Gives the text, once `ctx injections` can show it.
-    fn recorded(&self, Told { text, pages }: Told, kind: &str, why: &str) -> String {
+    fn recorded(&self, AgentNote { text, pages }: AgentNote, kind: &str, why: &str) -> String {
         let reason =
             |path: &PagePath| InjectionReason { path: path.to_string(), why: why.to_owned() };
         let injection = Injection {

@@ -12,7 +12,7 @@ use ctx_knowledge::{Project, store};
 use ctx_rules::gate;
 use serde::{Deserialize, Serialize};
 
-use super::Told;
+use super::AgentNote;
 
 const ARRIVED: &str = include_str!("../../../../templates/sync/arrived.md");
 const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
@@ -77,7 +77,7 @@ pub fn skip_all(project: &Project, session: &str) -> Result<()> {
 }
 
 /// What the conversation has not been told yet, in at most `room` bytes.
-pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<Told>> {
+pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<AgentNote>> {
     const LINE_CHARS: usize = 400;
     let most = MAX_TOLD.min(room.saturating_sub(ARRIVED.len() + 100) / (2 * LINE_CHARS));
     if most == 0 || !file(project).exists() || !project.config()?.inject.prompt {
@@ -109,7 +109,7 @@ pub fn news(project: &Project, session: &str, room: usize) -> Result<Option<Told
             .then(|| format!("- and {} more; ctx_brief has them", paths.len() - most)),
     );
     let text = text::fill(ARRIVED.trim_end(), &[("pages", &lines.join("\n"))]);
-    Ok(Some(Told { text, pages: paths }))
+    Ok(Some(AgentNote { text, pages: paths }))
 }
 
 fn take(project: &Project, session: &str) -> Result<Vec<PagePath>> {

@@ -15,7 +15,7 @@ use ctx_knowledge::sync::has_remote;
 use ctx_knowledge::{Project, sync};
 
 /// A text for an agent, and the pages that it names.
-pub(crate) struct Told {
+pub(crate) struct AgentNote {
     pub text: String,
     pub pages: Vec<PagePath>,
 }

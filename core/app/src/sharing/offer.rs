@@ -8,7 +8,7 @@ use ctx_knowledge::sync::Bases;
 use ctx_knowledge::{Project, store};
 use ctx_rules::gate::shell::{self, Run};
 
-use super::{Told, age_of, auto, has_remote};
+use super::{AgentNote, age_of, auto, has_remote};
 use crate::distill::guard::is_as_made;
 
 const OFFER: &str = include_str!("../../../../templates/sync/offer.md");
@@ -17,7 +17,7 @@ const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_NAMED: usize = 8;
 
 /// `command` has just succeeded. Each version of the pages is offered once.
-pub fn after_command(project: &Project, command: &str) -> Result<Option<Told>> {
+pub fn after_command(project: &Project, command: &str) -> Result<Option<AgentNote>> {
     let may_push = command.contains("push") || command.contains("create");
     if !may_push
         || !shell::effects(command, &Default::default()).runs.iter().any(pushes_code)
@@ -43,7 +43,7 @@ pub fn after_command(project: &Project, command: &str) -> Result<Option<Told>> {
     files::write_derived(&file, serde_json::to_vec(&versions)?)?;
     let slugs: Vec<_> = pages.iter().take(MAX_NAMED).map(|entry| entry.path.slug()).collect();
     let text = text::fill(OFFER.trim_end(), &[("pages", &slugs.join(", "))]);
-    Ok(Some(Told {
+    Ok(Some(AgentNote {
         text,
         pages: pages.iter().take(MAX_NAMED).map(|entry| entry.path.clone()).collect(),
     }))

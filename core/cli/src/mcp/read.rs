@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::tool::first_part;
 use super::{Access, Call, Tool, given};
-use ctx_app::conflicts::drift_notice;
+use ctx_app::conflicts::remote_change_notice;
 
 const MAX_PAGE_PART_BYTES: usize = 32_000;
 const MAX_INDEX_PART_BYTES: usize = 12_000;
@@ -63,7 +63,7 @@ pub fn page(call: &Call, name: &str, page_type: Option<PageType>) -> Result<Stri
     let page = pages::read(&call.project, name, page_type)?;
     let notice = match page.path.origin().label() {
         Some(origin) => Some(format!("[This page is {origin}.]\n")),
-        None => drift_notice(&call.project, &page.path),
+        None => remote_change_notice(&call.project, &page.path),
     };
     Ok(notice.unwrap_or_default() + &page.text)
 }

@@ -149,7 +149,7 @@ impl Session {
         self.compare(catalog)
     }
 
-    /// Header the conflicts among the pages that `concerns` picks, so that they show offline.
+    /// Records the conflicts among the pages that `concerns` picks, so that they show offline.
     pub fn remember_conflicts(
         &mut self,
         catalog: &Catalog,

@@ -20,7 +20,7 @@ use serde::Serialize;
 pub use self::block::Markers;
 pub use self::lines::code;
 pub use self::marked_file::{Change, MarkedFile};
-use self::placement::{Content, Placement, Reader, Situation};
+use self::placement::{Content, Placement, Reader, Readership};
 use self::targets::Targets;
 use crate::registry::{Adapter, Registry};
 use crate::wiring;
@@ -59,20 +59,20 @@ pub fn render(
 ) -> Result<RenderDoc> {
     let targets = Targets::read(project, registry);
     let current = targets.current();
-    let situation = situation(project, registry, &targets, named, &current);
-    let placement = situation.choose(&current);
+    let readership = readership(project, registry, &targets, named, &current);
+    let placement = readership.choose(&current);
     let catalog = Catalog::load(project)?;
     let rendered = lines::render(&catalog, |origin| targets.original(origin));
     let mut doc = RenderDoc { dry_run, pages: rendered.shown, ..Default::default() };
     for (name, content) in &placement {
         let Ok(file) = &targets.files[name] else { continue };
         let body = match content {
-            Content::Rules => rendered.body.clone() + &pointers(&situation, &placement, name),
+            Content::Rules => rendered.body.clone() + &pointers(&readership, &placement, name),
             Content::Include { line, .. } => format!("\n{line}\n\n"),
         };
-        let readers = situation.readers.iter();
+        let readers = readership.readers.iter();
         let readers: Vec<_> = readers
-            .filter(|reader| situation.blocks_read(reader, &placement).contains(name))
+            .filter(|reader| readership.blocks_read(reader, &placement).contains(name))
             .collect();
         let size = file.users_text().len() + body.len();
         for reader in
@@ -89,7 +89,7 @@ pub fn render(
     doc.take_out(project, targets.with_block().filter(|(name, _)| !placement.contains_key(*name)))?;
     doc.remove_union_marks(project)?;
     targets.unusable().for_each(|(name, error)| doc.leave_alone(name, error));
-    doc.warn_of_readers(&situation, &placement);
+    doc.warn_of_readers(&readership, &placement);
     for entry in catalog.own().iter().filter(|entry| entry.invalid.is_some()) {
         let message =
             format!("{} is broken, so the block says nothing of it; run `ctx check`", entry.path);
@@ -154,13 +154,13 @@ fn union_marks(project: &Project) -> Option<MarkedFile> {
     (file.block.is_some() && !file.path.is_symlink()).then_some(file)
 }
 
-fn situation<'a>(
+fn readership<'a>(
     project: &Project,
     registry: &'a Registry,
     targets: &Targets,
     named: &[&Adapter],
     current: &Placement,
-) -> Situation<'a> {
+) -> Readership<'a> {
     let files = targets.without_blocks();
     let reader = |adapter: &'a Adapter| {
         let reads = &adapter.manifest.wiring.instructions;
@@ -176,28 +176,28 @@ fn situation<'a>(
         };
         Reader { name: &adapter.id, reads, wanted }
     };
-    let mut situation = Situation { readers: registry.all().iter().map(reader).collect(), files };
+    let mut readership = Readership { readers: registry.all().iter().map(reader).collect(), files };
     let nobody = current.is_empty()
         && named.is_empty()
-        && situation.readers.iter().all(|reader| !reader.wanted);
-    let common = situation.most_read_file().filter(|_| nobody);
+        && readership.readers.iter().all(|reader| !reader.wanted);
+    let common = readership.most_read_file().filter(|_| nobody);
     let served = |reader: &Reader| {
-        situation.copies(reader, current) > 0
+        readership.copies(reader, current) > 0
             || (nobody && placement::files_of(reader.reads).first() == common.as_ref())
     };
-    let served: Vec<bool> = situation.readers.iter().map(served).collect();
-    situation.readers.iter_mut().zip(served).for_each(|(reader, served)| reader.wanted |= served);
-    situation
+    let served: Vec<bool> = readership.readers.iter().map(served).collect();
+    readership.readers.iter_mut().zip(served).for_each(|(reader, served)| reader.wanted |= served);
+    readership
 }
 
 /// Some agent may have no other file than one that hides a neighbour from a third.
-fn pointers(situation: &Situation, placement: &Placement, name: &str) -> String {
+fn pointers(readership: &Readership, placement: &Placement, name: &str) -> String {
     let alone: Placement = placement
         .iter()
         .filter(|(file, _)| *file == name)
         .map(|(file, content)| (file.clone(), content.clone()))
         .collect();
-    let hidden: BTreeSet<String> = situation.hidden(&alone).map(|(_, file)| file).collect();
+    let hidden: BTreeSet<String> = readership.hidden(&alone).map(|(_, file)| file).collect();
     hidden.iter().map(|file| format!("{POINTER} `{file}`, unless you already have.\n\n")).collect()
 }
 
@@ -258,9 +258,9 @@ impl RenderDoc {
         self.take_out(project, union_marks(project).iter().map(|file| (&name, file)))
     }
 
-    fn warn_of_readers(&mut self, situation: &Situation, placement: &Placement) {
-        for reader in situation.readers.iter().filter(|reader| reader.wanted) {
-            let (code, problem) = match situation.copies(reader, placement) {
+    fn warn_of_readers(&mut self, readership: &Readership, placement: &Placement) {
+        for reader in readership.readers.iter().filter(|reader| reader.wanted) {
+            let (code, problem) = match readership.copies(reader, placement) {
                 0 => ("agent_not_reached", "has no instruction file that can take the rules"),
                 1 => continue,
                 _ => (
@@ -270,7 +270,7 @@ impl RenderDoc {
             };
             self.warnings.push(Warning::new(code, format!("{} {problem}", reader.name)));
         }
-        for (reader, file) in situation.hidden(placement).filter(|(reader, _)| reader.wanted) {
+        for (reader, file) in readership.hidden(placement).filter(|(reader, _)| reader.wanted) {
             let message = format!(
                 "{} no longer loads {file} by itself; the block tells it to read that file",
                 reader.name

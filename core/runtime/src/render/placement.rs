@@ -79,12 +79,12 @@ pub fn include_line(reads: &Instructions, from: &str, file: &str) -> Option<Stri
     Some(Placeholders::default().with("path", path).fill_text(reads.include.as_ref()?))
 }
 
-pub struct Situation<'a> {
+pub struct Readership<'a> {
     pub readers: Vec<Reader<'a>>,
     pub files: BTreeMap<String, File>,
 }
 
-impl Situation<'_> {
+impl Readership<'_> {
     /// The best placement. The current one stays unless another has fewer faults.
     pub fn choose(&self, current: &Placement) -> Placement {
         let mut wanted: Vec<&Reader> = self.readers.iter().filter(|reader| reader.wanted).collect();
