@@ -91,8 +91,8 @@ fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
 
 fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {
     let pages = search::match_task(project, task, TASK_HITS)?;
-    let best = pages.first().map_or(1.0, |page| page.fit);
-    Ok(pages.into_iter().map(|page| (page.path, f64::from(page.fit / best))).collect())
+    let best = pages.first().map_or(1.0, |page| page.relevance);
+    Ok(pages.into_iter().map(|page| (page.path, f64::from(page.relevance / best))).collect())
 }
 
 impl Topic {

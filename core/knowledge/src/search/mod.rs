@@ -38,7 +38,7 @@ pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
 const EXCERPT_CHARS: usize = 600;
 /// A brief was asked for, so a page needs only this share of the evidence that a prompt needs.
-const TASK_FIT: f32 = 0.6;
+const TASK_RELEVANCE: f32 = 0.6;
 /// A shorter start would complete to anything.
 const MIN_PREFIX_BYTES: usize = 4;
 
@@ -62,7 +62,7 @@ pub struct Hit {
 pub struct PromptMatch {
     pub path: String,
     /// Higher is better.
-    pub fit: f32,
+    pub relevance: f32,
     /// The stems that the two share.
     pub shared_words: Vec<String>,
     /// The passage that holds them.
@@ -106,7 +106,7 @@ pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<
 pub fn match_task(project: &Project, task: &str, most: usize) -> Result<Vec<PromptMatch>> {
     let query = Query::parse(task);
     refresh::update_and_read(project, UpdateScope::Pages, None, |index| {
-        match_pages(index, &query, TASK_FIT, most)
+        match_pages(index, &query, TASK_RELEVANCE, most)
     })
 }
 
@@ -141,7 +141,7 @@ fn match_pages(index: &Index, query: &Query, needed: f32, most: usize) -> Result
         let text = index.text(candidate.document)?;
         Ok(PromptMatch {
             path: index.card(candidate.document)?.path,
-            fit: candidate.fit,
+            relevance: candidate.relevance,
             shared_words: candidate
                 .terms
                 .iter()

@@ -44,7 +44,7 @@ const MARGIN: f32 = 1.4;
 pub struct Candidate {
     pub document: u32,
     /// Its evidence, as a multiple of what a prompt needs.
-    pub fit: f32,
+    pub relevance: f32,
     /// The terms of the query that are the evidence.
     pub terms: Vec<usize>,
     /// The word of the text at which they stand.
@@ -56,7 +56,7 @@ pub fn is_informative(query: &Query) -> bool {
     !query.only_stop_words && query.terms.iter().any(|term| !term.guessed && !term.is_everyday())
 }
 
-/// The pages with a `fit` of at least `needed`, best first.
+/// The pages with a `relevance` of at least `needed`, best first.
 pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
     let terms = &matches.query.terms;
     let pages = (matches.documents.max(MIN_COLLECTION_SIZE) + 1) as f32;
@@ -90,12 +90,16 @@ pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
     for (document, score) in best {
         let covered = coverage(matches, &rarities, document, &matches.occurrences(document)?);
         candidates.extend(
-            covered.map(|page| Candidate { fit: page.fit.max(score / score_needed), ..page }),
+            covered.map(|page| Candidate {
+                relevance: page.relevance.max(score / score_needed),
+                ..page
+            }),
         );
     }
-    candidates.sort_by(|a, b| b.fit.total_cmp(&a.fit));
-    let least = needed * candidates.first().map_or(0.0, |best| best.fit * SHARE_OF_BEST).max(1.0);
-    candidates.retain(|candidate| candidate.fit >= least);
+    candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
+    let least =
+        needed * candidates.first().map_or(0.0, |best| best.relevance * SHARE_OF_BEST).max(1.0);
+    candidates.retain(|candidate| candidate.relevance >= least);
     Ok(candidates)
 }
 
@@ -127,9 +131,9 @@ fn coverage(
         + GROWTH_PER_HEADING_WORD * f32::from(heading_words)
         + if informative == 1 { GROWTH_FOR_ONE_WORD } else { 0.0 };
     let needed = COVERAGE_NEEDED.0 + growth * uncovered.map(informativeness).sum::<f32>().sqrt();
-    let fit = evidence / needed / (words as f32 / LONG_TEXT.0).max(1.0).powf(LONG_TEXT.1);
+    let relevance = evidence / needed / (words as f32 / LONG_TEXT.0).max(1.0).powf(LONG_TEXT.1);
     let focus = passage.start.saturating_sub(text_start);
-    (informative > 0).then_some(Candidate { document, fit, terms: present, focus })
+    (informative > 0).then_some(Candidate { document, relevance, terms: present, focus })
 }
 
 /// How much a term says about a prompt's subject, in any project.
