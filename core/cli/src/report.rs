@@ -9,11 +9,13 @@ use serde::Serialize;
 
 use crate::{lines, style};
 
-/// A command's result.
-pub trait Report: Serialize + JsonSchema {
-    /// `ctx.<command>.v1`.
-    const SCHEMA: &'static str;
+/// Implemented by the table of commands, so that no document is printed without a schema.
+pub trait Named {
+    const SCHEMA: &str;
+}
 
+/// A command's result.
+pub trait Report: Named + Serialize + JsonSchema {
     /// The text for people, painted with [`style`]. Colour is dropped where it does not belong.
     fn human(&self) -> String;
 }
@@ -62,9 +64,11 @@ impl From<&Error> for Failure {
     }
 }
 
-impl Report for Failure {
-    const SCHEMA: &'static str = "ctx.error.v1";
+impl Named for Failure {
+    const SCHEMA: &str = "ctx.error.v1";
+}
 
+impl Report for Failure {
     fn human(&self) -> String {
         let advice = lines::commands("try", &self.error.advice);
         format!("{}\n{advice}", style::failed(&self.error.message)).trim_end().to_owned()

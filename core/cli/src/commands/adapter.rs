@@ -66,8 +66,6 @@ impl Command {
 }
 
 impl Report for Listing {
-    const SCHEMA: &'static str = "ctx.adapter.list.v1";
-
     fn human(&self) -> String {
         let heading = ["TOOL", "AGENT", "FROM", "FACTS", "CAN"].map(String::from);
         let rows = self.adapters.iter().map(|adapter| {
@@ -96,8 +94,6 @@ impl Report for Listing {
 }
 
 impl Report for Created {
-    const SCHEMA: &'static str = "ctx.adapter.new.v1";
-
     fn human(&self) -> String {
         let mut lines = vec![style::done(format!("Created {}", self.folder.display()))];
         lines.extend(self.files.iter().map(style::bullet));
@@ -116,8 +112,6 @@ impl Report for Created {
 }
 
 impl Report for Checked {
-    const SCHEMA: &'static str = "ctx.adapter.check.v1";
-
     fn human(&self) -> String {
         let mut lines = Vec::new();
         for adapter in &self.adapters {

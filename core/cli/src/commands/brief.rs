@@ -40,8 +40,6 @@ impl Args {
 }
 
 impl Report for Briefed {
-    const SCHEMA: &'static str = "ctx.brief.v1";
-
     fn human(&self) -> String {
         self.brief.text.clone()
     }

@@ -156,8 +156,6 @@ fn amount(forgotten: &Forgotten) -> String {
 const NOTHING_CAPTURED: &str = "No captured turn was found. `ctx capture import` brings in past conversations, and `ctx doctor` checks the hooks.";
 
 impl Report for Status {
-    const SCHEMA: &'static str = "ctx.capture.status.v1";
-
     fn human(&self) -> String {
         if self.sessions.is_empty() {
             return NOTHING_CAPTURED.into();
@@ -177,8 +175,6 @@ impl Report for Status {
 }
 
 impl Report for Shown {
-    const SCHEMA: &'static str = "ctx.capture.show.v1";
-
     fn human(&self) -> String {
         let mut blocks = Vec::new();
         for session in &self.sessions {
@@ -198,8 +194,6 @@ impl Report for Shown {
 }
 
 impl Report for Imported {
-    const SCHEMA: &'static str = "ctx.capture.import.v1";
-
     fn human(&self) -> String {
         let verb = if self.dry_run { "Would import" } else { "Imported" };
         let (turns, sessions) = (count(self.added, "turn"), count(self.sessions, "conversation"));
@@ -216,8 +210,6 @@ impl Report for Imported {
 }
 
 impl Report for Forgotten {
-    const SCHEMA: &'static str = "ctx.capture.forget.v1";
-
     fn human(&self) -> String {
         let outcome = if self.dry_run {
             format!("Would delete {}.", amount(self))

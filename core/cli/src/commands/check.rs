@@ -38,8 +38,6 @@ impl Args {
 }
 
 impl Report for CheckDoc {
-    const SCHEMA: &'static str = "ctx.check.v1";
-
     fn human(&self) -> String {
         // `file:line: message`, which editors and CI logs turn into a link.
         let placed = |problem: &Problem| {

@@ -51,8 +51,6 @@ pub struct Script {
 }
 
 impl Report for Script {
-    const SCHEMA: &'static str = "ctx.completion.v1";
-
     fn human(&self) -> String {
         self.script.clone()
     }

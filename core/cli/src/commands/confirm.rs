@@ -47,8 +47,6 @@ impl ChallengeArgs {
 }
 
 impl Report for Confirmed {
-    const SCHEMA: &'static str = "ctx.confirm.v1";
-
     fn human(&self) -> String {
         let line = |page: &Assessed| {
             let at =
@@ -60,8 +58,6 @@ impl Report for Confirmed {
 }
 
 impl Report for Assessed {
-    const SCHEMA: &'static str = "ctx.challenge.v1";
-
     fn human(&self) -> String {
         style::done(format!("Challenged {} ({})", self.path.slug(), self.title))
     }

@@ -55,8 +55,6 @@ impl Args {
 }
 
 impl Report for DetachDoc {
-    const SCHEMA: &'static str = "ctx.detach.v1";
-
     fn human(&self) -> String {
         summary(self) + &changes::diffs(&self.files) + &changes::next_steps(&self.next_steps)
     }

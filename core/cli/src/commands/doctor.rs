@@ -30,8 +30,6 @@ impl Args {
 }
 
 impl Report for DoctorDoc {
-    const SCHEMA: &'static str = "ctx.doctor.v1";
-
     fn human(&self) -> String {
         self.findings.iter().map(describe).collect()
     }

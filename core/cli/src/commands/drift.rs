@@ -35,8 +35,6 @@ impl Args {
 }
 
 impl Report for Drift {
-    const SCHEMA: &'static str = "ctx.drift.v1";
-
     fn human(&self) -> String {
         if self.pages.is_empty() {
             return style::done("No page needs rechecking on this branch.");

@@ -71,8 +71,6 @@ impl UnfollowArgs {
 }
 
 impl Report for FollowDoc {
-    const SCHEMA: &'static str = "ctx.follow.v1";
-
     fn human(&self) -> String {
         if self.followed.is_empty() {
             return "This project follows no remote. Choose one with ctx follow <url>.".to_owned();
@@ -87,8 +85,6 @@ impl Report for FollowDoc {
 }
 
 impl Report for UnfollowDoc {
-    const SCHEMA: &'static str = "ctx.unfollow.v1";
-
     fn human(&self) -> String {
         let Followed { name, url, .. } = &self.unfollowed;
         style::done(format!("No longer following {name} ({url})\n")) + &rule_changes(&self.rules)

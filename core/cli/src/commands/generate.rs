@@ -84,8 +84,6 @@ fn listing(doc: &GenerateDoc) -> String {
 }
 
 impl Report for GenerateDoc {
-    const SCHEMA: &'static str = "ctx.generate.v1";
-
     fn human(&self) -> String {
         let (drafts, commits) =
             (text::count(self.drafts.len(), "page"), text::count(self.commits, "commit"));

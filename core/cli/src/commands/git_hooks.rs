@@ -72,8 +72,6 @@ fn run_hook(cli: &Cli, message_file: Option<PathBuf>) -> Result<()> {
 }
 
 impl Report for GitHooksDoc {
-    const SCHEMA: &'static str = "ctx.git-hooks.v1";
-
     fn human(&self) -> String {
         let word = |change| {
             if change == Change::Unchanged {

@@ -27,8 +27,6 @@ impl Args {
 }
 
 impl Report for Answer {
-    const SCHEMA: &'static str = "ctx.graph.v1";
-
     fn human(&self) -> String {
         match self {
             // The bare reference, so that a script can keep it in a variable.

@@ -115,8 +115,6 @@ pub fn listing<'a>(items: impl Iterator<Item = &'a Item>) -> String {
 }
 
 impl Report for ImportDoc {
-    const SCHEMA: &'static str = "ctx.import.v1";
-
     fn human(&self) -> String {
         let written = self.count(State::Imported) + self.count(State::InReview);
         let shown =

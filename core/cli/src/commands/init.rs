@@ -117,8 +117,6 @@ fn closing_list(steps: &[NextStep]) -> String {
 }
 
 impl Report for InitDoc {
-    const SCHEMA: &'static str = "ctx.init.v1";
-
     fn human(&self) -> String {
         if self.dry_run {
             return summary(self) + &changes::diffs(&self.files) + &closing_list(&self.next_steps);

@@ -55,8 +55,6 @@ impl Args {
 }
 
 impl Report for Injections {
-    const SCHEMA: &'static str = "ctx.injections.v1";
-
     fn human(&self) -> String {
         match self.fitting.as_deref() {
             Some(notes) => {

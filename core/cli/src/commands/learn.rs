@@ -59,8 +59,6 @@ fn amount(learned: &Learned) -> String {
 }
 
 impl Report for Learned {
-    const SCHEMA: &'static str = "ctx.learn.v1";
-
     fn human(&self) -> String {
         let mut lines = vec![match (self.runs + self.turns_left, self.dry_run) {
             (0, _) => "There are no new turns to learn from. `ctx capture import` brings in past conversations.".into(),

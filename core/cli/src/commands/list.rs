@@ -23,8 +23,6 @@ impl Args {
 }
 
 impl Report for Pages {
-    const SCHEMA: &'static str = "ctx.list.v1";
-
     fn human(&self) -> String {
         if self.pages.is_empty() {
             return "No page yet. `ctx write`, `ctx import` and `ctx generate` make the first."

@@ -74,8 +74,6 @@ fn name_the_examples(roff: &str) -> String {
 }
 
 impl Report for Manual {
-    const SCHEMA: &'static str = "ctx.manual.v1";
-
     fn human(&self) -> String {
         let pages = text::count(self.files.len(), "manual page");
         style::done(format!("Wrote {pages} to {}", self.folder.display()))

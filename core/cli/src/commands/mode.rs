@@ -29,8 +29,6 @@ impl Args {
 }
 
 impl Report for ModeDoc {
-    const SCHEMA: &'static str = "ctx.mode.v1";
-
     fn human(&self) -> String {
         let meaning = match self.mode {
             Mode::Branch => {

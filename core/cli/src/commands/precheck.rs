@@ -52,8 +52,6 @@ impl Args {
 }
 
 impl Report for Precheck {
-    const SCHEMA: &'static str = "ctx.precheck.v1";
-
     fn human(&self) -> String {
         let allowed =
             (self.verdict == Verdict::Allow).then(|| style::done("No rule applies to this."));

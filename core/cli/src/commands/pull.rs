@@ -49,8 +49,6 @@ pub fn rule_changes(changes: &[RuleChange]) -> String {
 }
 
 impl Report for PullDoc {
-    const SCHEMA: &'static str = "ctx.pull.v1";
-
     fn human(&self) -> String {
         let adopted = match self.adopted.len() {
             0 => String::new(),

@@ -39,8 +39,6 @@ impl Args {
 }
 
 impl Report for PurgeDoc {
-    const SCHEMA: &'static str = "ctx.purge.v1";
-
     fn human(&self) -> String {
         let paths: Vec<_> = self.paths.iter().map(|path| path.as_str()).collect();
         let kept = self

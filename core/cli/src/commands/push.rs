@@ -149,8 +149,6 @@ fn with_agent_prompt(paused: &Paused) -> Error {
 }
 
 impl Report for PushDoc {
-    const SCHEMA: &'static str = "ctx.push.v1";
-
     fn human(&self) -> String {
         push_text(self, "")
     }

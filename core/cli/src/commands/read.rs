@@ -30,8 +30,6 @@ impl Args {
 }
 
 impl Report for PageText {
-    const SCHEMA: &'static str = "ctx.read.v1";
-
     fn human(&self) -> String {
         self.text.clone()
     }

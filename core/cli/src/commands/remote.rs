@@ -77,8 +77,6 @@ fn pick_repo(cli: &Cli, project: &Project) -> Result<String> {
 }
 
 impl Report for RemoteDoc {
-    const SCHEMA: &'static str = "ctx.remote.v1";
-
     fn human(&self) -> String {
         if self.mode == Mode::InRepo {
             return "Pages are committed with the code.".to_owned();

@@ -36,8 +36,6 @@ impl Args {
 }
 
 impl Report for RemoveDoc {
-    const SCHEMA: &'static str = "ctx.rm.v1";
-
     fn human(&self) -> String {
         let lines = self.removed.iter().map(|page| {
             let next = if page.shared { "; ctx push removes it for everyone" } else { "" };

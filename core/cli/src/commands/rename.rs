@@ -32,8 +32,6 @@ impl Args {
 }
 
 impl Report for RenameDoc {
-    const SCHEMA: &'static str = "ctx.mv.v1";
-
     fn human(&self) -> String {
         let next = if self.shared { "; ctx push does so for everyone" } else { "" };
         let mut lines = style::done(format!("Moved {} to {}{next}\n", self.from, self.to));

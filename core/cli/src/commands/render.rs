@@ -39,8 +39,6 @@ impl Args {
 }
 
 impl Report for RenderDoc {
-    const SCHEMA: &'static str = "ctx.render.v1";
-
     fn human(&self) -> String {
         let files = style::table(self.files.iter().map(|file| {
             [

@@ -26,8 +26,6 @@ impl Args {
 }
 
 impl Report for RepairDoc {
-    const SCHEMA: &'static str = "ctx.repair.v1";
-
     fn human(&self) -> String {
         let found = self.backfilled.iter().map(|page| &page.path);
         let mended: Vec<_> = found.chain(self.repaired.iter().map(|page| &page.path)).collect();

@@ -50,8 +50,6 @@ impl Args {
 }
 
 impl Report for ResolveDoc {
-    const SCHEMA: &'static str = "ctx.resolve.v1";
-
     fn human(&self) -> String {
         let what = match self.strategy {
             Strategy::Ours if self.state == State::DeletedLocal => "Kept your removal of",

@@ -27,8 +27,6 @@ pub struct Names {
 }
 
 impl Report for Names {
-    const SCHEMA: &'static str = "ctx.schema.v1";
-
     fn human(&self) -> String {
         self.names.join("\n")
     }

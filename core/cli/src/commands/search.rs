@@ -47,8 +47,6 @@ impl Args {
 }
 
 impl Report for Found {
-    const SCHEMA: &'static str = "ctx.search.v1";
-
     fn human(&self) -> String {
         let show = |Hit { card, snippet, .. }: &Hit| {
             let status = card.status.filter(|status| *status != Status::Active);

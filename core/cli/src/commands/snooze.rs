@@ -34,8 +34,6 @@ impl Args {
 }
 
 impl Report for Snoozes {
-    const SCHEMA: &'static str = "ctx.snooze.v1";
-
     fn human(&self) -> String {
         if self.snoozes.is_empty() {
             return style::done("No rule is snoozed");

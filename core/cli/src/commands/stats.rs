@@ -21,8 +21,6 @@ impl Args {
 }
 
 impl Report for Stats {
-    const SCHEMA: &'static str = "ctx.stats.v1";
-
     fn human(&self) -> String {
         let section = |Section { heading, summary, rows }| {
             let mut text = format!("{}\n{summary}\n", style::bold(heading));

@@ -31,8 +31,6 @@ impl Args {
 }
 
 impl Report for StatusDoc {
-    const SCHEMA: &'static str = "ctx.status.v1";
-
     fn human(&self) -> String {
         let mut pages: Vec<_> = self.changed.iter().collect();
         // What needs a person comes first, since the list may be cut.

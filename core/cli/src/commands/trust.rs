@@ -67,8 +67,6 @@ fn describe(item: &Runnable) -> String {
 }
 
 impl Report for Trusted {
-    const SCHEMA: &'static str = "ctx.trust.v1";
-
     fn human(&self) -> String {
         let show = |item: &Runnable| match item.trusted {
             true => style::done(format!("Trusted: {}\n", describe(item))),

@@ -60,8 +60,6 @@ fn available(latest: &str) -> String {
 }
 
 impl Report for Update {
-    const SCHEMA: &'static str = "ctx.update.v1";
-
     fn human(&self) -> String {
         let Self { current, latest, .. } = self;
         if self.updated {

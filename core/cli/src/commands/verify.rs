@@ -46,8 +46,6 @@ impl Args {
 }
 
 impl Report for Verified {
-    const SCHEMA: &'static str = "ctx.verify.v1";
-
     fn human(&self) -> String {
         let line = |page: &Checked| {
             let about =

@@ -22,8 +22,6 @@ impl Args {
 }
 
 impl Report for Build {
-    const SCHEMA: &'static str = "ctx.version.v1";
-
     fn human(&self) -> String {
         let Self { version, commit, date, target, .. } = self;
         if self.dev_build {

@@ -30,8 +30,6 @@ impl Args {
 }
 
 impl Report for Why {
-    const SCHEMA: &'static str = "ctx.why.v1";
-
     fn human(&self) -> String {
         let change = |change: &Change| {
             let Change { sha, author, time, message, body } = change;

@@ -122,8 +122,6 @@ impl Args {
 }
 
 impl Report for Saved {
-    const SCHEMA: &'static str = "ctx.write.v1";
-
     fn human(&self) -> String {
         let Written { path, title, created, changed } = &self.written;
         let verb = match (created, changed) {

@@ -53,8 +53,6 @@ fn section_lines(section: &SectionDiff) -> Vec<String> {
 }
 
 impl Report for LogDoc {
-    const SCHEMA: &'static str = "ctx.log.v1";
-
     fn human(&self) -> String {
         let entries = self.commits.iter().map(|entry| {
             let paths: Vec<_> = entry.paths.iter().map(|path| path.as_str()).collect();
@@ -69,8 +67,6 @@ impl Report for LogDoc {
 }
 
 impl Report for HistoryDoc {
-    const SCHEMA: &'static str = "ctx.history.v1";
-
     fn human(&self) -> String {
         let commits = or_no_history(self.commits.iter().map(commit_line));
         format!("{}\n{commits}{}", style::bold(&self.path), warnings(&self.warnings))
@@ -78,8 +74,6 @@ impl Report for HistoryDoc {
 }
 
 impl Report for DiffDoc {
-    const SCHEMA: &'static str = "ctx.diff.v1";
-
     fn human(&self) -> String {
         let from = self.from_sha.map_or("nothing".to_owned(), |sha| sha.short());
         let to = self.to_sha.map_or("your file".to_owned(), |sha| sha.short());
@@ -90,8 +84,6 @@ impl Report for DiffDoc {
 }
 
 impl Report for EvolutionDoc {
-    const SCHEMA: &'static str = "ctx.evolution.v1";
-
     fn human(&self) -> String {
         evolution_with(self, |diff| format!("    {}\n", diff.summary()))
     }
@@ -110,8 +102,6 @@ fn evolution_with(document: &EvolutionDoc, detail: fn(&PageDiff) -> String) -> S
 }
 
 impl Report for RevertDoc {
-    const SCHEMA: &'static str = "ctx.revert.v1";
-
     fn human(&self) -> String {
         let (path, sha) = (&self.path, self.sha.short());
         let heading = if self.file_written {

@@ -138,8 +138,6 @@ fn summary(proposal: &Proposal) -> String {
 }
 
 impl Report for Proposals {
-    const SCHEMA: &'static str = "ctx.review.list.v1";
-
     fn human(&self) -> String {
         if self.proposals.is_empty() {
             return style::done("Nothing to review");
@@ -151,8 +149,6 @@ impl Report for Proposals {
 }
 
 impl Report for Shown {
-    const SCHEMA: &'static str = "ctx.review.show.v1";
-
     fn human(&self) -> String {
         let has_text_to_compare = self.proposal.origin == Origin::Agent && !self.diff.is_empty();
         let diff: Vec<_> = self
@@ -169,8 +165,6 @@ impl Report for Shown {
 }
 
 impl Report for Accepted {
-    const SCHEMA: &'static str = "ctx.review.accept.v1";
-
     fn human(&self) -> String {
         decided(&self.0, |proposal| {
             format!(
@@ -182,8 +176,6 @@ impl Report for Accepted {
 }
 
 impl Report for Rejected {
-    const SCHEMA: &'static str = "ctx.review.reject.v1";
-
     fn human(&self) -> String {
         decided(&self.0, |proposal| format!("Rejected {}", proposal.id))
     }

@@ -114,8 +114,6 @@ impl JoinArgs {
 }
 
 impl Report for MintedInvite {
-    const SCHEMA: &'static str = "ctx.invite.mint.v1";
-
     fn human(&self) -> String {
         let Invite { role, expires_at, .. } = self.invite;
         let how = format!(
@@ -126,8 +124,6 @@ impl Report for MintedInvite {
 }
 
 impl Report for Invites {
-    const SCHEMA: &'static str = "ctx.invite.list.v1";
-
     fn human(&self) -> String {
         if self.invites.is_empty() {
             return "There are no invites. `ctx invite mint` makes one.".to_owned();
@@ -150,16 +146,12 @@ impl Report for Invites {
 }
 
 impl Report for Revoked {
-    const SCHEMA: &'static str = "ctx.invite.revoke.v1";
-
     fn human(&self) -> String {
         style::done(format!("Revoked invite {}", self.id))
     }
 }
 
 impl Report for Joined {
-    const SCHEMA: &'static str = "ctx.join.v1";
-
     fn human(&self) -> String {
         let next = match self.remote_set {
             true => "This project now shares through it. `ctx pull` brings its pages.".to_owned(),

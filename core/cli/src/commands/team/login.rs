@@ -205,8 +205,6 @@ impl LogoutArgs {
 }
 
 impl Report for SignedIn {
-    const SCHEMA: &'static str = "ctx.login.v1";
-
     fn human(&self) -> String {
         let Person { name, email } = &self.person;
         let signed_in =
@@ -220,16 +218,12 @@ impl Report for SignedIn {
 }
 
 impl Report for Identity {
-    const SCHEMA: &'static str = "ctx.auth.status.v1";
-
     fn human(&self) -> String {
         self.0.human()
     }
 }
 
 impl Report for SignedOut {
-    const SCHEMA: &'static str = "ctx.logout.v1";
-
     fn human(&self) -> String {
         let server = &self.server_url;
         match (self.was_signed_in, self.revoked) {

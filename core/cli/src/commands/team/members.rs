@@ -66,8 +66,6 @@ impl Args {
 }
 
 impl Report for Members {
-    const SCHEMA: &'static str = "ctx.members.v1";
-
     fn human(&self) -> String {
         style::table(self.members.iter().map(|member| {
             let joined = style::dim(format!("joined {}", member.joined_at.date()));
@@ -77,8 +75,6 @@ impl Report for Members {
 }
 
 impl Report for Changed {
-    const SCHEMA: &'static str = "ctx.members.change.v1";
-
     fn human(&self) -> String {
         style::done(match self.role {
             Some(role) => format!("{} now has the role {role} in {}", self.email, self.repo_id),

@@ -171,16 +171,12 @@ impl Command {
 }
 
 impl Report for Serving {
-    const SCHEMA: &'static str = "ctx.serve.v1";
-
     fn human(&self) -> String {
         format!("Listening on {}", style::accent(&self.url))
     }
 }
 
 impl Report for MintedToken {
-    const SCHEMA: &'static str = "ctx.serve.token.v1";
-
     /// The token alone, for a script to take.
     fn human(&self) -> String {
         self.token.clone()
@@ -188,8 +184,6 @@ impl Report for MintedToken {
 }
 
 impl Report for Revoked {
-    const SCHEMA: &'static str = "ctx.serve.revoke.v1";
-
     fn human(&self) -> String {
         style::done(format!(
             "Revoked {} of {}, and signed their browsers out",
@@ -200,16 +194,12 @@ impl Report for Revoked {
 }
 
 impl Report for BackedUp {
-    const SCHEMA: &'static str = "ctx.serve.backup.v1";
-
     fn human(&self) -> String {
         copied("Saved", &self.0)
     }
 }
 
 impl Report for Restored {
-    const SCHEMA: &'static str = "ctx.serve.restore.v1";
-
     fn human(&self) -> String {
         copied("Restored", &self.0)
     }

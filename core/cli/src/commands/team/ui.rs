@@ -45,8 +45,6 @@ impl Args {
 }
 
 impl Report for Opened {
-    const SCHEMA: &'static str = "ctx.ui.v1";
-
     fn human(&self) -> String {
         format!(
             "{}\n{}",

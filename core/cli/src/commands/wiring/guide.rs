@@ -25,8 +25,6 @@ pub fn run(cli: &Cli, tools: &Tools) -> Result<()> {
 }
 
 impl Report for GuideDoc {
-    const SCHEMA: &'static str = "ctx.mcp.guide.v1";
-
     fn human(&self) -> String {
         if self.in_detail {
             return self.agents.iter().map(details).collect::<Vec<_>>().join("\n");

@@ -7,10 +7,10 @@ use ctx_runtime::wiring::{self, Direction, Part, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{HOOKS, INSTALL, MCP, UNINSTALL, changes, with_agents};
+use super::{INSTALL, MCP, changes, with_agents};
 use crate::cli::Cli;
 use crate::commands::arguments::{Agents, Writing};
-use crate::report::Report;
+use crate::report::{Named, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,10 @@ pub struct Args {
 pub struct WiringDoc<const PART: bool, const DIRECTION: bool>(Changes);
 
 impl Args {
-    pub fn run<const PART: bool, const DIRECTION: bool>(self, cli: &Cli) -> Result<()> {
+    pub fn run<const PART: bool, const DIRECTION: bool>(self, cli: &Cli) -> Result<()>
+    where
+        WiringDoc<PART, DIRECTION>: Report,
+    {
         let part = if PART == MCP { Part::Mcp } else { Part::Hooks };
         let direction =
             if DIRECTION == INSTALL { Direction::Install } else { Direction::Uninstall };
@@ -39,14 +42,10 @@ impl Args {
     }
 }
 
-impl<const PART: bool, const DIRECTION: bool> Report for WiringDoc<PART, DIRECTION> {
-    const SCHEMA: &'static str = match (PART, DIRECTION) {
-        (MCP, INSTALL) => "ctx.mcp.install.v1",
-        (MCP, UNINSTALL) => "ctx.mcp.uninstall.v1",
-        (HOOKS, INSTALL) => "ctx.hooks.install.v1",
-        (HOOKS, UNINSTALL) => "ctx.hooks.uninstall.v1",
-    };
-
+impl<const PART: bool, const DIRECTION: bool> Report for WiringDoc<PART, DIRECTION>
+where
+    Self: Named,
+{
     fn human(&self) -> String {
         let Changes { dry_run, scope, files: changed, next_steps } = &self.0;
         let files = match scope {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Agents, MCP, with_agents};
 use crate::cli::Cli;
-use crate::report::Report;
+use crate::report::{Named, Report};
 use crate::style;
 
 #[derive(Serialize, JsonSchema)]
@@ -16,17 +16,20 @@ pub struct StatusDoc<const PART: bool> {
     agents: Vec<AgentStatus>,
 }
 
-pub fn run<const PART: bool>(cli: &Cli, wanted: &Agents) -> Result<()> {
+pub fn run<const PART: bool>(cli: &Cli, wanted: &Agents) -> Result<()>
+where
+    StatusDoc<PART>: Report,
+{
     // As in Contexo, `mcp status` gives the whole picture.
     let parts = if PART == MCP { &Part::BOTH[..] } else { &[Part::Hooks] };
     let agents = with_agents(cli, &wanted.tools, wanted.user, |agents| agents.status(parts))?;
     cli.emit(&StatusDoc::<PART> { agents })
 }
 
-impl<const PART: bool> Report for StatusDoc<PART> {
-    const SCHEMA: &'static str =
-        if PART == MCP { "ctx.mcp.status.v1" } else { "ctx.hooks.status.v1" };
-
+impl<const PART: bool> Report for StatusDoc<PART>
+where
+    Self: Named,
+{
     fn human(&self) -> String {
         let hint = format!("To add an agent: {}", style::accent("ctx mcp guide"));
         if self.agents.is_empty() {
