@@ -133,3 +133,20 @@ fn assert_opens_whole(dev: &Person) {
     assert_eq!(dev.read(".mcp.json"), "{\"mcpServers\": {\"other\": {\"command\": \"other\"}}}\n");
     assert!(!dev.path(".claude").exists());
 }
+
+#[test]
+fn an_agents_start_alone_keeps_the_pages_of_version_0_9_out_of_packages_and_mirrors() {
+    for (file, is_packaged) in [("pyproject.toml", true), ("Dockerfile", true), ("go.mod", false)] {
+        let dev = restore(&repo_file("tests/fixtures/0.9"));
+        dev.write(file, "");
+        dev.git(&["update-ref", "refs/contexo/old/head", "origin/contexo-pages"]);
+        let start = json!({"session_id": "new", "source": "startup", "cwd": dev.dir});
+        crate::support::hooks::hook(&dev, "claude", "SessionStart", &start);
+        assert_eq!(dev.git(&["for-each-ref", "refs/contexo"]), "");
+        let ignored = || fs::read_to_string(dev.path(".gitignore")).unwrap_or_default();
+        assert_eq!(ignored().contains("/.contexo/*"), is_packaged, "{file}");
+        dev.write(".gitignore", "mine\n");
+        dev.json(&["list"]);
+        assert_eq!(ignored(), "mine\n");
+    }
+}

@@ -43,6 +43,7 @@ impl Hook<'_> {
         if self.is_duplicate() {
             return None;
         }
+        self.logged(crate::request::finish_upgrade(self.project));
         let notice = self.logged(fresh_clone::pull_at_start(self.project)).flatten();
         let notice = notice.filter(|notice| notice.len() < self.event.room());
         let start = match self.event.source().as_deref() {

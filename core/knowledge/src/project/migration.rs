@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::{CONFIG_FILE, CONSENT_FILE, FOLDER, Project, SETTINGS_FILE};
 
 const JOURNAL: &str = "journal.db";
+const UPGRADE_MARK: &str = "upgrading";
 /// How the names of the files that are moved begin. Caches and locks are left behind, as is any
 /// file that poses as the person's consent.
 const MOVED: [&str; 12] = [
@@ -67,7 +68,15 @@ fn migrate(old: &Path, new: &Path) -> Result<()> {
     if is_committed(&config) == Some(false) {
         split_config(&config, new)?;
     }
+    files::write_derived(&new.join(UPGRADE_MARK), "")?;
     files::remove_all(old)
+}
+
+impl Project {
+    /// A file that exists from the move until the rest of the upgrade is done.
+    pub fn upgrade_mark(&self) -> PathBuf {
+        self.local_dir().join(UPGRADE_MARK)
+    }
 }
 
 fn move_journal(old: &Path, new: &Path) -> Result<()> {

@@ -32,6 +32,12 @@ pub enum IgnoreLines {
 }
 
 impl IgnoreLines {
+    /// Whether the project builds something that would hold the pages without these lines.
+    pub fn are_urgent(root: &Path) -> bool {
+        ["pyproject.toml", "hatch.toml"].iter().any(|name| root.join(name).exists())
+            || other_ignore_files(root).values().any(|lines| *lines == DOCKER)
+    }
+
     /// `root` is the folder that holds `.contexo/`. Files that stay as they are are not listed.
     pub fn apply(self, location: &Location, root: &Path, dry_run: bool) -> Vec<FileChange> {
         let for_git = match self {
