@@ -148,3 +148,13 @@ fn a_status_a_move_or_another_import_does_not_trip_the_guard() {
     ann.edit("index", "See", "Do not see");
     ann.ctx(&["push", "--json"]).error("distill_required", 9);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_page_written_at_a_terminal_brings_up_no_conversation_that_ran_meanwhile() {
+    let (_world, ann, _) = pair();
+    prompt(&ann, "private", "Draft the salary review for the zebra team");
+    ann.at_terminal(&["write", "lunch", "--body", "Noon"], "");
+    let paused = ann.mcp().call("ctx_push", json!({}));
+    assert!(paused.contains("lunch") && !paused.contains("zebra"), "{paused}");
+}

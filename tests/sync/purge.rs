@@ -126,3 +126,11 @@ fn a_page_that_was_force_pushed_away_can_still_be_purged_from_teammates() {
     bob.json(&["pull"]);
     assert_eq!([traces(&ann, "mango"), traces(&bob, "mango")], [NONE; 2]);
 }
+
+#[test]
+fn a_purge_of_the_only_page_empties_the_listings() {
+    let ann = World::new().member("ann");
+    ann.share("vpn", "---\ntags: [mango]\n---\n# Say mango\n");
+    ann.json(&["purge", "vpn", "--yes"]);
+    assert_eq!(traces(&ann, "mango"), NONE);
+}

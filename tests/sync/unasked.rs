@@ -88,13 +88,16 @@ fn with_share_auto_only_a_page_that_stands_alone_goes_and_only_with_consent() {
     ] {
         ann.save_page(slug, text);
     }
+    let rules = json!([{"command": "bun", "action": "block"}]);
+    let held = json!({"slug": "held", "body": format!("# No bun{WHY}"), "rules": rules});
+    ann.mcp().call("ctx_write_page", held);
     let last = || host(&world).git(&["show", "--format=", "--name-only", "contexo-pages"]);
     ann.ctx(&["push", "--background"]).ok();
     assert_eq!(last(), path_of("pnpm"));
 
     ann.json(&["init", "--yes", "--tool", "claude"]);
     let notice = end_turn(&ann)["systemMessage"].take();
-    assert!(notice.as_str().unwrap().contains("(bare, pnpm, replaces, ruled, secret)"), "{notice}");
+    assert!(notice.as_str().unwrap().contains("(bare, held, pnpm, replaces, ruled"), "{notice}");
     tools::wait_until("the page is shared", || last() != path_of("pnpm"));
     // Waits for the lock, so that the push has ended before its folder goes.
     ann.json(&["pull"]);

@@ -2,6 +2,7 @@
 //! can be about something private.
 
 use std::collections::HashSet;
+use std::io::{self, IsTerminal};
 
 use ctx_base::Result;
 use ctx_base::time::Time;
@@ -19,6 +20,10 @@ const QUIET_SECONDS: i64 = 30 * 60;
 /// Credits a page that was just written to the turn that is running. Neither MCP nor a
 /// shell says which conversation is calling, so among several the page's words decide.
 pub fn note_write(project: &Project, path: &PagePath) -> Result<()> {
+    // What a person writes at a terminal is not the work of an agent that runs meanwhile.
+    if io::stdout().is_terminal() {
+        return Ok(());
+    }
     let Some(journal) = Journal::open_existing(project)? else { return Ok(()) };
     let running = journal.running_turns(Time::now().seconds() - QUIET_SECONDS)?;
     let turn = match running[..] {

@@ -64,7 +64,14 @@ fn due(project: &Project, catalog: &Catalog, bases: &Bases) -> Result<Vec<PagePa
         .unshared(catalog)
         .into_iter()
         .filter_map(|entry| store::read(project, &entry.path).ok());
-    Ok(pages.filter(|page| stands_alone(page, catalog, bases)).map(|page| page.path).collect())
+    let pages = pages.filter(|page| stands_alone(page, catalog, bases));
+    let mut paths: Vec<_> = pages.map(|page| page.path).collect();
+    if !paths.is_empty() {
+        // The text of a rule that is held for review would tell teammates' agents the same.
+        let waiting = ctx_rules::review::list(project)?.proposals;
+        paths.retain(|path| waiting.iter().all(|proposal| proposal.path != *path));
+    }
+    Ok(paths)
 }
 
 /// Whatever adds, changes or retires a rule or a command waits for a person, as do a move, a

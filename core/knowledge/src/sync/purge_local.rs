@@ -112,6 +112,9 @@ impl Session {
         search::discard(project)?;
         files::remove_all(&project.cache_dir())?;
         files::remove_all(&staging_dir(project))?;
+        // Without the cache, nothing shows that these list a page which has gone.
+        files::remove(&project.dir().join("index.md"))?;
+        files::remove(&project.dir().join("tags.md"))?;
         Journal::open_existing(project)?
             .map_or(Ok(()), |journal| journal.forget_injections_of(paths))
     }

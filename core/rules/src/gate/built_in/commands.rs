@@ -31,6 +31,9 @@ pub fn rule_for(run: &Run) -> Option<&'static BuiltIn> {
         ["remote", "set" | "set-repo", ..] | ["follow", _, ..] | ["unfollow" | "join", ..] => {
             &SHARING
         }
+        // The pages would go wherever the code goes, or leave the place that the team reads.
+        ["mode", _, ..] => &SHARING,
+        ["init", ..] if run.has("--in-repo") => &SHARING,
         ["login", ..] if run.has("--repo") => &SHARING,
         ["learn", ..] if run.has("--yes") => &LEARNING,
         ["init", ..] if gives_consent(run) => &SHARING,
