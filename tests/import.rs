@@ -368,3 +368,16 @@ fn a_pulled_page_follows_only_a_tracked_file_that_changed_here() {
     assert_eq!(pull("tracked.md", "Older\n"), "Tracked\n");
     assert_eq!(pull("tracked.md", "Newer\n"), "Newer\n");
 }
+
+#[test]
+fn a_memory_index_becomes_a_page_only_if_it_has_notes_of_its_own() {
+    let ana = World::new().member("ana");
+    let index = "# Memory\n\n- [Database](database.md) — tests use a real one\n";
+    ana.write("~/memory/database.md", "# Tests use a real database\n");
+    let files = |text: &str| {
+        ana.write("~/memory/MEMORY.md", text);
+        let found = ana.json(&["import", "--dry-run", ana.path("~/memory").to_str().unwrap()]);
+        column(&found["items"], "file").len()
+    };
+    assert_eq!((files(index), files(&format!("{index}- Deploy on Mondays.\n"))), (1, 2));
+}

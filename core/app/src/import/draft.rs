@@ -52,6 +52,14 @@ struct Binding {
     enforcement: Option<String>,
 }
 
+/// Whether every line is a heading, or an item that starts with a link to another file.
+fn is_index(body: &str) -> bool {
+    let is_entry = |line: &str| {
+        line.trim_start_matches(['-', '*', ' ']).starts_with('[') && line.contains(".md)")
+    };
+    body.lines().all(|line| line.trim().is_empty() || line.starts_with('#') || is_entry(line))
+}
+
 impl Draft {
     /// `None` for a file that says nothing of its own.
     pub fn read(found: &Found, name: &str, text: &str) -> Option<Self> {
@@ -60,6 +68,9 @@ impl Draft {
         let only_includes = body.split_whitespace().all(|word| word.starts_with('@'));
         let is_agent_file = found.detector == Detector::AgentFiles;
         if only_includes && (front.raw.is_empty() || (is_agent_file && summary.is_none())) {
+            return None;
+        }
+        if stem_of(name) == "MEMORY" && is_index(body) {
             return None;
         }
         let sections = page::sections(body);
