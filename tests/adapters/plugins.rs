@@ -183,3 +183,14 @@ fn either_of_two_consents_will_do() {
         assert_eq!(doctor(&ana).contains("folder_untrusted"), !is_trusted);
     }
 }
+
+#[test]
+fn a_script_from_an_earlier_version_of_the_adapter_is_renewed() {
+    let ana = with_wren(&[]);
+    ana.json(&["init", "--yes", "--tool", "wren"]);
+    change(&ana, "plugin.js", "10000", "20000");
+    let status = ana.json(&["hooks", "status", "--tool", "wren"]).to_string();
+    assert!(status.contains("outdated") && !status.contains("tuned"), "{status}");
+    ana.json(&["init", "--yes", "--tool", "wren"]);
+    assert!(ana.read(INSTALLED).contains("20000"));
+}
