@@ -73,7 +73,7 @@ impl DoctorDoc {
             0 => Ok(()),
             errors => Err(Error::new(
                 Code::CheckFailed,
-                format!("{} to mend", text::count(errors, "problem")),
+                format!("{} to fix", text::count(errors, "problem")),
             )),
         }
     }

@@ -13,7 +13,7 @@ use crate::style;
 
 #[derive(clap::Args)]
 pub struct Offline {
-    /// Do not ask the remote
+    /// Do not contact the remote
     #[arg(long, alias = "no-drift")]
     offline: bool,
 }
@@ -72,7 +72,7 @@ pub struct Writing {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     pub dry_run: bool,
-    /// Write through links that came with the repository, even where they lead out of it
+    /// Follow the repository's symbolic links, even those that point outside it
     #[arg(long)]
     pub follow_links: bool,
 }

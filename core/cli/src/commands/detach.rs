@@ -21,7 +21,7 @@ pub struct Args {
     /// Also remove ctx from the agents' config files in your home folder
     #[arg(long)]
     user: bool,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]

@@ -25,7 +25,7 @@ pub struct FollowArgs {
     /// The branch of its pages [default: contexo-pages]
     #[arg(long, requires = "url")]
     branch: Option<String>,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }
@@ -51,7 +51,7 @@ impl FollowArgs {
 pub struct UnfollowArgs {
     /// Its name or URL [default: the only one]
     remote: Option<String>,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }

@@ -34,7 +34,7 @@ pub struct Args {
     /// Commit pages with the code, not to a branch of their own
     #[arg(long)]
     in_repo: bool,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]

@@ -14,7 +14,7 @@ const MOST_REASONS_SHOWN: usize = 8;
 /// Show the context that ctx added to your conversations, or turn some of it off
 ///
 /// The kinds are start (the brief), handoff (your last conversation), prompt (pages that fit a
-/// prompt), conversation and commit (earlier records that bear on a prompt), edit (pages that govern
+/// prompt), conversation and commit (earlier ones that match a prompt), edit (pages that govern
 /// a file) and reminder (to write a page).
 #[derive(clap::Args)]
 #[command(

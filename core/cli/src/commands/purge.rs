@@ -20,7 +20,7 @@ pub struct Args {
     /// A slug or a path, also of a page that was removed
     #[arg(value_name = "PAGE")]
     page: String,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }

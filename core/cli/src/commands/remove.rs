@@ -17,7 +17,7 @@ pub struct Args {
     /// Slugs or paths of pages
     #[arg(required = true, value_name = "PAGE")]
     pages: Vec<String>,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }

@@ -7,7 +7,7 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
 
-/// Allow what came with a clone or a pull to run: verify commands, external sources and adapters
+/// Allow a project's verify commands, external sources and adapters to run
 ///
 /// Each is shown before you agree. If it changes later, you have to trust it again.
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
     /// Revoke the trust
     #[arg(long)]
     revoke: bool,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }

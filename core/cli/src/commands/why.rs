@@ -11,7 +11,7 @@ use crate::style;
 /// The document has all of them.
 const MOST_PAGES_SHOWN: usize = 20;
 
-/// Explain a file or a line: its pages, its commits, and your conversations that touched it
+/// Show the pages, commits and conversations behind a file or a line
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx why src/billing/round.ts:40")]
 pub struct Args {
@@ -70,7 +70,7 @@ impl Report for Why {
         let sections: Vec<_> =
             filled.map(|(heading, list)| format!("{}\n{list}", style::bold(heading))).collect();
         if sections.is_empty() {
-            return format!("No page, commit or conversation concerns {}.", self.file);
+            return format!("No page, commit or conversation is about {}.", self.file);
         }
         sections.join("\n")
     }

@@ -97,7 +97,7 @@ pub fn render(
     }
     if rendered.left_out > 0 {
         let message =
-            format!("{} of the mildest rules did not fit into the block", rendered.left_out);
+            format!("{} of the least strict rules did not fit into the block", rendered.left_out);
         doc.warnings.push(Warning::new("rules_left_out", message));
     }
     Ok(doc)
