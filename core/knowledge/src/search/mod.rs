@@ -155,8 +155,7 @@ fn match_pages(index: &Index, query: &Query, needed: f32, most: usize) -> Result
 
 /// The stems of a text's words and of its identifiers' parts, without its stop words.
 pub fn terms(text: &str) -> Vec<String> {
-    let asked = Query::parse(text).terms.into_iter().filter(|term| !term.guessed);
-    asked.map(|term| term.stem).collect()
+    Query::as_written(text).terms.into_iter().map(|term| term.stem).collect()
 }
 
 /// The stems of all its words, however long the text is.

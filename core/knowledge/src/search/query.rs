@@ -73,7 +73,18 @@ struct Token {
 
 impl Query {
     pub fn parse(text: &str) -> Self {
-        let tokens = tokens(&text::cut_middle(text, MAX_BYTES));
+        let tokens = tokens(text);
+        let mut query = Self::of(&tokens);
+        query.guess_identifiers(&tokens);
+        query
+    }
+
+    /// Without guessed terms, which take most of the time.
+    pub fn as_written(text: &str) -> Self {
+        Self::of(&tokens(text))
+    }
+
+    fn of(tokens: &[Token]) -> Self {
         let only_stop_words = tokens.iter().all(|word| word.is_stop_word);
         let mut query = Self { only_stop_words, ..Self::default() };
         let mut previous: Option<(usize, u32)> = None;
@@ -99,7 +110,6 @@ impl Query {
                 }
             }
         }
-        query.guess_identifiers(&tokens);
         query
     }
 
@@ -134,6 +144,7 @@ impl Query {
 }
 
 fn tokens(text: &str) -> Vec<Token> {
+    let text = text::cut_middle(text, MAX_BYTES);
     let (mut tokens, mut start) = (Vec::new(), 0);
     let has_prose = text.lines().any(is_prose);
     for line in text.lines() {
