@@ -49,7 +49,7 @@ class Job:
 
     def peak_megabytes(self, run: int) -> float:
         with tempfile.NamedTemporaryFile("r") as report:
-            self.seconds(run, ("/usr/bin/time", "-f", "%M", "-o", report.name))
+            self.seconds(run, ("/usr/bin/time", "-q", "-f", "%M", "-o", report.name))
             return int(report.read()) / 1024
 
 
