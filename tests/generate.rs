@@ -164,7 +164,7 @@ fn the_users_agent_fills_in_when_and_changes_nothing_else() {
     ana.save_page("prices", "# Prices are integer cents\n");
     ana.write_script(
         "~/bin/claude",
-        r"printf '# Deepened\n\nWHEN: where to start\n'; case $2 in *PAGES*) echo '- WHEN wiki/concepts/prices.md: off by a cent | add a tax';; esac",
+        r"printf '# Deepened\n\nWHEN: where to start\n'; case $(cat) in *PAGES*) echo '- WHEN wiki/concepts/prices.md: off by a cent | add a tax';; esac",
     );
     let path = format!("{}:{}", ana.path("~/bin").display(), std::env::var("PATH").unwrap());
     let doc = ana.with("PATH", path).json(&["generate", "--with", "claude"]);

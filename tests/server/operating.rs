@@ -67,7 +67,9 @@ fn a_backup_of_a_running_server_restores_pages_history_and_people() {
     server.restart();
     assert_eq!(reader.json(&["pull"])["head"], head);
     assert_eq!(reader.page("prices"), owner.page("prices"));
-    owner.json(&["push"]);
+    // A page that the remote lost may have been taken off it on purpose.
+    assert_eq!(owner.json(&["push"])["pushed"], serde_json::json!([]));
+    owner.json(&["push", "later"]);
     reader.json(&["pull"]);
     assert_eq!(reader.page("later"), owner.page("later"));
 }
