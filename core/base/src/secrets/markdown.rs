@@ -18,6 +18,8 @@ const LINES_BELOW_HEADING: usize = 8;
 enum Column {
     Secret(Holds),
     Login,
+    /// "Pass" is a password beside a user's name, and otherwise a test's result.
+    Pass,
     /// It holds the value of what the row's label names.
     Value,
     Other,
@@ -63,6 +65,7 @@ fn column(title: &str) -> Column {
     match label(title) {
         Some(holds) => Column::Secret(holds),
         None if is_in(LOGIN_TITLES) => Column::Login,
+        None if is_in("pass pw") => Column::Pass,
         None if is_in(VALUE_TITLES) => Column::Value,
         None => Column::Other,
     }
@@ -77,6 +80,7 @@ fn in_row<'a>(row: &'a str, columns: &[Column]) -> Vec<(&'a str, Holds)> {
         let (holds, form) = match (columns.get(index), labelled) {
             (Some(Column::Secret(holds)), _) if has_login => (Some(*holds), Form::Quoted),
             (Some(Column::Secret(holds)), _) => (Some(*holds), Form::Prose),
+            (Some(Column::Pass), _) if has_login => (Some(Holds::Password), Form::Prose),
             (Some(Column::Value), Some((_, holds))) => (Some(holds), Form::Prose),
             (_, Some((at, holds))) if at + 1 == index => (Some(holds), Form::Prose),
             _ => (None, Form::Prose),

@@ -121,6 +121,7 @@ fn named_values_are_masked() {
     for text in [
         "PASSWORD=hunter2",
         "PASS=hunter2",
+        "| User | Pass |\n|---|---|\n| ann | hunter22 |",
         "| Login | Password |\n|-|-|\n| `ann` | `green_tea` |",
         "## 🔑 Default password:\n```\nshop-admin-2026\n```",
         "- **Password:** `otter-mango-paper-lantern`",

@@ -132,7 +132,7 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
     let refuse = |cause: &str| {
         let error = not_resolvable(row, Strategy::Merge, cause);
         error
-            .advise(format!("ctx show {path} --at server"))
+            .advise(format!("ctx show {path} --at remote"))
             .advise(format!("ctx resolve {path} --ours"))
             .advise(format!("ctx resolve {path} --theirs"))
     };
