@@ -69,7 +69,7 @@ fn a_backup_of_a_running_server_restores_pages_history_and_people() {
     assert_eq!(reader.page("prices"), owner.page("prices"));
     // A page that the remote lost may have been taken off it on purpose.
     assert_eq!(owner.json(&["push"])["pushed"], serde_json::json!([]));
-    owner.json(&["push", "later"]);
+    owner.json(&["push", "wiki/concepts/later.md"]);
     reader.json(&["pull"]);
     assert_eq!(reader.page("later"), owner.page("later"));
 }

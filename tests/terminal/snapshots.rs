@@ -200,7 +200,7 @@ fn a_conflict() {
     try  ctx resolve wiki/concepts/prices.md --merge
     $ ctx resolve prices --merge
     ✖ wiki/concepts/prices.md was left as it is: both sides changed the text outside the `##` sections; merge it by hand
-    try  ctx show wiki/concepts/prices.md --at server
+    try  ctx show wiki/concepts/prices.md --at remote
     try  ctx resolve wiki/concepts/prices.md --ours
     try  ctx resolve wiki/concepts/prices.md --theirs
     [exit 1]
