@@ -29,7 +29,11 @@ fn passes_conformance(reader_line: &str, reader: &Path) {
         .envs(["HOME", "XDG_CONFIG_HOME", "APPDATA"].map(|name| (name, home.path())));
     let output = ctx.args(["adapter", "check", "./parrot"]).output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(printed.contains("parrot keeps 8 laws"), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        printed.contains("parrot passes 8 checks"),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 #[test]
