@@ -31,13 +31,12 @@ enum Key<'a> {
     Word(&'a str),
     /// The rules for a program that need this term, or that need none.
     Command(&'a str, &'a str),
-    /// The path rules that start with just these folders.
-    Start(&'a str),
+    /// The path rules that start with just these folders, and whose paths all hold this text.
+    Path(&'a str, &'a str),
+    /// Those texts, for one start.
+    Needles(&'a str),
     /// The starts that lie below one of the [`upper_folders`].
     StartsBelow(&'a str),
-    /// The path rules with no fixed start, whose paths all hold this text.
-    Needle(&'a str),
-    Needles,
     /// The path rules that may lie outside the project.
     Outside,
     Problems,
@@ -48,10 +47,9 @@ impl From<Key<'_>> for String {
         match key {
             Key::Word(word) => ["word ", word].concat(),
             Key::Command(program, term) => ["command ", program, "\0", term].concat(),
-            Key::Start(folders) => ["start ", folders].concat(),
+            Key::Path(start, needle) => ["path ", start, "\0", needle].concat(),
+            Key::Needles(start) => ["needles ", start].concat(),
             Key::StartsBelow(folder) => ["below ", folder].concat(),
-            Key::Needle(text) => ["needle ", text].concat(),
-            Key::Needles => "needles".into(),
             Key::Outside => "outside".into(),
             Key::Problems => "problems".into(),
         }
@@ -120,12 +118,18 @@ impl<'a> Index<'a> {
         let folders =
             affected.iter().filter_map(|path| upper_folders(path).last()).map(Key::StartsBelow);
         let starts_below: Vec<String> = self.get(folders.collect::<BTreeSet<_>>())?;
-        let needles: Vec<String> = self.get([Key::Needles])?;
         let starts =
             paths().flat_map(folders_down_to).chain(starts_below.iter().map(String::as_str));
-        let held = needles.iter().filter(|needle| paths().any(|path| path.contains(*needle)));
-        let keys = starts.map(Key::Start).chain(held.map(|needle| Key::Needle(needle)));
-        self.get(keys.chain([Key::Outside]).collect::<BTreeSet<_>>())
+        let mut found = Vec::new();
+        for start in starts.chain([""]).collect::<BTreeSet<_>>() {
+            // A write to a whole folder may reach names that its own path does not hold.
+            let takes_all = !start.is_empty() && !affected.is_empty();
+            let mut needles: Vec<String> = self.get([Key::Needles(start)])?;
+            needles.retain(|needle| takes_all || paths().any(|path| path.contains(needle)));
+            found.extend(self.get(needles.iter().map(|needle| Key::Path(start, needle)))?);
+        }
+        found.extend(self.get([Key::Outside])?);
+        Ok(found)
     }
 
     fn has_word(&self, word: &str) -> Result<bool> {
@@ -200,11 +204,9 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) {
         let start = path.fixed_start().to_owned();
         if path.may_lie_outside() {
             rows.add(Key::Outside, rule);
-        } else if start.is_empty() {
-            rows.add(Key::Needle(path.needle()), rule);
-            needles.insert(path.needle().to_owned());
         } else {
-            rows.add(Key::Start(&start), rule);
+            rows.add(Key::Path(&start, path.needle()), rule);
+            needles.insert((start.clone(), path.needle().to_owned()));
             starts.insert(start);
         }
     }
@@ -213,5 +215,5 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) {
             rows.add(Key::StartsBelow(folder), start);
         }
     }
-    needles.iter().for_each(|needle| rows.add(Key::Needles, needle));
+    needles.iter().for_each(|(start, needle)| rows.add(Key::Needles(start), needle));
 }
