@@ -175,6 +175,10 @@ class OpenCode2(OpenCode):
     def mcp(self, server: str, tool: str, args: Json) -> Call:
         return Call("execute", {"code": f"return await tools.{server}.{tool}({json.dumps(args)})"})
 
+    def find(self, server: str) -> Call:
+        # The turn starts before the MCP servers do, and this model answers in no time.
+        return self.shell("sleep 4")
+
 
 class Kilo(OpenCode):
     program = "@kilocode/cli-linux-*/bin/kilo"
