@@ -133,7 +133,7 @@ await lookAtBothWidths(`${server}/repos/shop`, {
   map: "/map",
   members: "/members",
 });
-await lookAtBothWidths(server, { repositories: "/", tokens: "/tokens" });
+await lookAtBothWidths(server, { "sign-in": "/login", repositories: "/", tokens: "/tokens" });
 
 await press("Sign out");
 await page.goto(`${server}/repos/shop`);
@@ -148,6 +148,7 @@ await lookAtBothWidths(page.url(), {
   search: "/search?q=wwww",
   proposal: "/review/wiki/concepts/use-pnpm.md",
   statistics: "/stats",
+  journal: "/journal",
   attention: "/attention",
 });
 await page.setViewportSize({ width: 1280, height: 860 });
