@@ -3,13 +3,11 @@
 use ctx_app::pages::Revision;
 use ctx_base::{Code, Error, Result};
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::git::{SKIP_CI, Sha};
-use ctx_knowledge::history;
-use git2::build::TreeUpdateBuilder;
-use git2::{ErrorCode, FileMode, Signature};
+use ctx_knowledge::git::{SKIP_CI, Sha, write_tree};
+use git2::{ErrorCode, Signature};
 
 use crate::accounts::{Accounts, User};
-use crate::data::{DataDir, pages_ref};
+use crate::data::{DataDir, pages_ref, read_page};
 
 /// A push of other pages may move the branch at any moment, and the edit is then made on top of it.
 const MAX_ATTEMPTS: usize = 20;
@@ -22,24 +20,23 @@ pub fn commit(
     revision: &Revision,
     verb: &str,
 ) -> Result<()> {
+    let no_pages = || Error::new(Code::NotFound, "this repository has no pages yet");
+    let open = || data.pages(repo)?.ok_or_else(no_pages);
+    // libgit2 reads this setting when it opens a repository.
+    let mut config = open()?.0.config()?;
+    if config.get_bool("core.fsyncObjectFiles").is_err() {
+        config.set_bool("core.fsyncObjectFiles", true)?;
+    }
     for _ in 0..MAX_ATTEMPTS {
-        let no_pages = || Error::new(Code::NotFound, "this repository has no pages yet");
-        let (objects, head) = data.pages(repo)?.ok_or_else(no_pages)?;
-        // libgit2 reads this setting when it opens a repository.
-        if objects.config()?.get_bool("core.fsyncObjectFiles").is_err() {
-            objects.config()?.set_bool("core.fsyncObjectFiles", true)?;
-            continue;
-        }
-        let blob = history::page_blob(&objects, Sha(head), "", revision.path)?;
-        let old = blob.map(|blob| history::read_bytes(&objects, blob)).transpose()?;
+        let (objects, head) = open()?;
+        let old = read_page(&objects, head, revision.path)?;
         let new = revision.apply(old.as_deref())?;
         if old.as_ref() == Some(&new) {
             return Ok(());
         }
-        let parent = objects.find_commit(head)?;
-        let mut update = TreeUpdateBuilder::new();
-        update.upsert(revision.path.as_str(), objects.blob(&new)?, FileMode::Blob)?;
-        let tree = objects.find_tree(update.create_updated(&objects, &parent.tree()?)?)?;
+        let (tree, _) =
+            write_tree(&objects, Some(Sha(head)), &[(revision.path.as_str(), Some(&new))])?;
+        let (tree, parent) = (objects.find_tree(tree)?, objects.find_commit(head)?);
         let author = Signature::now(&user.name.replace(['<', '>'], ""), &user.email)?;
         let message = format!("{verb} {}{SKIP_CI}\n", revision.path.slug());
         let commit = objects.commit(None, &author, &author, &message, &tree, &[&parent])?;

@@ -7,6 +7,9 @@ use ctx_base::paths::resolve_links;
 use ctx_base::{Error, IoContext, Result, system};
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
+use ctx_knowledge::git::Sha;
+use ctx_knowledge::history;
+use ctx_knowledge::page::PagePath;
 use git2::{ErrorCode, Oid, Repository, RepositoryInitOptions};
 
 use crate::accounts::Accounts;
@@ -65,6 +68,10 @@ impl DataDir {
     /// For what is being received or built. It is emptied when a server starts.
     pub fn scratch_dir(&self) -> PathBuf {
         self.0.join("scratch")
+    }
+
+    pub fn timeline_file(&self, repo: &RepoId) -> PathBuf {
+        self.scratch_dir().join(format!("{repo}.timeline"))
     }
 
     pub fn hooks_dir(&self) -> PathBuf {
@@ -130,6 +137,12 @@ impl DataDir {
 /// The only ref that a repository here has.
 pub fn pages_ref() -> String {
     format!("refs/heads/{}", Remote::default_branch())
+}
+
+/// The bytes of a page in a commit, if it is there.
+pub fn read_page(repository: &Repository, commit: Oid, path: &PagePath) -> Result<Option<Vec<u8>>> {
+    let blob = history::page_blob(repository, Sha(commit), "", path)?;
+    blob.map(|blob| history::read_bytes(repository, blob)).transpose()
 }
 
 pub fn head_of(repository: &Repository) -> Result<Option<Oid>> {

@@ -45,12 +45,7 @@ pub fn run(data: &Path, updates: &str) -> Result<()> {
             accounts.record_push(&repo, user_id, &check(&repository, new)?)?;
             continue;
         }
-        let timeline = Timeline::load(
-            &repository,
-            old,
-            "",
-            &data.scratch_dir().join(format!("{repo}.timeline")),
-        )?;
+        let timeline = Timeline::load(&repository, old, "", &data.timeline_file(&repo))?;
         for (commit, original) in check_purge(&repository, &timeline, new, is_owner)? {
             let pusher = accounts.pusher(&repo, &original.to_string())?;
             pusher.map(|pusher| accounts.record_push(&repo, pusher.id, &[commit])).transpose()?;

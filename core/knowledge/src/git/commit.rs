@@ -93,7 +93,8 @@ impl Transport {
     }
 }
 
-fn write_tree(
+/// Writes the tree of `parent` with these changes. Also gives the blob of each file that was written.
+pub fn write_tree(
     repo: &Repository,
     parent: Option<Sha>,
     files: &[FileEdit],

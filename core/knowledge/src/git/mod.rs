@@ -16,7 +16,7 @@ mod transport;
 pub mod work_tree;
 
 pub use address::{Address, Remote, is_local_path, without_credentials};
-pub use commit::{FileEdit, NO_DEPLOYMENT, NewCommit, SKIP_CI};
+pub use commit::{FileEdit, NO_DEPLOYMENT, NewCommit, SKIP_CI, write_tree};
 pub(crate) use program::{local_output, output};
 pub use push_target::PushTarget;
 pub use repo::{Repo, user_name};

@@ -21,7 +21,7 @@ use super::parts;
 use super::snapshot::{Entry, Snapshot, SnapshotCache};
 use crate::accounts::{Accounts, User};
 use crate::commit::commit;
-use crate::data::DataDir;
+use crate::data::{DataDir, read_page};
 use crate::web::reply::with_query;
 
 pub struct Site<'a> {
@@ -72,10 +72,9 @@ impl<'a> Site<'a> {
             let Some((objects, head)) = &pages else {
                 return Ok(Snapshot::new(std::iter::empty(), Timeline::default()));
             };
-            let cache_file = data.scratch_dir().join(format!("{repo}.timeline"));
             let blobs = history::page_blobs(objects, Sha(*head), "")?.into_iter();
             let files = blobs.map(|(path, blob)| (path, history::read_bytes(objects, blob)));
-            Ok(Snapshot::new(files, Timeline::load(objects, *head, "", &cache_file)?))
+            Ok(Snapshot::new(files, Timeline::load(objects, *head, "", &data.timeline_file(repo))?))
         })?;
         Ok((snapshot, pages.map(|(objects, _)| objects)))
     }
@@ -109,8 +108,7 @@ impl<'a> Site<'a> {
             Home::Project(project) => store::read_bytes(project, path)?,
             Home::Team { data, .. } => {
                 let Some((objects, head)) = data.pages(&self.repo)? else { return Ok(None) };
-                let blob = history::page_blob(&objects, Sha(head), "", path)?;
-                blob.map(|blob| history::read_bytes(&objects, blob)).transpose()?
+                read_page(&objects, head, path)?
             }
         };
         Ok(bytes.as_deref().map(text::plain))

@@ -208,7 +208,7 @@ impl Exchange {
         let Team { backend, data, .. } = &*self.team;
         let mut git = backend.git();
         git.arg("--git-dir").arg(data.repo_dir(&self.repo)).args(["gc", "--quiet", "--prune=now"]);
-        let timeline = data.scratch_dir().join(format!("{}.timeline", self.repo));
+        let timeline = data.timeline_file(&self.repo);
         if let Err(error) = git_program::run(&mut git).and_then(|()| files::remove(&timeline)) {
             tracing::error!(repo = %self.repo, %error, "the purged page is still on this disk");
         }
