@@ -8,12 +8,14 @@ use std::{fmt, io};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use strum::Display;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, as programs tell it apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Code {
     Internal,
     Usage,
@@ -73,7 +75,8 @@ impl Code {
 }
 
 /// A failure: what happened and where, and the commands that mend it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
 pub struct Error {
     pub code: Code,
     pub message: String,
@@ -85,6 +88,7 @@ pub struct Error {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<Map<String, Value>>>,
     #[serde(skip)]
+    #[source]
     pub cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -145,18 +149,6 @@ impl Error {
     pub fn within(mut self, place: impl fmt::Display) -> Self {
         self.message = format!("{place}: {}", self.message);
         self
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(self.cause.as_deref()?)
     }
 }
 

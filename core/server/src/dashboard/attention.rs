@@ -120,5 +120,5 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new("Needs attention", body).under(Tab::Attention))
+    Ok(Screen::new("Needs attention", body).under(Tab::ATTENTION))
 }

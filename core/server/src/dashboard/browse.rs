@@ -64,7 +64,7 @@ pub fn pages(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new(title, body).under(Tab::Pages))
+    Ok(Screen::new(title, body).under(Tab::PAGES))
 }
 
 pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
@@ -103,7 +103,7 @@ pub fn search(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen { query, ..Screen::new("Search", body).under(Tab::Pages) })
+    Ok(Screen { query, ..Screen::new("Search", body).under(Tab::PAGES) })
 }
 
 fn search_journal(site: &Site, query: &str) -> Result<Vec<Hit>> {

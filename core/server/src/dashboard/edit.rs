@@ -57,7 +57,7 @@ fn editor(site: &Site, path: &PagePath, text: &str, seen: &str, problem: Markup)
             }
         }
     };
-    Screen::new(title, body).under(Tab::Pages)
+    Screen::new(title, body).under(Tab::PAGES)
 }
 
 pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
@@ -95,7 +95,7 @@ pub fn proposal(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new(title, body).under(Tab::Attention))
+    Ok(Screen::new(title, body).under(Tab::ATTENTION))
 }
 
 pub fn decide(site: &Site, request: &Incoming) -> Result<Screen> {

@@ -10,31 +10,21 @@ use super::parts;
 use crate::accounts::User;
 use crate::web::reply;
 
+/// A tab's name, and its path below the repository's.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tab {
-    Pages,
-    Attention,
-    Timeline,
-    Map,
-    Members,
-    Journal,
-    Statistics,
-}
+pub struct Tab(&'static str, &'static str);
 
 impl Tab {
-    fn name_and_path(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Pages => ("Pages", ""),
-            Self::Attention => ("Attention", "/attention"),
-            Self::Timeline => ("Timeline", "/timeline"),
-            Self::Map => ("Map", "/map"),
-            Self::Members => ("Members", "/members"),
-            Self::Statistics => ("Statistics", "/stats"),
-            Self::Journal => ("Journal", "/journal"),
-        }
-    }
+    pub const PAGES: Self = Self("Pages", "");
+    pub const ATTENTION: Self = Self("Attention", "/attention");
+    pub const TIMELINE: Self = Self("Timeline", "/timeline");
+    pub const MAP: Self = Self("Map", "/map");
+    pub const MEMBERS: Self = Self("Members", "/members");
+    pub const JOURNAL: Self = Self("Journal", "/journal");
+    pub const STATISTICS: Self = Self("Statistics", "/stats");
 }
 
+#[derive(Default)]
 pub struct Screen {
     pub title: String,
     pub body: Markup,
@@ -48,18 +38,11 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(title: impl Into<String>, body: Markup) -> Self {
-        Self {
-            title: title.into(),
-            body,
-            tab: None,
-            status: StatusCode::OK,
-            query: String::new(),
-            redirect: None,
-        }
+        Self { title: title.into(), body, ..Self::default() }
     }
 
     pub fn redirect(to: String) -> Self {
-        Self { redirect: Some(to), ..Self::new("", html! {}) }
+        Self { redirect: Some(to), ..Self::default() }
     }
 
     pub fn under(self, tab: Tab) -> Self {
@@ -75,7 +58,7 @@ impl Screen {
                 p.lead { (parts::sentence(&failure.message)) }
                 @for command in &failure.advice { pre.command { (command) } }
                 a.button href=(start) { "Back to the start" }
-                p.hint { code { (failure.code_name()) } }
+                p.hint { code { (failure.code) } }
             }
         };
         Self { status, ..Self::new(title, body) }
@@ -166,15 +149,15 @@ impl Frame {
 
     fn tabs(&self, current: Option<Tab>) -> Markup {
         let last: &[Tab] = if self.local_project.is_some() {
-            &[Tab::Journal, Tab::Statistics]
+            &[Tab::JOURNAL, Tab::STATISTICS]
         } else {
-            &[Tab::Members]
+            &[Tab::MEMBERS]
         };
         html! {
             @if let Some(repo) = &self.repo {
                 nav.tabs aria-label="Repository" {
-                    @for &tab in [Tab::Pages, Tab::Attention, Tab::Timeline, Tab::Map].iter().chain(last) {
-                        @let (name, path) = tab.name_and_path();
+                    @for &tab in [Tab::PAGES, Tab::ATTENTION, Tab::TIMELINE, Tab::MAP].iter().chain(last) {
+                        @let Tab(name, path) = tab;
                         a href={ "/repos/" (repo) (path) } aria-current=[(current == Some(tab)).then_some("page")] {
                             (name)
                         }

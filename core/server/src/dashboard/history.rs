@@ -58,7 +58,7 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new(format!("History of {}", site.title_of(&path)), body).under(Tab::Pages))
+    Ok(Screen::new(format!("History of {}", site.title_of(&path)), body).under(Tab::PAGES))
 }
 
 fn event(site: &Site, request: &Incoming, path: &PagePath, revision: &Revision) -> Result<Markup> {
@@ -135,7 +135,7 @@ pub fn diff(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new(format!("A change to {}", site.title_of(&path)), body).under(Tab::Pages))
+    Ok(Screen::new(format!("A change to {}", site.title_of(&path)), body).under(Tab::PAGES))
 }
 
 pub(super) fn changes(diff: &PageDiff) -> Markup {

@@ -75,7 +75,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new("Map", body).under(Tab::Map))
+    Ok(Screen::new("Map", body).under(Tab::MAP))
 }
 
 /// `numbers` are the pages to draw. Where labels collide, the earlier page keeps its own.

@@ -60,7 +60,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             }
         }
     };
-    Ok(Screen::new(&page.title, body).under(Tab::Pages))
+    Ok(Screen::new(&page.title, body).under(Tab::PAGES))
 }
 
 /// By its path, or by its slug alone.

@@ -33,7 +33,7 @@ pub fn show(site: &Site, request: &Incoming) -> Result<Screen> {
             (pager)
         }
     };
-    Ok(Screen::new("Timeline", body).under(Tab::Timeline))
+    Ok(Screen::new("Timeline", body).under(Tab::TIMELINE))
 }
 
 /// `changes` are those of one commit.

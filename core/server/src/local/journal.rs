@@ -1,15 +1,14 @@
 //! The captured conversations, which only `ctx ui` shows.
 
 use ctx_base::{Result, text};
-use ctx_knowledge::Project;
-use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::journal::{Journal, Session, Turn};
 use maud::{Markup, html};
 
+use super::Local;
 use crate::dashboard::{self, Screen, Tab, markdown, parts};
 use crate::web::Incoming;
 
-pub fn conversations(project: &Project, repo: &RepoId, request: &Incoming) -> Result<Screen> {
+pub fn conversations(Local { project, repo, .. }: &Local, request: &Incoming) -> Result<Screen> {
     let journal = Journal::open(project)?;
     let sessions = journal.sessions()?;
     let (shown, pager) = parts::paged(&sessions, request, &[]);
@@ -36,10 +35,10 @@ pub fn conversations(project: &Project, repo: &RepoId, request: &Incoming) -> Re
             (pager)
         }
     };
-    Ok(Screen::new("Journal", body).under(Tab::Journal))
+    Ok(Screen::new("Journal", body).under(Tab::JOURNAL))
 }
 
-pub fn conversation(project: &Project, _: &RepoId, request: &Incoming) -> Result<Screen> {
+pub fn conversation(Local { project, .. }: &Local, request: &Incoming) -> Result<Screen> {
     let (journal, id) = (Journal::open(project)?, request.param("id"));
     let session = journal
         .sessions()?
@@ -66,7 +65,7 @@ pub fn conversation(project: &Project, _: &RepoId, request: &Incoming) -> Result
         }
     };
     // The browser's history keeps titles, so what was typed stays out of this one.
-    Ok(Screen::new("A conversation", body).under(Tab::Journal))
+    Ok(Screen::new("A conversation", body).under(Tab::JOURNAL))
 }
 
 fn title(turns: &[Turn]) -> String {

@@ -42,9 +42,8 @@ struct Local {
 enum Handler {
     Start,
     Pages(View),
-    Journal(fn(&Project, &RepoId, &Incoming) -> Result<Screen>),
-    Statistics,
-    Nothing,
+    /// A screen that only `ctx ui` has.
+    Own(fn(&Local, &Incoming) -> Result<Screen>),
 }
 
 /// Takes the port, and gives the address to open, with its key.
@@ -72,13 +71,14 @@ pub fn bind(
         })
     };
     let serve = |handler| serve_with(Method::GET, handler);
+    let nothing = Handler::Own(|_, _| Err(dashboard::nothing_here()));
     let mut router = dashboard::assets()
         .route("/", serve(Handler::Start))
-        .route("/repos/{repo}/stats", serve(Handler::Statistics))
-        .route("/repos/{repo}/journal", serve(Handler::Journal(journal::conversations)))
-        .route("/repos/{repo}/journal/{id}", serve(Handler::Journal(journal::conversation)))
-        .route("/repos/{repo}/{*rest}", serve(Handler::Nothing))
-        .fallback_service(serve(Handler::Nothing));
+        .route("/repos/{repo}/stats", serve(Handler::Own(stats::show)))
+        .route("/repos/{repo}/journal", serve(Handler::Own(journal::conversations)))
+        .route("/repos/{repo}/journal/{id}", serve(Handler::Own(journal::conversation)))
+        .route("/repos/{repo}/{*rest}", serve(nothing))
+        .fallback_service(serve(nothing));
     for (path, view) in dashboard::VIEWS {
         router = router.route(path, serve(Handler::Pages(view)));
     }
@@ -122,10 +122,7 @@ impl Local {
                     request,
                 )
             }),
-            Handler::Journal(view) => view(&self.project, &self.repo, request),
-            Handler::Statistics => ctx_app::stats::stats(&self.project, self.tool_list_bytes)
-                .map(|stats| stats::show(&stats, &self.repo, request)),
-            Handler::Nothing => Err(dashboard::nothing_here()),
+            Handler::Own(view) => view(self, request),
         };
         // The only reader is the project's owner, who has no log to look in.
         let in_full = |error: Error| {

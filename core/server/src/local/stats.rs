@@ -1,15 +1,17 @@
 //! The statistics of `ctx stats`, which only `ctx ui` has the records for.
 
-use ctx_app::stats::Stats;
-use ctx_knowledge::credentials::RepoId;
+use ctx_app::stats::stats;
+use ctx_base::Result;
 use maud::html;
 
+use super::Local;
 use crate::dashboard::{Screen, Tab, parts};
 use crate::web::Incoming;
 
 const MAX_ROWS: usize = 10;
 
-pub fn show(stats: &Stats, repo: &RepoId, request: &Incoming) -> Screen {
+pub fn show(local: &Local, request: &Incoming) -> Result<Screen> {
+    let stats = stats(&local.project, local.tool_list_bytes)?;
     let body = html! {
         div.narrow {
             h1 { "Statistics" }
@@ -22,7 +24,7 @@ pub fn show(stats: &Stats, repo: &RepoId, request: &Incoming) -> Screen {
                     @for (page, remark) in rows {
                         li {
                             @if let Some(page) = page {
-                                div { a href={ "/repos/" (repo) "/page/" (page) } { (page.slug()) } }
+                                div { a href={ "/repos/" (local.repo) "/page/" (page) } { (page.slug()) } }
                             }
                             span.hint { (remark) }
                         }
@@ -32,5 +34,5 @@ pub fn show(stats: &Stats, repo: &RepoId, request: &Incoming) -> Screen {
             }
         }
     };
-    Screen::new("Statistics", body).under(Tab::Statistics)
+    Ok(Screen::new("Statistics", body).under(Tab::STATISTICS))
 }

@@ -244,6 +244,5 @@ fn failure(error: &Error) -> Response {
     let (status, failure) = reply::disclose(error);
     let challenge = (status == StatusCode::UNAUTHORIZED)
         .then_some([(header::WWW_AUTHENTICATE, "Basic realm=\"ctx\"")]);
-    (status, challenge, format!("ctx: {} ({})\n", failure.message, failure.code_name()))
-        .into_response()
+    (status, challenge, format!("ctx: {} ({})\n", failure.message, failure.code)).into_response()
 }

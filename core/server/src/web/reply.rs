@@ -71,11 +71,3 @@ pub fn json_failure(error: &Error) -> Response {
     let (status, failure) = disclose(error);
     (status, Json(failure)).into_response()
 }
-
-impl Failure {
-    /// The code as JSON spells it.
-    pub(crate) fn code_name(&self) -> String {
-        let name = serde_json::to_value(self.code).unwrap_or_default();
-        name.as_str().unwrap_or_default().to_owned()
-    }
-}

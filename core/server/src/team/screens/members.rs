@@ -75,7 +75,7 @@ fn screen(call: &Call, repo: &RepoId, news: Markup) -> Result<Reply> {
             @if is_owner { (invites(call, repo, &call.team.accounts.invites(repo)?)?) }
         }
     };
-    Ok(Reply::Screen(Screen::new("Members", body).under(Tab::Members)))
+    Ok(Reply::Screen(Screen::new("Members", body).under(Tab::MEMBERS)))
 }
 
 fn member_row(call: &Call, repo: &RepoId, member: &Member, can_change: bool) -> Markup {
