@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use atomic_write_file::AtomicWriteFile;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::NamedTempFile;
@@ -70,6 +71,18 @@ pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     jsonc_parser::parse_to_serde_value::<Option<T>>(&text, &Default::default())
         .map(Option::unwrap_or_default)
         .map_err(|error| Error::usage(error.to_string()).within(path.display()))
+}
+
+/// Reads, changes and saves a private JSON file, with other processes kept out meanwhile.
+pub fn update_json<T: Serialize>(
+    path: &Path,
+    read: impl FnOnce() -> Result<T>,
+    change: impl FnOnce(&mut T),
+) -> Result<()> {
+    let _lock = lock(&path.with_extension("lock"))?;
+    let mut value = read()?;
+    change(&mut value);
+    write_private(path, serde_json::to_string_pretty(&value)? + "\n")
 }
 
 /// Sets a top-level key of a JSON file, or removes it for null. Comments and other keys stay.

@@ -38,10 +38,9 @@ impl Consent<'_> {
     }
 
     pub fn give(self, project: &Project) -> Result<()> {
-        let _lock = files::lock(&file(project).with_extension("lock"))?;
-        let ((subject, value), mut given) = (self.subject_and_value(), load(project)?);
-        given.insert(subject, value.to_owned());
-        files::write_private(&file(project), serde_json::to_vec_pretty(&given)?)
+        let (subject, value) = self.subject_and_value();
+        let add = |given: &mut Given| drop(given.insert(subject, value.to_owned()));
+        files::update_json(&file(project), || load(project), add)
     }
 }
 

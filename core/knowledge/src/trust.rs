@@ -16,8 +16,7 @@ pub struct Trust(Pins);
 
 impl Trust {
     pub fn load(project: &Project) -> Result<Self> {
-        let mut projects: BTreeMap<String, Pins> = files::read_json(&file()?)?;
-        Ok(Self(projects.remove(&key(project)).unwrap_or_default()))
+        Ok(Self(all_projects()?.remove(&key(project)).unwrap_or_default()))
     }
 
     /// Whether exactly this content was trusted. Any change to it needs a new `ctx trust`.
@@ -26,7 +25,7 @@ impl Trust {
     }
 
     pub fn pin(project: &Project, subject: &str, hash: &str) -> Result<()> {
-        change(|projects| {
+        files::update_json(&file()?, all_projects, |projects| {
             projects.entry(key(project)).or_default().insert(subject.into(), hash.into());
         })
     }
@@ -35,16 +34,12 @@ impl Trust {
         if Self::load(project)?.0.is_empty() {
             return Ok(());
         }
-        change(|projects| drop(projects.remove(&key(project))))
+        files::update_json(&file()?, all_projects, |projects| drop(projects.remove(&key(project))))
     }
 }
 
-fn change(edit: impl FnOnce(&mut BTreeMap<String, Pins>)) -> Result<()> {
-    let file = file()?;
-    let _lock = files::lock(&file.with_extension("lock"))?;
-    let mut projects = files::read_json(&file)?;
-    edit(&mut projects);
-    files::write_private(&file, serde_json::to_vec_pretty(&projects)?)
+fn all_projects() -> Result<BTreeMap<String, Pins>> {
+    files::read_json(&file()?)
 }
 
 fn file() -> Result<PathBuf> {

@@ -78,13 +78,8 @@ impl Credentials {
         })
     }
 
-    /// Loads, changes and saves, with other processes kept out meanwhile.
     pub fn update(change: impl FnOnce(&mut Self)) -> Result<()> {
-        let file = Self::file()?;
-        let _lock = files::lock(&file.with_extension("lock"))?;
-        let mut credentials = Self::load()?;
-        change(&mut credentials);
-        files::write_private(&file, serde_json::to_string_pretty(&credentials)? + "\n")
+        files::update_json(&Self::file()?, Self::load, change)
     }
 
     pub fn servers(&self) -> &[ServerUrl] {

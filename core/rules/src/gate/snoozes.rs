@@ -20,10 +20,7 @@ pub fn running(project: &Project) -> Ends {
 }
 
 pub fn change(project: &Project, edit: impl FnOnce(&mut Ends)) -> Result<()> {
-    let _lock = files::lock(&file(project).with_extension("lock"))?;
-    let mut ends = running(project);
-    edit(&mut ends);
-    files::write_private(&file(project), serde_json::to_vec_pretty(&ends)?)
+    files::update_json(&file(project), || Ok(running(project)), edit)
 }
 
 pub(super) fn take_snoozed(project: &Project, hits: &mut Vec<Hit>) -> Vec<Hit> {
