@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use atomic_write_file::AtomicWriteFile;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
@@ -60,9 +60,19 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
     Ok(Some(text::with_lf(&decoded.text).into_owned()))
 }
 
+/// What can be listed of a folder, in no order. A missing one has nothing.
+pub fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
 /// When a file or folder was last changed, if it exists.
 pub fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
+}
+
+/// How long ago that was. `None` also for a time in the future, as after the clock was set back.
+pub fn age(path: &Path) -> Option<Duration> {
+    modified(path)?.elapsed().ok()
 }
 
 /// Reads one of our own JSON files, comments and all. A missing or empty one gives the default.

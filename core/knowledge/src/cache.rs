@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ctx_base::Logged;
+use ctx_base::{Logged, files};
 
 use crate::Project;
 
@@ -52,7 +52,7 @@ pub(crate) fn remove_outdated(project: &Project) {
     let numbers = |version: &str| -> Option<Vec<u64>> {
         version.split(['.', '-']).take(3).map(|number| number.parse().ok()).collect()
     };
-    for entry in fs::read_dir(project.cache_dir()).into_iter().flatten().flatten() {
+    for entry in files::entries(project.cache_dir()) {
         let version = entry.file_name().to_str().and_then(numbers);
         if version.is_some_and(|version| version.len() == 3 && Some(version) < numbers(VERSION)) {
             fs::remove_dir_all(entry.path()).logged();
@@ -62,7 +62,7 @@ pub(crate) fn remove_outdated(project: &Project) {
 
 /// Deletes the caches of every other release, which may still hold what was just forgotten.
 pub(crate) fn remove_other_releases(project: &Project) -> ctx_base::Result<()> {
-    let entries = fs::read_dir(project.cache_dir()).into_iter().flatten().flatten();
+    let entries = files::entries(project.cache_dir());
     let mut others = entries.filter(|entry| entry.file_name() != VERSION);
-    others.try_for_each(|entry| ctx_base::files::remove_all(&entry.path()))
+    others.try_for_each(|entry| files::remove_all(&entry.path()))
 }

@@ -1,5 +1,7 @@
 //! Reads and writes single pages on disk.
 
+use std::path::Path;
+
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Logged, Result, files, text};
 use schemars::JsonSchema;
@@ -44,12 +46,15 @@ pub(crate) fn has_slug(project: &Project, slug: &str) -> bool {
 
 /// The page files of one origin, in no order.
 pub(crate) fn paths_of(project: &Project, origin: &Origin) -> Vec<PagePath> {
-    let (dir, prefix) = (project.pages_dir(origin), &origin.prefix());
+    paths_in(&project.pages_dir(origin), origin)
+}
+
+/// The page files of any folder that is laid out as `.contexo/` is, as pages of `origin`.
+pub fn paths_in(dir: &Path, origin: &Origin) -> Vec<PagePath> {
     let in_folder = |folder: &'static str| {
-        let files = std::fs::read_dir(dir.join(folder)).into_iter().flatten().flatten();
-        files.filter_map(move |file| {
-            PagePath::of_any_origin(&format!("{prefix}{folder}/{}", file.file_name().to_str()?))
-                .ok()
+        let start = origin.prefix() + folder;
+        files::entries(dir.join(folder)).filter_map(move |file| {
+            PagePath::of_any_origin(&format!("{start}/{}", file.file_name().to_str()?)).ok()
         })
     };
     PageType::ALL.map(PageType::folder).into_iter().flat_map(in_folder).collect()

@@ -1,12 +1,11 @@
 //! The files of a folder that git does not ignore, and which globs match them.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use ctx_base::paths::slashed;
-use ctx_base::{Logged, threads};
+use ctx_base::{Logged, files, threads};
 use ignore::WalkBuilder;
 
 use crate::git::work_tree;
@@ -105,9 +104,7 @@ impl<'a> CodeFiles<'a> {
     pub fn names_a_file(&self, glob: &PathGlob) -> bool {
         let name = glob.as_str().trim_end_matches("**");
         let path = self.root.join(name);
-        !name.contains('*')
-            && (path.is_file()
-                || fs::read_dir(path).is_ok_and(|mut inside| inside.next().is_some()))
+        !name.contains('*') && (path.is_file() || files::entries(path).next().is_some())
     }
 
     fn drop_matched<'f>(&self, globs: &mut Vec<&PathGlob>, files: impl FnOnce() -> Vec<&'f str>) {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Code, Error, IoContext, Result};
+use ctx_base::{Code, Error, IoContext, Result, files};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -58,8 +58,7 @@ pub fn revoke(data: &Path, email: &str) -> Result<Revoked> {
 /// Copies a data folder into a new one. A backup is a data folder too, so this also restores.
 pub fn copy(from: &Path, to: &Path) -> Result<Copied> {
     let source = DataDir::open(from)?;
-    let is_foreign = |entry: &fs::DirEntry| entry.file_name() != "lost+found";
-    if fs::read_dir(to).is_ok_and(|entries| entries.flatten().any(|entry| is_foreign(&entry))) {
+    if files::entries(to).any(|entry| entry.file_name() != "lost+found") {
         return Err(Error::usage("not empty; name a new or empty folder").within(to.display()));
     }
     if source.is_scratch(to) {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::paths::resolve_links;
-use ctx_base::{Error, IoContext, Result, system};
+use ctx_base::{Error, IoContext, Result, files, system};
 use ctx_knowledge::config::Remote;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::git::Sha;
@@ -29,8 +29,7 @@ impl DataDir {
 
     /// A server empties `scratch` and writes into `hooks`, so neither may be somebody else's.
     fn refuse_foreign_files(&self) -> Result<()> {
-        let is_used =
-            |folder: &PathBuf| fs::read_dir(folder).is_ok_and(|mut all| all.next().is_some());
+        let is_used = |folder: &PathBuf| files::entries(folder).next().is_some();
         match [self.scratch_dir(), self.hooks_dir()].into_iter().find(is_used) {
             Some(folder) if !self.accounts_file().exists() => {
                 let message = "a server would replace what is in here; give it a folder of its own";

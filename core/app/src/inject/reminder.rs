@@ -2,8 +2,8 @@
 //! Only the moment is chosen here. Whether there is a lesson is for the model to judge.
 
 use std::ops::Range;
-use std::time::UNIX_EPOCH;
 
+use ctx_base::time::Time;
 use ctx_base::{Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Journal, Opening};
@@ -159,9 +159,6 @@ fn sounds_like_correction(prompt: &str) -> bool {
 
 /// A page is saved by a rename, which changes the time of its folder.
 fn last_page_change(project: &Project) -> i64 {
-    let changed = |kind: PageType| {
-        let time = project.dir().join(kind.folder()).metadata().ok()?.modified().ok()?;
-        Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed())
-    };
-    PageType::ALL.into_iter().filter_map(changed).max().unwrap_or(0)
+    let changed = |kind: PageType| Time::of_file(&project.dir().join(kind.folder()));
+    PageType::ALL.into_iter().filter_map(changed).max().map_or(0, Time::seconds)
 }

@@ -1,6 +1,5 @@
 //! Tells a running conversation, once, of the constraints that a pull brought or changed.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -63,8 +62,8 @@ pub fn record<'a>(
     arrivals.pages.retain(|old| is_recent(old) && !new.contains(&&old.path));
     let (pull, at) = (arrivals.last, Time::now());
     arrivals.pages.extend(new.into_iter().map(|path| Arrival { path: path.clone(), pull, at }));
-    for marker in fs::read_dir(markers(project)).into_iter().flatten().flatten() {
-        if super::age_of(&marker.path()).is_some_and(|age| age > 2 * KEPT) {
+    for marker in files::entries(markers(project)) {
+        if files::age(&marker.path()).is_some_and(|age| age > 2 * KEPT) {
             files::remove(&marker.path()).logged();
         }
     }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use ctx_base::{Result, secrets, system};
+use ctx_base::{Result, files, secrets, system};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Page, PagePath, Status};
 use ctx_knowledge::sync::{Bases, Push, PushRequest};
 use ctx_knowledge::{Project, consent, store};
 
-use super::{age_of, has_remote};
+use super::has_remote;
 use crate::distill::guard::is_as_made;
 
 /// Words of a heading under which a page gives its reasons.
@@ -48,7 +48,7 @@ pub(super) fn on_their_way(
     bases: &Bases,
 ) -> Result<Vec<PagePath>> {
     let mut paths = due(project, catalog, bases)?;
-    paths.retain(|path| age_of(&project.page_file(path)).is_none_or(|age| age < USUAL_DELAY));
+    paths.retain(|path| files::age(&project.page_file(path)).is_none_or(|age| age < USUAL_DELAY));
     Ok(paths)
 }
 

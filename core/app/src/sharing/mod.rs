@@ -28,7 +28,7 @@ const PULL_LOCK: &str = "background-pull.lock";
 /// For a conversation that goes on: starts a pull, unless one was started lately.
 pub(crate) fn pull_now_and_then(project: &Project) {
     let is_recent =
-        age_of(&project.local_dir().join(PULL_LOCK)).is_some_and(|age| age < PULL_INTERVAL);
+        files::age(&project.local_dir().join(PULL_LOCK)).is_some_and(|age| age < PULL_INTERVAL);
     if !is_recent && sync::pull_in_background(project).is_some() {
         note_pull(project).logged();
     }
@@ -38,9 +38,4 @@ pub(crate) fn note_pull(project: &Project) -> Result<fs::File> {
     let path = project.local_dir().join(PULL_LOCK);
     let file = files::open_private(&path)?;
     file.set_modified(SystemTime::now()).at(&path).map(|()| file)
-}
-
-/// `None` also for a time in the future, as after the clock was set back.
-fn age_of(file: &std::path::Path) -> Option<Duration> {
-    files::modified(file)?.elapsed().ok()
 }

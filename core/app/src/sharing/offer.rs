@@ -8,7 +8,7 @@ use ctx_knowledge::sync::Bases;
 use ctx_knowledge::{Project, store};
 use ctx_rules::gate::shell::{self, Run};
 
-use super::{AgentNote, age_of, auto, has_remote};
+use super::{AgentNote, auto, has_remote};
 use crate::distill::guard::is_as_made;
 
 const OFFER: &str = include_str!("../../../../templates/sync/offer.md");
@@ -29,7 +29,7 @@ pub fn after_command(project: &Project, command: &str) -> Result<Option<AgentNot
     let (catalog, bases) = (Catalog::load(project)?, Bases::load(project)?);
     let mut pages = bases.unshared(&catalog);
     pages.retain(|entry| {
-        age_of(&project.page_file(&entry.path)).is_none_or(|age| age < RECENT)
+        files::age(&project.page_file(&entry.path)).is_none_or(|age| age < RECENT)
             && store::read(project, &entry.path).is_ok_and(|page| !is_as_made(&page))
     });
     let automatic = auto::on_their_way(project, &catalog, &bases)?;

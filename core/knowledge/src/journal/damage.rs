@@ -26,8 +26,7 @@ pub struct SetAside {
 impl SetAside {
     /// Oldest first.
     pub fn all(project: &Project) -> Vec<Self> {
-        let entries = fs::read_dir(project.local_dir()).into_iter().flatten().flatten();
-        let found = entries.filter_map(|entry| {
+        let found = files::entries(project.local_dir()).filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
             let (time, number) = name.strip_prefix(FILE)?.strip_prefix(ASIDE)?.split_once('-')?;
             number

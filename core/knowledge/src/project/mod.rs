@@ -193,9 +193,9 @@ impl Project {
     /// Those parts whose worktree has been removed.
     pub(crate) fn removed_tree_dirs(&self) -> Vec<PathBuf> {
         let Some(tree) = &self.tree else { return Vec::new() };
-        let entries = fs::read_dir(self.local_dir().join(WORKTREES)).into_iter().flatten();
+        let entries = files::entries(self.local_dir().join(WORKTREES));
         let known = tree.common_dir.join("worktrees");
-        let removed = entries.flatten().filter(|entry| !known.join(entry.file_name()).exists());
+        let removed = entries.filter(|entry| !known.join(entry.file_name()).exists());
         removed.map(|entry| entry.path()).collect()
     }
 

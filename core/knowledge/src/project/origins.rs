@@ -1,13 +1,12 @@
 //! The folders of the pages that hold in a project without being its own. Both lie in the user's
 //! data folder, so nothing that copies or commits the project carries them.
 
-use std::fs;
 use std::path::PathBuf;
 
 use ctx_base::paths::resolve_links;
-use ctx_base::{IoContext, Logged, Result, system};
+use ctx_base::{IoContext, Logged, Result, files, system};
 
-use super::{CONFIG_FILE, FOLDER, INITIAL_CONFIG, Project};
+use super::{FOLDER, Project};
 use crate::page::{Origin, Slug};
 
 const PERSONAL: &str = "personal";
@@ -18,10 +17,7 @@ impl Project {
     pub fn personal() -> Result<Self> {
         let root = system::data_dir()?.join(PERSONAL);
         system::create_private_dir(&root).at(&root)?;
-        let project = Self::planned(&system::canonical(&root).at(&root)?);
-        project.create_folders()?;
-        project.write_if_missing(CONFIG_FILE, INITIAL_CONFIG)?;
-        Ok(project)
+        Self::create(&root)
     }
 
     /// That project, if it exists.
@@ -53,7 +49,7 @@ impl Project {
 
     /// The followed remotes that have a copy here, whether or not the config still names them.
     pub(crate) fn followed_copies(&self) -> Vec<Slug> {
-        let folders = fs::read_dir(self.followed_dir()).into_iter().flatten().flatten();
+        let folders = files::entries(self.followed_dir());
         folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect()
     }
 

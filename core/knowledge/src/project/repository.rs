@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::paths::resolve_links;
-use ctx_base::{Code, Error, Result, system, text};
+use ctx_base::{Code, Error, Result, files, system, text};
 
 /// One work tree of a clone: its main one, a linked worktree, or a jj workspace.
 #[derive(Clone, Debug)]
@@ -50,8 +50,7 @@ impl WorkTree {
     /// The tops of the clone's linked worktrees, in order. A copied clone still lists those of its
     /// original, so only those count that point back here.
     pub fn linked(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten();
-        let tops = entries.flatten().filter_map(|entry| {
+        let tops = files::entries(self.common_dir.join("worktrees")).filter_map(|entry| {
             let linked = Self::of_git(follow(&entry.path().join("gitdir"))?.parent()?)?;
             (linked.common_dir == resolve_links(&self.common_dir)).then_some(linked.top)
         });
@@ -74,7 +73,7 @@ fn git_dir(top: &Path) -> Option<PathBuf> {
 
 /// The existing path that a file holds, which may be relative to the file's folder.
 fn follow(pointer: &Path) -> Option<PathBuf> {
-    let bytes = ctx_base::files::read(pointer, system::LONGEST_PATH as u64).ok()??;
+    let bytes = files::read(pointer, system::LONGEST_PATH as u64).ok()??;
     let target = str::from_utf8(&bytes).ok()?.trim_start_matches("gitdir:").trim();
     system::canonical(&pointer.parent()?.join(target)).ok()
 }

@@ -1,9 +1,7 @@
 //! Flags the pages whose code has moved on, or is gone.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
 use std::sync::OnceLock;
-use std::time::UNIX_EPOCH;
 
 use ctx_base::time::Time;
 use ctx_base::{Warning, text, threads};
@@ -195,14 +193,9 @@ impl<'a> Freshness<'a> {
             // The commit was rebased away, is on another branch, or was never noted.
             let time =
                 verified.and_then(|verified| verified.time).or(meta.updated).or(meta.created);
-            let since = time.map(Time::seconds).or_else(|| saved_at(self.project, path))?;
+            let since = time.or_else(|| Time::of_file(&self.project.page_file(path)))?.seconds();
             touching.retain(|number| commits.all[*number].seconds >= since);
         }
         Some(touching.len()).filter(|count| *count >= self.threshold)
     }
-}
-
-fn saved_at(project: &Project, path: &PagePath) -> Option<i64> {
-    let modified = fs::metadata(project.page_file(path)).ok()?.modified().ok()?;
-    modified.duration_since(UNIX_EPOCH).ok()?.as_secs().try_into().ok()
 }

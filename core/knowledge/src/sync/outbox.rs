@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use ctx_base::{Code, Error, Logged, Result, Warning, files, text};
 
 use super::{At, Network, PullDoc, Push, proposed_remote, show};
-use crate::page::{self, MAX_PAGE_BYTES, PagePath, PageType};
+use crate::page::{self, MAX_PAGE_BYTES, Origin, PagePath};
 use crate::{Project, history, store};
 
 const OUTBOX: &str = ".contexo-outbox";
@@ -101,14 +101,7 @@ fn take(project: &Project, path: &PagePath) -> Result<()> {
 }
 
 fn listed(project: &Project) -> Vec<PagePath> {
-    let in_folder = |folder: &'static str| {
-        let entries = fs::read_dir(project.checkout().join(OUTBOX).join(folder));
-        entries.into_iter().flatten().flatten().filter_map(move |entry| {
-            PagePath::try_from(format!("{folder}/{}", entry.file_name().to_str()?)).ok()
-        })
-    };
-    let mut paths: Vec<_> =
-        PageType::ALL.map(PageType::folder).into_iter().flat_map(in_folder).collect();
+    let mut paths = store::paths_in(&project.checkout().join(OUTBOX), &Origin::Project);
     paths.sort();
     paths
 }

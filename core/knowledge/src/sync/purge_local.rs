@@ -2,7 +2,6 @@
 //! repeated, and the ledger notes a purge last, so one that was cut short is finished by the next sync.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 
 use ctx_base::{Logged, Result, Warning, files, text};
@@ -85,10 +84,8 @@ impl Session {
             remove_backups(&project.sync_dir().join("backup").join(path.as_str()), due)?;
             // Contexo's snapshots and the proposals lie at the page's path.
             let folders =
-                [project.sync_dir(), project.local_dir()].into_iter().flat_map(fs::read_dir);
-            for folder in
-                folders.flatten().flatten().map(|entry| entry.path()).filter(|it| it.is_dir())
-            {
+                files::entries(project.sync_dir()).chain(files::entries(project.local_dir()));
+            for folder in folders.map(|entry| entry.path()).filter(|it| it.is_dir()) {
                 let copy = folder.join(path.as_str());
                 files::remove(&copy.with_extension("json"))?;
                 files::remove(&copy)?;
@@ -160,8 +157,7 @@ fn suffix(tombstone: &Tombstone) -> String {
 fn remove_backups(page: &Path, due: &[Tombstone]) -> Result<()> {
     let is_kept =
         |file: &Path| due.iter().any(|it| file.extension().is_some_and(|end| *end == *suffix(it)));
-    let backups = page.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
-    let backups = backups.map(|entry| entry.path());
+    let backups = page.parent().into_iter().flat_map(files::entries).map(|entry| entry.path());
     backups
         .filter(|file| file.with_extension("") == page && !is_kept(file))
         .try_for_each(|file| files::remove(&file))

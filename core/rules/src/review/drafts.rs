@@ -1,11 +1,12 @@
-//! Proposals that are private to this machine: a page under `.local/proposals/`, with a note on it beside it.
+//! Proposals that are private to this machine: a page in `proposals/` of the private folder, with
+//! a note beside it.
 
 use std::path::PathBuf;
 
 use ctx_base::time::Time;
 use ctx_base::{Error, Result, files, text};
 use ctx_knowledge::catalog::Catalog;
-use ctx_knowledge::page::{self, MAX_PAGE_BYTES, Meta, PagePath, PageType, Rule, Status};
+use ctx_knowledge::page::{self, MAX_PAGE_BYTES, Meta, PagePath, Rule, Status};
 use ctx_knowledge::{Project, store};
 use serde::{Deserialize, Serialize};
 
@@ -56,21 +57,10 @@ impl Draft {
     }
 
     pub fn all(project: &Project) -> Result<Vec<Self>> {
-        let mut drafts = Vec::new();
-        let origins = [page::Origin::Project, page::Origin::Personal];
-        let folders = origins.map(|origin| PageType::ALL.map(|it| origin.prefix() + it.folder()));
-        for folder in folders.as_flattened() {
-            for entry in
-                std::fs::read_dir(root(project).join(folder)).into_iter().flatten().flatten()
-            {
-                if let Ok(path) =
-                    PagePath::of_any_origin(&format!("{folder}/{}", entry.file_name().display()))
-                {
-                    drafts.extend(Self::load(project, &path)?);
-                }
-            }
-        }
-        Ok(drafts)
+        let of_origin =
+            |origin: page::Origin| store::paths_in(&root(project).join(origin.prefix()), &origin);
+        let paths = [page::Origin::Project, page::Origin::Personal].map(of_origin).concat();
+        paths.iter().filter_map(|path| Self::load(project, path).transpose()).collect()
     }
 
     pub fn load(project: &Project, path: &PagePath) -> Result<Option<Self>> {

@@ -41,10 +41,9 @@ pub struct Attempt<'a> {
 /// Gives the id of the proposal that this attempt has brought about, if any.
 pub fn note_attempt(project: &Project, attempt: &Attempt) -> Result<Option<String>> {
     // Nearly every command succeeds with no failure before it, and that must not cost a database.
-    let since_failure = || files::modified(&marker(project))?.elapsed().ok();
     let matters = match attempt.failed {
         true => attempt.exit_code.is_none_or(|code| !INTERRUPTED.contains(&code)),
-        false => since_failure().is_some_and(|elapsed| elapsed < WATCH),
+        false => files::age(&marker(project)).is_some_and(|elapsed| elapsed < WATCH),
     };
     let Some(normalized) =
         matters.then(|| NormalizedCommand::of(&without_secrets(attempt.command))).flatten()

@@ -1,7 +1,8 @@
 //! Proposals: pages, or changes to pages, that take effect only once a person accepts them.
 //!
-//! They come from commands that keep failing (`failures`), from agents that write a rule (`held`), and from shared
-//! pages with `status: proposed`. The first two stay on this machine until they are accepted (`drafts`).
+//! They come from commands that keep failing (`failures`), from agents that write a rule (`held`),
+//! from past conversations (`lessons`), and from shared pages with `status: proposed`. All but the
+//! last stay on this machine until they are accepted (`drafts`).
 
 mod drafts;
 mod failures;
@@ -174,7 +175,7 @@ pub fn accept(project: &Project, proposal: &Proposal, seen: Option<&str>) -> Res
     drafts::remove(project, path)
 }
 
-/// The text is kept under `.local/rejected/`. A shared page is marked as rejected, so that the team learns of it.
+/// The text is kept in the private folder. A shared page is marked as rejected, so that the team learns of it.
 pub fn reject(project: &Project, proposal: &Proposal) -> Result<()> {
     let path = &proposal.path;
     match Draft::load(project, path)? {

@@ -1,11 +1,11 @@
 //! Finds the transcripts in the agents' own stores.
 
-use std::fs;
+use std::fs::DirEntry;
 use std::path::{Component, Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
-use ctx_base::{Error, IoContext, Logged, Result};
-use globset::Glob;
+use ctx_base::time::Time;
+use ctx_base::{Error, IoContext, Logged, Result, files};
+use ctx_knowledge::page::Wildcard;
 
 use crate::registry::{Adapter, Registry};
 use crate::wiring::Machine;
@@ -23,10 +23,9 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn new(adapter: &'a Adapter, path: &Path, named: bool) -> Result<Self> {
-        let metadata = path.metadata().at(path)?;
-        let since = metadata.modified().at(path)?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let bytes = path.metadata().at(path)?.len();
+        let modified = Time::of_file(path).map_or(0, Time::seconds);
         let path = std::path::absolute(path).at(path)?;
-        let (bytes, modified) = (metadata.len(), since.as_secs().cast_signed());
         Ok(Self { adapter, path, bytes, modified, named })
     }
 }
@@ -73,11 +72,12 @@ pub fn sources<'a>(adapters: impl IntoIterator<Item = &'a Adapter>) -> Result<Ve
 fn matching(pattern: &Path) -> Vec<PathBuf> {
     pattern.components().fold(vec![PathBuf::new()], |folders, part: Component<'_>| {
         let name = part.as_os_str().to_string_lossy();
-        let Some(glob) = name.contains('*').then(|| Glob::new(&name).logged()).flatten() else {
+        let Some(glob) =
+            Some(Wildcard::path(&*name)).filter(|it| name.contains('*') && it.is_valid())
+        else {
             return folders.iter().map(|folder| folder.join(part)).collect();
         };
-        let glob = glob.compile_matcher();
-        let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-        entries.filter(|entry| glob.is_match(entry.file_name())).map(|entry| entry.path()).collect()
+        let is_match = |entry: &DirEntry| glob.matches(&entry.file_name().to_string_lossy());
+        folders.iter().flat_map(files::entries).filter(is_match).map(|entry| entry.path()).collect()
     })
 }

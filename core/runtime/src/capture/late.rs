@@ -1,7 +1,6 @@
 //! Answers that reach a transcript after the turn-end hook has stopped waiting. The hook leaves a
 //! note, and whatever may read the turn next fetches the answer first.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::time::Time;
@@ -49,7 +48,7 @@ pub(super) fn await_answer(live: &Live<'_>, turn: &Recorded) -> Result<()> {
 
 /// Completes the turns whose answers have arrived since. A failure goes to the hook log.
 pub fn collect_late_answers(built_in: &'static [BuiltIn], project: &Project) {
-    let notes = fs::read_dir(notes_dir(project)).into_iter().flatten().flatten();
+    let notes = files::entries(notes_dir(project));
     for note in notes.map(|note| note.path()) {
         let Some(awaited) = Awaited::read(&note) else { continue };
         let is_last_try = Time::now().seconds().abs_diff(awaited.since) > AWAITED_SECONDS;

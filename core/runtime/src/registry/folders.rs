@@ -1,6 +1,5 @@
 //! Where outside adapters live, and the trust that a project's adapter needs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::{Code, Error, IoContext, Logged, Result, files, system, text};
@@ -45,7 +44,7 @@ pub fn parent_folders(
 
 pub fn all(project: Option<&Project>) -> Vec<Folder> {
     let in_parent = |(parent, origin): (PathBuf, Origin)| {
-        let entries = fs::read_dir(&parent).into_iter().flatten().flatten();
+        let entries = files::entries(parent.clone());
         entries.filter_map(move |entry| Folder::at(&parent, entry.file_name().to_str()?, origin))
     };
     parent_folders(project).flat_map(in_parent).collect()

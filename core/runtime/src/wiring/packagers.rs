@@ -2,7 +2,6 @@
 //! only the ignore file at the top of a project, so that gets a few lines.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::{Result, files, text};
@@ -95,7 +94,7 @@ impl IgnoreLines {
 /// The ignore files of Docker and Prettier, where the project uses those, each with its lines.
 fn other_ignore_files(root: &Path) -> BTreeMap<String, &'static str> {
     let mut found = BTreeMap::new();
-    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+    for entry in files::entries(root) {
         let name = entry.file_name().to_string_lossy().into_owned();
         let has = |part| name.to_lowercase().contains(part);
         if ["docker", "containerfile", "compose.y"].into_iter().any(has) {

@@ -1,7 +1,6 @@
 //! Where the views get their pages: a team's repository, or the files of a project.
 
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use ctx_app::attention::{Attention, attention};
 use ctx_app::pages::Revision;
@@ -175,10 +174,7 @@ impl<'a> Site<'a> {
     pub(super) fn last_change(&self, entry: &Entry) -> Markup {
         let (author, time) = match (self.state_of(entry), self.home) {
             (State::New | State::Modified | State::Conflict, Home::Project(project)) => {
-                let saved =
-                    project.page_file(&entry.page.path).metadata().and_then(|file| file.modified());
-                let since = saved.ok().and_then(|saved| saved.duration_since(UNIX_EPOCH).ok());
-                (Some("you"), since.map(|since| Time::from_seconds(since.as_secs().cast_signed())))
+                (Some("you"), Time::of_file(&project.page_file(&entry.page.path)))
             }
             (State::Incoming, _) => (None, entry.page.meta.updated),
             _ => (entry.changed_by.as_deref(), entry.changed),
