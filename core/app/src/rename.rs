@@ -112,10 +112,7 @@ pub(crate) fn links_to(
     let resolver = catalog.resolver();
     let linking = in_parallel(catalog.own(), |entry| {
         let page = store::read(project, &entry.path).logged()?;
-        let mut links = page.meta.references().map(|(_, link)| link).chain(page.page_links());
-        let is_linking = links
-            .any(|link| resolver.resolve(&page.meta, &link).is_some_and(|it| targets.contains(it)));
-        is_linking.then(|| entry.path.clone())
+        resolver.targets(&page).any(|it| targets.contains(it)).then(|| entry.path.clone())
     });
     linking.into_iter().flatten().collect()
 }
@@ -147,17 +144,12 @@ impl Relinker<'_> {
                 text.replace_range(start..start + link.target.len(), &new);
             }
         }
-        let saved = page::decode(bytes)?;
-        let bytes = saved.encode(&text::with_endings_of(&saved.text, &text));
+        let bytes = page::decode(bytes)?.encode_with_endings(&text);
         let mended = |kind, name: &String| {
             self.retarget(meta, &Reference::new(kind, name)).unwrap_or_else(|| name.clone())
         };
         let mut keys = Edit::default();
-        for (key, kind, names) in [
-            ("related", LinkKind::Related, &meta.related),
-            ("sources", LinkKind::Source, &meta.sources),
-            ("supersedes", LinkKind::Supersedes, &meta.supersedes),
-        ] {
+        for (key, kind, names) in meta.slug_lists() {
             let new: Vec<_> = names.iter().map(|name| mended(kind, name)).collect();
             keys = keys.set_some(key, (new != *names).then_some(new));
         }

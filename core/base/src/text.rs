@@ -41,6 +41,11 @@ impl Decoded<'_> {
         self.malformed_line.map(refusal).map_or(Ok(()), Err)
     }
 
+    /// Like [`Self::encode`] for a text with LF line endings, which gets this file's own back.
+    pub fn encode_with_endings(&self, edited: &str) -> Vec<u8> {
+        self.encode(&with_endings_of(&self.text, edited))
+    }
+
     /// The bytes of an edited text, in this file's encoding and with its byte order mark.
     pub fn encode(&self, edited: &str) -> Vec<u8> {
         let Some(encoding) = self.marked_as else {
@@ -73,7 +78,7 @@ pub fn plain(bytes: &[u8]) -> String {
 
 /// Undoes [`with_lf`] after an edit. The lines before and after the change keep their own endings,
 /// since a file may mix them, and those between get the ending of the first.
-pub fn with_endings_of<'a>(original: &str, edited: &'a str) -> Cow<'a, str> {
+fn with_endings_of<'a>(original: &str, edited: &'a str) -> Cow<'a, str> {
     if !original.contains('\r') {
         return edited.into();
     }

@@ -1,9 +1,15 @@
 //! Work on several cores, for the time of one call. A panic on any thread reaches the caller.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Also takes a lock whose last holder panicked, so that one failure does not spread.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `there` on a thread of its own while this one runs `here`.

@@ -26,6 +26,9 @@ pub enum Cache {
     RecentCommits,
     #[strum(serialize = "timeline.json")]
     Timeline,
+    /// Of the followed remote whose history was last rewritten.
+    #[strum(serialize = "followed-timeline.json")]
+    FollowedTimeline,
     /// The bases of pages that are committed with the code.
     CommittedBases,
     /// The files that imported pages follow, as they were last seen.

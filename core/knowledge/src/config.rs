@@ -162,6 +162,11 @@ impl Project {
         Ok(serde_json::from_value(merged)?)
     }
 
+    /// Whether the pages are committed with the code. Settings that cannot be read say no.
+    pub fn is_in_repo(&self) -> bool {
+        self.config().is_ok_and(|config| config.mode == Mode::InRepo)
+    }
+
     /// The file that the team's settings are read from. A commit from before `ctx init` has none,
     /// so the private copy of the last one stands in.
     pub fn config_source(&self) -> PathBuf {

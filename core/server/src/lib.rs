@@ -15,11 +15,4 @@ mod secret;
 pub mod team;
 mod web;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use web::Listening;
-
-/// A request that panicked must not take every later one with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

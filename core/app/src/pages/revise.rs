@@ -46,7 +46,7 @@ impl Revision<'_> {
                     return Ok(current.to_vec());
                 }
                 check_new_text(&before, &typed)?;
-                (saved.encode(&text::with_endings_of(&saved.text, &typed)), Edit::default())
+                (saved.encode_with_endings(&typed), Edit::default())
             }
         };
         let is_dated = Page::parse(self.path, &bytes).map_err(invalid)?.meta.updated.is_some();

@@ -15,6 +15,7 @@ use ctx_base::threads::{both, in_parallel};
 use ctx_base::{Logged, Result, Warning};
 pub use entry::{Entry, Hints, Summary};
 use scan::ScannedFile;
+pub(crate) use scan::hash;
 pub use scan::{Scan, folders_stamp, last_count, last_fingerprint};
 
 use crate::Project;

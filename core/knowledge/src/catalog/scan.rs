@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::fs::{self, DirEntry, File, Metadata, ReadDir};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use ctx_base::threads::lock;
 use ctx_base::{IoContext, Logged, Result, files, system, threads};
 
 use crate::Project;
@@ -223,10 +224,6 @@ fn look_at(
     Ok(files)
 }
 
-fn lock(listing: &Mutex<Listing>) -> MutexGuard<'_, Listing> {
-    listing.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn stamp(path: &str, metadata: &Metadata, now: SystemTime) -> u64 {
     let identity = system::file_identity(metadata);
     // A second write within one tick of the file system's clock leaves the times as they are. So
@@ -246,8 +243,7 @@ fn stamp(path: &str, metadata: &Metadata, now: SystemTime) -> u64 {
     ))
 }
 
-pub(super) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+/// The same in every process of one build.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

@@ -1,7 +1,6 @@
 //! Finds pages on the same subject, by the words of their titles, summaries and openings.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use ctx_base::threads::in_parallel;
 use ctx_base::{Logged, text};
@@ -9,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Kind, Problem};
-use crate::catalog::{Catalog, Summary};
+use crate::catalog::{self, Catalog, Summary};
 use crate::page::{PagePath, PageType};
 use crate::{Project, search, store};
 
@@ -109,8 +108,7 @@ fn subject_words(page: &Summary) -> Vec<u64> {
 
 /// As hashes, which are far quicker to compare.
 fn sorted(words: impl IntoIterator<Item = String>) -> Vec<u64> {
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    let mut words = Vec::from_iter(words.into_iter().map(|word| hasher.hash_one(word)));
+    let mut words = Vec::from_iter(words.into_iter().map(catalog::hash));
     words.sort_unstable();
     words.dedup();
     words

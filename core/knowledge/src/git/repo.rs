@@ -100,6 +100,10 @@ impl Repo {
         our_refs(&self.objects)
     }
 
+    pub fn delete_ref(&self, name: &str) -> Result<()> {
+        Ok(self.objects.find_reference(name)?.delete()?)
+    }
+
     /// Deletes every object that no ref leads to.
     pub fn prune(&self) -> Result<()> {
         local_output(&self.objects, &["reflog", "expire", "--expire=now", "--all"])?;

@@ -118,16 +118,12 @@ impl Derived {
         let folder = project.main_root().to_string_lossy();
         let name =
             project.main_root().file_name().map_or(folder.clone(), |name| name.to_string_lossy());
-        let mut sessions = journal.sql().prepare(
-            "SELECT session_id, agent, branch, model,
+        let sessions = "SELECT session_id, agent, branch, model,
                     (SELECT substr(user, 1, 500) FROM turns WHERE session = sessions.id ORDER BY at, id LIMIT 1)
-             FROM sessions",
-        )?;
-        let mut rows = sessions.query([])?;
-        while let Some(row) = rows.next()? {
-            let (id, agent): (String, String) = (row.get(0)?, row.get(1)?);
-            let [branch, model, prompt]: [Option<String>; 3] =
-                [row.get(2)?, row.get(3)?, row.get(4)?];
+             FROM sessions";
+        let sessions: Vec<(String, String, Option<String>, Option<String>, Option<String>)> =
+            journal.rows(sessions, [], |row| row.try_into())?;
+        for (id, agent, branch, model, prompt) in sessions {
             let Some(prompt) = prompt else { continue };
             let title = text::one_line(&prompt, 80);
             let session = self.add(
@@ -155,16 +151,11 @@ impl Derived {
                 }
             }
         }
-        let mut touches = journal.sql().prepare(
-            "SELECT session_id, path FROM touches
-             JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = session",
-        )?;
-        let mut rows = touches.query([])?;
-        while let Some(row) = rows.next()? {
-            let file: String = row.get(1)?;
-            self.add_artifact(&file);
-            self.touches.push((row.get(0)?, file));
-        }
+        let touches = "SELECT session_id, path FROM touches
+             JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = session";
+        let touches: Vec<(String, String)> = journal.rows(touches, [], |row| row.try_into())?;
+        touches.iter().for_each(|(_, file)| drop(self.add_artifact(file)));
+        self.touches = touches;
         Ok(())
     }
 

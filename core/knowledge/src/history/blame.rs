@@ -28,14 +28,9 @@ pub fn blame(repo: &Repository, revisions: &[Revision]) -> Result<Blame> {
 }
 
 impl Blame {
-    /// `heading` is as a diff names it, such as `## Decision`.
-    pub fn of(&self, heading: &str) -> Option<&Commit> {
-        self.0.get(heading)
-    }
-
     pub fn annotate(&self, diff: &mut PageDiff) {
         for section in diff.preamble.iter_mut().chain(&mut diff.sections) {
-            section.introduced_by = self.of(&section.heading).cloned();
+            section.introduced_by = self.0.get(&section.heading).cloned();
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::merge::{merge_lines, pick};
 use super::outline::Part;
-use crate::page::{Edit, Meta};
+use crate::page::{Edit, Meta, comments_in};
 
 /// Keys that every write stamps anew, so that two edits always differ in them.
 const STAMPS: [&str; 4] = ["author", "agent", "parent_sha", "verified"];
@@ -36,7 +36,7 @@ pub(super) fn join_field(base: Option<&Part>, ours: &Part, theirs: &Part) -> Opt
     };
     // The lines that are kept must hold every comment that either side wrote.
     let keeps_comments_of = |kept: &Part, other: &Part| {
-        comments(other).all(|comment| {
+        comments_in(other.text).all(|comment| {
             kept.text.contains(comment) || base.is_some_and(|base| base.text.contains(comment))
         })
     };
@@ -69,11 +69,6 @@ fn can_be_written_anew(field: &Part, value: Option<&Value>) -> bool {
     Meta::default().list(name).is_some()
         || matches!(name, "rules" | "links")
         || (is_words && field.text.starts_with(name))
-}
-
-fn comments<'a>(field: &Part<'a>) -> impl Iterator<Item = &'a str> {
-    let tokens = yaml_edit::lex(field.text).into_iter();
-    tokens.filter(|(kind, _)| *kind == yaml_edit::SyntaxKind::COMMENT).map(|(_, text)| text)
 }
 
 /// As sets: what either side removed goes, and what either added stays.

@@ -128,7 +128,7 @@ impl Journal {
         &self.connection
     }
 
-    fn rows<T, All: FromIterator<T>>(
+    pub(crate) fn rows<T, All: FromIterator<T>>(
         &self,
         sql: &str,
         values: impl Params,

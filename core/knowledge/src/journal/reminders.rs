@@ -2,7 +2,6 @@
 //! injection whose reason names the turn in which it was given.
 
 use ctx_base::Result;
-use rusqlite::Row;
 
 use super::{InjectionReason, Journal};
 
@@ -32,23 +31,18 @@ impl Journal {
     /// The turns in which a conversation got a reminder.
     pub fn reminded_turns(&self, session_id: &str) -> Result<Vec<i64>> {
         let select = format!("SELECT turn FROM ({REMINDERS}) WHERE session_id = ?");
-        let mut select = self.sql().prepare(&select)?;
-        Ok(select.query_map([session_id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        self.rows(&select, [session_id], |row| row.get(0))
     }
 
     /// A conversation's last turns, in order.
     pub fn openings(&self, session_id: &str, limit: u32) -> Result<Vec<Opening>> {
-        let mut select = self.sql().prepare(
-            "SELECT id, at, prompted, substr(user, 1, 600) FROM turns
+        let select = "SELECT id, at, prompted, substr(user, 1, 600) FROM turns
              WHERE session = (SELECT max(id) FROM sessions WHERE session_id = ?) AND NOT imported
-             ORDER BY at DESC, id DESC LIMIT ?",
-        )?;
-        let opening = |row: &Row| {
+             ORDER BY at DESC, id DESC LIMIT ?";
+        let mut openings: Vec<_> = self.rows(select, (session_id, limit), |row| {
             let (turn, at, is_prompt, words) = row.try_into()?;
             Ok(Opening { turn, at, is_prompt, words })
-        };
-        let mut openings: Vec<_> =
-            select.query_map((session_id, limit), opening)?.collect::<Result<_, _>>()?;
+        })?;
         openings.reverse();
         Ok(openings)
     }

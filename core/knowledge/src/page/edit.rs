@@ -79,7 +79,7 @@ impl Edit {
             }
             page.push_str(body);
         }
-        Ok(saved.encode(&text::with_endings_of(&saved.text, &page)))
+        Ok(saved.encode_with_endings(&page))
     }
 
     /// With nothing to keep, the page need not be parsed again for each key.
@@ -132,15 +132,16 @@ fn set_key(page: &str, key: &str, value: &Value) -> Result<String, Invalid> {
         lines_of(&fields[position..], &lines[..closing], indent)
     });
     let old = lines[replaced.clone()].concat();
-    let tokens = yaml_edit::lex(&old);
-    let comments: Vec<&str> = tokens
-        .iter()
-        .filter(|(kind, _)| *kind == SyntaxKind::COMMENT)
-        .map(|(_, text)| *text)
-        .collect();
+    let comments: Vec<_> = comments_in(&old).collect();
     let new =
         if removes { own_lines(indent, &comments) } else { entry(indent, key, value, &comments) };
     Ok([lines[..replaced.start].concat(), new, lines[replaced.end..].concat()].concat())
+}
+
+/// The comments in some lines of YAML.
+pub fn comments_in(yaml: &str) -> impl Iterator<Item = &str> {
+    let tokens = yaml_edit::lex(yaml).into_iter();
+    tokens.filter(|(kind, _)| *kind == SyntaxKind::COMMENT).map(|(_, text)| text)
 }
 
 fn is_nothing(value: &Value) -> bool {

@@ -71,14 +71,18 @@ pub fn references_in(body: &str) -> impl Iterator<Item = (usize, Reference)> {
 }
 
 impl Meta {
-    /// The links in the front matter, each with its key.
-    pub fn references(&self) -> impl Iterator<Item = (&'static str, Reference)> {
-        let lists = [
+    /// The keys that list other pages, each with its kind of link and its value.
+    pub fn slug_lists(&self) -> [(&'static str, LinkKind, &Vec<String>); 3] {
+        [
             ("related", LinkKind::Related, &self.related),
             ("sources", LinkKind::Source, &self.sources),
             ("supersedes", LinkKind::Supersedes, &self.supersedes),
-        ];
-        let listed = lists.into_iter().flat_map(|(key, kind, names)| {
+        ]
+    }
+
+    /// The links in the front matter, each with its key.
+    pub fn references(&self) -> impl Iterator<Item = (&'static str, Reference)> {
+        let listed = self.slug_lists().into_iter().flat_map(|(key, kind, names)| {
             names.iter().map(move |name| (key, Reference::new(kind, name)))
         });
         listed.chain(
@@ -111,6 +115,12 @@ impl Resolver {
             self.by_other_name.entry(Slug::from_title(name)).or_default().push(path.clone());
         }
         self.by_origin.extend(origin.map(|origin| (origin.to_owned(), path.clone())));
+    }
+
+    /// The pages that a page links to, in its front matter or its text.
+    pub fn targets(&self, page: &Page) -> impl Iterator<Item = &PagePath> {
+        let links = page.meta.references().map(|(_, link)| link).chain(page.page_links());
+        links.filter_map(|link| self.resolve(&page.meta, &link))
     }
 
     /// The page that a link in the page `from` leads to. It may give a slug, a title or a page's

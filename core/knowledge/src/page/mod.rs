@@ -14,7 +14,7 @@ mod wildcard;
 pub mod yaml;
 
 use ctx_base::text;
-pub use edit::{Edit, with_keys_of};
+pub use edit::{Edit, comments_in, with_keys_of};
 pub use front_matter::{Meta, split_list};
 pub use glob_index::GlobIndex;
 pub use globs::{PathGlob, folders_down_to};

@@ -25,8 +25,11 @@ const MAX_SLUG_CHARS: usize = 200;
     Serialize,
     Deserialize,
     JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum PageType {
     #[default]
     Concept,
@@ -39,12 +42,7 @@ impl PageType {
     pub const ALL: [Self; 4] = [Self::Concept, Self::Entity, Self::Analysis, Self::Source];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Concept => "concept",
-            Self::Entity => "entity",
-            Self::Analysis => "analysis",
-            Self::Source => "source",
-        }
+        self.into()
     }
 
     pub fn folder(self) -> &'static str {
@@ -68,12 +66,6 @@ impl FromStr for PageType {
                 "`{name}` is not a page type (decision and the like are a `kind`); use concept, entity, analysis or source"
             ))
         })
-    }
-}
-
-impl fmt::Display for PageType {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
     }
 }
 

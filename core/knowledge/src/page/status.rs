@@ -4,11 +4,15 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::{Meta, Origin, PagePath};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     #[default]
     Active,
@@ -22,13 +26,7 @@ impl Status {
     pub const CHOICES: &str = "active, proposed, challenged, superseded or rejected";
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Proposed => "proposed",
-            Self::Challenged => "challenged",
-            Self::Superseded => "superseded",
-            Self::Rejected => "rejected",
-        }
+        self.into()
     }
 
     /// Whether a page with this status is in force. A challenge is only a doubt.

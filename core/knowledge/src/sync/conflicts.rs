@@ -1,7 +1,5 @@
 //! The versions of a page that a teammate changed: for a merge, a drift notice or the rules.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use ctx_base::{Logged, Result, files, text};
 
 use super::ledger::{Base, KnownConflict, Ledger};
@@ -9,7 +7,7 @@ use super::lock::Lock;
 use super::rows::{Relation, page_rows};
 use super::session::{Session, base_bytes};
 use super::{State, remote};
-use crate::catalog::Catalog;
+use crate::catalog::{self, Catalog};
 use crate::git::{Repo, Sha, Timeout};
 use crate::history::{self, Commit, PageDiff};
 use crate::page::{self, Page, PagePath};
@@ -31,11 +29,8 @@ pub fn conflict_versions(project: &Project) -> Result<Vec<(PagePath, Vec<u8>)>> 
 
 /// Changes whenever [`conflict_versions`] would.
 pub fn conflicts_stamp(project: &Project) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for (path, seen) in Ledger::header(project).conflicts {
-        (path, seen.remote.blob.0.as_bytes()).hash(&mut hasher);
-    }
-    hasher.finish()
+    let conflicts = Ledger::header(project).conflicts.into_iter();
+    catalog::hash(Vec::from_iter(conflicts.map(|(path, seen)| (path, seen.remote.blob))))
 }
 
 /// The three sides of a conflict, with LF line endings. A side that removed the page is empty.
@@ -104,8 +99,7 @@ pub fn take_their_keys(project: &Project, path: &PagePath) -> Result<()> {
     let is_page = |text: &str| Page::parse(path, text.as_bytes()).is_ok();
     match page::decode(&saved) {
         Ok(saved) if joined != ours && !ours.is_empty() && is_page(&theirs) && is_page(&joined) => {
-            let bytes = saved.encode(&text::with_endings_of(&saved.text, &joined));
-            files::write(&project.page_file(path), &bytes)
+            files::write(&project.page_file(path), saved.encode_with_endings(&joined))
         }
         _ => Ok(()),
     }

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use super::ledger::Ledger;
 use super::{committed, install, session};
 use crate::catalog::{self, Catalog};
-use crate::config::Mode;
 use crate::git::Repo;
 use crate::page::{MAX_PAGE_BYTES, PagePath};
 use crate::project::CONFIG_FILE;
@@ -54,7 +53,7 @@ pub fn keep_copies(project: &Project) -> Result<()> {
     let _lock = lock(project)?;
     let (stamp, catalog) = (stamp(project), Catalog::load(project)?);
     let ledger =
-        if is_in_repo(project) { committed::ledger(project)? } else { Ledger::load(project)? };
+        if project.is_in_repo() { committed::ledger(project)? } else { Ledger::load(project)? };
     // The pages may have been taken while they were being listed.
     if !marker(project).exists() {
         return Ok(());
@@ -128,7 +127,7 @@ pub fn restore_copies(project: &Project) -> Result<Vec<PagePath>> {
 }
 
 fn restore_unpushed(project: &Project, folder: &Path) -> Result<Vec<PagePath>> {
-    let repo = is_in_repo(project).then(|| Repo::around(project.root())).flatten();
+    let repo = project.is_in_repo().then(|| Repo::around(project.root())).flatten();
     let mut restored = Vec::new();
     for path in walk::all_files(folder).iter().filter_map(|name| name.parse::<PagePath>().ok()) {
         let Some(bytes) = files::read(&folder.join(path.as_str()), MAX_PAGE_BYTES)? else {
@@ -159,7 +158,7 @@ fn restore_unpushed(project: &Project, folder: &Path) -> Result<Vec<PagePath>> {
 /// Pages that were in sync come from git's objects, so their rules hold without a pull.
 fn restore_synced(project: &Project, folder: &Path) -> Result<()> {
     let Some(mut ledger) = Ledger::read(&folder.join(LEDGER))? else { return Ok(()) };
-    if is_in_repo(project) || project.dir().join(LEDGER).exists() {
+    if project.is_in_repo() || project.dir().join(LEDGER).exists() {
         return Ok(());
     }
     let manifest = Manifest::read(folder);
@@ -175,10 +174,6 @@ fn restore_synced(project: &Project, folder: &Path) -> Result<()> {
     // Without a base, the next pull takes them for new.
     unavailable.iter().for_each(|path| drop(ledger.bases.remove(path)));
     ledger.save(project)
-}
-
-fn is_in_repo(project: &Project) -> bool {
-    project.config().is_ok_and(|config| config.mode == Mode::InRepo)
 }
 
 fn has_blob(repo: &Repo, bytes: &[u8]) -> bool {

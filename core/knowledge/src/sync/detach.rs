@@ -79,7 +79,5 @@ pub fn save_copies(project: &Project, paths: &[String]) -> Result<Option<PathBuf
 /// Removes our refs from the project's repository, so that `git gc` can drop the pages' objects.
 pub fn remove_refs(project: &Project) -> Result<()> {
     let Some(repo) = Repo::around(project.root()) else { return Ok(()) };
-    let references: Vec<_> =
-        repo.objects.references_glob("refs/contexo/*")?.collect::<Result<_, _>>()?;
-    references.into_iter().try_for_each(|mut reference| Ok(reference.delete()?))
+    repo.our_refs()?.iter().try_for_each(|(name, _)| repo.delete_ref(name))
 }

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::remote::{checked_address, choose_remote, shareable};
+use crate::cache::Cache;
 use crate::config::{Config, Remote};
 use crate::consent::Consent;
 use crate::git::{self, Repo, Settings, Sha, Timeout, Transport};
@@ -230,15 +231,13 @@ fn erase_dropped_history(
         return Ok(());
     }
     if let (Some(head), Some(journal)) = (head, Journal::open_existing(project)?) {
-        let cache_file = project.cache_dir().join("followed-timeline.json");
+        let cache_file = Cache::FollowedTimeline.path(project);
         let timeline = history::Timeline::load(&repo.objects, head.0, "", &cache_file)?;
         let purged: Vec<_> = timeline.tombstones().map(|it| it.path.in_origin(origin)).collect();
         journal.forget_injections_of(&Vec::from_iter(&purged))?;
     }
     search::discard(project)?;
     files::remove_all(&project.cache_dir())?;
-    for (name, _) in dropped {
-        repo.objects.find_reference(&name)?.delete()?;
-    }
+    dropped.iter().try_for_each(|(name, _)| repo.delete_ref(name))?;
     repo.prune()
 }

@@ -90,7 +90,7 @@ fn take(project: &Project, path: &PagePath) -> Result<()> {
         let [base, ours, theirs] = sides.each_ref().map(|side| text::with_lf(&side.text));
         let merged = history::merge(&base, &ours, &theirs)
             .map_err(|both| clash(format!("a teammate has also changed {}", both.places())))?;
-        Ok(sides[1].encode(&text::with_endings_of(&sides[1].text, &merged)))
+        Ok(sides[1].encode_with_endings(&merged))
     })?;
     files::remove(&file).and_then(|()| files::remove(&base_file))?;
     for folder in file.ancestors().skip(1).take_while(|folder| *folder != project.checkout()) {

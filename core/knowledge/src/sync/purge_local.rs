@@ -102,7 +102,7 @@ impl Session {
         let (project, repo) = (&self.project, &self.transport.repo);
         for (name, tip) in repo.our_refs()? {
             if history::ever_had(&repo.objects, tip, self.head(), paths)? {
-                repo.objects.find_reference(&name)?.delete()?;
+                repo.delete_ref(&name)?;
             }
         }
         repo.prune()?;

@@ -153,7 +153,7 @@ pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Re
         refuse(&format!("both sides changed {}; merge it by hand", clash.places()))
             .detail("clashes", clash.0)
     })?;
-    let bytes = ours.encode(&text::with_endings_of(&ours.text, &merged));
+    let bytes = ours.encode_with_endings(&merged);
     Page::parse(path, &bytes)
         .map_err(|invalid| refuse(&format!("the merged page would be invalid: {invalid}")))?;
     Ok(bytes)

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use ctx_base::threads::lock;
 use ctx_base::{Error, Result, files};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
@@ -20,7 +21,6 @@ pub use tokens::Token;
 pub use users::User;
 
 use crate::api::Role;
-use crate::lock;
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_LABEL_CHARS: usize = 100;

@@ -5,13 +5,12 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use ctx_base::Result;
+use ctx_base::threads::lock;
 use ctx_base::time::Time;
 use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
 use ctx_knowledge::page::{LinkKind, Meta, Page, PagePath, Reference, Resolver, Status, Statuses};
 use ctx_knowledge::search::{Hit, PageSet};
-
-use crate::lock;
 
 const MAX_SNAPSHOTS: usize = 8;
 
@@ -88,9 +87,7 @@ impl Snapshot {
 
     fn link(&mut self) {
         for from in 0..self.entries.len() {
-            let page = &self.entries[from].page;
-            let links = page.meta.references().map(|(_, link)| link).chain(page.page_links());
-            let links = links.filter_map(|link| self.resolver.resolve(&page.meta, &link));
+            let links = self.resolver.targets(&self.entries[from].page);
             let mut links: Vec<_> =
                 links.map(|to| self.numbers[to]).filter(|to| *to != from).collect();
             links.sort_unstable();

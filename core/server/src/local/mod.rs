@@ -13,6 +13,7 @@ use axum::http::Method;
 use axum::response::Response;
 use axum::routing::{MethodFilter, on};
 use ctx_app::request;
+use ctx_base::threads::lock;
 use ctx_base::{Code, Error, Result};
 use ctx_knowledge::Project;
 use ctx_knowledge::credentials::RepoId;
@@ -21,7 +22,7 @@ use ctx_plugin_api::BuiltIn;
 use crate::client::remote::default_repo;
 use crate::dashboard::{self, Frame, Home, Screen, Site, SnapshotCache, View};
 use crate::web::{self, Incoming, reply};
-use crate::{Listening, lock, secret};
+use crate::{Listening, secret};
 
 const COOKIE: &str = "ctx_ui";
 const COOKIE_SECONDS: i64 = 7 * 24 * 3600;

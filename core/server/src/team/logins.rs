@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use ctx_base::threads::lock;
 use ctx_base::{Code, Error, Result};
 
 use crate::api::WaitingLogin;
-use crate::{lock, secret};
+use crate::secret;
 
 const LIFETIME: Duration = Duration::from_secs(600);
 const MAX_WAITING: usize = 1000;

@@ -7,11 +7,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use ctx_base::threads::lock;
 use ctx_knowledge::credentials::RepoId;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
-
-use crate::lock;
 
 /// A client may leave without pushing, as it does after a conflict.
 const LONGEST_TURN: Duration = Duration::from_secs(2);

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use ctx_base::Result;
+use ctx_base::threads::lock;
 
 use crate::accounts::User;
-use crate::{lock, secret};
+use crate::secret;
 
 /// A browser shows only the answer to the second click, so that one must repeat the first.
 const DOUBLE_CLICK: Duration = Duration::from_secs(2);
