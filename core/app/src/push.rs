@@ -116,15 +116,13 @@ fn write_source(
         |slug| slug.as_str().to_owned(),
     );
     let request = WriteRequest {
-        personal: false,
         // A slug alone could name a personal or a followed page.
         name: PagePath::new(PageType::Source, &name.parse()?).to_string(),
         page_type: Some(PageType::Source),
         body: Some(body),
-        body_is_implied: false,
-        keys: Edit::default(),
         writer,
         caller: Caller::Agent,
+        ..WriteRequest::default()
     };
     Ok(pages::write(project, &request)?.written.path)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ctx_base::threads::in_parallel;
-use ctx_base::{Error, Logged, Result, Warning, text};
+use ctx_base::{Error, Logged, Result, Warning};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{
     self, Edit, Invalid, LinkKind, Meta, Page, PagePath, Reference, Resolver, references_in,
@@ -93,13 +93,9 @@ pub(crate) fn at_path(from: &PagePath, to: &PagePath, bytes: &[u8]) -> Result<Ve
     if Page::parse(to, bytes).is_ok() {
         return Ok(bytes.to_vec());
     }
-    let mut keys = Edit::default();
-    if from.slug() != to.slug() {
-        keys = keys.set("slug", to.slug());
-    }
-    if from.page_type() != to.page_type() {
-        keys = keys.set("type", to.page_type());
-    }
+    let keys = Edit::default()
+        .set_some("slug", (from.slug() != to.slug()).then(|| to.slug()))
+        .set_some("type", (from.page_type() != to.page_type()).then(|| to.page_type()));
     keys.apply(bytes).map_err(|invalid| invalid.into_error(from))
 }
 

@@ -144,6 +144,11 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     line
 }
 
+/// Both texts with a gap between them, or the one that is there.
+pub fn joined(first: Option<String>, gap: &str, second: Option<String>) -> Option<String> {
+    first.into_iter().chain(second).reduce(|first, second| first + gap + &second)
+}
+
 /// "1 page", "2 pages".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

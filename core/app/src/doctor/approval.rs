@@ -8,6 +8,7 @@ use ctx_plugin_api::wiring::{Approval, Expect, OtherConsent};
 use ctx_runtime::wiring::{
     Content, Document, Location, Scope, Step, Surveyed, System, format_of, keys, read_document,
 };
+use regex::regex;
 use serde_json::Value;
 
 use super::{Finding, edit};
@@ -100,18 +101,16 @@ fn hooks_in<'a>(file: &'a Surveyed, command_key: Option<&str>) -> Vec<(&'a str, 
                 .with("file", file.path.to_string_lossy())
                 .with("event", event.as_str())
                 .with("event_snake", snake_case(event));
-            hooks.extend(found.iter().map(|found| {
-                (
-                    event.as_str(),
-                    with_handler(
-                        placeholders.clone(),
-                        document,
-                        &found.path,
-                        at.len(),
-                        command_key,
-                    ),
-                )
-            }));
+            for found in found {
+                let named = with_handler(
+                    placeholders.clone(),
+                    document,
+                    &found.path,
+                    at.len(),
+                    command_key,
+                );
+                hooks.push((event.as_str(), named));
+            }
         }
     }
     hooks
@@ -142,12 +141,5 @@ fn with_handler(
 }
 
 fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
-    for c in name.chars() {
-        if c.is_ascii_uppercase() && !snake.is_empty() {
-            snake.push('_');
-        }
-        snake.push(c.to_ascii_lowercase());
-    }
-    snake
+    regex!(r"\B[A-Z]").replace_all(name, "_$0").to_ascii_lowercase()
 }

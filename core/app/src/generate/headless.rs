@@ -8,12 +8,12 @@ use std::time::Duration;
 use ctx_base::process::{self, Limits};
 use ctx_base::{Error, Logged, Result, secrets, text};
 use ctx_knowledge::Project;
-use ctx_knowledge::page::{Edit, PagePath, Status};
+use ctx_knowledge::page::{Edit, Page, PagePath, Status};
 use ctx_knowledge::store::{self, Writer};
 use ctx_plugin_api::wording::OWN_TASK;
 use ctx_runtime::registry::Adapter;
 
-use super::tasks::{self, Task};
+use super::tasks;
 use super::when;
 
 const ENDING: &str = include_str!("../../../../templates/generate/ending-headless.md");
@@ -95,11 +95,11 @@ impl<'a> Agent<'a> {
         Ok(filled)
     }
 
-    pub fn work_on(&self, project: &Project, task: &Task) -> Result<Outcome> {
-        let path = &task.page.path;
+    pub fn work_on(&self, project: &Project, draft: &Page) -> Result<Outcome> {
+        let path = &draft.path;
         let failed =
             |error: Error| error.within(path).advise(format!("ctx generate --with {}", self.id));
-        let answer = self.ask(project, &task.text(ENDING), false);
+        let answer = self.ask(project, &tasks::draft_task(draft, ENDING), false);
         // An agent that has our tools may use them instead of answering.
         match store::read_bytes(project, path)? {
             None => return Ok(Outcome::Skipped),
@@ -115,13 +115,8 @@ impl<'a> Agent<'a> {
         match page_in(&answer) {
             Some(body) => {
                 let writer = Writer { author: None, agent: Some(self.id.to_owned()) };
-                store::write(
-                    project,
-                    path,
-                    Some(body),
-                    &Edit::default().set("status", Status::Active).set_some("when", phrases),
-                    &writer,
-                )?;
+                let keys = Edit::default().set("status", Status::Active).set_some("when", phrases);
+                store::write(project, path, Some(body), &keys, &writer)?;
                 Ok(Outcome::Deepened)
             }
             None if answer

@@ -22,7 +22,7 @@ use serde::Serialize;
 use self::drafts::Draft;
 pub use self::headless::Agent;
 use self::headless::Outcome;
-pub use self::tasks::{Task, pending, skip};
+pub use self::tasks::{draft_task, pending, skip};
 pub use self::when::{lacking_when, when_task};
 use crate::import::Selection;
 
@@ -105,7 +105,7 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
         commits: commits.len(),
         lacking_when: lacking_when(project)?.len(),
         drafts: drafts.zip(1..).map(item).collect(),
-        tasks: pending(project)?.into_iter().map(|task| task.page.path).collect(),
+        tasks: pending_paths(project)?,
         ..Default::default()
     })
 }
@@ -127,7 +127,7 @@ pub fn write(project: &Project, mut doc: GenerateDoc, pick: &Selection) -> Resul
         offered.insert(path.slug().to_owned());
     }
     files::write_private(&offered_file(project), serde_json::to_vec(&offered)?)?;
-    let tasks = pending(project)?.into_iter().map(|task| task.page.path).collect();
+    let tasks = pending_paths(project)?;
     Ok(GenerateDoc { dry_run: false, tasks, ..doc })
 }
 
@@ -147,10 +147,10 @@ pub fn deepen(
     for number in 1..=drafts {
         // Looked up afresh, since the agent may have done more than it was asked.
         let Some(task) = pending(project)?.into_iter().next() else { break };
-        starting(number, total, &task.page.title);
+        starting(number, total, &task.title);
         match agent.work_on(project, &task)? {
-            Outcome::Deepened => doc.deepened.push(task.page.path),
-            Outcome::Skipped => doc.skipped.push(task.page.path),
+            Outcome::Deepened => doc.deepened.push(task.path),
+            Outcome::Skipped => doc.skipped.push(task.path),
         }
     }
     for (pages, number) in batches.zip(drafts + 1..) {
@@ -158,8 +158,12 @@ pub fn deepen(
         doc.when_filled.extend(agent.fill_when(project, pages)?);
     }
     doc.lacking_when = lacking.len() - doc.when_filled.len();
-    doc.tasks = pending(project)?.into_iter().map(|task| task.page.path).collect();
+    doc.tasks = pending_paths(project)?;
     Ok(())
+}
+
+fn pending_paths(project: &Project) -> Result<Vec<PagePath>> {
+    Ok(pending(project)?.into_iter().map(|draft| draft.path).collect())
 }
 
 /// Whether drafts were ever written here.

@@ -13,34 +13,28 @@ const OVERVIEW_GOAL: &str = include_str!("../../../../templates/generate/overvie
 const AREA_GOAL: &str = include_str!("../../../../templates/generate/area.md");
 const DECISION_GOAL: &str = include_str!("../../../../templates/generate/decision.md");
 
-pub struct Task {
-    pub page: Page,
-}
-
-impl Task {
-    /// What the agent is asked. The ending says how to hand in the page.
-    pub fn text(&self, ending: &str) -> String {
-        let slug = self.page.path.slug();
-        let goal = match self.page.meta.kind.as_deref() {
-            Some("decision") => DECISION_GOAL,
-            _ if slug == OVERVIEW => OVERVIEW_GOAL,
-            _ => AREA_GOAL,
-        };
-        let draft = text::cut_middle(self.page.body().trim(), 6000).replace("</DRAFT", "</ DRAFT");
-        text::fill(
-            TASK,
-            &[("slug", slug), ("goal", goal.trim()), ("draft", &draft), ("ending", ending.trim())],
-        )
-    }
+/// What the agent is asked to do with a draft. The ending says how to hand in the page.
+pub fn draft_task(page: &Page, ending: &str) -> String {
+    let slug = page.path.slug();
+    let goal = match page.meta.kind.as_deref() {
+        Some("decision") => DECISION_GOAL,
+        _ if slug == OVERVIEW => OVERVIEW_GOAL,
+        _ => AREA_GOAL,
+    };
+    let draft = text::cut_middle(page.body().trim(), 6000).replace("</DRAFT", "</ DRAFT");
+    text::fill(
+        TASK,
+        &[("slug", slug), ("goal", goal.trim()), ("draft", &draft), ("ending", ending.trim())],
+    )
 }
 
 /// The overview, then the areas, then the decisions, which are easier to judge by then.
-pub fn pending(project: &Project) -> Result<Vec<Task>> {
+pub fn pending(project: &Project) -> Result<Vec<Page>> {
     let catalog = Catalog::load(project)?;
     let generated = catalog.pages().filter(|(path, page)| page.is_draft && path.is_own());
-    let pages = generated.filter_map(|(path, _)| store::read(project, path).logged());
-    let mut tasks: Vec<Task> = pages.map(|page| Task { page }).collect();
-    tasks.sort_by_key(|Task { page }| {
+    let mut tasks: Vec<_> =
+        generated.filter_map(|(path, _)| store::read(project, path).logged()).collect();
+    tasks.sort_by_key(|page| {
         (page.path.slug() != OVERVIEW, page.meta.kind.as_deref() == Some("decision"))
     });
     Ok(tasks)

@@ -1,6 +1,7 @@
 //! What is captured and injected at each moment of a conversation. A step that fails does not stop
 //! the others.
 
+use ctx_base::text::joined;
 use ctx_base::{Result, system};
 use ctx_knowledge::journal::Journal;
 use ctx_plugin_api::events::{Answer, Moment};
@@ -18,11 +19,10 @@ impl Hook<'_> {
             Moment::SubagentStart => self.subagent_start(),
             Moment::Prompt => self.with_arrivals(self.prompt()),
             Moment::BeforeTool => return self.before_tool(),
-            Moment::AfterTool => self
-                .after_tool()
-                .into_iter()
-                .chain(self.remind_after_tool())
-                .reduce(|notes, line| format!("{line}\n\n{notes}")),
+            Moment::AfterTool => {
+                let notes = self.after_tool();
+                joined(self.remind_after_tool(), "\n\n", notes)
+            }
             Moment::TurnEnd => {
                 let (prompt, answer) = self.event.turn();
                 self.capture(|live| live.turn_end(&prompt, &answer));
@@ -59,11 +59,7 @@ impl Hook<'_> {
         let recipient = self.recipient().after(notice.map_or(0, |notice| notice.len() + 1));
         let notes = || inject::at_start(&recipient, start);
         let notes = self.logged(upkeep::with_fresh_pages(self.project, notes)).flatten();
-        notice
-            .map(str::to_owned)
-            .into_iter()
-            .chain(notes)
-            .reduce(|notice, notes| format!("{notice}\n{notes}"))
+        joined(notice.map(str::to_owned), "\n", notes)
     }
 
     fn subagent_start(&self) -> Option<String> {
@@ -94,9 +90,9 @@ impl Hook<'_> {
             let pending = inject::pending_since_compaction(&recipient)?;
             let used = pending.as_ref().map_or(0, |text| text.len() + 1);
             let pages = inject::for_prompt(&recipient.after(used), &typed)?;
-            Ok(pending.into_iter().chain(pages).reduce(|first, next| format!("{first}\n{next}")))
+            Ok(joined(pending, "\n", pages))
         }));
-        reminder.into_iter().chain(notes.flatten()).reduce(|line, notes| format!("{line}\n{notes}"))
+        joined(reminder, "\n", notes.flatten())
     }
 
     pub(super) fn recipient(&self) -> Recipient<'_> {

@@ -1,12 +1,11 @@
 //! The moments at which pages go to the team, or news of theirs reaches a conversation.
 
-use ctx_base::time::Time;
-use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
+use ctx_base::text;
+use ctx_knowledge::journal::{InjectionReason, Journal};
 use ctx_knowledge::page::PagePath;
 use ctx_runtime::hook::{Action, Outcome};
 
 use super::Hook;
-use super::tools::joined;
 use crate::sharing::{self, AgentNote, arrivals};
 
 impl Hook<'_> {
@@ -18,7 +17,8 @@ impl Hook<'_> {
         sharing::pull_now_and_then(self.project);
         let room = self.event.room().saturating_sub(notes.as_ref().map_or(0, |it| it.len() + 2));
         let news = self.logged(arrivals::news(self.project, &self.event.session, room)).flatten();
-        joined(notes, news.map(|news| self.recorded(news, "constraint", "a pull brought it")))
+        let news = news.map(|news| self.recorded(news, "constraint", "a pull brought it"));
+        text::joined(notes, "\n\n", news)
     }
 
     /// After a tool call: the offer to share, if it pushed code.
@@ -34,14 +34,7 @@ impl Hook<'_> {
     fn recorded(&self, AgentNote { text, pages }: AgentNote, kind: &str, why: &str) -> String {
         let reason =
             |path: &PagePath| InjectionReason { path: path.to_string(), why: why.to_owned() };
-        let injection = Injection {
-            time: Time::now(),
-            agent: self.event.agent().to_owned(),
-            session_id: self.event.session.clone(),
-            kind: kind.to_owned(),
-            reasons: pages.iter().map(reason).collect(),
-            text,
-        };
+        let injection = self.recipient().injection(kind, pages.iter().map(reason).collect(), text);
         self.logged(
             Journal::open(self.project).and_then(|journal| journal.record_injection(&injection)),
         );

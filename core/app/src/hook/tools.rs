@@ -32,13 +32,13 @@ impl Hook<'_> {
             self.in_journal(|live| live.wrote(&written));
         }
         let notes = self.logged(self.learn_from(&action, &outcome)).flatten();
-        let notes = joined(notes, self.offer(&action, &outcome));
+        let notes = text::joined(notes, "\n\n", self.offer(&action, &outcome));
         let warning = match self.verdict(&action) {
             Answer::Context(warning) => Some(warning),
             _ => None,
         };
         // An answer that asks the user has no room for pages, so they may still be due.
-        self.with_pages(&action, joined(warning, notes))
+        self.with_pages(&action, text::joined(warning, "\n\n", notes))
     }
 
     fn verdict(&self, action: &Action) -> Answer {
@@ -92,7 +92,7 @@ impl Hook<'_> {
         let own = self.subagent_session();
         let session = own.as_ref().unwrap_or(&event.session);
         let recipient = self.recipient().with(session, room);
-        joined(notes, self.logged(inject::before_edit(&recipient, &paths)).flatten())
+        text::joined(notes, "\n\n", self.logged(inject::before_edit(&recipient, &paths)).flatten())
     }
 
     /// The project's files that an edit writes.
@@ -100,8 +100,4 @@ impl Hook<'_> {
         let Action::Edit { edit, .. } = action else { return Vec::new() };
         edit.paths.iter().filter_map(|path| self.project.relative(self.cwd, path)).collect()
     }
-}
-
-pub(super) fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
-    first.into_iter().chain(second).reduce(|first, second| format!("{first}\n\n{second}"))
 }

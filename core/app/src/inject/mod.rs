@@ -13,8 +13,8 @@ pub mod upkeep;
 
 use std::path::Path;
 
-use ctx_base::Result;
 use ctx_base::time::Time;
+use ctx_base::{Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Injection, InjectionReason, Journal};
 use ctx_knowledge::recall::note::Note;
@@ -79,14 +79,12 @@ impl<'a> Recipient<'a> {
         reasons: Vec<InjectionReason>,
         text: &str,
     ) -> Result<()> {
-        best_effort(journal.record_injection(&Injection {
-            time: Time::now(),
-            agent: self.agent.to_owned(),
-            session_id: self.session.to_owned(),
-            kind: kind.name().to_owned(),
-            reasons,
-            text: text.to_owned(),
-        }))
+        best_effort(journal.record_injection(&self.injection(kind.name(), reasons, text.into())))
+    }
+
+    pub fn injection(&self, kind: &str, reasons: Vec<InjectionReason>, text: String) -> Injection {
+        let (agent, session_id) = (self.agent.into(), self.session.into());
+        Injection { time: Time::now(), agent, session_id, kind: kind.into(), reasons, text }
     }
 }
 
@@ -96,7 +94,7 @@ pub fn for_prompt(recipient: &Recipient, prompt: &str) -> Result<Option<String>>
     let used = pages.as_ref().map_or(0, |text| text.len() + 1);
     upkeep::index_records_for(recipient);
     let records = records::for_prompt(&recipient.after(used), prompt)?;
-    Ok(pages.into_iter().chain(records).reduce(|pages, records| format!("{pages}\n{records}")))
+    Ok(text::joined(pages, "\n", records))
 }
 
 /// A text is worth giving even where nothing can be written, as on a full disk. Damage is still

@@ -12,7 +12,7 @@ use super::records::{self, Record};
 use super::{pages, upkeep};
 
 #[serde_with::skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Injections {
     /// Which kinds are on.
     pub kinds: Inject,
@@ -36,14 +36,7 @@ pub enum View {
 
 impl Injections {
     pub fn settings(project: &Project) -> Result<Self> {
-        let kinds = project.config()?.inject;
-        Ok(Self {
-            kinds,
-            injections: Vec::new(),
-            fitting: None,
-            records: None,
-            view: View::Settings,
-        })
+        Ok(Self { kinds: project.config()?.inject, ..Self::default() })
     }
 
     /// `session` is an id or its start.

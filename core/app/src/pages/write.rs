@@ -13,13 +13,15 @@ use ctx_rules::review::{self, Proposal};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Caller {
     Person,
     /// Its rules and `verify` commands wait for a person's review.
+    #[default]
     Agent,
 }
 
+#[derive(Default)]
 pub struct WriteRequest {
     /// A slug or a path.
     pub name: String,

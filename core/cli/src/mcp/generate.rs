@@ -52,8 +52,8 @@ fn generate(call: &Call, args: GenerateArgs) -> Result<String> {
             format!("Stopped. Tasks left: {left}. A call without `done` goes on with them.")
         }
         Some(task) => {
-            let values = [("slug", task.page.path.slug()), ("left", &left)];
-            task.text(&text::fill(template!("generate/ending-mcp"), &values))
+            let values = [("slug", task.path.slug()), ("left", &left)];
+            generate::draft_task(task, &text::fill(template!("generate/ending-mcp"), &values))
         }
     })
 }

@@ -78,13 +78,11 @@ impl<'a> Event<'a> {
     /// Opens the project's journal at this event's conversation.
     pub fn live<'b>(&'b self, project: &'b Project, cwd: &'b Path) -> Result<Live<'b>> {
         let conversation = Conversation {
-            agent: self.agent(),
-            also_as: &self.adapter.manifest.transcripts.shared_with,
-            session_id: &self.session,
             branch: project.branch(),
             checkout: Some(project.checkout().to_string_lossy().into_owned()),
             model: id(&self.fields().model, self.sent),
             transcript: self.transcript(cwd).map(|path| path.to_string_lossy().into_owned()),
+            ..self.adapter.conversation(&self.session)
         };
         Ok(Live {
             journal: Journal::open(project)?,
