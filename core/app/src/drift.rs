@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ctx_base::{Code, Error, Logged, Result};
+use ctx_base::{Code, Error, Logged, Result, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::{Catalog, Summary};
 use ctx_knowledge::page::{PagePath, PathGlob};
@@ -28,6 +28,15 @@ pub struct Drifted {
     /// The files that it governs and that changed after its last confirmation.
     pub files: Vec<String>,
     pub commits: Vec<String>,
+}
+
+impl Drift {
+    /// The error of `--check`, if any page is listed.
+    pub fn outcome(&self) -> Result<()> {
+        let Some(first) = self.pages.first() else { return Ok(()) };
+        let message = format!("{} not confirmed", text::count(self.pages.len(), "page"));
+        Err(Error::new(Code::CheckFailed, message).advise(format!("ctx confirm {}", first.slug)))
+    }
 }
 
 pub fn drift(project: &Project, base: Option<&str>) -> Result<Drift> {

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use ctx_base::process::{self, Limits};
-use ctx_base::{Error, Result, secrets, system};
+use ctx_base::{Code, Error, Result, secrets, system, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::recall::verify::{Proof, proofs};
@@ -39,6 +39,26 @@ pub struct Checked {
     /// How it failed, and what it printed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+}
+
+impl Verified {
+    /// The error that ends a run in which a command failed, or was not trusted.
+    pub fn outcome(&self) -> Result<()> {
+        let problems = [
+            (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),
+            (Outcome::Untrusted, Code::Untrusted, "not run until you trust them", "trust"),
+        ];
+        for (outcome, code, what, command) in problems {
+            let pages = self.pages.iter().filter(|page| page.outcome == outcome);
+            let slugs: Vec<&str> = pages.map(|page| page.proof.path.slug()).collect();
+            if let Some(first) = slugs.first() {
+                let message =
+                    format!("{} {what}: {}", text::count(slugs.len(), "command"), slugs.join(", "));
+                return Err(Error::new(code, message).advise(format!("ctx {command} {first}")));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Verifies the named pages, or all. What `progress` returns for a slug lives while its command runs.

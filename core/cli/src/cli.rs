@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ctx_base::{Error, IoContext, Result, process, text};
+use ctx_base::{Code, Error, IoContext, Result, process, text};
 use ctx_knowledge::Project;
 use ctx_runtime::registry::Registry;
 use ctx_runtime::wiring::{Location, Scope};
@@ -33,6 +33,14 @@ impl Cli {
         match &self.root {
             Some(root) => Project::open(root),
             None => Project::discover(&self.start()?),
+        }
+    }
+
+    /// For the commands that also work outside a project.
+    pub fn project_if_any(&self) -> Result<Option<Project>> {
+        match self.project() {
+            Err(error) if error.code == Code::NotInitialized => Ok(None),
+            found => found.map(Some),
         }
     }
 

@@ -31,13 +31,11 @@ fn main() -> ExitCode {
         .try_get_matches_from(&arguments)
         .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
     let reader = usage::reader(&arguments);
+    let cli_at = |root, json| Cli { tool_list_bytes: mcp::tool_list_bytes, ..Cli::new(root, json) };
     let outcome = match parsed {
         Ok((Arguments { json, command, .. }, matches)) if personal::is_chosen(&matches) => {
             let run = |project: Project| {
-                let mut cli = Cli {
-                    tool_list_bytes: mcp::tool_list_bytes,
-                    ..Cli::new(Some(project.root().to_owned()), json)
-                };
+                let mut cli = cli_at(Some(project.root().to_owned()), json);
                 // These two print the person's own words.
                 if !matches!(matches.subcommand_name(), Some("read" | "list")) {
                     cli.advise = Some(personal::with_flag);
@@ -47,7 +45,7 @@ fn main() -> ExitCode {
             Project::personal().and_then(run).map_err(personal::in_advice)
         }
         Ok((Arguments { root, json, command }, matches)) => {
-            let cli = Cli { tool_list_bytes: mcp::tool_list_bytes, ..Cli::new(root, json) };
+            let cli = cli_at(root, json);
             // The MCP server is a front end of its own, and makes a request for each call.
             let is_server =
                 matches!(matches.subcommand(), Some(("mcp", rest)) if rest.subcommand().is_none());

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use ctx_base::{Error, IoContext, Result};
-use schemars::{JsonSchema, Schema};
+pub use ctx_plugin_api::NamedSchema;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{lines, style};
@@ -37,9 +38,6 @@ fn write_document<T: Report>(to: impl Write, result: &T) -> io::Result<()> {
 pub fn print_document(result: &impl Report) -> Result<()> {
     finish(write_document(io::stdout().lock(), result))
 }
-
-/// A document's name, and how to generate its JSON Schema.
-pub type NamedSchema = (&'static str, fn() -> Schema);
 
 pub fn schema_of<T: Report>() -> NamedSchema {
     (T::SCHEMA, || {

@@ -6,6 +6,6 @@ mod revise;
 mod write;
 
 pub use check::check;
-pub use read::{PageText, Pages, find_in_wiki, index, list, path_of, read, tags};
+pub use read::{Names, PageText, Pages, find_in_wiki, index, list, names, path_of, read, tags};
 pub use revise::{Change, Revision, version};
 pub use write::{Caller, Saved, WriteRequest, write};

@@ -1,5 +1,7 @@
 //! Reads one page, or lists them all.
 
+use std::collections::BTreeSet;
+
 use ctx_base::{Logged, Result, text};
 use ctx_knowledge::catalog::{Catalog, Summary, listing};
 use ctx_knowledge::journal::Journal;
@@ -63,6 +65,25 @@ pub fn list(project: &Project) -> Result<Pages> {
         status: meta.status,
     });
     Ok(Pages { pages: pages.collect() })
+}
+
+/// What a person may want to type.
+#[derive(Default)]
+pub struct Names {
+    /// Also those of pages that are not valid.
+    pub paths: Vec<PagePath>,
+    pub titles: Vec<(PagePath, String)>,
+    pub tags: BTreeSet<String>,
+}
+
+pub fn names(project: &Project) -> Result<Names> {
+    let (catalog, mut names) = (Catalog::load(project)?, Names::default());
+    names.paths.extend(catalog.entries().iter().map(|entry| entry.path.clone()));
+    for (path, page) in catalog.pages() {
+        names.titles.push((path.clone(), page.title));
+        names.tags.extend(page.meta.tags);
+    }
+    Ok(names)
 }
 
 /// Every page with its title, as Markdown.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::Project;
-use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath};
+use ctx_knowledge::page::{MAX_PAGE_BYTES, PagePath, PageType};
 use ctx_knowledge::sync::Network;
 
 use crate::cli::Cli;
@@ -26,6 +26,16 @@ impl Offline {
             Network::Online { may_prompt: cli.is_interactive() }
         }
     }
+}
+
+#[derive(clap::Args)]
+pub struct PageName {
+    /// A slug, or a path such as wiki/concepts/prices.md
+    #[arg(value_name = "PAGE")]
+    pub slug: String,
+    /// The page's type, if two pages share the slug: concept, entity, analysis or source
+    #[arg(long = "type", value_name = "TYPE")]
+    pub page_type: Option<PageType>,
 }
 
 /// A page's path. A person may also give its slug, or the path as their shell completes it.

@@ -1,15 +1,14 @@
 //! Shell completion. The script only calls `ctx` back on each Tab, so it never goes out of date,
 //! and can offer this project's pages.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+use ctx_app::pages;
 use ctx_base::{Error, IoContext, Result, text};
-use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::PageType;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -91,9 +90,8 @@ fn agents() -> Vec<CompletionCandidate> {
 }
 
 /// Outside a project, or in a broken one, there is simply nothing to offer.
-fn from_catalog(pick: fn(&Catalog) -> Vec<CompletionCandidate>) -> Vec<CompletionCandidate> {
-    let project = typed_app().project();
-    project.and_then(|project| Catalog::load(&project)).as_ref().map(pick).unwrap_or_default()
+fn known_names() -> pages::Names {
+    typed_app().project().and_then(|project| pages::names(&project)).unwrap_or_default()
 }
 
 /// Honours a `--root` on the line, whose words the shell passes as arguments.
@@ -103,23 +101,17 @@ fn typed_app() -> Cli {
 }
 
 fn slugs() -> Vec<CompletionCandidate> {
-    from_catalog(|catalog| {
-        catalog.pages().map(|(path, page)| described(path.slug(), &page.title)).collect()
-    })
+    known_names().titles.iter().map(|(path, title)| described(path.slug(), title)).collect()
 }
 
 fn page_paths() -> Vec<CompletionCandidate> {
-    from_catalog(|catalog| catalog.entries().iter().map(|page| page.path.as_str().into()).collect())
+    known_names().paths.iter().map(|path| path.as_str().into()).collect()
 }
 
 fn tags() -> Vec<CompletionCandidate> {
-    from_catalog(|catalog| {
-        // Tags come from teammates' pages, and bash puts a candidate on the line unquoted.
-        let is_plain =
-            |tag: &String| tag.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-        let tags = catalog.pages().flat_map(|(_, page)| page.meta.tags).filter(is_plain);
-        tags.collect::<BTreeSet<_>>().into_iter().map(CompletionCandidate::new).collect()
-    })
+    // Tags come from teammates' pages, and bash puts a candidate on the line unquoted.
+    let is_plain = |tag: &String| tag.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    known_names().tags.into_iter().filter(is_plain).map(CompletionCandidate::new).collect()
 }
 
 fn page_types() -> Vec<CompletionCandidate> {

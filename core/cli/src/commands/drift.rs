@@ -1,7 +1,7 @@
 //! `ctx drift`.
 
 use ctx_app::drift::{self, Drift};
-use ctx_base::{Code, Error, Result, text};
+use ctx_base::{Result, text};
 
 use crate::cli::Cli;
 use crate::report::Report;
@@ -23,14 +23,7 @@ impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
         let drift = drift::drift(&cli.project()?, self.base.as_deref())?;
         cli.emit(&drift)?;
-        match drift.pages.first().filter(|_| self.check) {
-            Some(first) => {
-                let message = format!("{} not confirmed", text::count(drift.pages.len(), "page"));
-                Err(Error::new(Code::CheckFailed, message)
-                    .advise(format!("ctx confirm {}", first.slug)))
-            }
-            None => Ok(()),
-        }
+        if self.check { drift.outcome() } else { Ok(()) }
     }
 }
 

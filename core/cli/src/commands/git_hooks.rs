@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ctx_app::in_repo;
 use ctx_app::in_repo::git_hooks::{self, GitHooksDoc};
-use ctx_base::{Code, IoContext, Result};
+use ctx_base::{IoContext, Result};
 use ctx_runtime::render::Change;
 
 use crate::cli::Cli;
@@ -54,11 +54,8 @@ impl Command {
 }
 
 fn run_hook(cli: &Cli, message_file: Option<PathBuf>) -> Result<()> {
-    let project = match cli.project() {
-        // A branch from before `ctx`, or another repository that shares the folder of hooks.
-        Err(error) if error.code == Code::NotInitialized => return Ok(()),
-        project => project?,
-    };
+    // There is none on a branch from before `ctx`, or in another repository that shares the hooks.
+    let Some(project) = cli.project_if_any()? else { return Ok(()) };
     if let Some(file) = message_file {
         // A missing trailer is not worth the message that someone has just typed.
         if let Err(error) = in_repo::add_trailers(&project, &std::path::absolute(&file).at(&file)?)

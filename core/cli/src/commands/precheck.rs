@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ctx_app::precheck::{Hit, Precheck, Verdict, precheck};
-use ctx_base::{Code, Error, Result};
+use ctx_base::Result;
 use ctx_knowledge::page::Action;
 
 use crate::cli::Cli;
@@ -41,13 +41,7 @@ impl Args {
             self.content,
         )?;
         cli.emit(&precheck)?;
-        match self.strict && precheck.verdict >= Verdict::Ask {
-            true => Err(Error::new(
-                Code::CheckFailed,
-                "a rule blocks this, or wants a person to confirm it",
-            )),
-            false => Ok(()),
-        }
+        if self.strict { precheck.outcome() } else { Ok(()) }
     }
 }
 

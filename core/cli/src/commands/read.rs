@@ -2,8 +2,8 @@
 
 use ctx_app::pages::{self, PageText};
 use ctx_base::Result;
-use ctx_knowledge::page::PageType;
 
+use super::arguments::PageName;
 use crate::cli::Cli;
 use crate::report::Report;
 
@@ -11,17 +11,13 @@ use crate::report::Report;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx read prices")]
 pub struct Args {
-    /// A slug, or a path such as wiki/concepts/prices.md
-    #[arg(value_name = "PAGE")]
-    slug: String,
-    /// The page's type, if two pages share the slug: concept, entity, analysis or source
-    #[arg(long = "type", value_name = "TYPE")]
-    page_type: Option<PageType>,
+    #[command(flatten)]
+    page: PageName,
 }
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let page = pages::read(&cli.project()?, &self.slug, self.page_type)?;
+        let page = pages::read(&cli.project()?, &self.page.slug, self.page.page_type)?;
         if let Some(origin) = page.path.origin().label() {
             cli.note(&format!("This page is {origin}."));
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ctx_app::verify::{self, Checked, Outcome, Verified};
-use ctx_base::{Code, Error, Result, text};
+use ctx_base::{Result, text};
 
 use crate::cli::{Cli, tidy_up_on_interrupt};
 use crate::report::Report;
@@ -28,20 +28,7 @@ impl Args {
         let time = Duration::from_secs(self.timeout);
         let verified = verify::verify(&cli.project()?, &self.pages, time, spinner)?;
         cli.emit(&verified)?;
-        let problems = [
-            (Outcome::Failed, Code::CheckFailed, "failed", "challenge"),
-            (Outcome::Untrusted, Code::Untrusted, "not run until you trust them", "trust"),
-        ];
-        for (outcome, code, what, command) in problems {
-            let pages = verified.pages.iter().filter(|page| page.outcome == outcome);
-            let slugs: Vec<&str> = pages.map(|page| page.proof.path.slug()).collect();
-            if let Some(first) = slugs.first() {
-                let message =
-                    format!("{} {what}: {}", text::count(slugs.len(), "command"), slugs.join(", "));
-                return Err(Error::new(code, message).advise(format!("ctx {command} {first}")));
-            }
-        }
-        Ok(())
+        verified.outcome()
     }
 }
 

@@ -1,6 +1,6 @@
 //! A verdict in the words that an agent is given.
 
-use ctx_base::text;
+use ctx_base::{Code, Error, Result, text};
 
 use super::{Hit, Precheck, Verdict};
 
@@ -11,6 +11,16 @@ const WARN: &str = include_str!("../../../../templates/rules/warn.md");
 const MAX_HITS_SHOWN: usize = 5;
 
 impl Precheck {
+    /// The error of `--strict`, if a rule would stop the call.
+    pub fn outcome(&self) -> Result<()> {
+        let message = "a rule blocks this, or wants a person to confirm it";
+        if self.verdict < Verdict::Ask {
+            Ok(())
+        } else {
+            Err(Error::new(Code::CheckFailed, message))
+        }
+    }
+
     /// Empty when no rule applies. An agent that `can_ask` shows this text to its user in a dialog.
     pub fn explanation(&self, can_ask: bool) -> String {
         let template = match self.verdict {

@@ -4,21 +4,16 @@ mod text;
 
 use ctx_app::history::{self, DiffRequest, PageQuery};
 use ctx_base::Result;
-use ctx_knowledge::page::PageType;
 pub use text::{changes, evolution_text};
 
-use super::arguments::Offline;
+use super::arguments::{Offline, PageName};
 use crate::cli::Cli;
 use crate::report;
 
 #[derive(clap::Args)]
 struct PageArgs {
-    /// A slug, or a path such as wiki/concepts/prices.md
-    #[arg(value_name = "PAGE")]
-    slug: String,
-    /// The page's type, if two pages share the slug: concept, entity, analysis or source
-    #[arg(long = "type", value_name = "TYPE")]
-    page_type: Option<PageType>,
+    #[command(flatten)]
+    name: PageName,
     #[command(flatten)]
     offline: Offline,
 }
@@ -26,7 +21,7 @@ struct PageArgs {
 impl PageArgs {
     fn query(&self, cli: &Cli) -> PageQuery {
         let network = self.offline.network(cli);
-        PageQuery { name: self.slug.clone(), page_type: self.page_type, network }
+        PageQuery { name: self.name.slug.clone(), page_type: self.name.page_type, network }
     }
 }
 

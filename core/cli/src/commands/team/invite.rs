@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::login::ServerArg;
-use super::{project_if_any, team_repo};
+use super::team_repo;
 use crate::cli::Cli;
 use crate::report::Report;
 use crate::style;
@@ -102,7 +102,7 @@ impl JoinArgs {
         let server = self.server.resolve(cli)?;
         let joined = Client::signed_in(&server)?.join(&self.key)?;
         let repo: RepoId = joined.id.parse()?;
-        let project = project_if_any(cli)?;
+        let project = cli.project_if_any()?;
         project.iter().try_for_each(|project| remote::point_at(project, &server, &repo, None))?;
         cli.emit(&Joined {
             server_url: server.to_string(),

@@ -10,7 +10,6 @@ use ctx_server::client::{self, Client, remote};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::project_if_any;
 use crate::cli::{Cli, prompt_failed};
 use crate::report::Report;
 use crate::style;
@@ -107,7 +106,7 @@ impl ServerArg {
     pub fn resolve(&self, cli: &Cli) -> Result<ServerUrl> {
         self.server
             .clone()
-            .map_or_else(|| remote::implied_server(project_if_any(cli)?.as_ref()), Ok)
+            .map_or_else(|| remote::implied_server(cli.project_if_any()?.as_ref()), Ok)
     }
 }
 
@@ -136,7 +135,7 @@ impl LoginArgs {
         let destination = Destination::new(server.clone(), self.allow_http || was_allowed)?;
         let token = self.obtain_token(cli, &destination)?;
         let login = destination.sign_in(&token, self.name, self.email)?;
-        let target = project_if_any(cli)?.zip(self.repo.as_ref());
+        let target = cli.project_if_any()?.zip(self.repo.as_ref());
         match &target {
             Some((project, repo)) => {
                 remote::point_at(project, &server, repo, self.dashboard.as_ref())?;

@@ -6,20 +6,11 @@ pub mod members;
 pub mod serve;
 pub mod ui;
 
-use ctx_base::{Code, Result};
-use ctx_knowledge::Project;
+use ctx_base::Result;
 use ctx_knowledge::credentials::RepoId;
 use ctx_server::client::{Client, remote};
 
 use crate::cli::Cli;
-
-/// For the commands that also work outside a project.
-fn project_if_any(cli: &Cli) -> Result<Option<Project>> {
-    match cli.project() {
-        Err(error) if error.code == Code::NotInitialized => Ok(None),
-        found => found.map(Some),
-    }
-}
 
 /// The project's repository on its team server, and a client that is signed in there.
 fn team_repo(cli: &Cli) -> Result<(Client, RepoId)> {
