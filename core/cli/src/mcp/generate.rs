@@ -11,10 +11,10 @@ use serde::Deserialize;
 use super::{Access, Call, Tool, given};
 
 pub fn tools() -> Vec<Tool> {
-    let description = "Draft pages from the code and git history, and get the next task: deepen one, or fill in `when`.";
-    vec![Tool::new("ctx_generate", description, Access::Writes, generate)]
+    vec![Tool::new("ctx_generate", Access::Writes, generate)]
 }
 
+/// Draft pages from the code and git history, and get the next task: deepen one, or fill in `when`.
 #[derive(Deserialize, JsonSchema)]
 struct GenerateArgs {
     /// Only this folder

@@ -10,10 +10,10 @@ use super::{Access, Call, Tool};
 use crate::report;
 
 pub fn tools() -> Vec<Tool> {
-    let description = r#"Private graph of sessions, notes, topics, files and pages. args: e.g. ["schema"], ["search","auth"], ["walk","Topic:auth","*"], ["help"]."#;
-    vec![Tool::new("ctx_graph", description, Access::Deletes, run)]
+    vec![Tool::new("ctx_graph", Access::Deletes, run)]
 }
 
+/// Private graph of sessions, notes, topics, files and pages. args: e.g. ["schema"], ["search","auth"], ["walk","Topic:auth","*"], ["help"].
 #[derive(Deserialize, JsonSchema)]
 struct GraphArgs {
     args: Vec<String>,

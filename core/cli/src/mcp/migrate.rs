@@ -15,11 +15,10 @@ use crate::{report, style};
 const MAX_LISTED: usize = 150;
 
 pub fn tools() -> Vec<Tool> {
-    let description =
-        "List existing rule files, ADRs and notes; then import the user's pick as pages.";
-    vec![Tool::new("ctx_migrate", description, Access::Writes, migrate)]
+    vec![Tool::new("ctx_migrate", Access::Writes, migrate)]
 }
 
+/// List existing rule files, ADRs and notes; then import the user's pick as pages.
 #[derive(Deserialize, JsonSchema)]
 struct MigrateArgs {
     /// Path or git URL; default this project

@@ -10,10 +10,10 @@ use super::{Access, Call, Tool};
 use crate::report;
 
 pub fn tools() -> Vec<Tool> {
-    let description = "Check a shell command or a file write against the team's rules first: allow, warn, ask (the user) or block.";
-    vec![Tool::new("ctx_precheck", description, Access::Reads, precheck)]
+    vec![Tool::new("ctx_precheck", Access::Reads, precheck)]
 }
 
+/// Check a shell command or a file write against the team's rules first: allow, warn, ask (the user) or block.
 #[derive(Deserialize, JsonSchema)]
 struct PrecheckArgs {
     command: Option<String>,

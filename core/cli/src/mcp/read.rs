@@ -14,17 +14,10 @@ const MAX_PAGE_PART_BYTES: usize = 32_000;
 const MAX_INDEX_PART_BYTES: usize = 12_000;
 
 pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new(
-            "ctx_read",
-            "Read a team page by slug or path. Without one, list the pages.",
-            Access::Reads,
-            read,
-        )
-        .online(),
-    ]
+    vec![Tool::new("ctx_read", Access::Reads, read).online()]
 }
 
+/// Read a team page by slug or path. Without one, list the pages.
 #[derive(Deserialize, JsonSchema)]
 struct ReadArgs {
     #[serde(alias = "path")]

@@ -18,33 +18,14 @@ const MOST_HITS: usize = 50;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
-            "ctx_brief",
-            "The team's decisions, conventions and pitfalls for some paths or a task. Call it before you change code.",
-            Access::Reads,
-            brief,
-        ).online(),
-        Tool::new(
-            "ctx_search",
-            "Search team pages, commits and the user's past conversations. Takes a question or an identifier.",
-            Access::Reads,
-            search,
-        ).online(),
-        Tool::new(
-            "ctx_why",
-            "Why code is as it is: its pages, blame and past conversations.",
-            Access::Reads,
-            why,
-        ),
-        Tool::new(
-            "ctx_confirm",
-            "After checking a page against the code, record that it holds, or challenge it.",
-            Access::Writes,
-            confirm,
-        ),
+        Tool::new("ctx_brief", Access::Reads, brief).online(),
+        Tool::new("ctx_search", Access::Reads, search).online(),
+        Tool::new("ctx_why", Access::Reads, why),
+        Tool::new("ctx_confirm", Access::Writes, confirm),
     ]
 }
 
+/// The team's decisions, conventions and pitfalls for some paths or a task. Call it before you change code.
 #[derive(Deserialize, JsonSchema)]
 struct BriefArgs {
     /// Files or folders
@@ -54,6 +35,7 @@ struct BriefArgs {
     budget: Option<usize>,
 }
 
+/// Search team pages, commits and the user's past conversations. Takes a question or an identifier.
 #[derive(Deserialize, JsonSchema)]
 struct SearchArgs {
     #[serde(default, alias = "text", alias = "q")]
@@ -68,12 +50,14 @@ struct SearchArgs {
     limit: Option<usize>,
 }
 
+/// Why code is as it is: its pages, blame and past conversations.
 #[derive(Deserialize, JsonSchema)]
 struct WhyArgs {
     /// PATH or PATH:LINE
     path: String,
 }
 
+/// After checking a page against the code, record that it holds, or challenge it.
 #[derive(Deserialize, JsonSchema)]
 struct ConfirmArgs {
     slug: String,

@@ -24,46 +24,17 @@ const MAX_DIFF_BYTES: usize = 40_000;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("ctx_status", "Pages to push or pull, and conflicts.", Access::Reads, status).online(),
-        Tool::new(
-            "ctx_push",
-            "Share changed pages with the team, when the user asks or agrees. Follow a <PUSH_PAUSED> or <MERGE_REQUIRED> answer.",
-            Access::Writes,
-            push,
-        ).online(),
-        Tool::new(
-            "ctx_pull",
-            "Get teammates' pages. Never overwrites a local edit.",
-            Access::Writes,
-            pull,
-        ).online(),
-        Tool::new(
-            "ctx_history",
-            "A page's commits: who changed it, and when.",
-            Access::Reads,
-            history,
-        ).online(),
-        Tool::new(
-            "ctx_diff",
-            "Compare two commits of a page by section; by default its last change.",
-            Access::Reads,
-            diff,
-        ).online(),
-        Tool::new(
-            "ctx_evolution",
-            "Each commit of a page with its diff.",
-            Access::Reads,
-            evolution,
-        ).online(),
-        Tool::new(
-            "ctx_capture_session",
-            "The captured turns and a template, to record decisions as a source page.",
-            Access::Reads,
-            capture_session,
-        ),
+        Tool::new("ctx_status", Access::Reads, status).online(),
+        Tool::new("ctx_push", Access::Writes, push).online(),
+        Tool::new("ctx_pull", Access::Writes, pull).online(),
+        Tool::new("ctx_history", Access::Reads, history).online(),
+        Tool::new("ctx_diff", Access::Reads, diff).online(),
+        Tool::new("ctx_evolution", Access::Reads, evolution).online(),
+        Tool::new("ctx_capture_session", Access::Reads, capture_session),
     ]
 }
 
+/// Pages to push or pull, and conflicts.
 #[derive(Deserialize, JsonSchema)]
 struct StatusArgs {}
 
@@ -71,6 +42,7 @@ fn status(call: &Call, _: StatusArgs) -> Result<String> {
     Ok(plain(&status::status(&call.project, UNATTENDED)?))
 }
 
+/// Share changed pages with the team, when the user asks or agrees. Follow a <PUSH_PAUSED> or <MERGE_REQUIRED> answer.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct PushArgs {
@@ -139,6 +111,7 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
     Ok(style::strip(&push_text(&document, &pushed)) + &merge_required(&call.project, &conflicts)?)
 }
 
+/// Get teammates' pages. Never overwrites a local edit.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct PullArgs {
@@ -157,6 +130,7 @@ fn query(name: String, page_type: Option<PageType>) -> PageQuery {
     PageQuery { name, page_type, network: UNATTENDED }
 }
 
+/// A page's commits: who changed it, and when.
 #[derive(Deserialize, JsonSchema)]
 struct HistoryArgs {
     slug: String,
@@ -170,6 +144,7 @@ fn history(call: &Call, args: HistoryArgs) -> Result<String> {
     Ok(plain(&history::history(&call.project, &query(args.slug, args.page_type), limit)?))
 }
 
+/// Compare two commits of a page by section; by default its last change.
 #[derive(Deserialize, JsonSchema)]
 struct DiffArgs {
     slug: String,
@@ -188,6 +163,7 @@ fn diff(call: &Call, args: DiffArgs) -> Result<String> {
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
 
+/// Each commit of a page with its diff.
 #[derive(Deserialize, JsonSchema)]
 struct EvolutionArgs {
     slug: String,
@@ -206,6 +182,7 @@ fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }
 
+/// The captured turns and a template, to record decisions as a source page.
 #[derive(Deserialize, JsonSchema)]
 struct CaptureArgs {
     session_id: Option<String>,

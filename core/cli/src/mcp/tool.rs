@@ -47,11 +47,10 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// Doc comments on the fields of `A` become descriptions. Every byte of the listing costs each
-    /// user context in each conversation, so write one only where the name does not say it.
+    /// The doc comments on `A` and its fields become descriptions. Every byte of the listing costs
+    /// each user context in each conversation, so give a field one only where its name falls short.
     pub fn new<A: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
-        description: &'static str,
         access: Access,
         run: fn(&Call, A) -> Result<String>,
     ) -> Self {
@@ -74,7 +73,10 @@ impl Tool {
             });
             Ok(std::iter::once(bounded(run(call, known)?)).chain(ignored).collect())
         };
-        let mut listing = model::Tool::new(name, description, input_schema::<A>()).annotate(hints);
+        let mut schema = input_schema::<A>();
+        let description = schema.shift_remove("description").unwrap_or_default();
+        let description = description.as_str().unwrap_or_default().to_owned();
+        let mut listing = model::Tool::new(name, description, schema).annotate(hints);
         let always_load = || JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
         listing.meta = ALWAYS_LOADED.contains(&name).then(|| always_load().into());
         Self { listing, handler: Box::new(handler) }
@@ -128,7 +130,6 @@ fn input_schema<A: JsonSchema>() -> JsonObject {
         .into_generator()
         .into_root_schema_for::<A>();
     let mut object = schema.as_object().cloned().unwrap_or_default();
-    object.shift_remove("description");
     object.entry("properties").or_insert_with(|| JsonObject::new().into());
     object
 }

@@ -11,11 +11,11 @@ use super::{Access, Call, Tool, given};
 use crate::report;
 
 pub fn tools() -> Vec<Tool> {
-    let description = "Create or update a team page. What is left out stays as it is. It stays local until ctx_push.";
-    vec![Tool::new("ctx_write_page", description, Access::Writes, write)]
+    vec![Tool::new("ctx_write_page", Access::Writes, write)]
 }
 
 // Each field that is serialized is a key of the page.
+/// Create or update a team page. What is left out stays as it is. It stays local until ctx_push.
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct WriteArgs {
     /// kebab-case
