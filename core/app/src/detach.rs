@@ -130,9 +130,9 @@ impl Detach<'_> {
                 .into_iter()
                 .map(|file| block_removed(file.path, file.goes_whole, file.read_by));
             let left_alone = warnings.into_iter().map(|warning| FileChange {
-                action: Action::Unchanged,
+                path: warning.paths.concat(),
                 note: Some(warning.message),
-                ..block_removed(warning.paths.concat(), false, Vec::new())
+                ..FileChange::default()
             });
             changes.extend(
                 removed.chain(left_alone).map(|change| self.relative_to_here(&location, change)),
@@ -254,7 +254,7 @@ impl Detach<'_> {
 
 fn block_removed(path: String, goes_whole: bool, agents: Vec<String>) -> FileChange {
     let action = if goes_whole { Action::Delete } else { Action::Edit };
-    FileChange { agents, ..FileChange::new(path, action) }
+    FileChange { path, action, agents, ..FileChange::default() }
 }
 
 /// The files that the detach would delete the last copy of.

@@ -194,6 +194,11 @@ pub fn remove_all(path: &Path) -> Result<()> {
     if path.is_dir() { fs::remove_dir_all(path).at(path) } else { remove(path) }
 }
 
+/// Removes the folders above a deleted file while they are empty, and stops at one that `stays`.
+pub fn remove_empty_folders(file: &Path, stays: impl Fn(&Path) -> bool) {
+    file.ancestors().skip(1).find(|folder| stays(folder) || fs::remove_dir(folder).is_err());
+}
+
 /// Opens a private file for writing, and creates it and its folder if need be.
 pub fn open_private(path: &Path) -> Result<File> {
     let open = || system::private_file().read(true).write(true).create(true).open(path);

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 /// Prints as `2026-11-03T09:14:07Z`, and is stored in SQLite as seconds since 1970.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 pub struct Time(#[schemars(with = "String", extend("format" = "date-time"))] Timestamp);
 

@@ -278,11 +278,12 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
         each_of(front, "bindings", |item| Binding::deserialize(item).logged());
     let mut known: HashSet<Rule> = rules.iter().cloned().collect();
     for binding in bindings {
-        let action = binding.enforcement.as_deref().and_then(Action::from_word);
+        let action = binding.enforcement.as_deref().and_then(|word| word.parse().ok());
         if binding.kind == "command" {
             rules.push(Rule {
                 command: binding.pattern,
-                ..Rule::new(action.unwrap_or(Action::Warn))
+                action: action.unwrap_or(Action::Warn),
+                ..Rule::default()
             });
         } else if let Some(action) = action.filter(|_| binding.kind != "dep") {
             // ContextVC guards the object's whole scope, of which the bound file is a sample.
@@ -291,8 +292,11 @@ fn rules_of(front: &FrontMatter, globs: &[String]) -> (Vec<Rule>, usize) {
             if guarded.is_empty() {
                 guarded.extend(binding.path.or(binding.pattern));
             }
-            let new =
-                guarded.into_iter().map(|path| Rule { path: Some(path), ..Rule::new(action) });
+            let new = guarded.into_iter().map(|path| Rule {
+                path: Some(path),
+                action,
+                ..Rule::default()
+            });
             rules.extend(new.filter(|rule| known.insert(rule.clone())));
         }
     }

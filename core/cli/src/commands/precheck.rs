@@ -65,7 +65,7 @@ fn hit(hit: &Hit) -> String {
     let page = hit.page.as_ref().map(|page| format!("{page}, ")).unwrap_or_default();
     format!(
         "{}\n  {}: {}\n  {}",
-        mark(format!("{}: {}", hit.action.name(), hit.matched)),
+        mark(format!("{}: {}", hit.action, hit.matched)),
         style::bold(&hit.title),
         hit.reason,
         style::dim(format!("{page}rule {}", hit.id)),

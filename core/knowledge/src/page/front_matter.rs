@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::yaml::{Field, MAX_NODES, Node};
 use super::{
-    Action, Invalid, Link, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Unreadable,
-    Verified,
+    Invalid, Link, PagePath, PageType, Rule, SCHEMA, Slug, Stage, Status, Unreadable, Verified,
 };
 
 /// Each target of a link holds a copy of its type.
@@ -294,7 +293,7 @@ fn rule(node: &Node) -> Result<Rule, String> {
     if command.is_some() == (path.is_some() || content.is_some() || content_regex.is_some()) {
         return Err(SHAPE.to_owned());
     }
-    let action = text_at(fields, &["action"])?.and_then(|word| Action::from_word(&word));
+    let action = text_at(fields, &["action"])?.and_then(|word| word.parse().ok());
     let action = action.ok_or("a rule's action is warn, ask or block")?;
     // Not split at commas, since a command may hold one.
     let exempt =

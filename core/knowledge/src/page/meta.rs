@@ -5,11 +5,12 @@ use std::fmt;
 use ctx_base::time::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 pub const SCHEMA: &str = "ctx.page.v1";
 
 /// A rule is about a `command`, or about writes: to a `path`, of some `content`, or both.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
     /// A program with the words and flags that matter, such as `git push --force`.
     pub command: Option<String>,
@@ -28,19 +29,6 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// A rule that is not about anything yet.
-    pub fn new(action: Action) -> Self {
-        Self {
-            command: None,
-            path: None,
-            content: None,
-            content_regex: None,
-            action,
-            unless: Vec::new(),
-            reason: None,
-        }
-    }
-
     pub fn forbidden_content(&self) -> Option<&str> {
         self.content.as_deref().or(self.content_regex.as_deref())
     }
@@ -48,29 +36,16 @@ impl Rule {
 
 /// Ordered from mild to strict.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
 )]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
+    #[default]
     Warn,
     Ask,
     Block,
-}
-
-impl Action {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Warn => "warn",
-            Self::Ask => "ask",
-            Self::Block => "block",
-        }
-    }
-
-    pub fn from_word(word: &str) -> Option<Self> {
-        [Self::Warn, Self::Ask, Self::Block]
-            .into_iter()
-            .find(|action| action.name().eq_ignore_ascii_case(word))
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

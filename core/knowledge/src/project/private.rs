@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{IoContext, Logged, Result, files, system, text};
+use ctx_base::{Logged, Result, files, system, text};
 
 use super::{Project, migration, path_hash};
 
@@ -100,10 +100,6 @@ pub(super) fn delete(project: &Project) -> Result<()> {
     id_files(project).iter().try_for_each(|file| files::remove(file))?;
     // The folders above were made for it, if they are empty now.
     let home = system::home_dir()?;
-    let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(&home));
-    above
-        .filter(|above| **above != home)
-        .try_for_each(|above| fs::remove_dir(above).at(above))
-        .logged();
+    files::remove_empty_folders(&folder, |above| above == home || !above.starts_with(&home));
     Ok(())
 }

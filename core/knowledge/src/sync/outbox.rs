@@ -1,7 +1,6 @@
 //! Carries pages on a branch of the code, for an agent that may push nowhere else. Beside a changed
 //! page lies the id of the version that it was based on, so that a teammate's later edit survives.
 
-use std::fs;
 use std::path::PathBuf;
 
 use ctx_base::{Code, Error, Logged, Result, Warning, files, text};
@@ -93,10 +92,7 @@ fn take(project: &Project, path: &PagePath) -> Result<()> {
         Ok(sides[1].encode_with_endings(&merged))
     })?;
     files::remove(&file).and_then(|()| files::remove(&base_file))?;
-    for folder in file.ancestors().skip(1).take_while(|folder| *folder != project.checkout()) {
-        // Only one that is empty now goes.
-        fs::remove_dir(folder).ok();
-    }
+    files::remove_empty_folders(&file, |folder| folder == project.checkout());
     Ok(())
 }
 

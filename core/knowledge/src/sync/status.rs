@@ -72,14 +72,8 @@ fn empty_document(project: &Project, config: &Config, network: Network) -> Statu
             config_server_url: former.map(git::without_credentials),
             ..ProjectInfo::default()
         },
-        server: ServerInfo::default(),
-        auth: AuthInfo::default(),
-        remote: RemoteInfo::default(),
-        counts: Counts::default(),
-        pages: Pages::default(),
-        changed: Vec::new(),
-        captures: Captures::default(),
         warnings: migration_advice.into_iter().collect(),
+        ..StatusDoc::default()
     }
 }
 

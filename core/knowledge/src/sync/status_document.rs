@@ -12,7 +12,7 @@ use crate::git::Sha;
 use crate::journal::Pending;
 use crate::page::{PageType, Stage};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct StatusDoc {
     pub generated_at: Time,
     pub offline: bool,

@@ -70,7 +70,7 @@ pub struct Precheck {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Hit {
     /// Names the rule to `ctx snooze`.
     pub id: String,

@@ -156,7 +156,8 @@ fn reconsider(project: &Project, command: &str, failures: &[Failure]) -> Result<
     let rule = Rule {
         command: Some(command.into()),
         unless: Vec::from_iter(unless),
-        ..Rule::new(Action::Warn)
+        action: Action::Warn,
+        ..Rule::default()
     };
     let keys = Edit::default().set("kind", "failure").set("rules", [rule]);
     let writer =

@@ -1,6 +1,5 @@
 //! A file on disk that holds, or may get, one of our marked blocks.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ctx_base::{Result, files, text};
@@ -84,9 +83,8 @@ impl MarkedFile {
             return self.save(&self.users_text());
         }
         files::remove(&self.path)?;
-        let mut folders = self.path.ancestors().skip(1);
-        folders.find(|folder| {
-            *folder == keep || !folder.starts_with(keep) || fs::remove_dir(folder).is_err()
+        files::remove_empty_folders(&self.path, |folder| {
+            folder == keep || !folder.starts_with(keep)
         });
         Ok(())
     }

@@ -212,17 +212,14 @@ impl RenderDoc {
         let refusal = files::refuse_read_only(&file.path, name);
         match (file.put(body, file.text.len(), self.dry_run || refusal.is_err())?, refusal) {
             (Change::Updated, Err(error)) => self.leave_alone(name, &error),
-            (change, _) => {
-                let goes_whole = file.goes_whole();
-                self.files.push(RenderedFile {
-                    path: name.to_owned(),
-                    change,
-                    read_by,
-                    goes_whole,
-                });
-            }
+            (change, _) => self.list(name, file, change, read_by),
         }
         Ok(())
+    }
+
+    fn list(&mut self, name: &str, file: &MarkedFile, change: Change, read_by: Vec<String>) {
+        let (path, goes_whole) = (name.to_owned(), file.goes_whole());
+        self.files.push(RenderedFile { path, change, read_by, goes_whole });
     }
 
     /// A read-only file stops no other, and a preview names it too.
@@ -243,12 +240,7 @@ impl RenderDoc {
             if !self.dry_run {
                 file.remove(project.checkout())?;
             }
-            self.files.push(RenderedFile {
-                path: name.clone(),
-                change: Change::Removed,
-                goes_whole: file.goes_whole(),
-                read_by: Vec::new(),
-            });
+            self.list(name, file, Change::Removed, Vec::new());
         }
         Ok(())
     }

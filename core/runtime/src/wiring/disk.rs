@@ -52,14 +52,9 @@ pub fn empty_folder_above(path: &Path) -> Option<&Path> {
 
 /// Removes the empty folders above a deleted file, short of `kept`, the project and the home folder.
 pub fn remove_empty_folders(location: &Location, path: &Path, kept: &[PathBuf]) {
-    let is_fixed = |folder: &Path| {
+    files::remove_empty_folders(path, |folder| {
         folder == location.root
             || folder == location.machine.home
             || kept.iter().any(|kept| kept == folder)
-    };
-    for folder in path.ancestors().skip(1) {
-        if is_fixed(folder) || fs::remove_dir(folder).is_err() {
-            break;
-        }
-    }
+    });
 }

@@ -47,7 +47,7 @@ impl IgnoreLines {
             other_ignore_files(root).into_iter().map(|(name, lines)| (root.join(name), lines));
         let all = [(root.join(".gitignore"), for_git)].into_iter().chain(others);
         let change = |(file, patterns): (PathBuf, &str)| {
-            let mut change = FileChange::new(location.show(&file), Action::Unchanged);
+            let mut change = FileChange { path: location.show(&file), ..FileChange::default() };
             if let Err(error) = self.edit(root, &file, patterns, dry_run, &mut change) {
                 (change.action, change.error) = (Action::Refused, Some(error));
             }

@@ -39,19 +39,20 @@ pub struct Request<'a> {
     pub follow_links: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Create,
     Edit,
     Delete,
+    #[default]
     Unchanged,
     Refused,
 }
 
 /// What happens to one file.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub action: Action,
@@ -77,18 +78,6 @@ impl Action {
 }
 
 impl FileChange {
-    pub fn new(path: String, action: Action) -> Self {
-        Self {
-            path,
-            action,
-            agents: Vec::new(),
-            link_to: None,
-            note: None,
-            error: None,
-            diff: None,
-        }
-    }
-
     pub fn changes_file(&self) -> bool {
         matches!(self.action, Action::Create | Action::Edit | Action::Delete)
     }

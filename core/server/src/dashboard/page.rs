@@ -156,7 +156,7 @@ fn effects(meta: &Meta) -> Markup {
                 @for rule in &meta.rules {
                     li {
                         span.badge.(if rule.action == Action::Block { "bad" } else { "warn" }) {
-                            (rule.action.name())
+                            (rule.action)
                         }
                         @for subject in rule.command.iter().chain(&rule.path) { code { (subject) } }
                     }

@@ -91,14 +91,10 @@ impl BuiltIn {
         Hit {
             id: self.id.into(),
             action: Action::Ask,
-            command: None,
-            path: None,
-            content: None,
             matched: shortened(matched),
-            page: None,
-            project: None,
             title: self.title.into(),
             reason: self.reason.to_owned() + &listed.unwrap_or_default(),
+            ..Hit::default()
         }
     }
 }
