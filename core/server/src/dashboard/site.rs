@@ -1,5 +1,6 @@
 //! Where the views get their pages: a team's repository, or the files of a project.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use ctx_app::attention::{Attention, attention};
@@ -30,7 +31,8 @@ pub struct Site<'a> {
     pub(super) objects: Option<Repository>,
     pub(super) home: Home<'a>,
     /// Empty on a team server, which has neither the code nor anyone's unshared pages.
-    pub(super) attention: Attention,
+    /// It takes a whole status, so it is made only for the screens that look at it.
+    pub(super) attention: LazyCell<Attention, Box<dyn FnOnce() -> Attention + 'a>>,
     /// What forms must carry. Someone who may only read has none.
     form_key: Option<&'a str>,
 }
@@ -48,15 +50,14 @@ impl<'a> Site<'a> {
         snapshots: &SnapshotCache,
         form_key: Option<&'a str>,
     ) -> Result<Self> {
-        let ((snapshot, objects), attention) = match home {
-            Home::Project(project) => (
-                Self::read_project(&repo, project, snapshots)?,
-                attention(project).logged().unwrap_or_default(),
-            ),
-            Home::Team { data, .. } => {
-                (Self::read_team(&repo, data, snapshots)?, Attention::default())
-            }
+        let (snapshot, objects) = match home {
+            Home::Project(project) => Self::read_project(&repo, project, snapshots)?,
+            Home::Team { data, .. } => Self::read_team(&repo, data, snapshots)?,
         };
+        let attention = LazyCell::new(Box::new(move || match home {
+            Home::Project(project) => attention(project).logged().unwrap_or_default(),
+            Home::Team { .. } => Attention::default(),
+        }) as _);
         Ok(Self { repo, snapshot, objects, home, attention, form_key })
     }
 
