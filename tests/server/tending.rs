@@ -182,6 +182,23 @@ fn the_local_dashboard_marks_and_filters_what_status_knows() {
 }
 
 #[test]
+fn each_of_many_stale_pages_has_its_own_reason() {
+    let dev = World::new().member("dev");
+    for number in 10..21 {
+        dev.save_page(
+            &format!("gone-{number}"),
+            format!("---\npaths: [old{number}/**]\n---\n# Old\n"),
+        );
+    }
+    let (_process, browser) = Browser::of_project(&dev);
+    for number in 10..21 {
+        browser
+            .get(&format!("/page/gone-{number}"))
+            .shows(&[&format!("no longer exist (old{number}/**)")]);
+    }
+}
+
+#[test]
 fn a_personal_page_can_be_edited_and_a_followed_one_cannot() {
     let (other, world) = (World::new(), World::new());
     let (keeper, ana) = (other.member("keeper"), world.member("ana"));

@@ -19,17 +19,9 @@ pub struct Attention {
 
 pub fn attention(project: &Project) -> Result<Attention> {
     let status = sync::status(project, Network::Offline)?;
-    let mut stale = BTreeMap::new();
-    for warning in status.warnings.into_iter().filter(|warning| warning.code == "stale_page") {
-        let message = match warning.paths.len() {
-            1 => &warning.message,
-            _ => "its code has changed or is gone; check it, then run `ctx confirm`",
-        };
-        stale.extend(warning.paths.iter().map(|path| (path.clone(), message.to_owned())));
-    }
     Ok(Attention {
         states: status.changed.into_iter().map(|page| (page.path, page.state)).collect(),
-        stale,
+        stale: status.stale.into_iter().map(|page| (page.path.to_string(), page.message)).collect(),
         proposals: review::list(project)?.proposals,
     })
 }

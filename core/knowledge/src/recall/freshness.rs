@@ -16,11 +16,23 @@ use crate::walk::CodeFiles;
 /// Further warnings of one kind are summed up in one.
 const MAX_WARNINGS: usize = 10;
 
-/// A warning for each page that should be looked at again.
-pub fn warnings(project: &Project, catalog: &Catalog) -> Vec<Warning> {
+/// A page that should be looked at again.
+pub struct StalePage {
+    pub path: PagePath,
+    /// Why, and what to do about it.
+    pub message: String,
+}
+
+pub fn stale_pages(project: &Project, catalog: &Catalog) -> Vec<StalePage> {
     let pages: Vec<_> = catalog.governing().collect();
     let judged = Freshness::new(project).judge(&pages).into_iter().zip(&pages);
-    let stale = judged.filter_map(|(staleness, (path, _))| Some(staleness?.warning(path)));
+    judged.filter_map(|(staleness, (path, _))| Some(staleness?.of(path))).collect()
+}
+
+/// Warnings about the stale pages, and about the values in pages that cannot be read.
+pub fn warnings(catalog: &Catalog, stale: &[StalePage]) -> Vec<Warning> {
+    let stale =
+        stale.iter().map(|page| Warning::new("stale_page", &page.message).about([&page.path]));
     let stale = abridged(stale.collect(), "stale_page", |rest| {
         format!("{} more may be stale; `--json` names them", text::count(rest, "page"))
     });
@@ -70,7 +82,7 @@ enum Staleness {
 }
 
 impl Staleness {
-    fn warning(self, path: &PagePath) -> Warning {
+    fn of(self, path: &PagePath) -> StalePage {
         let slug = path.slug();
         let message = match self {
             // Confirming it would not bring them back.
@@ -81,7 +93,7 @@ impl Staleness {
                 format!("{slug} may be stale: {why}; check it, then `ctx confirm {slug}`")
             }
         };
-        Warning::new("stale_page", message).about([path])
+        StalePage { path: path.clone(), message }
     }
 }
 

@@ -44,9 +44,9 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         (counts, document.pages.changed(&rows), rows::warnings(&rows, ledger))
     };
     let (stale, (counts, changed, warnings)) =
-        threads::both(|| freshness::warnings(project, catalog), states);
-    (document.counts, document.changed) = (counts, changed);
-    document.warnings.extend(warnings.into_iter().chain(stale));
+        threads::both(|| freshness::stale_pages(project, catalog), states);
+    document.warnings.extend(warnings.into_iter().chain(freshness::warnings(catalog, &stale)));
+    (document.counts, document.changed, document.stale) = (counts, changed, stale);
     Ok(document)
 }
 

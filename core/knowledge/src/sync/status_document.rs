@@ -11,6 +11,7 @@ use crate::config::Mode;
 use crate::git::Sha;
 use crate::journal::Pending;
 use crate::page::{PageType, Stage};
+use crate::recall::freshness::StalePage;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct StatusDoc {
@@ -31,6 +32,8 @@ pub struct StatusDoc {
     /// The pages in any state but `unchanged`.
     #[serde(skip)]
     pub changed: Vec<PageStatus>,
+    #[serde(skip)]
+    pub stale: Vec<StalePage>,
     pub captures: Captures,
     pub warnings: Vec<Warning>,
 }
