@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use ctx_plugin_api::json;
-use ctx_plugin_api::lines::{self, Sieve};
+use ctx_plugin_api::lines::{self, LineFilter};
 use ctx_plugin_api::transcript::{Batch, Reading, Turns, seconds};
 use serde::Deserialize;
 
@@ -35,9 +35,9 @@ struct Message {
 pub fn read(reading: &Reading, edit_tools: &[&str]) -> io::Result<Batch> {
     let header: Header =
         lines::first(&reading.path, 1, |line| json::parse(line).ok())?.unwrap_or_default();
-    let has_message = Sieve::new(&["\"user\"", "\"assistant\""]);
+    let has_message = LineFilter::new(&["\"user\"", "\"assistant\""]);
     reading.lines(header.id, header.cwd, |line, turns| {
-        if has_message.catches(line)
+        if has_message.matches(line)
             && let Ok(entry) = json::parse(line)
         {
             note(entry, edit_tools, turns);

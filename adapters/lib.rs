@@ -1,5 +1,5 @@
 //! The built-in adapters, as the list `ALL`. Each folder holds one agent: its `adapter.toml`, a
-//! `reader.rs` if it has transcripts, and the `fixtures/` that the conformance laws run on.
+//! `reader.rs` if it has transcripts, and the `fixtures/` that the conformance checks run on.
 
 use ctx_plugin_api::BuiltIn;
 

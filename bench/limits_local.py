@@ -89,7 +89,7 @@ def source(script: Callable[[int], str]) -> Trial:
 
 
 def reader(script: Callable[[int], str], line: str) -> Trial:
-    """An outside reader that runs a script and then answers with one turn."""
+    """An external reader that runs a script and then answers with one turn."""
 
     def trial(person: Person, size: int) -> str:
         manifest = (

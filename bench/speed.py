@@ -144,11 +144,11 @@ class Bench:
 
     def importing(self) -> Iterator[Row]:
         reader = self.member("reader", "reader.git")
-        talk = self.scratch / "talk.jsonl"
-        talk_turns = self.prose.write_transcript(talk, reader.folder, self.sized(10**8), tools=0)
+        chat = self.scratch / "chat.jsonl"
+        chat_turns = self.prose.write_transcript(chat, reader.folder, self.sized(10**8), tools=0)
         for name, file, turns, target in [
             ("`capture import`", self.transcript, self.turns, 0.2),
-            ("`capture import`, nothing but talk", talk, talk_turns, None),
+            ("`capture import`, nothing but messages", chat, chat_turns, None),
         ]:
             line = f"ctx capture import --json --tool claude {file}"
             ours = Job(

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use ctx_plugin_api::json;
-use ctx_plugin_api::lines::{self, Sieve};
+use ctx_plugin_api::lines::{self, LineFilter};
 use ctx_plugin_api::transcript::{Batch, Reading, Turns, seconds};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -76,8 +76,8 @@ struct State {
 }
 
 pub fn read(reading: &Reading) -> io::Result<Batch> {
-    let has_cwd = Sieve::new(&["\"cwd\""]);
-    let header = |line: &[u8]| has_cwd.catches(line).then(|| json::parse::<Header>(line).ok())?;
+    let has_cwd = LineFilter::new(&["\"cwd\""]);
+    let header = |line: &[u8]| has_cwd.matches(line).then(|| json::parse::<Header>(line).ok())?;
     let (named, folder) = match lines::first(&reading.path, 500, header)? {
         Some(header) => (header.session_id, Some(header.cwd)),
         None => (None, None),
@@ -86,10 +86,14 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     let stem = reading.path.file_stem().and_then(|stem| stem.to_str());
     let session = stem.filter(|stem| is_uuid(stem)).map(str::to_owned).or(named);
 
-    let talk =
-        Sieve::new(&["\"user\"", "\"assistant\"", "\"queued_command\"", "\"queue-operation\""]);
-    let result = Sieve::new(&["\"tool_use_id\"", "\"api-request-blob\""]);
-    let reply = Sieve::new(&[
+    let has_message = LineFilter::new(&[
+        "\"user\"",
+        "\"assistant\"",
+        "\"queued_command\"",
+        "\"queue-operation\"",
+    ]);
+    let result = LineFilter::new(&["\"tool_use_id\"", "\"api-request-blob\""]);
+    let reply = LineFilter::new(&[
         "\"is_error\":true",
         "\"is_error\": true",
         "\"answers\"",
@@ -100,8 +104,8 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     ]);
     let mut state = State::default();
     let mut batch = reading.lines(session, folder, |line, turns| {
-        if (!result.catches(line) || reply.catches(line))
-            && talk.catches(line)
+        if (!result.matches(line) || reply.matches(line))
+            && has_message.matches(line)
             && let Ok(record) = json::parse(line)
         {
             state.note(record, turns);

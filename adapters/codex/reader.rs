@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ctx_plugin_api::json;
-use ctx_plugin_api::lines::{self, Sieve};
+use ctx_plugin_api::lines::{self, LineFilter};
 use ctx_plugin_api::transcript::{Batch, Reading, Turns, seconds};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -54,11 +54,11 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
     if meta["source"].get("subagent").is_some() || !reading.wants(folder.as_deref()) {
         return Ok(Batch::default());
     }
-    let prompt_event = Sieve::new(&["\"UserMessage\"", "\"user_message\""]);
+    let prompt_event = LineFilter::new(&["\"UserMessage\"", "\"user_message\""]);
     let has_events =
-        lines::first(path, 200, |line| prompt_event.catches(line).then_some(()))?.is_some();
+        lines::first(path, 200, |line| prompt_event.matches(line).then_some(()))?.is_some();
     let has_message = if has_events {
-        Sieve::new(&[
+        LineFilter::new(&[
             "Message\"",
             "_message\"",
             "\"FileChange\"",
@@ -70,11 +70,11 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
             "\\\"answers\\\"",
         ])
     } else {
-        Sieve::new(&["\"message\"", "\"apply_patch\""])
+        LineFilter::new(&["\"message\"", "\"apply_patch\""])
     };
     let (mut key, mut questions) = (None, BTreeMap::new());
     reading.lines(meta["id"].as_str().map(str::to_owned), folder, |line, turns| {
-        if !has_message.catches(line) {
+        if !has_message.matches(line) {
             return;
         }
         let Ok(Record { timestamp, payload }) = json::parse(line) else { return };

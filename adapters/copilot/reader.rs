@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ctx_plugin_api::json;
-use ctx_plugin_api::lines::{self, Sieve};
+use ctx_plugin_api::lines::{self, LineFilter};
 use ctx_plugin_api::transcript::{Batch, Reading, Turns, seconds};
 use serde::Deserialize;
 use serde_json::Value;
@@ -95,15 +95,15 @@ pub fn read_events(reading: &Reading, folder: Option<PathBuf>) -> io::Result<Bat
     let own_folder = reading.path.parent().filter(|_| reading.path.ends_with("events.jsonl"));
     let session = start["sessionId"].as_str().or_else(|| own_folder?.file_name()?.to_str());
 
-    let has_message = Sieve::new(&["\"user.message\"", "\"assistant.message\""]);
-    let ending = Sieve::new(&["\"tool.execution_complete\""]);
-    let failure = Sieve::new(&["\"success\":false", "\"success\": false"]);
+    let has_message = LineFilter::new(&["\"user.message\"", "\"assistant.message\""]);
+    let ending = LineFilter::new(&["\"tool.execution_complete\""]);
+    let failure = LineFilter::new(&["\"success\":false", "\"success\": false"]);
     let mut state =
         State { ignores_writes: start["vscodeVersion"].is_string(), ..State::default() };
     reading.lines(session.map(str::to_owned), folder, |line, turns| {
         let ends_call =
-            ending.catches(line) && (!state.waiting.is_empty() || failure.catches(line));
-        if (ends_call || has_message.catches(line))
+            ending.matches(line) && (!state.waiting.is_empty() || failure.matches(line));
+        if (ends_call || has_message.matches(line))
             && let Ok(event @ Event { agent_id: None, .. }) = json::parse(line)
         {
             let at = event.timestamp.as_deref().and_then(seconds);

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ctx_plugin_api::json;
-use ctx_plugin_api::lines::{self, Sieve};
+use ctx_plugin_api::lines::{self, LineFilter};
 use ctx_plugin_api::transcript::{Batch, Reading, Turns, seconds};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -73,9 +73,9 @@ pub fn read(reading: &Reading) -> io::Result<Batch> {
         session.messages.into_iter().for_each(|message| state.note(message, &mut turns));
         return Ok(turns.into_batch(session.session_id, folder));
     }
-    let has_message = Sieve::new(&["\"user\"", "\"gemini\"", "\"$rewindTo\""]);
+    let has_message = LineFilter::new(&["\"user\"", "\"gemini\"", "\"$rewindTo\""]);
     reading.lines(session.session_id, folder, |line, turns| {
-        if has_message.catches(line)
+        if has_message.matches(line)
             && let Ok(message) = json::parse(line)
         {
             state.note(message, turns);

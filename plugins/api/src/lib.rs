@@ -1,5 +1,5 @@
 //! The contract between ctx and an agent's adapter: the manifest, the transcript reader and the
-//! protocol that an outside reader speaks. An adapter only describes and reads. Whatever writes to
+//! protocol that an external reader speaks. An adapter only describes and reads. Whatever writes to
 //! a disk or decides on a verdict is in the core.
 
 pub mod command;

@@ -73,15 +73,15 @@ pub fn open(path: &Path) -> io::Result<File> {
 
 /// Tells whether a line is worth parsing. Most of a transcript is tool output and bookkeeping, and
 /// a search for a word is twenty times faster than parsing it.
-pub struct Sieve(Vec<Finder<'static>>);
+pub struct LineFilter(Vec<Finder<'static>>);
 
-impl Sieve {
+impl LineFilter {
     pub fn new(words: &[&'static str]) -> Self {
         Self(words.iter().map(|word| Finder::new(*word)).collect())
     }
 
     /// Whether the line holds any of the words.
-    pub fn catches(&self, line: &[u8]) -> bool {
+    pub fn matches(&self, line: &[u8]) -> bool {
         self.0.iter().any(|word| word.find(line).is_some())
     }
 }

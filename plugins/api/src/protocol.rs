@@ -1,5 +1,5 @@
-//! What ctx and an outside reader say to each other: one JSON request on stdin, one JSON response on
-//! stdout, in a process that lives for that one call.
+//! What ctx and an external reader say to each other: one JSON request on stdin, one JSON response
+//! on stdout, in a process that lives for that one call.
 
 use std::io::{self, Read, Write};
 

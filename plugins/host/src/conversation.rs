@@ -7,7 +7,7 @@ use ctx_plugin_api::protocol::VERSION;
 use ctx_plugin_api::transcript::{Batch, Reading, Turn, is_explanation};
 use ctx_plugin_api::wording::Wording;
 
-/// A built-in reader, or a call to an outside one.
+/// A built-in reader, or a call to an external one.
 pub type Read<'a> = &'a dyn Fn(&Reading) -> Result<Batch, ReadError>;
 
 /// Why a reader gave no batch. Its text completes a sentence that starts with "the reader".

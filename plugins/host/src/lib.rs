@@ -1,5 +1,5 @@
-//! The side of the contract that ctx holds: it loads outside adapters, speaks the protocol to their
-//! readers, and checks any adapter against the conformance laws. It does not decide what may run.
+//! The side of the contract that ctx holds: it loads external adapters, speaks the protocol to
+//! their readers, and checks any adapter's conformance. It does not decide what may run.
 
 pub mod conformance;
 pub mod conversation;

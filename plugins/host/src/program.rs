@@ -1,4 +1,4 @@
-//! An outside reader as a process: its command line, and the reading of what it printed.
+//! An external reader as a process: its command line, and the reading of what it printed.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::io;

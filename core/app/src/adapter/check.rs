@@ -1,4 +1,4 @@
-//! Checks adapters against the laws.
+//! Runs the conformance checks on adapters. The JSON output calls a check a law.
 
 use std::fs;
 use std::path::Path;
@@ -51,8 +51,10 @@ pub fn check(
         [] => usable.chain(unusable).collect(),
         _ => names.iter().map(|name| named(built_in, &registry, name)).collect::<Result<_>>()?,
     };
-    let adapters: Vec<_> =
-        loaded.into_iter().map(|(id, adapter)| try_laws(id, adapter)).collect::<Result<_>>()?;
+    let adapters: Vec<_> = loaded
+        .into_iter()
+        .map(|(id, adapter)| check_conformance(id, adapter))
+        .collect::<Result<_>>()?;
     let mut breaches = String::new();
     for CheckedAdapter { id, laws, .. } in &adapters {
         for Law { law, breaches: found } in laws {
@@ -87,15 +89,17 @@ fn named(
     }
 }
 
-fn try_laws(id: String, adapter: Result<Adapter>) -> Result<CheckedAdapter> {
+fn check_conformance(id: String, adapter: Result<Adapter>) -> Result<CheckedAdapter> {
     let mut checked = CheckedAdapter { id, laws: Vec::new(), untried: Vec::new() };
-    let mut record = |law, trial| match trial {
+    let mut record = |law, failures| match failures {
         Ok(breaches) => checked.laws.push(Law { law, breaches }),
         Err(why) => checked.untried.push(Untried { law, why }),
     };
     match adapter.map(|adapter| adapter.probe().map(|()| adapter)) {
         Ok(Ok(adapter)) => {
-            adapter.try_laws().into_iter().for_each(|outcome| record(outcome.law, outcome.trial));
+            for outcome in adapter.check_conformance() {
+                record(outcome.check, outcome.failures);
+            }
             record("init can wire it on every system", Ok(refusals_of_init(adapter)?));
         }
         Ok(Err(error)) => record("the reader answers", Ok(vec![error.message])),

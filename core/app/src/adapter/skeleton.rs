@@ -1,4 +1,4 @@
-//! Writes a new adapter that keeps the laws, for its author to start from.
+//! Writes a new adapter that passes the conformance checks, for its author to start from.
 
 use std::path::PathBuf;
 

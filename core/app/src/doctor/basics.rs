@@ -137,7 +137,7 @@ fn remote(project: &Project) -> Finding {
     }
 }
 
-/// Outside adapters that cannot be loaded, and those whose reader does not answer.
+/// External adapters that cannot be loaded, and those whose reader does not answer.
 pub fn adapters(registry: &Registry) -> Vec<Finding> {
     let unloaded =
         registry.problems().iter().map(|problem| (&problem.adapter, problem.error.clone()));

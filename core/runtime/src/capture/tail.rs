@@ -19,7 +19,7 @@ use crate::registry::Adapter;
 const WINDOWS: [u64; 5] = [128 << 10, 384 << 10, 1 << 20, 8 << 20, 96 << 20];
 /// Up to this window, the prompt before the last is looked for too, in case it was rewound.
 const REWIND_WINDOW: u64 = 1 << 20;
-/// How long an outside reader may keep the agent waiting.
+/// How long an external reader may keep the agent waiting.
 const TIMEOUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(10);
 /// How many turns back an event or a transcript's end is matched.
@@ -136,7 +136,7 @@ impl Live<'_> {
 }
 
 /// Whether the person has just spoken in the middle of the running turn. This is asked after each
-/// tool call, so it reads little and starts no outside reader.
+/// tool call, so it reads little and starts no external reader.
 pub fn was_interjected(adapter: &Adapter, path: &Path) -> bool {
     let size = path.metadata().ok().filter(|_| adapter.folder.is_none()).map(|file| file.len());
     let tail = size.and_then(|size| read_end(adapter, path, size, 32 << 10).logged());

@@ -45,7 +45,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    /// How long an outside reader may take for one call, where no agent waits for it.
+    /// How long an external reader may take for one call, where no agent waits for it.
     pub const TIMEOUT: Duration = Duration::from_secs(5);
 
     pub(super) fn built_in(entry: &'static BuiltIn) -> Result<Self> {
@@ -70,16 +70,16 @@ impl Adapter {
     /// Refuses a manifest that fails a conformance check: once wired, it would do nothing or do harm.
     pub(super) fn validated(self) -> Result<Self> {
         let outcomes = self.run_checks(conformance::check_manifest);
-        let breaches: Vec<_> =
-            outcomes.into_iter().flat_map(|outcome| outcome.trial.unwrap_or_default()).collect();
-        match self.folder.as_ref().filter(|_| !breaches.is_empty()) {
-            Some(folder) => Err(invalid_manifest(&self.id, folder, breaches.join("; "))),
+        let failures: Vec<_> =
+            outcomes.into_iter().flat_map(|outcome| outcome.failures.unwrap_or_default()).collect();
+        match self.folder.as_ref().filter(|_| !failures.is_empty()) {
+            Some(folder) => Err(invalid_manifest(&self.id, folder, failures.join("; "))),
             None => Ok(self),
         }
     }
 
-    /// Tries every law, which runs the adapter's reader.
-    pub fn try_laws(&self) -> Vec<Outcome> {
+    /// Runs every check, and with them the adapter's reader.
+    pub fn check_conformance(&self) -> Vec<Outcome> {
         self.run_checks(conformance::check)
     }
 
@@ -135,7 +135,7 @@ impl Adapter {
         }
     }
 
-    /// Starts an outside reader, to see that it answers in our protocol.
+    /// Starts an external reader, to see that it answers in our protocol.
     pub fn probe(&self) -> Result<()> {
         let answer = self.program().map(|program| call(program, Call::Hello, Self::TIMEOUT));
         answer.transpose().map(drop).map_err(|error| self.reader_failed(error))

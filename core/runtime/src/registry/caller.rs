@@ -18,10 +18,10 @@ pub fn borrower(
 ) -> Option<Adapter> {
     let borrows = |entry: &BuiltIn| serde_json::from_str::<Vec<Borrowed>>(entry.borrows);
     let compiled = built_in.iter().map(|it| (it.id.to_owned(), borrows(it).unwrap_or_default()));
-    let outside = folders::all(project)
+    let external = folders::all(project)
         .into_iter()
         .filter_map(|folder| folder.load(built_in, project).logged());
-    let claims = compiled.chain(outside.map(|adapter| (adapter.id, adapter.manifest.borrows)));
+    let claims = compiled.chain(external.map(|adapter| (adapter.id, adapter.manifest.borrows)));
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let certain = claims.filter_map(|(id, borrows)| {
         let of_owner = borrows.iter().filter(|borrowed| borrowed.hooks_of == owner);

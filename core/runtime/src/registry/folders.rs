@@ -1,4 +1,4 @@
-//! Where outside adapters live, and the trust that a project's adapter needs.
+//! Where external adapters live, and the trust that a project's adapter needs.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! The laws that run an adapter on its samples: `hooks.jsonl`, and each transcript that has a
+//! The checks that run an adapter on its samples: `hooks.jsonl`, and each transcript that has a
 //! `<its name>.turns.json` beside it.
 
 use std::error::Error;
@@ -11,7 +11,7 @@ use ctx_plugin_api::{Manifest, json};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Subject, Trial};
+use super::{Failures, Subject};
 use crate::conversation::{Batches, Read, ReadError};
 
 const EXPECTED: &str = ".turns.json";
@@ -33,15 +33,15 @@ struct Expected {
     files: Vec<String>,
 }
 
-pub fn payloads(subject: &Subject<'_>) -> Trial {
-    let breaches = samples(subject)?.into_iter().filter_map(|(number, sample)| {
-        let breach = match sample {
+pub fn payloads(subject: &Subject<'_>) -> Failures {
+    let failures = samples(subject)?.into_iter().filter_map(|(number, sample)| {
+        let failure = match sample {
             Ok(sample) => format!("found no {}", missing(subject.manifest, &sample)?),
             Err(error) => error.to_string(),
         };
-        Some(format!("hooks.jsonl:{number}: {breach}"))
+        Some(format!("hooks.jsonl:{number}: {failure}"))
     });
-    Ok(breaches.collect())
+    Ok(failures.collect())
 }
 
 /// Names the events that [`payloads`] could not try, if it could try others.
@@ -96,11 +96,11 @@ fn missing(manifest: &Manifest, Sample { event, payload }: &Sample) -> Option<&'
 }
 
 /// A reader may report an error for such a file, but must not crash, hang or make up turns.
-pub fn nonsense(subject: &Subject<'_>) -> Trial {
+pub fn nonsense(subject: &Subject<'_>) -> Failures {
     let read = subject.reader.ok_or(NO_READER)?;
     let samples: [(&str, &[u8]); 2] =
         [("an empty file", b""), ("nonsense", b"\xff\0{\n[1]\nnull\n{\"a\":")];
-    let breaches = samples.into_iter().filter_map(|(name, bytes)| {
+    let failures = samples.into_iter().filter_map(|(name, bytes)| {
         match with_copy(Path::new("sample.jsonl"), bytes, |path| {
             turns(subject, read, path, u64::MAX)
         }) {
@@ -110,10 +110,10 @@ pub fn nonsense(subject: &Subject<'_>) -> Trial {
             Err(problem) => Some(format!("on {name} it {problem}")),
         }
     });
-    Ok(breaches.collect())
+    Ok(failures.collect())
 }
 
-pub fn transcripts(subject: &Subject<'_>) -> Trial {
+pub fn transcripts(subject: &Subject<'_>) -> Failures {
     let (read, folder) = (subject.reader.ok_or(NO_READER)?, subject.fixtures.ok_or(NO_FOLDER)?);
     let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let mut names: Vec<_> =
@@ -122,11 +122,11 @@ pub fn transcripts(subject: &Subject<'_>) -> Trial {
         return Err(format!("no transcript in fixtures/ has a NAME{EXPECTED} beside it"));
     }
     names.sort();
-    let breaches = names.iter().filter_map(|name| {
-        let breach = transcript(subject, read, &folder.join(name)).err()?;
-        Some(format!("{name}: {breach}"))
+    let failures = names.iter().filter_map(|name| {
+        let failure = transcript(subject, read, &folder.join(name)).err()?;
+        Some(format!("{name}: {failure}"))
     });
-    Ok(breaches.collect())
+    Ok(failures.collect())
 }
 
 fn transcript(subject: &Subject<'_>, read: Read<'_>, path: &Path) -> Result<(), Box<dyn Error>> {

@@ -1,4 +1,4 @@
-//! The laws that a manifest keeps by itself.
+//! The checks that need only the manifest.
 
 use std::collections::BTreeSet;
 
@@ -11,27 +11,27 @@ use ctx_plugin_api::payload::ToolKind;
 use super::Subject;
 
 pub fn names(manifest: &Manifest) -> Vec<String> {
-    let mut breaches = Vec::new();
+    let mut failures = Vec::new();
     let mut seen = BTreeSet::new();
     for name in manifest.events.iter().map(|event| &event.name).chain(&manifest.aliases) {
         if !is_plain_name(name) {
-            breaches.push(format!("`{name}` may hold only letters, digits, `.`, `_` and `-`"));
+            failures.push(format!("`{name}` may hold only letters, digits, `.`, `_` and `-`"));
         } else if !seen.insert(name) {
-            breaches.push(format!("`{name}` is listed twice"));
+            failures.push(format!("`{name}` is listed twice"));
         }
     }
-    breaches
+    failures
 }
 
 pub fn wiring(subject: &Subject<'_>) -> Vec<String> {
     let (manifest, wiring) = (subject.manifest, &subject.manifest.wiring);
-    let mut breaches = Vec::new();
+    let mut failures = Vec::new();
     let servers = wiring.mcp.iter().map(|file| (&file.project, &file.user));
     for (project, user) in
         servers.chain(wiring.hooks.iter().map(|file| (&file.project, &file.user)))
     {
         if project.is_none() && user.is_none() {
-            breaches.push("a file of `wiring` has neither `project` nor `user`".into());
+            failures.push("a file of `wiring` has neither `project` nor `user`".into());
         }
         let place = serde_json::to_value(project).unwrap_or_default();
         let leaves = |path: &&str| {
@@ -40,37 +40,37 @@ pub fn wiring(subject: &Subject<'_>) -> Vec<String> {
                 || path.contains(':')
         };
         let outside = strings_in(&place).into_iter().filter(leaves);
-        breaches.extend(
+        failures.extend(
             outside.map(|path| format!("the project file `{path}` is outside the project")),
         );
     }
     for file in &wiring.hooks {
         let unknown = file.events.iter().filter(|name| manifest.event(name).is_none());
-        breaches.extend(
+        failures.extend(
             unknown.map(|name| format!("`wiring.hooks` lists `{name}`, which is no event")),
         );
         let entry = file.entry.to_string();
         let runs_ctx = ["{command}", "{posix}", "{powershell}", "{cmd}", "{plain}", "ctx"];
         if file.script.is_none() && !runs_ctx.iter().any(|words| entry.contains(words)) {
-            breaches
+            failures
                 .push("the `entry` of `wiring.hooks` runs nothing: it needs \"{command}\"".into());
         }
         if let Some(script) =
             file.script.as_deref().filter(|script| (subject.file)(script).is_none())
         {
-            breaches.push(format!("the script `{script}` is not beside the manifest"));
+            failures.push(format!("the script `{script}` is not beside the manifest"));
         }
     }
     if wiring.hooks.is_empty() != manifest.wired_events().next().is_none() {
-        breaches.push("`[[events]]` and `[[wiring.hooks]]` need each other".into());
+        failures.push("`[[events]]` and `[[wiring.hooks]]` need each other".into());
     }
-    breaches
+    failures
 }
 
 pub fn fields(subject: &Subject<'_>) -> Vec<String> {
     let Manifest { payload, tools, events, transcripts, .. } = subject.manifest;
     let can_read = payload.transcript.is_mapped() && subject.reader.is_some();
-    let mut breaches = Vec::new();
+    let mut failures = Vec::new();
     for event in events {
         let about_tool = matches!(event.is, Moment::BeforeTool | Moment::AfterTool);
         let by_name = about_tool && event.tool.is_none();
@@ -99,18 +99,18 @@ pub fn fields(subject: &Subject<'_>) -> Vec<String> {
             ),
         ];
         let unmet = needs.iter().filter(|(needed, met, _)| *needed && !met);
-        breaches.extend(unmet.map(|(_, _, what)| format!("`{}` needs {what}", event.name)));
+        failures.extend(unmet.map(|(_, _, what)| format!("`{}` needs {what}", event.name)));
     }
     if !transcripts.files.is_empty() && subject.reader.is_none() {
-        breaches.push("`transcripts.files` needs a reader".into());
+        failures.push("`transcripts.files` needs a reader".into());
     }
-    breaches
+    failures
 }
 
 pub fn replies(manifest: &Manifest) -> Vec<String> {
     let per_event = manifest.events.iter().map(|event| {
-        let breaches = event_replies(manifest, event).into_iter();
-        breaches.map(|breach| format!("`{}`: {breach}", event.name))
+        let failures = event_replies(manifest, event).into_iter();
+        failures.map(|failure| format!("`{}`: {failure}", event.name))
     });
     per_event.flatten().collect()
 }
@@ -122,26 +122,26 @@ fn event_replies(manifest: &Manifest, event: &Event) -> Vec<String> {
         ("ask", Answer::Ask(String::new()), event.ask),
         ("deny", Answer::Deny(String::new()), event.deny && event.deny_exit.is_none()),
     ];
-    let mut breaches = Vec::new();
+    let mut failures = Vec::new();
     for (name, answer, promised) in answers {
         let texts = event.template(&manifest.replies, &answer).map(strings_in).unwrap_or_default();
         if promised && !texts.contains(&"{text}") {
-            breaches.push(format!("needs `replies.{name}` with the placeholder \"{{text}}\""));
+            failures.push(format!("needs `replies.{name}` with the placeholder \"{{text}}\""));
         }
         for text in texts {
             if ["allow", "approve"].contains(&text.to_lowercase().as_str()) {
-                breaches.push(format!(
+                failures.push(format!(
                     "`replies.{name}` says \"{text}\", which skips the user's own approval"
                 ));
             } else if text.contains('{')
                 && text.contains('}')
                 && !["{text}", "{event}"].contains(&text)
             {
-                breaches.push(format!(
+                failures.push(format!(
                     "`{text}` is no placeholder: a placeholder is a whole string, {{text}} or {{event}}"
                 ));
             }
         }
     }
-    breaches
+    failures
 }

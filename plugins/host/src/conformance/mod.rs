@@ -1,4 +1,4 @@
-//! The laws that every adapter must keep. `ctx adapter check` and CI run the same ones.
+//! The checks that every adapter must pass. `ctx adapter check` and CI run the same ones.
 
 mod fixtures;
 mod manifest;
@@ -21,30 +21,30 @@ pub struct Subject<'a> {
 }
 
 pub struct Outcome {
-    pub law: &'static str,
-    pub trial: Trial,
+    pub check: &'static str,
+    pub failures: Failures,
 }
 
-/// The breaches of a law, which are none if it is kept, or else why it could not be tried.
-pub type Trial = Result<Vec<String>, String>;
+/// What a check found wrong, which is nothing if it passed, or else why it could not be run.
+pub type Failures = Result<Vec<String>, String>;
 
-/// Checks the laws that the manifest keeps by itself. It runs nothing.
+/// The checks that need only the manifest. They start no program.
 pub fn check_manifest(subject: &Subject<'_>) -> Vec<Outcome> {
-    let laws = [
+    let checks = [
         ("names are plain and unique", manifest::names(subject.manifest)),
         ("wiring is complete and portable", manifest::wiring(subject)),
         ("events have the fields they need", manifest::fields(subject)),
         ("replies carry their text and never allow", manifest::replies(subject.manifest)),
     ];
-    laws.into_iter().map(|(law, breaches)| Outcome { law, trial: Ok(breaches) }).collect()
+    checks.into_iter().map(|(check, failures)| Outcome { check, failures: Ok(failures) }).collect()
 }
 
-/// Checks every law. One that could be tried only in part has an outcome for each part.
+/// Runs every check. One that could be run only in part has an outcome for each part.
 pub fn check(subject: &Subject<'_>) -> Vec<Outcome> {
     const PAYLOADS: &str = "sample payloads are understood";
-    let mut laws = vec![(PAYLOADS, fixtures::payloads(subject))];
-    laws.extend(fixtures::events_without_samples(subject).map(|why| (PAYLOADS, Err(why))));
-    laws.extend([
+    let mut checks = vec![(PAYLOADS, fixtures::payloads(subject))];
+    checks.extend(fixtures::events_without_samples(subject).map(|why| (PAYLOADS, Err(why))));
+    checks.extend([
         (
             "hook lines pass the payload through the agent's wrappers",
             wrappers::lines_pass_the_payload(subject.manifest),
@@ -55,6 +55,6 @@ pub fn check(subject: &Subject<'_>) -> Vec<Outcome> {
             fixtures::transcripts(subject),
         ),
     ]);
-    let outcomes = laws.into_iter().map(|(law, trial)| Outcome { law, trial });
+    let outcomes = checks.into_iter().map(|(check, failures)| Outcome { check, failures });
     check_manifest(subject).into_iter().chain(outcomes).collect()
 }

@@ -1,4 +1,4 @@
-//! The law that a hook's line survives whatever its agent puts around it. The lines run in real
+//! The check that a hook's line survives whatever its agent puts around it. The lines run in real
 //! shells, against a stand-in for `ctx` that prints the payload.
 
 use std::io::Write;
@@ -15,7 +15,7 @@ const PAYLOAD: &str = r#"{"prompt":"$(a) `b` \"é\" #"}"#;
 /// What the stand-in exits with, as `ctx` does where that is the way to deny.
 const DENIED: i32 = 2;
 
-pub fn lines_pass_the_payload(manifest: &Manifest) -> super::Trial {
+pub fn lines_pass_the_payload(manifest: &Manifest) -> super::Failures {
     let files = manifest.wiring.hooks.iter();
     let wrapped: Vec<_> =
         files.flat_map(|file| file.wrappers.iter().map(move |wrapper| (file, wrapper))).collect();
@@ -26,18 +26,18 @@ pub fn lines_pass_the_payload(manifest: &Manifest) -> super::Trial {
         return Err("it needs Linux or macOS".into());
     }
     let bench = Bench::new().map_err(|error| error.to_string())?;
-    let mut breaches = Vec::new();
+    let mut failures = Vec::new();
     for (file, wrapper) in &wrapped {
         for shell in programs(wrapper.shell) {
-            breaches.extend(bench.breach(manifest, file, wrapper, &shell));
+            failures.extend(bench.failure(manifest, file, wrapper, &shell));
         }
     }
     match wrapped.iter().find(|(_, wrapper)| programs(wrapper.shell).is_empty()) {
-        Some((_, wrapper)) if breaches.is_empty() => Err(format!(
+        Some((_, wrapper)) if failures.is_empty() => Err(format!(
             "`{}` is not on the PATH; the other shells passed",
             names(wrapper.shell)[0]
         )),
-        _ => Ok(breaches),
+        _ => Ok(failures),
     }
 }
 
@@ -68,7 +68,7 @@ impl Bench {
     }
 
     /// The first line of a file that fails in this wrapper and shell.
-    fn breach(
+    fn failure(
         &self,
         manifest: &Manifest,
         file: &HookFile,
