@@ -91,7 +91,7 @@ fn each_stop_is_recorded_without_the_command() {
     let stops = stops::all(&shop.project());
     let recorded: Vec<_> = stops
         .iter()
-        .map(|stop| (stop.page.as_ref().map(|page| page.slug()), stop.action.name()))
+        .map(|stop| (stop.page.as_ref().map(|page| page.slug()), stop.action.as_ref()))
         .collect();
     assert_eq!(recorded, [(Some("care"), "block"), (None, "ask")]);
     assert!(!format!("{stops:?}").contains("private-name"));

@@ -5,7 +5,7 @@ use std::fmt;
 use ctx_base::time::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString};
+use strum::{AsRefStr, Display, EnumString};
 
 pub const SCHEMA: &str = "ctx.page.v1";
 
@@ -35,11 +35,9 @@ impl Rule {
 }
 
 /// Ordered from mild to strict.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, AsRefStr, Display)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(EnumString, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     #[default]
