@@ -121,8 +121,8 @@ impl Derived {
         let sessions = "SELECT session_id, agent, branch, model,
                     (SELECT substr(user, 1, 500) FROM turns WHERE session = sessions.id ORDER BY at, id LIMIT 1)
              FROM sessions";
-        let sessions: Vec<(String, String, Option<String>, Option<String>, Option<String>)> =
-            journal.rows(sessions, [], |row| row.try_into())?;
+        type Row = (String, String, Option<String>, Option<String>, Option<String>);
+        let sessions: Vec<Row> = journal.rows(sessions, [], |row| row.try_into())?;
         for (id, agent, branch, model, prompt) in sessions {
             let Some(prompt) = prompt else { continue };
             let title = text::one_line(&prompt, 80);
