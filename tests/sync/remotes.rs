@@ -275,6 +275,9 @@ fn each_refusal_by_a_host_gets_its_own_advice() {
             "ctx push --dry-run",
         ),
         ("GitLab: Commit message does not follow the pattern", "ctx push -m"),
+        ("GitLab: Commit message contains the forbidden pattern", "ctx push -m"),
+        ("GitLab: You cannot push commits for ann@example.com.", "git config user.email"),
+        ("VS403654: The push was rejected because it contains secrets.", "ctx push --dry-run"),
         ("GitLab: You are not allowed to push code to protected branches", "ctx remote set"),
     ] {
         host(&world).write_script("hooks/pre-receive", &format!("echo '{said}' >&2; exit 1"));

@@ -14,18 +14,28 @@ pub(super) enum Refusal {
     Branch,
 }
 
-/// In lower case. The first that is found decides, since hosts add a general phrase to the cause.
+/// Phrases of git, GitHub, GitLab, Gitea, Bitbucket and Azure DevOps, in lower case.
+/// The first that is found decides, since hosts add a general phrase to the cause.
 const REFUSALS: &[(Refusal, &[&str])] = &[
-    (Refusal::Secret, &["cannot contain secrets", "secrets detected", "gh009"]),
+    (Refusal::Secret, &["cannot contain secrets", "secrets detected", "vs403654"]),
     (Refusal::PrivateEmail, &["gh007", "email privacy restrictions"]),
     (
         Refusal::OtherEmail,
-        &["committer's email", "author's email", "committer email", "author email"],
+        &[
+            "committer's email",
+            "author's email",
+            "committer email",
+            "author email",
+            "cannot push commits for",
+        ],
     ),
     (Refusal::Unsigned, &["verified signature", "must be signed", "unverified commit"]),
-    (Refusal::Message, &["commit message does not", "commit message must"]),
+    (
+        Refusal::Message,
+        &["commit message does not", "commit message must", "commit message contains"],
+    ),
     (Refusal::CheckedOut, &["currently checked out"]),
-    (Refusal::ForcePush, &["force push", "force-push", "denying non-fast-forward"]),
+    (Refusal::ForcePush, &["force push", "force-push", "'forcepush'", "denying non-fast-forward"]),
     (Refusal::Branch, &["protected branch", "rule violations"]),
     (
         Refusal::NoWriteAccess,
@@ -34,6 +44,7 @@ const REFUSALS: &[(Refusal, &[&str])] = &[
             "is read-only",
             "write access",
             "permission to ",
+            "permission denied for writing",
             "not allowed to",
             "error: 403",
             "http 403",
