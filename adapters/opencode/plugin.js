@@ -2,7 +2,7 @@
 // hooks, so this plugin hands their events to `ctx hooks run`. Without ctx on the PATH it does nothing.
 import { spawnSync } from "node:child_process";
 
-/** @typedef {{ context?: string, deny?: string }} Reply */
+/** @typedef {{ context?: string, deny?: string, notice?: string }} Reply */
 /** @typedef {(input: any, output: any) => Promise<void>} Handler */
 
 const AGENT = /kilo\/plugins\/[^/]*$/.test(import.meta.url)
@@ -20,10 +20,10 @@ const TOOLS = new Set([
 
 /**
  * The handlers of OpenCode 1.
- * @param {{ directory: string }} project
+ * @param {{ directory: string, client?: any }} project
  * @returns {Promise<Record<string, Handler>>}
  */
-const server = async ({ directory }) => {
+const server = async ({ directory, client }) => {
   /** @type {Map<string, string | undefined>} */
   const startContext = new Map();
   /** @type {Map<string, string>} */
@@ -63,6 +63,15 @@ const server = async ({ directory }) => {
     }
   };
 
+  /**
+   * OpenCode 2 gives a plugin no client, and no other way to its user.
+   * @param {string} message
+   */
+  const show = async (message) => {
+    const body = { message, variant: "info", duration: 15000 };
+    await client?.tui?.showToast({ body }).catch(() => {});
+  };
+
   /** @type {(session: string, source: string) => void} */
   const start = (session, source) => {
     startContext.set(
@@ -82,8 +91,9 @@ const server = async ({ directory }) => {
         run(type, session, {});
         answers.delete(session);
       } else if (type === "session.idle") {
-        run(type, session, { answer: answers.get(session) });
+        const { notice } = run(type, session, { answer: answers.get(session) });
         answers.delete(session);
+        if (notice) await show(notice);
       }
     },
     "experimental.text.complete": async (input, output) => {

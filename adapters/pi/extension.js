@@ -2,7 +2,7 @@
 // its events to `ctx hooks run pi`. Without ctx on the PATH it does nothing.
 import { spawnSync } from "node:child_process";
 
-/** @typedef {{ context?: string, deny?: string, ask?: string }} Reply */
+/** @typedef {{ context?: string, deny?: string, ask?: string, notice?: string }} Reply */
 /** @typedef {(event: any, agent: any) => unknown} Handler */
 
 const TOOLS = new Set(["bash", "powershell", "write", "edit"]);
@@ -60,8 +60,9 @@ export default function contexo(pi) {
 
   /** @type {(event: any, agent: any) => void} */
   const endTurn = (_, agent) => {
-    run("answer", agent, { answer });
+    const { notice } = run("answer", agent, { answer });
     answer = undefined;
+    if (notice && agent.hasUI) agent.ui.notify(notice, "info");
   };
 
   pi.on("session_start", (_, agent) => {

@@ -52,6 +52,27 @@ fn the_person_hears_of_unshared_pages_and_proposals_but_not_often() {
 }
 
 #[test]
+fn each_agent_that_can_show_the_notice_gets_it_at_the_end_of_a_turn() {
+    let (_world, ann, _) = pair();
+    ann.edit("prices", "None", "Some");
+    for (agent, event, key) in [
+        ("codex", "Stop", "systemMessage"),
+        ("gemini", "AfterAgent", "systemMessage"),
+        ("qwen", "Stop", "systemMessage"),
+        ("vscode", "Stop", "systemMessage"),
+        ("opencode", "session.idle", "notice"),
+        ("kilo", "session.idle", "notice"),
+        ("pi", "answer", "notice"),
+    ] {
+        let payload = json!({"session_id": agent, "session": agent, "cwd": ann.dir});
+        let reply = hooks::hook(&ann, agent, event, &payload);
+        assert_eq!(reply.as_object().map(|keys| keys.len()), Some(1), "{agent}: {reply}");
+        assert!(reply[key].as_str().unwrap().contains("1 page (prices)"), "{agent}: {reply}");
+        std::fs::remove_file(ann.path("~private/notice.json")).unwrap();
+    }
+}
+
+#[test]
 fn after_a_push_of_code_the_agent_offers_the_pages_once() {
     let (_world, ann, _) = pair();
     let ran = |command: &str| {
