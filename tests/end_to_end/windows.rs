@@ -73,6 +73,20 @@ fn hooks_that_cmd_runs_brief_guard_and_capture() {
     assert_eq!(captured(&ana), ["parrot: Größe? -> Zwölf."]);
 }
 
+/// Wine's cmd runs both sides of `||` and reads past a newline, so this shows only that the line
+/// parses and passes the payload.
+#[test]
+fn the_line_for_every_shell_denies_in_cmd() {
+    let ana = with_project(&["droid"]);
+    ana.save_page("pnpm", USE_PNPM);
+    let wired: Value = serde_json::from_str(&ana.read(".factory/settings.json")).unwrap();
+    let line = wired["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let input = json!({"command": "npm install"});
+    let call = json!({"session_id": "s", "tool_name": "Execute", "tool_input": input});
+    let said = reply(&Run::with_input(&mut in_cmd(&ana, line), call.to_string()));
+    assert_eq!(said["hookSpecificOutput"]["permissionDecision"], "deny");
+}
+
 #[test]
 fn a_page_written_over_mcp_is_found_by_search_and_doctor_starts_the_server() {
     let ana = with_project(&["claude"]);

@@ -77,7 +77,7 @@ fn every_wrapper_passes_the_payload_in_powershell_too() {
     let bin = tools::conda("powershell", &["powershell=7.6.6"]).join("bin");
     a_rule_holds_in_cursors_wrappers(Shell::Powershell, &bin.join("pwsh"));
     let ana = World::new().newcomer("ana").with("PATH", format!("{}:/usr/bin:/bin", bin.display()));
-    for id in ["claude", "cursor", "gemini", "windsurf"] {
+    for id in ["claude", "cursor", "gemini", "kiro", "windsurf"] {
         let law = verdict(&ana, &repo_file(&format!("adapters/{id}")));
         assert_eq!(law["breaches"], json!([]), "{id}");
     }

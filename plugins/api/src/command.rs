@@ -39,9 +39,12 @@ impl Lines {
     /// Whether a line is one that this or an earlier version writes, for any shell.
     pub fn include(&self, line: &str) -> bool {
         let [posix, powershell] = [Shell::Posix, Shell::Powershell].map(|s| self.for_shell(s));
-        let former = format!("echo `# <#` >/dev/null; {posix}; exit #> | Out-Null; {powershell}");
+        let former = [
+            format!("echo `# <#` >/dev/null; {posix}; exit #> | Out-Null; {powershell}"),
+            self.after_cmd(&posix),
+        ];
         let mut current = [Shell::Powershell, Shell::Cmd].into_iter().flat_map(|s| self.named(s));
-        line == former || current.any(|(_, ours)| ours == line)
+        former.iter().any(|ours| ours == line) || current.any(|(_, ours)| ours == line)
     }
 
     fn for_shell(&self, shell: Shell) -> String {
@@ -61,13 +64,18 @@ impl Lines {
         format!("{IF_INSTALLED} {{ {statement}{exit} }}; exit 0")
     }
 
+    /// To other shells the first line is a comment, and cmd reads no further.
+    fn after_cmd(&self, line: &str) -> String {
+        format!("# 2>nul & {}\n{line}", self.for_shell(Shell::Cmd))
+    }
+
     /// One line for a POSIX shell and for the shell of Windows.
     fn for_posix_and(&self, windows_shell: Shell) -> String {
         let (call, posix) = (&self.call, self.for_shell(Shell::Posix));
         match windows_shell {
             Shell::Posix | Shell::Plain => self.for_shell(windows_shell),
-            // To sh the first line is a comment, and cmd reads no further.
-            Shell::Cmd => format!("# 2>nul & {}\n{posix}", self.for_shell(Shell::Cmd)),
+            // An agent that takes cmd by default may take PowerShell in another edition or setup.
+            Shell::Cmd => self.after_cmd(&self.for_posix_and(Shell::Powershell)),
             // To sh the backticks hold a comment, and PowerShell exits before `eval`. An agent may
             // pipe the payload into the first command, where PowerShell's `set` keeps it, or
             // attach it to the last, where `eval` passes it on.

@@ -11,8 +11,8 @@ use crate::events::Event;
 use crate::json;
 
 /// The way to a field, such as `tool_input.command`, or several to try in order. A number picks an
-/// item of a list and `*` all of them. JSON inside a string is entered too. `$NAME` is a variable
-/// of the hook's environment.
+/// item of a list, and `*` all items or all values of an object. JSON inside a string is entered
+/// too. `$NAME` is a variable of the hook's environment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a path such as \"tool_input.command\", or a list of paths")]
 pub enum Field {
@@ -218,6 +218,9 @@ pub fn find<'a>(value: &'a Value, path: &str) -> Vec<Cow<'a, Value>> {
     let next = match value {
         Value::Array(items) if step == "*" => {
             return items.iter().flat_map(|item| find(item, rest)).collect();
+        }
+        Value::Object(keys) if step == "*" => {
+            return keys.values().flat_map(|item| find(item, rest)).collect();
         }
         Value::String(text) if text.starts_with(['{', '[']) => {
             let inner: Value = json::parse(text.as_bytes()).unwrap_or_default();

@@ -146,7 +146,7 @@ pub struct HookFile {
     pub script: Option<String>,
     /// The native events that go into this file. Empty means all of the manifest's.
     pub events: Vec<String>,
-    /// The shell that runs `{command}` on Windows.
+    /// The shell that runs `{command}` on Windows. The line for `cmd` works in PowerShell too.
     pub windows_shell: Shell,
     /// Each way in which the agent starts a hook's line. `ctx adapter check` tries them all.
     pub wrappers: Vec<Wrapper>,
