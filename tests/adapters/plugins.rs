@@ -194,3 +194,48 @@ fn a_script_from_an_earlier_version_of_the_adapter_is_renewed() {
     ana.json(&["init", "--yes", "--tool", "wren"]);
     assert!(ana.read(INSTALLED).contains("20000"));
 }
+
+#[test]
+fn a_teammate_is_told_of_wiring_whose_adapter_they_lack() {
+    let ana = with_wren(&[]);
+    ana.json(&["init", "--yes", "--tool", "wren", "claude"]);
+    ana.write(".github/notes.md", "Try ctx hooks run finch start");
+    ana.commit("Wire the agents");
+    let told = || {
+        let steps = ana.json(&["init", "--yes", "--tool", "claude"])["next_steps"].to_string();
+        [steps, ana.mcp().info["instructions"].to_string()].map(|said| {
+            assert_eq!(said.matches("rules do not apply").count(), said.matches("`wren`").count());
+            said.contains("`wren`")
+        })
+    };
+    assert_eq!(told(), [false, false]);
+
+    fs::rename(ana.path(OWN), ana.path("~/wren")).unwrap();
+    assert_eq!(told(), [true, false], "someone who does not use the agent is told only by init");
+    hook(&ana, "wren", "start", &json!({"session": "s"}));
+    assert_eq!(told(), [true, true]);
+    fs::rename(ana.path("~/wren"), ana.path(OWN)).unwrap();
+    assert_eq!(told(), [false, false]);
+}
+
+#[test]
+#[ignore = "needs node"]
+fn the_built_in_plugins_show_a_notice_to_the_person() {
+    let idle = r#"
+        const tui = { showToast: async ({ body }) => console.log(body.message) };
+        const { event } = await plugin.server({ directory: process.cwd(), client: { tui } });
+        await event({ event: { type: "session.idle", properties: { sessionID: "s" } } });"#;
+    let settled = r#"
+        plugin({ on });
+        const sessionManager = { getSessionId: () => "s" }, ui = { notify: console.log };
+        handlers.agent_settled({}, { sessionManager, cwd: process.cwd(), hasUI: true, ui });"#;
+    for (tool, plugin, agent) in [
+        ("opencode", ".opencode/plugins/contexo.js", idle),
+        ("pi", ".pi/extensions/contexo.js", settled),
+    ] {
+        let ana = World::new().member("ana");
+        ana.json(&["init", "--yes", "--tool", tool]);
+        ana.save_page("pnpm", USE_PNPM);
+        assert!(run_agent(&ana, plugin, agent).starts_with("ctx: You have not shared"), "{tool}");
+    }
+}

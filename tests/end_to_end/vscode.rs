@@ -80,3 +80,21 @@ fn a_chat_is_briefed_guarded_and_captured() {
     ana.json(&["detach", "--yes"]);
     assert_eq!(ana.git(&["status", "--porcelain", "--ignored", "-uall"]), "?? billing/new.ts");
 }
+
+#[test]
+#[ignore = "needs code-server and Chromium"]
+fn the_wiring_in_the_home_folder_serves_the_open_project() {
+    let ana = World::new().member("ana");
+    ana.at(&ana.home).json(&["init", "--yes", "--user", "--tool", "vscode"]);
+    // code-server keeps the user's files in a folder of its own.
+    ana.write("~/.local/share/code-server/User/mcp.json", ana.read("~/.config/Code/User/mcp.json"));
+    ana.save_page("prices", format!("---\nkind: constraint\n---\n# {OF_THE_BRIEF}\n"));
+    let page = json!({"slug": "retries", "type": "concept", "body": "# Retry twice\n"});
+    let steps =
+        json!([{"mcp": "ctx_write_page", "server": "contexo", "args": page}, {"say": "Noted."}]);
+    let chat = rig::turn(&ana, "vscode", "Note the retries", steps, &[]);
+    assert!(chat.first_request().contains(OF_THE_BRIEF));
+    assert!(ana.page("retries").contains("Retry twice"), "{:?}", chat.results());
+    let tools = chat.requests[0]["body"]["tools"].to_string();
+    assert_eq!(tools.matches("_ctx_write_page\"").count(), 1, "two files give one server");
+}

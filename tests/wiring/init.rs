@@ -253,3 +253,17 @@ fn at_a_terminal_it_imports_past_conversations_and_the_agents_memory() {
     assert_eq!(ana.json(&["capture", "status"])["turns"], 1, "{said}");
     assert!(ana.page("database").contains("real database"), "{said}");
 }
+
+#[test]
+fn a_server_that_starts_in_the_home_folder_finds_the_project_among_the_clients_roots() {
+    let ana = World::new().member("Zoë A");
+    let start = |folders: &[&std::path::Path]| {
+        crate::support::Mcp::with_roots(ana.at(&ana.home).ctx_command(&["mcp"]), folders)
+    };
+    assert_eq!(start(&[&ana.home]).request("tools/list", json!({}))["result"]["tools"], json!([]));
+
+    let mut editor = start(&[&ana.home, &ana.dir]);
+    assert!(editor.request("tools/list", json!({})).to_string().contains("ctx_write_page"));
+    editor.call("ctx_write_page", json!({"slug": "prices", "type": "concept", "body": "# Cents"}));
+    assert!(ana.page("prices").contains("# Cents"));
+}

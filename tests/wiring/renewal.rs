@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{detach, init, read_json};
-use crate::support::{Person, World, repo_file};
+use crate::support::{Person, World, column, repo_file};
 
 /// The agents whose wiring has changed since 0.9.0, each with a file that version wrote.
 const WIRED: [(&str, &str); 9] = [
@@ -92,6 +92,29 @@ fn renewing_keeps_the_users_order_tuning_and_own_lines() {
     assert_eq!(renewed["sessionEnd"].as_array().unwrap().len(), 1);
     assert_eq!(renewed["sessionEnd"][0]["timeout"], 99);
     assert_eq!(renewed["afterFileEdit"], hooks["afterFileEdit"]);
+}
+
+#[test]
+fn an_entry_that_did_not_work_on_every_system_or_in_the_home_folder_is_renewed() {
+    let ana = World::new().newcomer("ana");
+    let posix = "command -v ctx >/dev/null 2>&1 || exit 0; ctx hooks run kiro PreToolUse";
+    let action = json!({"type": "command", "command": posix});
+    let hook = json!({"name": "contexo-PreToolUse", "trigger": "PreToolUse", "action": action, "timeout": 10});
+    ana.write(".kiro/hooks/contexo.json", json!({"version": "v1", "hooks": [hook]}).to_string());
+    init(&ana, "kiro");
+    let hooks = read_json(&ana, ".kiro/hooks/contexo.json")["hooks"].take();
+    assert_eq!(hooks.as_array().unwrap().len(), 3);
+    assert!(hooks[0]["action"]["command"].as_str().unwrap().contains("where /q ctx"));
+
+    let user = || ana.json(&["mcp", "install", "--user", "--tool", "vscode"]);
+    let files = user()["files"].take();
+    let file = column(&files, "path").into_iter().find(|path| path.contains("Code")).unwrap();
+    let current = read_json(&ana, file);
+    let mut old = current.clone();
+    old["servers"]["contexo"]["cwd"] = "${workspaceFolder}".into();
+    ana.write(file, old.to_string());
+    user();
+    assert_eq!(read_json(&ana, file), current);
 }
 
 #[test]

@@ -280,7 +280,7 @@ impl<'a> Init<'a> {
     fn document(&self, files: Vec<FileChange>) -> InitDoc {
         let Self { location, wiring, sharing, .. } = self;
         let root = (!location.is_home()).then(|| location.main_root.clone());
-        let mut steps = next_steps(&self.in_use, &wiring.parts, location);
+        let mut steps = next_steps(self.registry, &self.in_use, &wiring.parts, location);
         if wiring.adapters.is_empty() {
             steps
                 .push(NextStep::run("No agent was found. See how to wire yours:", "ctx mcp guide"));

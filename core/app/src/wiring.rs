@@ -49,8 +49,8 @@ impl<'a> Agents<'a> {
                 Project::open(&location.main_root)?;
             }
             let adapters = wiring::select(registry, names, location)?;
-            let steps =
-                wiring::next_steps(&wiring::in_use(&adapters, names, location), &[part], location);
+            let in_use = wiring::in_use(&adapters, names, location);
+            let steps = wiring::next_steps(registry, &in_use, &[part], location);
             (adapters, steps)
         } else {
             (self.or_all()?, Vec::new())

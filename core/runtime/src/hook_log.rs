@@ -1,6 +1,7 @@
 //! What `ctx doctor` can learn about hooks: when each last fired, and what went wrong. Plain files,
 //! so that they cost a hook next to nothing and work when the journal does not.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -8,11 +9,17 @@ use std::time::SystemTime;
 use ctx_base::time::Time;
 use ctx_base::{Error, Logged, files, records, secrets, text};
 use ctx_knowledge::Project;
+use ctx_plugin_api::BuiltIn;
+use ctx_plugin_api::manifest::is_plain_name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::registry;
+
 /// Past this, the older half of the log is dropped.
 const MAX_LOG_BYTES: u64 = 64 << 10;
+/// An agent whose hooks last failed longer ago is no longer in use.
+const IN_USE_SECONDS: i64 = 3 * 24 * 60 * 60;
 
 /// The last time that one event of one agent fired.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -76,4 +83,14 @@ pub fn failure(project: &Project, adapter: &str, event: &str, error: &Error) {
 /// Oldest first.
 pub fn failures(project: &Project) -> Vec<Failure> {
     records::read(&log_file(project), MAX_LOG_BYTES)
+}
+
+/// A notice for each adapter that hooks have lately called here, and that still cannot be loaded.
+pub fn without_adapter(built_in: &'static [BuiltIn], project: &Project) -> Vec<String> {
+    let is_recent = |it: &Failure| Time::now().seconds() - it.at.seconds() < IN_USE_SECONDS;
+    let called: BTreeSet<_> =
+        failures(project).into_iter().filter(is_recent).map(|it| it.adapter).collect();
+    let is_missing =
+        |id: &&String| is_plain_name(id) && registry::find(built_in, Some(project), id).is_err();
+    called.iter().filter(is_missing).map(|id| registry::missing_notice(id)).collect()
 }

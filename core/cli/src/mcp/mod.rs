@@ -1,5 +1,5 @@
 //! `ctx mcp`: the MCP server on stdin and stdout. Outside a project it is dormant, since a
-//! user-wide entry starts it in every folder.
+//! user-wide entry starts it in every folder. A client may name the project among its roots.
 
 macro_rules! template {
     ($name:literal) => {
@@ -16,6 +16,7 @@ mod prompts;
 mod read;
 mod recall;
 mod resources;
+mod roots;
 mod sync;
 mod tool;
 mod write;
@@ -24,6 +25,8 @@ use std::sync::Arc;
 
 use ctx_app::request;
 use ctx_base::{Code, Error, Result, process};
+use ctx_knowledge::Project;
+use ctx_runtime::hook_log;
 use prompts::Prompt;
 use rmcp::model::*;
 use rmcp::service::{RequestContext, ServerInitializeError};
@@ -81,12 +84,17 @@ type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 
 impl Server {
-    fn is_live(&self) -> bool {
-        self.cli.project().is_ok()
+    async fn project(&self, context: &Context) -> Result<Project> {
+        match self.cli.project() {
+            Err(error) if error.code == Code::NotInitialized && self.cli.root.is_none() => {
+                roots::project(&context.peer).await.ok_or(error)
+            }
+            found => found,
+        }
     }
 
-    fn when_live<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
-        if self.is_live() { items.into_iter().collect() } else { Vec::new() }
+    async fn when_live<T>(&self, context: &Context, items: Vec<T>) -> Vec<T> {
+        if self.project(context).await.is_ok() { items } else { Vec::new() }
     }
 
     /// Runs on a thread of its own, so that a slow push does not hold up other requests. A request
@@ -97,7 +105,7 @@ impl Server {
         job: impl FnOnce(&Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let call = Call {
-            project: self.cli.project()?,
+            project: self.project(context).await?,
             client: context.client_info().map(|client| client.name.clone()),
         };
         let request = context.ct.clone();
@@ -133,13 +141,16 @@ impl ServerHandler for Server {
             .build();
         let info = ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("contexo", env!("CARGO_PKG_VERSION")));
-        if self.is_live() { info.with_instructions(INSTRUCTIONS) } else { info }
+        let Ok(project) = self.cli.project() else { return info };
+        // A hook without its adapter cannot speak to its agent, but this server can.
+        let unguarded = hook_log::without_adapter(ctx_adapters::ALL, &project);
+        let notices = unguarded.iter().map(|why| format!("\nTell the user: {why}"));
+        info.with_instructions(INSTRUCTIONS.to_owned() + &notices.collect::<String>())
     }
 
-    async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            self.when_live(self.tools.iter().map(|tool| tool.listing.clone())),
-        ))
+    async fn list_tools(&self, _: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
+        let listings: Vec<_> = self.tools.iter().map(|tool| tool.listing.clone()).collect();
+        Ok(ListToolsResult::with_all_items(self.when_live(&context, listings).await))
     }
 
     async fn call_tool(
@@ -164,16 +175,24 @@ impl ServerHandler for Server {
         Ok(result.into())
     }
 
-    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(self.when_live(resources::fixed())))
+    async fn list_resources(
+        &self,
+        _: Page,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(
+            self.when_live(&context, resources::fixed().into()).await,
+        ))
     }
 
     async fn list_resource_templates(
         &self,
         _: Page,
-        _: Context,
+        context: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::with_all_items(self.when_live(resources::templates())))
+        Ok(ListResourceTemplatesResult::with_all_items(
+            self.when_live(&context, resources::templates()).await,
+        ))
     }
 
     async fn read_resource(
@@ -191,14 +210,17 @@ impl ServerHandler for Server {
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
-    async fn list_prompts(&self, _: Page, _: Context) -> Result<ListPromptsResult, ErrorData> {
+    async fn list_prompts(
+        &self,
+        _: Page,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
         let listing = |prompt: Prompt| {
             let focus = PromptArgument::new("focus").with_description("What to concentrate on");
             rmcp::model::Prompt::new(prompt.name, Some(prompt.description), Some(vec![focus]))
         };
-        Ok(ListPromptsResult::with_all_items(
-            self.when_live(prompts::all().into_iter().map(listing)),
-        ))
+        let listings: Vec<_> = prompts::all().into_iter().map(listing).collect();
+        Ok(ListPromptsResult::with_all_items(self.when_live(&context, listings).await))
     }
 
     async fn get_prompt(

@@ -90,3 +90,11 @@ pub fn find(built_in: &'static [BuiltIn], project: Option<&Project>, id: &str) -
     let unknown = || Error::usage(format!("there is no adapter `{id}`")).advise("ctx adapter list");
     compiled.unwrap_or_else(|| Err(problem.unwrap_or_else(unknown)))
 }
+
+/// Why the agent whose hooks call this adapter is unguarded, and what to do.
+pub fn missing_notice(id: &str) -> String {
+    format!(
+        "The team's rules do not apply to one agent: its hooks call the adapter `{id}`, which ctx cannot load here. \
+         Update ctx, or have whoever wired it commit the adapter in .contexo/adapters."
+    )
+}

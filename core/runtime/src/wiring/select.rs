@@ -1,8 +1,11 @@
 //! Which agents a command is about, and what their users must still do.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use ctx_base::{Result, system, text};
+use ctx_knowledge::git::work_tree;
+use ctx_plugin_api::command::CALL;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,7 +73,12 @@ impl NextStep {
 }
 
 /// What is left to do once these parts of these agents are wired at `location`.
-pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) -> Vec<NextStep> {
+pub fn next_steps(
+    registry: &Registry,
+    adapters: &[&Adapter],
+    parts: &[Part],
+    location: &Location,
+) -> Vec<NextStep> {
     let mut steps = Vec::new();
     // npx and `npm run` put such a folder on the PATH for one command only.
     let lasts = |program: PathBuf| !program.with_file_name("").ends_with("node_modules/.bin");
@@ -81,6 +89,12 @@ pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) ->
     for (id, why) in location.project().iter().flat_map(registry::untrusted) {
         let text = format!("The team's rules do not apply to one agent: {why}. Review it:");
         steps.push(NextStep::run(text, format!("ctx trust {id}")));
+    }
+    let is_known = |id: &String| {
+        registry.get(id).is_ok() || registry.problems().iter().any(|it| it.adapter == *id)
+    };
+    for id in committed_adapters(location).iter().filter(|id| !is_known(id)) {
+        steps.push(NextStep { agent: None, text: registry::missing_notice(id), command: None });
     }
     for adapter in adapters {
         let wiring = &adapter.manifest.wiring;
@@ -108,6 +122,16 @@ pub fn next_steps(adapters: &[&Adapter], parts: &[Part], location: &Location) ->
         steps.extend(own.map(|step| NextStep { agent: Some(adapter.id.clone()), ..step }));
     }
     steps
+}
+
+/// The adapters that committed hooks call. Agents keep those in hidden files and folders.
+fn committed_adapters(location: &Location) -> BTreeSet<String> {
+    let call = format!("{CALL} [a-z0-9]([a-z0-9._-]{{0,62}}[a-z0-9])?");
+    let search = ["grep", "-Iho", "--no-color", "--no-line-number", "--no-column", "-E", &call];
+    let places = ["--", ":(glob).*", ":(glob).*/**", ":!.contexo", ":!*.md"];
+    let found = work_tree::ask(&location.root, &[&search[..], &places].concat());
+    let id = |line: &str| Some(line.strip_prefix(CALL)?.trim().to_owned());
+    found.unwrap_or_default().lines().filter_map(id).collect()
 }
 
 fn wire_elsewhere(
