@@ -1,45 +1,53 @@
 //! Decides which pages clearly fit a prompt. A rank cannot: something is always first, and among
 //! five pages every word is rare. So a word is weighed on a fixed scale, on which one that a single
-//! page has is worth 1 and an everyday word little. A page then fits in one of two ways: its heading
-//! and one passage cover most of the prompt, or its whole text is about a part of the prompt.
+//! page has is worth about 1 and an everyday word little. A page fits when its evidence exceeds
+//! what a page like it has by chance. The constants come from a logistic regression on labelled
+//! prompts; docs/recall.md has the method.
 
 use ctx_base::Result;
 
-use super::index::Size;
-use super::matches::{Matches, Occurrences, length_norm, saturate};
+use super::matches::{Matches, length_norm, saturate};
 use super::postings::Posting;
 use super::query::{Query, Term};
 use super::words::Form;
 
 const CANDIDATES: usize = 20;
-const EVERYDAY_WEIGHT: f32 = 0.25;
+const EVERYDAY_WEIGHT: f32 = 0.35;
+/// The BM25 weight of a word that is not common in writing on software.
+const RARE: f32 = 8.0;
 /// A smaller project is judged as if it had this many pages, of which it is a sample.
 const MIN_COLLECTION_SIZE: usize = 20;
 /// A page is dropped beside one that fits much better.
-const SHARE_OF_BEST: f32 = 0.7;
+const SHARE_OF_BEST: f32 = 0.75;
 
-// Coverage.
-const IN_TEXT: f32 = 0.5;
-const PHRASE_WEIGHT: f32 = 0.3;
-/// Words of the text count only when they stand this close: a long page has every word somewhere.
-const PASSAGE_WORDS: u32 = 60;
-/// The evidence needed, and how it grows with what the prompt says and the page does not.
-const COVERAGE_NEEDED: (f32, f32) = (0.35, 0.45);
-/// One shared word may have another sense: "the price of a flight" is not about our prices.
-const GROWTH_FOR_ONE_WORD: f32 = 0.15;
-/// A long heading, as `when` makes it, shares more words by chance.
-const GROWTH_PER_HEADING_WORD: f32 = 0.005;
-/// So does a text of more than this many words. What it needs grows by this power of its length.
-const LONG_TEXT: (f32, f32) = (100.0, 0.1);
-
-// The whole text.
+// The first evidence is the BM25 score, as a multiple of a good score for this prompt.
 /// BM25's `k1` and `b`. A high `k1` favours a page that keeps coming back to a word.
 const BM25: (f32, f32) = (2.5, 0.75);
 const HEADING_COUNT: f32 = 3.0;
-/// The score needed, and how it grows with the prompt's length.
-const SCORE_NEEDED: (f32, f32) = (0.55, 1.25);
-/// Among many pages some always score well, so a page must also beat the fifth by this factor.
+/// A good score, and how it grows with the prompt's length.
+const GOOD_SCORE: (f32, f32) = (0.55, 1.25);
+/// Among many pages some always score well, so a good score also beats the fifth by this factor.
 const MARGIN: f32 = 1.4;
+
+// The second is the share of the prompt that the page covers. A long page has every word
+// somewhere, so only its heading and opening count, or else its heading and one passage.
+const COVERAGE_WEIGHT: f32 = 2.5;
+const OPENING_WORDS: u32 = 150;
+const PASSAGE_WORDS: u32 = 60;
+const PASSAGE_WEIGHT: f32 = 0.5;
+/// Added to a prompt's length, so that one common word does not cover it all.
+const LENGTH_SMOOTHING: f32 = 0.5;
+
+/// The third is the number of words that it shares with the heading.
+const HEADING_WORD_WEIGHT: f32 = 0.17;
+
+const EVIDENCE_NEEDED: f32 = 1.22;
+/// A long heading, as `when` makes it, shares more words by chance.
+const NEEDED_PER_HEADING_WORD: f32 = 0.0127;
+/// One shared word may have another sense: "the price of a flight" is not about our prices.
+const NEEDED_FOR_ONE_WORD: f32 = 0.13;
+/// Above this many pages, the evidence needed grows by this much with their logarithm.
+const MANY_PAGES: (f32, f32) = (50.0, 0.15);
 
 pub struct Candidate {
     pub document: u32,
@@ -60,13 +68,11 @@ pub fn is_informative(query: &Query) -> bool {
 pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
     let terms = &matches.query.terms;
     let pages = (matches.documents.max(MIN_COLLECTION_SIZE) + 1) as f32;
-    let rarity = |having: usize, smoothing: f32| {
-        (pages / (having.max(1) as f32 + smoothing)).ln() / pages.ln()
-    };
+    let rarity = |having: usize| (pages / (having.max(1) as f32 + 0.5)).ln() / pages.ln();
     let weights: Vec<f32> = terms
         .iter()
         .zip(&matches.having)
-        .map(|(term, having)| informativeness(term) * rarity(*having, 0.5).max(0.001))
+        .map(|(term, having)| informativeness(term) * rarity(*having).max(0.001))
         .collect();
     let average_words = matches.average(|size| size.words);
     let score = |term: usize, posting: &Posting| {
@@ -77,24 +83,29 @@ pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
         weights[term] * saturate(in_text + HEADING_COUNT * in_heading, k)
     };
     let best = matches.best(CANDIDATES, score, |_| Ok(true))?;
-    let length: f32 = terms
-        .iter()
-        .zip(&weights)
-        .filter(|(term, _)| !term.guessed)
-        .map(|(_, weight)| weight)
-        .sum();
+    let asked = terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
+    let length: f32 = asked.map(|(_, weight)| weight).sum();
     let fifth = best.get(4).map_or(0.0, |(_, score)| *score);
-    let score_needed = (SCORE_NEEDED.0 + SCORE_NEEDED.1 * length.sqrt()).max(MARGIN * fifth);
-    let rarities: Vec<f32> = matches.having.iter().map(|having| rarity(*having, 0.0)).collect();
+    let good_score = (GOOD_SCORE.0 + GOOD_SCORE.1 * length.sqrt()).max(MARGIN * fifth);
+    let for_size = MANY_PAGES.1 * (pages / MANY_PAGES.0).max(1.0).ln();
+    let informative =
+        |some: &[usize]| some.iter().filter(|term| !terms[**term].is_everyday()).count();
     let mut candidates = Vec::new();
     for (document, score) in best {
-        let covered = coverage(matches, &rarities, document, &matches.occurrences(document)?);
-        candidates.extend(
-            covered.map(|page| Candidate {
-                relevance: page.relevance.max(score / score_needed),
-                ..page
-            }),
-        );
+        let overlap = Overlap::of(matches, &weights, document)?;
+        let for_one_word = match informative(&overlap.terms) {
+            0 => continue,
+            1 => NEEDED_FOR_ONE_WORD,
+            _ => 0.0,
+        };
+        let evidence = score / good_score
+            + COVERAGE_WEIGHT * overlap.covered / (length + LENGTH_SMOOTHING)
+            + HEADING_WORD_WEIGHT * informative(&overlap.in_heading) as f32;
+        let heading_words = f32::from(matches.sizes[document as usize].heading_words);
+        let by_chance =
+            EVIDENCE_NEEDED + NEEDED_PER_HEADING_WORD * heading_words + for_one_word + for_size;
+        let Overlap { terms, focus, .. } = overlap;
+        candidates.push(Candidate { document, relevance: evidence / by_chance, terms, focus });
     }
     candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
     let least =
@@ -103,46 +114,47 @@ pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
     Ok(candidates)
 }
 
-/// How well a page's heading and best passage cover the prompt. `None` if only by everyday words.
-fn coverage(
-    matches: &Matches,
-    rarities: &[f32],
-    document: u32,
-    found: &Occurrences,
-) -> Option<Candidate> {
-    let terms = &matches.query.terms;
-    let worth = |term: usize| informativeness(&terms[term]) * rarities[term];
-    let Size { words, heading_words, .. } = matches.sizes[document as usize];
-    let text_start = heading_words.into();
-    let in_heading = |term: usize| found.has(term, 0..text_start);
-    let rest: Vec<f32> =
-        (0..terms.len()).map(|term| if in_heading(term) { 0.0 } else { worth(term) }).collect();
-    let passage = found.best_passage(&rest, text_start, PASSAGE_WORDS, 0.0);
-    let in_passage = passage.start..passage.start.saturating_add(PASSAGE_WORDS);
-    let (present, missing): (Vec<usize>, Vec<usize>) = (0..terms.len())
-        .partition(|term| in_heading(*term) || found.has(*term, in_passage.clone()));
-    let phrases = (matches.query.phrases.iter().filter(|phrase| found.count(phrase, 1) > 0))
-        .map(|phrase| PHRASE_WEIGHT * rarities[phrase.first].midpoint(rarities[phrase.second]));
-    let titled = present.iter().filter(|term| in_heading(**term)).map(|term| worth(*term));
-    let evidence = IN_TEXT * passage.score + titled.chain(phrases).sum::<f32>();
-    let uncovered = missing.iter().map(|term| &terms[*term]).filter(|term| !term.guessed);
-    let informative = present.iter().filter(|term| !terms[**term].is_everyday()).count();
-    let growth = COVERAGE_NEEDED.1
-        + GROWTH_PER_HEADING_WORD * f32::from(heading_words)
-        + if informative == 1 { GROWTH_FOR_ONE_WORD } else { 0.0 };
-    let needed = COVERAGE_NEEDED.0 + growth * uncovered.map(informativeness).sum::<f32>().sqrt();
-    let relevance = evidence / needed / (words as f32 / LONG_TEXT.0).max(1.0).powf(LONG_TEXT.1);
-    let focus = passage.start.saturating_sub(text_start);
-    (informative > 0).then_some(Candidate { document, relevance, terms: present, focus })
+/// What a page has of a prompt.
+struct Overlap {
+    /// The terms in its heading, opening or best passage.
+    terms: Vec<usize>,
+    in_heading: Vec<usize>,
+    /// The weight of the prompt that it covers.
+    covered: f32,
+    /// The word of the text at which that passage starts.
+    focus: u32,
+}
+
+impl Overlap {
+    fn of(matches: &Matches, weights: &[f32], document: u32) -> Result<Self> {
+        let found = matches.occurrences(document)?;
+        let text_start = matches.sizes[document as usize].heading_words.into();
+        let before = |end: u32| -> Vec<usize> {
+            (0..weights.len()).filter(|term| found.has(*term, 0..end)).collect()
+        };
+        let weight = |terms: &[usize]| terms.iter().map(|term| weights[*term]).sum::<f32>();
+        let (in_heading, mut terms) = (before(text_start), before(text_start + OPENING_WORDS));
+        let mut rest = weights.to_vec();
+        in_heading.iter().for_each(|term| rest[*term] = 0.0);
+        let passage = found.best_passage(&rest, text_start, PASSAGE_WORDS, 0.0);
+        let covered = weight(&terms).max(weight(&in_heading) + PASSAGE_WEIGHT * passage.score);
+        let in_passage = passage.start..passage.start.saturating_add(PASSAGE_WORDS);
+        terms.extend((0..weights.len()).filter(|term| found.has(*term, in_passage.clone())));
+        terms.sort_unstable();
+        terms.dedup();
+        Ok(Self { terms, in_heading, covered, focus: passage.start.saturating_sub(text_start) })
+    }
 }
 
 /// How much a term says about a prompt's subject, in any project.
 fn informativeness(term: &Term) -> f32 {
-    match term.form {
+    let by_form = match term.form {
         _ if term.is_everyday() => EVERYDAY_WEIGHT,
         Form::Part => 0.4,
+        _ if term.guessed => 0.5,
         // Pairs overlap, so each character is counted twice.
         Form::Pair | Form::Character => 0.7,
         Form::Word | Form::Identifier => 1.0,
-    }
+    };
+    by_form * term.max_rarity().map_or(1.0, |rarity| (rarity / RARE).sqrt())
 }

@@ -1,6 +1,6 @@
 //! Reads a query: which of its words are looked up, and how much each one counts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use ctx_base::text;
@@ -17,6 +17,14 @@ static STOP_WORDS: LazyLock<HashSet<&str>> =
 /// Kept as stems, since a hook has no time to stem a list.
 static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("everyday_stems.txt").split_whitespace().collect());
+
+/// Line N of the file has the stems whose BM25 weight is N in writing on software.
+static COMMON_STEMS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
+    let lines = (1..).zip(include_str!("common_stems.txt").lines());
+    lines
+        .flat_map(|(weight, line)| line.split_whitespace().map(move |stem| (stem, weight)))
+        .collect()
+});
 
 #[derive(Debug)]
 pub struct Term {
@@ -35,6 +43,12 @@ impl Term {
     /// Whether the query names something in the code by it.
     pub fn is_name(&self) -> bool {
         self.is_code || (self.form == Form::Identifier && !self.guessed)
+    }
+
+    /// The most that it can weigh, if it is common in writing on software. A few texts cannot
+    /// show which words are common.
+    pub fn max_rarity(&self) -> Option<f32> {
+        COMMON_STEMS.get(self.stem.as_str()).copied().map(f32::from)
     }
 
     /// Whether it says little about a prompt's subject in any project, like "add" or "test".

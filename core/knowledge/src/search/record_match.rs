@@ -2,9 +2,6 @@
 //! history has some text that shares a few words with a prompt by chance. So the best record counts
 //! only if its BM25 score is high for a history and a prompt of that size.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 use ctx_base::Result;
 
 use super::document::{Card, Class};
@@ -49,15 +46,6 @@ const SHARE_IF_OUTSTANDING: f32 = 0.8;
 const PEER_SHARE: (f32, f32) = (0.6, 0.75);
 /// The share that a later record on the same subject needs.
 const AMENDMENT_SHARE: f32 = 0.3;
-
-/// The most that a word can weigh, by how common it is in writing on software: line N of the file
-/// has the stems that weigh N. A short history cannot show which words are common.
-static COMMON_STEMS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
-    let lines = (1..).zip(include_str!("common_stems.txt").lines());
-    lines
-        .flat_map(|(weight, line)| line.split_whitespace().map(move |stem| (stem, weight)))
-        .collect()
-});
 
 pub struct RecordMatch {
     pub card: Card,
@@ -260,9 +248,7 @@ fn with_nearby_turns(
 }
 
 fn weight(term: &Term, rarity: f32) -> f32 {
-    let rarity =
-        COMMON_STEMS.get(term.stem.as_str()).map_or(rarity, |most| rarity.min(f32::from(*most)));
-    rarity
+    term.max_rarity().map_or(rarity, |most| rarity.min(most))
         * match term.form {
             _ if term.is_everyday() => 0.3,
             _ if term.guessed => 0.5,
