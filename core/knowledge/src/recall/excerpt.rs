@@ -4,6 +4,7 @@
 use ctx_base::text;
 
 use crate::journal::Turn;
+use crate::search::deciding_words;
 
 /// A paragraph, or a person's message, of up to this size is quoted whole or not at all.
 const MAX_PASSAGE_BYTES: usize = 1200;
@@ -18,29 +19,6 @@ const TYPED_WEIGHT: f32 = 3.0;
 const USER: &str = "User: ";
 const AGENT: &str = "Agent: ";
 const GAP: &str = "[…]\n";
-/// Words with which people state a decision or its reason.
-const CUES: [&str; 20] = [
-    "because",
-    "instead",
-    "never",
-    "always",
-    "must",
-    "decid",
-    "decision",
-    "agreed",
-    "settled",
-    "rule",
-    "policy",
-    "on purpose",
-    "deliberate",
-    "intentional",
-    "except",
-    "from now on",
-    "actually",
-    "don't",
-    "do not",
-    "go with",
-];
 
 struct Passage<'a> {
     turn: usize,
@@ -117,7 +95,7 @@ fn passages<'a>(
                 // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
                 let plain = text.to_lowercase().replace('_', "");
                 let has = words.iter().map(|(stem, _)| plain.contains(stem.trim_end_matches('i')));
-                let cues = CUES.iter().filter(|cue| plain.contains(*cue)).count();
+                let cues = deciding_words(&plain);
                 let is_typed = speaker == USER && text.len() == message.trim().len();
                 Passage { turn, speaker, text, has: has.collect(), cues, is_typed }
             },

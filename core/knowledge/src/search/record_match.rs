@@ -9,6 +9,7 @@ use super::index::{self, Index, Size};
 use super::matches::{Matches, inverse_frequency, length_norm, saturate};
 use super::postings::List;
 use super::query::{Query, Term};
+use super::rationale;
 use super::words::Form;
 
 const CANDIDATES: usize = 40;
@@ -29,6 +30,14 @@ const AVERAGE_WORDS: f32 = 120.0;
 const NEARBY: (usize, f32) = (2, 0.75);
 /// A long answer may settle a point in one paragraph, so a passage is also scored as a text of its own.
 const PASSAGE_WORDS: u32 = 70;
+/// The share of its score that a commit keeps if its message gives no reason. A function has many
+/// commits, and few of them decide anything.
+const WITHOUT_RATIONALE: f32 = 0.6;
+/// A conversation is likelier than a commit to hold a reason.
+const CONVERSATION_WEIGHT: f32 = 1.05;
+/// Rarity counts by this power, around a word of that weight: several shared words say more about a
+/// text's subject than one very rare name.
+const RARITY: (f32, f32) = (0.8, 6.0);
 /// A shorter text has no room for a decision.
 const MIN_WORDS: u32 = 10;
 /// A shorter history is judged as if it were a sample of this many records.
@@ -192,7 +201,15 @@ impl<'a> Ranking<'a> {
                 }
                 passage = passage.max(found.best_passage(&weights, 0, PASSAGE_WORDS, 0.0).score);
             }
-            let score = by_term.iter().sum::<f32>().max(passage * curve(1, PASSAGE_WORDS));
+            let prior = if card.turn_id().is_some() {
+                CONVERSATION_WEIGHT
+            } else {
+                let words = sizes[document as usize].words;
+                let rationale = rationale::of_commit(&index.text(document)?, words);
+                WITHOUT_RATIONALE + (1.0 - WITHOUT_RATIONALE) * rationale
+            };
+            let whole: f32 = by_term.iter().sum();
+            let score = prior * whole.midpoint(passage * curve(1, PASSAGE_WORDS));
             sources.push(Source { document, card, by_term, score });
             if sources.len() == SOURCES {
                 break;
@@ -248,11 +265,13 @@ fn with_nearby_turns(
 }
 
 fn weight(term: &Term, rarity: f32) -> f32 {
-    term.max_rarity().map_or(rarity, |most| rarity.min(most))
+    let rarity = term.max_rarity().map_or(rarity, |most| rarity.min(most));
+    RARITY.1
+        * (rarity / RARITY.1).powf(RARITY.0)
         * match term.form {
-            _ if term.is_everyday() => 0.3,
+            _ if term.is_everyday() => 0.4,
             _ if term.guessed => 0.5,
-            _ if term.is_name() => 1.5,
+            _ if term.is_name() => 1.3,
             // A record that has the identifier has all its parts, and may do no more than name it.
             Form::Part => 0.4,
             // Pairs overlap, so each character is counted twice.
