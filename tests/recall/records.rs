@@ -245,6 +245,16 @@ fn a_subject_with_many_records_is_found() {
 }
 
 #[test]
+fn a_commit_that_only_names_the_code_is_not_given() {
+    let ana = ana();
+    commit(&ana, "Move saveSchedule to schedule.ts\n\nAlso update the imports of the desktop app.");
+    assert_eq!(claude(&ana, "a").prompt(REQUEST), "");
+    decide(&ana);
+    let given = claude(&ana, "b").prompt(REQUEST);
+    assert!(given.contains(REASON), "{given}");
+}
+
+#[test]
 fn an_outcome_after_rejected_options_comes_with_its_later_amendment() {
     let ana = ana();
     let old = claude(&ana, "old");

@@ -8,7 +8,8 @@ use crate::search::deciding_words;
 
 /// A paragraph, or a person's message, of up to this size is quoted whole or not at all.
 const MAX_PASSAGE_BYTES: usize = 1200;
-/// An agent says more than bears on the subject, so its answer is cut between lines from this size.
+/// An agent's answer or a pasted plan says more than bears on the subject, so it is cut between
+/// lines from this size.
 const MAX_ANSWER_BYTES: usize = 500;
 /// How much of a turn's relevance passes to the next turn, and to the one before.
 const CARRY: (f32, f32) = (0.92, 0.3);
@@ -16,6 +17,8 @@ const CARRY: (f32, f32) = (0.92, 0.3);
 const MIN_RELEVANCE: f32 = 0.15;
 /// Most decisions are in the few sentences that the user typed, and not in the answers around them.
 const TYPED_WEIGHT: f32 = 3.0;
+/// A passage's own words count this much more than those of the turns around it.
+const OWN_WORDS_WEIGHT: f32 = 3.0;
 const USER: &str = "User: ";
 const AGENT: &str = "Agent: ";
 const GAP: &str = "[…]\n";
@@ -89,7 +92,8 @@ fn passages<'a>(
 ) -> Vec<Passage<'a>> {
     let passages = messages.flat_map(|(turn, speaker, message)| {
         let paragraph = MAX_PASSAGE_BYTES.min(budget);
-        let whole = if speaker == AGENT { MAX_ANSWER_BYTES.min(budget) } else { paragraph };
+        let rambles = speaker == AGENT || message.len() > paragraph;
+        let whole = if rambles { MAX_ANSWER_BYTES.min(budget) } else { paragraph };
         split(message, &[("\n\n", whole), ("\n", whole), (". ", paragraph)]).into_iter().map(
             move |text| {
                 // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
@@ -153,7 +157,7 @@ fn values(passages: &[Passage], words: &[(String, f32)]) -> Vec<f32> {
             let hints = passage.cues.min(3) + usize::from(passage.turn + 1 == turns);
             let weight =
                 if passage.is_typed { TYPED_WEIGHT } else { 1.0 } * (1.0 + 0.5 * hints as f32);
-            weight * (near + share(std::slice::from_ref(passage)))
+            weight * (near + OWN_WORDS_WEIGHT * share(std::slice::from_ref(passage)))
         }
     };
     passages.iter().map(value).collect()

@@ -41,9 +41,9 @@ const LENGTH_SMOOTHING: f32 = 0.5;
 /// The third is the number of words that it shares with the heading.
 const HEADING_WORD_WEIGHT: f32 = 0.17;
 
-const EVIDENCE_NEEDED: f32 = 1.22;
+const EVIDENCE_NEEDED: f32 = 1.25;
 /// A long heading, as `when` makes it, shares more words by chance.
-const NEEDED_PER_HEADING_WORD: f32 = 0.0127;
+const NEEDED_PER_HEADING_WORD: f32 = 0.0115;
 /// One shared word may have another sense: "the price of a flight" is not about our prices.
 const NEEDED_FOR_ONE_WORD: f32 = 0.13;
 /// Above this many pages, the evidence needed grows by this much with their logarithm.

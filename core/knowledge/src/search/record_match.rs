@@ -44,15 +44,15 @@ const MIN_WORDS: u32 = 10;
 const MIN_COLLECTION_SIZE: usize = 300;
 /// The score needed, counted in words that only one record has, and the power of the prompt's length
 /// by which it grows. The runners-up do not raise it: an important subject has many records.
-const SCORE_NEEDED: (f32, f32) = (2.3, 0.4);
+const SCORE_NEEDED: (f32, f32) = (2.45, 0.4);
 /// A source stands out if it scores this many times as much as the one in that place. It then needs
 /// only this share of the score.
 const MARGIN: f32 = 2.0;
 const CHANCE_PLACE: usize = 5;
-const SHARE_IF_OUTSTANDING: f32 = 0.8;
+const SHARE_IF_OUTSTANDING: f32 = 0.74;
 /// The share of the best score that another commit needs, and another conversation, which takes
 /// more of the room.
-const PEER_SHARE: (f32, f32) = (0.6, 0.75);
+const PEER_SHARE: (f32, f32) = (0.65, 0.85);
 /// The share that a later record on the same subject needs.
 const AMENDMENT_SHARE: f32 = 0.3;
 
