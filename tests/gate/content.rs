@@ -115,6 +115,7 @@ fn every_agents_edit_tools_are_read() {
         ("gemini", pair("replace", usual)),
         ("goose", pair("edit", ["path", "before", "after"])),
         ("hermes", pair("patch", ["path", "old_string", "new_string"])),
+        ("junie", pair("Edit", usual)),
         ("kilo", opencode.clone()),
         ("kiro", pair("write", ["path", "oldStr", "newStr"])),
         ("opencode", opencode),
