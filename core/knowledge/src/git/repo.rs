@@ -83,10 +83,13 @@ impl Repo {
     fn take_refs_of(&self, former: &Repository) -> Result<()> {
         for (name, tip) in our_refs(former)? {
             if self.tip(&name).is_none() && former.find_commit(tip.0).is_ok() {
-                let (mut walk, mut pack) = (former.revwalk()?, former.packbuilder()?);
-                walk.push(tip.0)?;
-                pack.insert_walk(&mut walk)?;
-                pack.write(&self.objects.path().join("objects/pack"), 0)?;
+                // The same history would make the same pack, which Windows cannot replace while open.
+                if self.our_refs()?.iter().all(|(_, moved)| *moved != tip) {
+                    let (mut walk, mut pack) = (former.revwalk()?, former.packbuilder()?);
+                    walk.push(tip.0)?;
+                    pack.insert_walk(&mut walk)?;
+                    pack.write(&self.objects.path().join("objects/pack"), 0)?;
+                }
                 self.objects.reference(&name, tip.0, true, "moved")?;
             }
             // In a read-only checkout the next run tries again.
