@@ -90,12 +90,13 @@ fn databases_and_their_older_files_hold_one_conversation() {
     assert_eq!(captured(&ana), recorded_turns("opencode"));
     ana.json(&["capture", "forget", "--yes"]);
 
+    let data = if cfg!(windows) { "~/AppData/Roaming" } else { "~/.local/share" };
     ana.write(
-        "~/.local/share/devin/cli/transcripts/quiet-otter.json",
+        &format!("{data}/devin/cli/transcripts/quiet-otter.json"),
         fixture(&ana, "windsurf", "trajectory.json"),
     );
     let database =
-        rusqlite::Connection::open(ana.path("~/.local/share/devin/cli/sessions.db")).unwrap();
+        rusqlite::Connection::open(ana.path(&format!("{data}/devin/cli/sessions.db"))).unwrap();
     let rows = r#"
         CREATE TABLE sessions (id, working_directory);
         INSERT INTO sessions VALUES ('elsewhere', '/srv'), ('quiet-otter', 'HERE');

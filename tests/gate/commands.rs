@@ -32,7 +32,8 @@ fn assert_page(name: &str) {
             .unwrap();
     let person = World::new().member("ana");
     person.save_page(name, &text);
-    let root = person.dir.to_str().unwrap();
+    // A shell would take backslashes for escapes.
+    let root = person.dir.to_str().unwrap().replace('\\', "/");
     let cases = text.lines().filter_map(|line| line.strip_prefix("    ")?.split_once(' '));
     let spell = |command: &str| {
         command
@@ -131,7 +132,8 @@ fn the_strictest_hit_comes_first_and_quotes_its_page() {
 #[test]
 fn a_command_past_the_limits_is_a_warning_and_keeps_what_was_found() {
     let person = under_pnpm_rule();
-    let nested = format!("npm test {}x{}", "$(echo ".repeat(5000), ")".repeat(5000));
+    // Windows takes a command line of at most 32,767 characters.
+    let nested = format!("npm test {}x{}", "$(echo ".repeat(3500), ")".repeat(3500));
     let precheck = person.json(&["precheck", "--command", &nested]);
     assert_eq!(
         (&precheck["verdict"], &precheck["warnings"][0]["code"]),

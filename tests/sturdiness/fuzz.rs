@@ -117,10 +117,8 @@ fn a_mangled_payload_never_harms_the_agent() {
     let project = ana.project();
     let mut samples = Vec::new();
     for adapter in ctx_adapters::ALL {
-        for file in fixtures(adapter.id).iter().filter(|file| file.ends_with("hooks.jsonl")) {
-            let text = fs::read_to_string(file).unwrap();
-            let text = text.replace("/home/dev/project", ana.dir.to_str().unwrap());
-            for line in text.replace("/home/dev", ana.home.to_str().unwrap()).lines() {
+        if fixtures(adapter.id).iter().any(|file| file.ends_with("hooks.jsonl")) {
+            for line in crate::support::hooks::fixture(&ana, adapter.id, "hooks.jsonl").lines() {
                 samples.push((adapter.id, serde_json::from_str::<Value>(line).unwrap()));
             }
         }

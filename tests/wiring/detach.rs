@@ -182,7 +182,10 @@ fn a_detach_reaches_each_worktree_that_was_wired() {
     let action_for = |name: &str| {
         let mut files = done["files"].as_array().unwrap().iter();
         files
-            .find(|file| file["path"].as_str().unwrap().ends_with(&format!("feature/{name}")))
+            .find(|file| {
+                std::path::Path::new(file["path"].as_str().unwrap())
+                    .ends_with(format!("feature/{name}"))
+            })
             .map(|file| file["action"].clone())
     };
     assert_eq!(action_for("AGENTS.md"), Some(json!("edit")), "{done}");

@@ -14,7 +14,7 @@ fn without_a_terminal_it_shows_the_plan_and_changes_nothing() {
     for part in [
         ".mcp.json",
         "contexo-pages",
-        world.remote.to_str().unwrap(),
+        &ana.git(&["remote", "get-url", "origin"]),
         "ctx init --tool claude --yes",
     ] {
         assert!(said.contains(part), "{said}");
