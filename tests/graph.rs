@@ -136,7 +136,7 @@ fn a_walk_around_a_cycle_ends_and_a_longer_one_is_refused() {
 #[test]
 fn conversations_files_pages_and_tags_appear_by_themselves() {
     let dev = with_notes();
-    dev.save_page("hashing", "---\ntags: [Auth, 2026]\npaths: [src/auth/**]\nlinks: [{depends_on: keys}]\n---\n# Use bcrypt\n");
+    dev.save_page("hashing", "---\ntags: [Auth, 2026]\npaths: [src/auth/**, '*.rs']\nlinks: [{depends_on: keys}, {governs: src/auth/hash.rs}]\n---\n# Use bcrypt\n");
     dev.save_page("keys", "# Keys rotate\n");
     for (event, mut payload) in [
         ("UserPromptSubmit", json!({"prompt": "Move to bcrypt"})),
@@ -157,6 +157,9 @@ fn conversations_files_pages_and_tags_appear_by_themselves() {
     ] {
         assert_eq!(graph(&dev, line), printed, "{line}");
     }
+    // Two globs and a link lead from the page to the same file.
+    let edges = &dev.json(&["graph", "stats"])["edges_by_kind"];
+    assert_eq!([&edges["GOVERNS"], &edges["TOUCHED"]], [1, 1]);
     graph(&dev, "link Session:s-9 PRODUCED Page:keys");
     assert!(run(&dev, "rm Page:keys").fails().contains("derived from a page"));
     std::fs::remove_file(dev.path(".contexo/wiki/concepts/keys.md")).unwrap();

@@ -63,7 +63,29 @@ impl Derived {
     pub fn links(&self) -> impl Iterator<Item = Link> {
         let linked = self.linked();
         let to_files = (0..linked.fans.len()).flat_map(move |fan| linked.links_in(fan));
-        self.stated.iter().cloned().chain(to_files)
+        self.stated_links().chain(to_files)
+    }
+
+    /// All but the fans: the links of a session or a page to its files, which may be millions.
+    pub fn stated_links(&self) -> impl Iterator<Item = Link> {
+        self.stated.iter().cloned()
+    }
+
+    /// For each session or page, its kind of link to files and how many it reaches.
+    pub fn fan_sizes(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let Linked { fans, fans_by_source, .. } = self.linked();
+        fans_by_source.values().map(|own| {
+            let mut files: Vec<_> = own.iter().flat_map(|fan| &fans[*fan].2).collect();
+            files.sort();
+            files.dedup();
+            (fans[own[0]].1, files.len())
+        })
+    }
+
+    pub fn fans_hold(&self, link: &Link) -> bool {
+        let Linked { fans, fans_by_file, .. } = self.linked();
+        let mut reaching = fans_by_file.get(&link.to).into_iter().flat_map(|(_, fans)| fans);
+        reaching.any(|fan| fans[*fan].0 == link.from && fans[*fan].1 == link.kind)
     }
 
     pub fn links_of(&self, node: &Identity, direction: Direction) -> impl Iterator<Item = Link> {

@@ -102,11 +102,13 @@ impl Graph {
 
     pub fn edges_by_kind(&self) -> Result<BTreeMap<String, usize>> {
         let nodes: HashSet<_> = self.nodes(None)?.into_iter().map(|node| node.identity).collect();
-        let whole = self
-            .all_links()?
-            .into_keys()
-            .filter(|link| nodes.contains(&link.from) && nodes.contains(&link.to));
-        Ok(tally(whole.map(|link| link.kind)))
+        let others = self.links_where(self.derived.stated_links(), "true", [])?.into_keys();
+        let whole = others.filter(|link| nodes.contains(&link.from) && nodes.contains(&link.to));
+        let mut counts = tally(whole.filter(|it| !self.derived.fans_hold(it)).map(|it| it.kind));
+        for (kind, files) in self.derived.fan_sizes().filter(|(_, files)| *files > 0) {
+            *counts.entry(kind.to_owned()).or_default() += files;
+        }
+        Ok(counts)
     }
 
     /// The nodes that hold words of the question, best first. A rare word weighs more, and so
