@@ -1,6 +1,7 @@
 //! Turns a project's files and commits into first pages, which state only what those show.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
 use ctx_base::{secrets, text};
 use ctx_knowledge::page::{PagePath, PageType, Slug, Status};
@@ -28,16 +29,15 @@ pub struct Draft {
 /// `files` is sorted, and all of them lie in `folder`, which is empty for the whole project.
 pub fn plan(folder: &str, files: &[&str], languages: &Languages, commits: &[Commit]) -> Vec<Draft> {
     let sources = languages.files();
-    let focused = commits.iter().filter(|commit| !commit.is_sweeping());
-    let mut areas: Vec<_> = code::areas(folder, sources.clone())
-        .into_iter()
-        .map(|area| {
-            let touches =
-                |commit: &&Commit| commit.files.iter().any(|file| holds(&area.files, file));
-            let commits: Vec<&Commit> = focused.clone().filter(touches).collect();
-            (area, commits)
-        })
-        .collect();
+    let areas = code::areas(folder, sources.clone());
+    let numbered = areas.iter().enumerate();
+    let area_of: HashMap<&str, usize> =
+        numbered.flat_map(|(at, area)| area.files.iter().map(move |file| (*file, at))).collect();
+    let mut areas: Vec<_> = areas.into_iter().map(|area| (area, Vec::new())).collect();
+    for commit in commits.iter().filter(|commit| !commit.is_sweeping()) {
+        let touched = commit.files.iter().filter_map(|file| area_of.get(file.as_str()));
+        BTreeSet::from_iter(touched).into_iter().for_each(|at| areas[*at].1.push(commit));
+    }
     areas.sort_by_key(|(area, commits)| Reverse((commits.len(), area.files.len())));
     areas.truncate(MAX_AREAS);
     let mut decisions: Vec<_> = commits

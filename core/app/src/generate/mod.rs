@@ -11,7 +11,7 @@ mod when;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Code, Error, Result, files, text};
+use ctx_base::{Code, Error, Result, files, text, threads};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::{self, Edit, PagePath, PageType, Status};
 use ctx_knowledge::store::{self, Writer};
@@ -78,13 +78,13 @@ pub fn scan(project: &Project, request: &Request) -> Result<GenerateDoc> {
             format!("{} is not a folder of this project", folder.display()),
         )
     })?;
-    let all = walk::code_files(root);
+    let (all, commits) =
+        threads::both(|| walk::code_files(root), || commits::recent(root, &within));
     let files: Vec<&str> = all
         .iter()
         .map(String::as_str)
         .filter(|file| Path::new(file).starts_with(&within))
         .collect();
-    let commits = commits::recent(root, &within);
     let catalog = Catalog::load(project)?;
     let mut taken = if request.rescan { BTreeSet::new() } else { offered(project)? };
     taken.extend(catalog.entries().iter().map(|entry| entry.path.slug().to_lowercase()));
