@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use ctx_base::{Result, text};
+use ctx_base::{Result, text, threads};
 use ctx_knowledge::Project;
 use ctx_knowledge::journal::{Recorded, Recorder};
 use ctx_plugin_api::transcript::Turn;
@@ -44,9 +44,9 @@ impl Transcript<'_> {
     /// Masks and shortens. This is the slow part, so it happens before the journal is locked.
     pub fn prepare(&self, turns: Vec<Turn>) -> Vec<ReadTurn> {
         let origin = self.origin();
-        let found = turns.into_iter().map(
-            |Turn { id, key, at, user, assistant, files, working, mid_turn, .. }| {
-                let user = masked(&user);
+        let texts = threads::in_parallel(&turns, |it| (masked(&it.user), masked(&it.assistant)));
+        let found = turns.into_iter().zip(texts).map(
+            |(Turn { id, key, at, files, working, mid_turn, .. }, (user, assistant))| {
                 let opening = &user[..user.floor_char_boundary(100)];
                 let turn = Recorded {
                     at: at.unwrap_or(self.time),
@@ -54,7 +54,7 @@ impl Transcript<'_> {
                     fingerprint: Some(digest(&format!("{id} {at:?} {} {opening}", user.len()))),
                     origin: Some(origin.clone()),
                     user,
-                    assistant: masked(&assistant),
+                    assistant,
                     ..Recorded::default()
                 };
                 let files = files.iter().filter_map(|file| self.relative(Path::new(file)));
