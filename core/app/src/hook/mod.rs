@@ -75,10 +75,11 @@ pub fn run(built_in: &'static [BuiltIn], call: &Call) -> Reply {
             crate::import::follow_files(&project, built_in);
         }
         let hook = Hook { project: &project, cwd: &cwd, event: &event };
+        let dispatch = || panic::catch_unwind(AssertUnwindSafe(|| hook.dispatch()));
         let answer = hook.logged(match &payload {
             // The command line alone may say all that a turn's end needs.
             Err(error) if call.transcript.is_none() => Err(error.clone()),
-            _ => panic::catch_unwind(AssertUnwindSafe(|| hook.dispatch())).map_err(crash),
+            _ => Journal::sharing(dispatch).map_err(crash),
         });
         hook.keep_copies().logged();
         answer

@@ -31,14 +31,18 @@ impl Hook<'_> {
     }
 
     /// Gives the text, once `ctx injections` can show it.
-    fn recorded(&self, AgentNote { text, pages }: AgentNote, kind: &str, why: &str) -> String {
+    fn recorded(
+        &self,
+        AgentNote { text, pages }: AgentNote,
+        kind: &'static str,
+        why: &str,
+    ) -> String {
         let reason =
             |path: &PagePath| InjectionReason { path: path.to_string(), why: why.to_owned() };
-        let injection = self.recipient().injection(kind, pages.iter().map(reason).collect(), text);
-        self.logged(
-            Journal::open(self.project).and_then(|journal| journal.record_injection(&injection)),
-        );
-        injection.text
+        let reasons = pages.iter().map(reason).collect();
+        let record = |journal| self.recipient().record(&journal, kind, reasons, &text);
+        self.logged(Journal::open(self.project).and_then(record));
+        text
     }
 
     /// At the end of a turn: sets off what goes unasked, and gives the notice of what does not.

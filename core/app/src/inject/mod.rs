@@ -72,19 +72,22 @@ impl<'a> Recipient<'a> {
         Ok(self.budget > 0 && kind.is_on(self.project.config()?.inject))
     }
 
-    fn record(
+    /// Lets `ctx injections` show a text. Its kind is a [`Kind`], unless it has no switch of its own.
+    pub fn record(
         &self,
         journal: &Journal,
-        kind: Kind,
+        kind: impl Into<&'static str>,
         reasons: Vec<InjectionReason>,
         text: &str,
     ) -> Result<()> {
-        best_effort(journal.record_injection(&self.injection(kind.name(), reasons, text.into())))
-    }
-
-    pub fn injection(&self, kind: &str, reasons: Vec<InjectionReason>, text: String) -> Injection {
-        let (agent, session_id) = (self.agent.into(), self.session.into());
-        Injection { time: Time::now(), agent, session_id, kind: kind.into(), reasons, text }
+        best_effort(journal.record_injection(&Injection {
+            time: Time::now(),
+            agent: self.agent.into(),
+            session_id: self.session.into(),
+            kind: kind.into().into(),
+            reasons,
+            text: text.into(),
+        }))
     }
 }
 

@@ -33,6 +33,10 @@ pub struct InjectionReason {
 
 impl Journal {
     pub fn record_injection(&self, injection: &Injection) -> Result<()> {
+        // On its own, each page's count would be a transaction.
+        if self.sql().is_autocommit() {
+            return self.write(|_| self.record_injection(injection));
+        }
         let mut pages = injection.reasons.iter().filter(|reason| reason.path.ends_with(".md"));
         pages.try_for_each(|page| self.count_given(&page.path, injection.time))?;
         let Injection { time, agent, session_id, kind, reasons, text } = injection;

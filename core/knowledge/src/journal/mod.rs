@@ -11,8 +11,10 @@ mod recorder;
 mod reminders;
 mod usage;
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 pub use capture::{Session, Turn};
@@ -46,18 +48,44 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(8);
 /// Each process reads the whole write-ahead log when it opens the journal, so it is kept short.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
-pub struct Journal {
+thread_local! {
+    /// Within [`Journal::sharing`]: the journal that was opened last, if any.
+    static SHARED: RefCell<Option<Option<Journal>>> = const { RefCell::new(None) };
+}
+
+#[derive(Clone)]
+pub struct Journal(Rc<Database>);
+
+struct Database {
     connection: Connection,
     file: PathBuf,
 }
 
 impl Journal {
+    /// Has all steps of `work` use one connection, since each new one reads the schema and the
+    /// write-ahead log again.
+    pub fn sharing<T>(work: impl FnOnce() -> T) -> T {
+        let outer = SHARED.replace(Some(None));
+        let result = work();
+        SHARED.replace(outer);
+        result
+    }
+
+    fn share(journal: Option<Self>) {
+        SHARED.with_borrow_mut(|shared| shared.as_mut().map(|shared| *shared = journal));
+    }
+
     /// Opens the journal, and creates or migrates it. A damaged one is set aside.
     pub fn open(project: &Project) -> Result<Self> {
         let file = project.local_dir().join(FILE);
+        let shared = SHARED.with_borrow(Clone::clone).flatten();
+        if let Some(journal) = shared.filter(|journal| journal.0.file == file) {
+            return Ok(journal);
+        }
         if let Ok((journal, format)) = Self::connect(&file)
             && format == MIGRATIONS.len()
         {
+            Self::share(Some(journal.clone()));
             return Ok(journal);
         }
         let _lock = Self::lock(&file)?;
@@ -90,6 +118,7 @@ impl Journal {
 
     /// Held while the file is created, migrated or replaced.
     fn lock(file: &Path) -> Result<fs::File> {
+        Self::share(None);
         files::lock(&file.with_extension("lock"))
     }
 
@@ -103,7 +132,7 @@ impl Journal {
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
         )?;
         let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        Ok((Self { connection, file: file.to_owned() }, format as usize))
+        Ok((Self(Rc::new(Database { connection, file: file.to_owned() })), format as usize))
     }
 
     /// `fill` runs before any other process can use the new format.
@@ -115,7 +144,7 @@ impl Journal {
         if steps.is_empty() {
             return Ok(());
         }
-        self.connection.execute_batch("PRAGMA journal_mode = WAL")?;
+        self.sql().execute_batch("PRAGMA journal_mode = WAL")?;
         self.write(|transaction| {
             steps.concat().iter().try_for_each(|sql| transaction.execute_batch(sql))?;
             fill(transaction)?;
@@ -125,7 +154,7 @@ impl Journal {
 
     /// For reading, and for a write of one statement.
     pub fn sql(&self) -> &Connection {
-        &self.connection
+        &self.0.connection
     }
 
     pub(crate) fn rows<T, All: FromIterator<T>>(
@@ -134,17 +163,12 @@ impl Journal {
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<All> {
-        Ok(self
-            .connection
-            .prepare_cached(sql)?
-            .query_map(values, read)?
-            .collect::<Result<_, _>>()?)
+        Ok(self.sql().prepare_cached(sql)?.query_map(values, read)?.collect::<Result<_, _>>()?)
     }
 
     /// One transaction that takes the write lock first, so it waits its turn and never deadlocks.
     pub fn write<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let transaction =
-            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        let transaction = Transaction::new_unchecked(self.sql(), TransactionBehavior::Immediate)?;
         let result = work(&transaction)?;
         transaction.commit()?;
         Ok(result)
@@ -154,12 +178,18 @@ impl Journal {
     /// an index that each of them changes are written to it fewer times.
     pub fn expect_many_writes(&self) -> Result<()> {
         Ok(self
-            .connection
+            .sql()
             .execute_batch("PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -12000")?)
     }
 
     /// Moves the write-ahead log into the journal and empties it, so deleted text is really gone.
     pub fn checkpoint(&self) -> Result<()> {
+        self.0.checkpoint()
+    }
+}
+
+impl Database {
+    fn checkpoint(&self) -> Result<()> {
         // SQLite reports in a row, not as an error, that a reader kept it from finishing.
         if self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
             let message = "another ctx is reading the journal, so deleted text is still in its log";
@@ -172,7 +202,7 @@ impl Journal {
     }
 }
 
-impl Drop for Journal {
+impl Drop for Database {
     fn drop(&mut self) {
         let log = fs::metadata(with_suffix(&self.file, "-wal"));
         let is_long = log.is_ok_and(|log| log.len() > MAX_LOG_BYTES);
@@ -188,4 +218,25 @@ fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
     let mut name = file.as_os_str().to_owned();
     name.push(suffix);
     name.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_connection_serves_one_project_until_the_work_ends() {
+        let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let [own, other] = folders.each_ref().map(|folder| Project::create(folder.path()).unwrap());
+        // Only the connection that made a temporary table sees it.
+        let run = |project, sql| Journal::open(project).unwrap().sql().execute_batch(sql).is_ok();
+        assert!(run(&own, "") && run(&other, ""));
+        Journal::sharing(|| {
+            assert!(run(&own, "CREATE TEMP TABLE mark (a)"));
+            assert!(run(&own, "SELECT * FROM mark"));
+            assert!(!run(&other, "SELECT * FROM mark"));
+            assert!(run(&own, "CREATE TEMP TABLE later (a)"));
+        });
+        assert!(!run(&own, "SELECT * FROM later"));
+    }
 }
