@@ -12,8 +12,12 @@ use crate::support::tools::wait_until;
 const ABOUT_PRICES: &str = "Round the price of a discount";
 
 fn large_shop() -> Person {
+    shop_with(450)
+}
+
+fn shop_with(pages: usize) -> Person {
     let ana = shop();
-    for number in 0..450 {
+    for number in 0..pages {
         ana.save_page(&format!("n{number}"), format!("# Note {number}"));
     }
     ana
@@ -64,13 +68,20 @@ fn a_new_page_fits_the_very_next_prompt() {
 
 #[test]
 fn a_rule_edited_in_place_holds_from_the_next_prompt() {
-    let ana = large_shop();
-    let conversation = claude(&ana, "s");
-    for program in ["yarn", "bun", "deno"] {
-        let rule = format!("---\nrules: [{{command: {program}, action: warn}}]\n---\n# Not that");
-        ana.save_page("n1", rule);
-        conversation.prompt("go ahead");
-        let call = json!({"tool_name": "Bash", "tool_input": {"command": program}});
-        assert!(conversation.send("PreToolUse", call).contains("Not that"), "{program}");
+    // A prompt scans the first number of pages itself, and only requests a scan of the second.
+    for pages in [450, 4100] {
+        let ana = shop_with(pages);
+        let conversation = claude(&ana, "s");
+        for program in ["yarn", "bun", "deno"] {
+            let rule =
+                format!("---\nrules: [{{command: {program}, action: warn}}]\n---\n# Not that");
+            ana.save_page("n1", rule);
+            conversation.prompt("go ahead");
+            let call = json!({"tool_name": "Bash", "tool_input": {"command": program}});
+            assert!(
+                conversation.send("PreToolUse", call).contains("Not that"),
+                "{pages} {program}"
+            );
+        }
     }
 }

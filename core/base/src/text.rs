@@ -131,15 +131,25 @@ pub fn cut_middle(text: &str, max_bytes: usize) -> Cow<'_, str> {
 
 /// The text as one line of at most `max_chars`, without control characters.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let mut spaced = words
-        .filter(|word| !word.is_empty())
-        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
-        .skip(1);
-    let mut line: String = spaced.by_ref().take(max_chars).collect();
-    if spaced.next().is_some() {
-        line.pop();
-        line.push('…');
+    let (mut line, mut chars) = (String::with_capacity(text.len().min(max_chars)), 0);
+    let mut follows_gap = false;
+    for c in text.chars() {
+        if c.is_whitespace() || c.is_control() {
+            follows_gap = chars > 0;
+            continue;
+        }
+        if std::mem::take(&mut follows_gap) {
+            line.push(' ');
+            chars += 1;
+        }
+        line.push(c);
+        chars += 1;
+        if chars > max_chars {
+            for _ in max_chars..=chars {
+                line.pop();
+            }
+            return line + "…";
+        }
     }
     line
 }

@@ -15,7 +15,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub enum Cache {
     Catalog,
     CatalogChanges,
-    /// The fingerprint of the latest scan of the pages, and their number.
+    /// The fingerprint of the latest scan of the pages, their number, and the stamp of their folders.
     Fingerprint,
     Rules,
     Governing,

@@ -75,7 +75,7 @@ impl Followed {
         if known.folders_stamp == folders_stamp {
             return Ok((known, false));
         }
-        let catalog = Catalog::load(project)?;
+        let catalog = Catalog::as_last_scanned(project)?;
         let imported =
             catalog.entries().iter().filter(|it| it.hints().is_some_and(|it| it.is_imported));
         let pages = imported.filter_map(|entry| {

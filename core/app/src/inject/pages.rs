@@ -40,7 +40,7 @@ pub fn pages_for_prompt(
             project,
             &PagePath::of_any_origin(&found.path)?,
             why,
-            Some(&found.excerpt),
+            Quote::Excerpt(&found.excerpt),
             wanted,
         ));
     }
@@ -50,7 +50,7 @@ pub fn pages_for_prompt(
         if files.is_empty() { Vec::new() } else { governing::of_files(project, &files)? };
     for found in governing {
         if notes.len() < MAX_FOR_PROMPT && notes.iter().all(|note| note.path != found.page) {
-            notes.extend(read_note(project, &found.page, governs(&found), None, wanted));
+            notes.extend(read_note(project, &found.page, governs(&found), Quote::Opening, wanted));
         }
     }
     Ok(notes)
@@ -92,13 +92,19 @@ pub fn before_edit(recipient: &Recipient, files: &[String]) -> Result<Option<Str
     journal.write(|_| {
         let given = journal.injected_pages(recipient.session, Kind::Edit.name())?;
         governing.retain(|found| !given.contains(found.page.as_str()));
-        let mut unread = governing.iter();
-        let notes = unread.by_ref().filter_map(|found| {
-            read_note(recipient.project, &found.page, governs(found), None, &|page| {
-                !loaded.has_source_of(page)
-            })
-        });
-        let notes: Vec<Note> = notes.take(MAX_FOR_EDIT).collect();
+        let (mut unread, mut notes) = (governing.iter(), Vec::new());
+        while notes.len() < MAX_FOR_EDIT
+            && let Some(found) = unread.next()
+        {
+            let quote = if notes.len() < MAX_QUOTED { Quote::Opening } else { Quote::Nothing };
+            notes.extend(read_note(
+                recipient.project,
+                &found.page,
+                governs(found),
+                quote,
+                &|page| !loaded.has_source_of(page),
+            ));
+        }
         let Some(first) = governing.first().filter(|_| !notes.is_empty()) else { return Ok(None) };
         let mut list: String = notes
             .iter()
@@ -123,21 +129,32 @@ fn entry(note: &Note, quoted: bool) -> String {
     format!("- {}\n{}", note.headline(), if quoted { note.excerpt_line() } else { String::new() })
 }
 
+enum Quote<'a> {
+    Nothing,
+    Opening,
+    /// This, unless the page is short enough to be given whole.
+    Excerpt(&'a str),
+}
+
 /// Read from the file, which may have changed since it was indexed.
 fn read_note(
     project: &Project,
     path: &PagePath,
     why: String,
-    excerpt: Option<&str>,
+    quote: Quote,
     wanted: &dyn Fn(&Summary) -> bool,
 ) -> Option<Note> {
     let page = store::read(project, path)
         .logged()
         .filter(|page| page.meta.status.holds() && !page.is_draft())?;
-    let opening = search::compact(search::without_title(&page), WHOLE_PAGE_CHARS);
-    let quote = excerpt.filter(|_| opening.ends_with('…')).unwrap_or(&opening);
-    let summary = Summary { lead: String::new(), ..page.into() };
-    wanted(&summary).then(|| Note::new(path, &summary, why).quoting(quote))
+    let opening = || search::compact(search::without_title(&page), WHOLE_PAGE_CHARS);
+    let quote = match quote {
+        Quote::Nothing => String::new(),
+        Quote::Excerpt(excerpt) if opening().ends_with('…') => excerpt.to_owned(),
+        Quote::Excerpt(_) | Quote::Opening => opening(),
+    };
+    let summary = Summary::without_text(page);
+    wanted(&summary).then(|| Note::new(path, &summary, why).quoting(&quote))
 }
 
 /// The files of the project that a prompt names, as in "look at `src/round.ts:40`".

@@ -1,12 +1,12 @@
 //! Hooks read what an earlier run compiled, which misses a page that was edited in place. So a start
-//! or a prompt scans the pages. Where they are many it only requests a scan, which a background
+//! or a prompt scans the pages. Where they are too many it only requests a scan, which a background
 //! process runs, or else the next tool call before it is judged.
 
 use std::time::{Duration, SystemTime};
 
-use ctx_base::{IoContext, Logged, Result, files, system};
+use ctx_base::{IoContext, Logged, Result, files, system, threads};
 use ctx_knowledge::cache::Cache;
-use ctx_knowledge::catalog::Scan;
+use ctx_knowledge::catalog::{self, Scan};
 use ctx_knowledge::recall::{governing, start};
 use ctx_knowledge::{Project, search};
 
@@ -14,6 +14,8 @@ use super::Recipient;
 use super::switches::Kind;
 
 const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(1);
+/// Another core scans this many pages in about the time that a hook takes for its answer.
+const SCANNED_MEANWHILE: u64 = 4000;
 
 /// Runs `answer` on the pages as they are now, as far as a hook can afford to know.
 pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -21,10 +23,17 @@ pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>
         Scan::of(project)?;
         return answer();
     }
-    // The answer comes first, so that it does not share the processor with the background.
-    let answer = answer();
     // A read-only project keeps nothing compiled, so there is nothing to bring up to date.
-    request_scan(project).logged();
+    if mark(project, Cache::ScanRequested, SystemTime::now()).logged().is_none() {
+        return answer();
+    }
+    let answer = if catalog::last_count(project).is_some_and(|count| count <= SCANNED_MEANWHILE) {
+        threads::both(answer, || catch_up(project).logged()).0
+    } else {
+        answer()
+    };
+    // This comes last, so that the answer does not share the processor with it.
+    reindex_in_background(project).logged();
     answer
 }
 
@@ -32,13 +41,18 @@ pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>
 pub fn catch_up(project: &Project) -> Result<()> {
     match marked(project, Cache::ScanRequested) {
         Some(asked) if marked(project, Cache::ScanDone) != Some(asked) => {
-            Scan::of(project)?;
-            // If this fails, the scan is only repeated.
-            mark(project, Cache::ScanDone, asked).logged();
-            Ok(())
+            serve_request(project).map(drop)
         }
         _ => Ok(()),
     }
+}
+
+fn serve_request(project: &Project) -> Result<Scan> {
+    let asked = marked(project, Cache::ScanRequested);
+    let scan = Scan::of(project)?;
+    // If this fails, the scan is only repeated.
+    asked.and_then(|asked| mark(project, Cache::ScanDone, asked).logged());
+    Ok(scan)
 }
 
 pub(super) fn index_records_for(recipient: &Recipient) {
@@ -61,16 +75,11 @@ pub fn index_records(project: &Project, own: &str) {
 
 /// Compiles all that hooks read, so that none of them has to.
 pub fn reindex(project: &Project) -> Result<()> {
-    catch_up(project)?;
-    ctx_rules::gate::refresh(project)?;
+    let scan = serve_request(project)?;
+    ctx_rules::gate::compile_rules(project)?;
     governing::of_files(project, &[])?;
-    search::refresh(project)?;
+    search::refresh(project, scan)?;
     start::refresh(project)
-}
-
-fn request_scan(project: &Project) -> Result<()> {
-    mark(project, Cache::ScanRequested, SystemTime::now())?;
-    reindex_in_background(project)
 }
 
 pub fn reindex_in_background(project: &Project) -> Result<()> {

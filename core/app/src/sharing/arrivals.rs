@@ -44,7 +44,7 @@ pub fn record<'a>(
     if written.len() == 0 {
         return Ok(());
     }
-    let catalog = Catalog::load(project)?;
+    let catalog = Catalog::as_last_scanned(project)?;
     let in_force: Vec<_> = catalog.in_force_where(|_| true).map(|entry| &entry.path).collect();
     let is_due = |path: &&PagePath| {
         in_force.binary_search(path).is_ok()

@@ -28,7 +28,7 @@ struct Root {
     pieces: Vec<Piece>,
 }
 
-type Row = (PagePath, Option<Box<Invalid>>, String, u64, Option<(Hints, Piece)>);
+type Row = (PagePath, Option<Box<Invalid>>, String, u64, Option<(Hints, Piece)>, Box<[String]>);
 
 #[derive(Default)]
 pub(super) struct Cached {
@@ -92,11 +92,13 @@ fn read(project: &Project, cache: Cache) -> Option<(Root, Vec<Entry>)> {
     let mut entries = Vec::with_capacity(room + room / ENTRIES_FOR_A_CHANGE);
     for piece in &root.pieces {
         let rows: Vec<Row> = postcard::from_bytes(&opened.reader.read(*piece)?).logged()?;
-        entries.extend(rows.into_iter().map(|(path, invalid, content_hash, stamp, summary)| {
-            let last_valid =
-                summary.map(|(hints, piece)| (hints, Packed::InFile(Arc::clone(&opened), piece)));
-            Entry { path, invalid, content_hash, stamp, last_valid, in_base_at: None }
-        }));
+        entries.extend(rows.into_iter().map(
+            |(path, invalid, content_hash, stamp, summary, globs)| {
+                let last_valid = summary
+                    .map(|(hints, piece)| (hints, Packed::InFile(Arc::clone(&opened), piece)));
+                Entry { path, invalid, content_hash, stamp, last_valid, globs, in_base_at: None }
+            },
+        ));
     }
     Some((root, entries))
 }
@@ -112,13 +114,13 @@ fn write(
         let mut pieces = Vec::new();
         for some in entries.chunks(ENTRIES_IN_A_PIECE) {
             let mut rows = Vec::with_capacity(some.len());
-            for Entry { path, invalid, content_hash, stamp, last_valid, .. } in some {
+            for Entry { path, invalid, content_hash, stamp, last_valid, globs, .. } in some {
                 // A summary that is damaged stays so, and is mended when it is next read.
                 let add = |(hints, packed): &(Hints, Packed)| {
                     writer.add(&packed.bytes().unwrap_or_default()).map(|piece| (*hints, piece))
                 };
                 let summary = last_valid.as_ref().map(add).transpose()?;
-                rows.push((path, invalid, content_hash, stamp, summary));
+                rows.push((path, invalid, content_hash, stamp, summary, globs));
             }
             pieces.push(writer.add(&postcard::to_stdvec(&rows).map_err(io::Error::other)?)?);
         }

@@ -19,6 +19,8 @@ pub struct Entry {
     pub(super) content_hash: String,
     pub(super) stamp: u64,
     pub(super) last_valid: Option<(Hints, Packed)>,
+    /// The `paths` of a valid page. They are at hand, since a status needs those of every page.
+    pub globs: Box<[String]>,
     /// Its position in the cache's base, unless it was read since that was written.
     pub(super) in_base_at: Option<u32>,
 }
@@ -39,14 +41,21 @@ pub struct Summary {
 }
 
 impl From<Page> for Summary {
-    fn from(mut page: Page) -> Self {
+    fn from(page: Page) -> Self {
+        Self { lead: page.lead(), page_links: page.page_links(), ..Self::without_text(page) }
+    }
+}
+
+impl Summary {
+    /// With no lead and no links, for which the text would have to be parsed.
+    pub fn without_text(mut page: Page) -> Self {
         // The file that it came from belongs to another project.
         if !page.path.is_own() {
             (page.meta.imported_from, page.meta.imported_hash) = (None, None);
         }
         Self {
-            lead: page.lead(),
-            page_links: page.page_links(),
+            lead: String::new(),
+            page_links: Vec::new(),
             is_draft: page.is_draft(),
             follows: page.follows().map(str::to_owned),
             unreadable: page.unreadable,
@@ -61,7 +70,6 @@ impl From<Page> for Summary {
 pub struct Hints {
     /// The page's own, whether or not another supersedes it.
     pub status: Status,
-    pub has_paths: bool,
     pub has_rules: bool,
     pub supersedes: bool,
     pub has_unreadable_values: bool,
@@ -74,7 +82,6 @@ impl Hints {
             has_unreadable_values: !unreadable.is_empty(),
             is_imported: path.is_own() && meta.imported_from.is_some(),
             status: meta.status,
-            has_paths: !meta.paths.is_empty(),
             has_rules: !meta.rules.is_empty(),
             supersedes: !meta.supersedes.is_empty(),
         }
@@ -126,6 +133,7 @@ impl Entry {
             (_, Ok(bytes)) => page::content_hash(bytes),
             _ => String::new(),
         };
+        let globs = page.as_ref().map(|page| page.meta.paths[..].into()).unwrap_or_default();
         let (invalid, last_valid) = match page {
             Ok(mut page) => {
                 keep_earlier_rules(&mut page, before);
@@ -139,6 +147,7 @@ impl Entry {
             content_hash,
             stamp: file.stamp,
             last_valid,
+            globs,
             in_base_at: None,
         }
     }

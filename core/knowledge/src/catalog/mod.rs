@@ -19,7 +19,7 @@ pub(crate) use scan::hash;
 pub use scan::{Scan, folders_stamp, last_count, last_fingerprint};
 
 use crate::Project;
-use crate::page::{Invalid, Origin, PagePath, PathGlob, Resolver, Stage, Statuses};
+use crate::page::{Invalid, Origin, PagePath, Resolver, Stage, Statuses};
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -40,6 +40,19 @@ impl Catalog {
     pub fn load(project: &Project) -> Result<Self> {
         let (cached, scan) = both(|| cache::load(project), || Scan::of(project));
         Ok(Self::new(project, &scan?, cached))
+    }
+
+    /// The pages as the latest scan by any process saw them, unless one was added, removed or
+    /// replaced since. It lacks the strays.
+    pub fn as_last_scanned(project: &Project) -> Result<Self> {
+        let cached = scan::fingerprint_unless_folders_changed(project)
+            .and_then(|scanned| cache::load(project).filter(|it| it.fingerprint == scanned));
+        match cached {
+            Some(Cached { entries, fingerprint, .. }) => {
+                Ok(Self { entries, strays: Vec::new(), fingerprint })
+            }
+            None => Self::load(project),
+        }
     }
 
     pub fn from_scan(project: &Project, scan: &Scan) -> Self {
@@ -138,26 +151,22 @@ impl Catalog {
 
     /// The pages in force that have `paths`.
     pub fn governing(&self) -> impl Iterator<Item = (&PagePath, Summary)> {
-        self.in_force_where(|hints| hints.has_paths).filter_map(Entry::page)
+        self.governing_entries().filter_map(Entry::page)
     }
 
-    /// The globs in the `paths` of the project's own, each once, by its spelling.
-    pub fn globs_in_force(&self) -> HashMap<String, PathGlob> {
-        let mut globs = HashMap::new();
-        for pattern in
-            self.governing().filter(|(path, _)| path.is_own()).flat_map(|(_, page)| page.meta.paths)
-        {
-            globs.entry(pattern).or_insert_with_key(|pattern| PathGlob::new(pattern));
-        }
-        globs
+    /// The same pages, for a caller that needs little more than their globs.
+    pub fn governing_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.in_force_among(|entry| !entry.globs.is_empty())
     }
 
     pub fn in_force_where(&self, is_wanted: fn(Hints) -> bool) -> impl Iterator<Item = &Entry> {
+        self.in_force_among(move |entry| entry.hints().is_some_and(is_wanted))
+    }
+
+    fn in_force_among(&self, is_wanted: impl Fn(&&Entry) -> bool) -> impl Iterator<Item = &Entry> {
         let statuses = self.statuses();
-        self.entries.iter().filter(move |entry| {
-            entry.hints().is_some_and(|hints| {
-                is_wanted(hints) && statuses.of(&entry.path, hints.status).holds()
-            })
+        self.entries.iter().filter(is_wanted).filter(move |entry| {
+            entry.hints().is_some_and(|hints| statuses.of(&entry.path, hints.status).holds())
         })
     }
 
@@ -199,5 +208,36 @@ impl Catalog {
 
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+    use std::{fs, thread};
+
+    use super::*;
+
+    #[test]
+    fn the_last_scan_serves_until_a_page_is_added_or_another_scan_sees_a_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::create(folder.path()).unwrap();
+        let save = |slug: &str, text: &str| {
+            fs::write(project.dir().join(format!("wiki/concepts/{slug}.md")), text).unwrap();
+            // Only then are the stamps relied on.
+            thread::sleep(Duration::from_millis(30));
+        };
+        let titles = || {
+            let catalog = Catalog::as_last_scanned(&project).unwrap();
+            Vec::from_iter(catalog.pages().map(|(_, page)| page.title))
+        };
+        save("a", "# First");
+        assert_eq!(titles(), ["First"]);
+        save("a", "# Edited");
+        assert_eq!(titles(), ["First"]);
+        Scan::of(&project).unwrap();
+        assert_eq!(titles(), ["Edited"]);
+        save("b", "# Added");
+        assert_eq!(titles(), ["Edited", "Added"]);
     }
 }

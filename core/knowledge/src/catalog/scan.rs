@@ -42,8 +42,11 @@ pub(super) struct ScannedFile {
 
 impl Scan {
     pub fn of(project: &Project) -> Result<Self> {
-        let now = SystemTime::now();
-        let listing = Mutex::new(Listing::of(project)?);
+        // Taken first, so that a change during the scan leaves it outdated.
+        let (folders, now) = (folders_stamp(project), SystemTime::now());
+        let listing = Listing::of(project)?;
+        let has_followed = listing.open.iter().any(|(folder, _)| is_followed(folder));
+        let listing = Mutex::new(listing);
         let look = |batches| look_at(&listing, batches, now);
         // Only one thread can list a folder, so the others look at what it has listed meanwhile.
         let mut batches = look(BATCHES_ALONE)?;
@@ -53,14 +56,16 @@ impl Scan {
                 batches.extend(more?);
             }
         }
-        drop_shadowed(&mut batches);
+        if has_followed {
+            drop_shadowed(&mut batches);
+        }
         // A sum, so that the order of the folder's listing does not matter.
         let fingerprint =
             batches.iter().flatten().map(|file| file.stamp).fold(0, u64::wrapping_add);
-        if last_fingerprint(project) != Some(fingerprint) {
+        let found = [fingerprint, batches.iter().flatten().count() as u64, folders];
+        if last_scan(project) != Some(found) {
             cache::remove_outdated(project);
-            let count = batches.iter().flatten().count() as u64;
-            let bytes = [fingerprint, count].map(u64::to_le_bytes);
+            let bytes = found.map(u64::to_le_bytes);
             files::write_derived(&Cache::Fingerprint.path(project), bytes.as_flattened()).logged();
         }
         WAS_MADE.store(true, Ordering::Relaxed);
@@ -84,19 +89,18 @@ impl Scan {
 
 /// Leaves out each followed page that a page of the project takes the place of.
 fn drop_shadowed(batches: &mut [Vec<ScannedFile>]) {
-    let is_followed =
-        |file: &ScannedFile| matches!(Origin::split(&file.path).0, Origin::Followed(_));
-    if !batches.iter().flatten().any(is_followed) {
-        return;
-    }
     let own = batches.iter().flatten().filter_map(|file| file.path.parse::<PagePath>().ok());
     let own: HashSet<_> = own.map(|path| shadow_key(&path)).collect();
     let is_taken = |file: &ScannedFile| {
         PagePath::of_any_origin(&file.path).is_ok_and(|path| own.contains(&shadow_key(&path)))
     };
     for batch in batches {
-        batch.retain(|file| !(is_followed(file) && is_taken(file)));
+        batch.retain(|file| !(is_followed(&file.path) && is_taken(file)));
     }
+}
+
+fn is_followed(path: &str) -> bool {
+    matches!(Origin::split(path).0, Origin::Followed(_))
 }
 
 /// The project's page takes the place of a followed one with the same key. A source page gets its
@@ -107,19 +111,24 @@ pub(super) fn shadow_key(path: &PagePath) -> (String, bool) {
 
 /// The fingerprint of the latest scan by any process.
 pub fn last_fingerprint(project: &Project) -> Option<u64> {
-    last_scan(project).map(|[fingerprint, _]| fingerprint)
+    last_scan(project).map(|[fingerprint, ..]| fingerprint)
 }
 
 /// How many files that scan saw.
 pub fn last_count(project: &Project) -> Option<u64> {
-    last_scan(project).map(|[_, count]| count)
+    last_scan(project).map(|[_, count, _]| count)
 }
 
-fn last_scan(project: &Project) -> Option<[u64; 2]> {
+pub(super) fn fingerprint_unless_folders_changed(project: &Project) -> Option<u64> {
+    let [fingerprint, _, folders] = last_scan(project)?;
+    (folders == folders_stamp(project)).then_some(fingerprint)
+}
+
+fn last_scan(project: &Project) -> Option<[u64; 3]> {
     // Where it cannot be written, as in a sandbox, scans have not kept it up to date.
     let mut file =
         File::options().read(true).write(true).open(Cache::Fingerprint.path(project)).logged()?;
-    let mut bytes = [[0; 8]; 2];
+    let mut bytes = [[0; 8]; 3];
     file.read_exact(bytes.as_flattened_mut()).logged().map(|()| bytes.map(u64::from_le_bytes))
 }
 
@@ -230,17 +239,15 @@ fn stamp(path: &str, metadata: &Metadata, now: SystemTime) -> u64 {
     // a file that young gets a stamp which no later look will repeat.
     let counts_whole_seconds = identity.changed_at % 1_000_000_000 == 0;
     let tick = Duration::from_millis(if counts_whole_seconds { 2000 } else { 20 });
-    let now_nanos = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i128;
-    let unsettled =
-        (now_nanos.abs_diff(identity.changed_at) < tick.as_nanos()).then_some(now_nanos);
-    hash((
-        path,
-        metadata.len(),
-        metadata.modified().ok(),
-        identity.number,
-        identity.changed_at,
-        unsettled,
-    ))
+    let nanos =
+        |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i128;
+    let now_nanos = nanos(now);
+    let is_unsettled = now_nanos.abs_diff(identity.changed_at) < tick.as_nanos();
+    let modified = metadata.modified().map(nanos).unwrap_or_default();
+    let times = [modified, identity.changed_at, if is_unsettled { now_nanos } else { 0 }];
+    // As one array, the numbers are hashed in one step.
+    let [modified, changed, unsettled] = times.map(|nanos| nanos as u64);
+    hash((path, [metadata.len(), identity.number, modified, changed, unsettled]))
 }
 
 /// The same in every process of one build.

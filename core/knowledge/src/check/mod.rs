@@ -13,8 +13,8 @@ use serde::Serialize;
 
 pub use self::content::check_file;
 use self::links::LinkCheck;
-use crate::catalog::{Catalog, Entry, Summary};
-use crate::page::{PagePath, Resolver, Status, Statuses, Unreadable};
+use crate::catalog::{Catalog, Entry};
+use crate::page::{PagePath, PathGlob, Resolver, Status, Statuses, Unreadable};
 use crate::project::FOLDER;
 use crate::walk::CodeFiles;
 use crate::{Project, store};
@@ -177,15 +177,16 @@ pub fn duplicate_slugs<'a>(paths: impl Iterator<Item = &'a PagePath>) -> Vec<Pro
 /// a page that is not in force.
 fn unmatched_paths(project: &Project, catalog: &Catalog) -> CheckDoc {
     let (root, mut doc) = (project.checkout(), CheckDoc::default());
-    let globs = catalog.globs_in_force();
+    let pages: Vec<_> = catalog.governing_entries().filter(|entry| entry.path.is_own()).collect();
+    let globs = PathGlob::by_spelling(pages.iter().flat_map(|entry| &entry.globs));
     let unmatched = CodeFiles::new(root).unmatched(globs.values());
-    for (path, Summary { meta, .. }) in catalog.governing().filter(|(path, _)| path.is_own()) {
-        let has_original =
-            || meta.imported_from.as_ref().is_some_and(|file| root.join(file).is_file());
-        for pattern in meta
-            .paths
-            .iter()
-            .filter(|it| globs.get(*it).is_some_and(|it| unmatched.contains(it.as_str())))
+    for entry @ Entry { path, .. } in pages {
+        let has_original = || {
+            let file = entry.summary().and_then(|page| page.meta.imported_from);
+            file.is_some_and(|file| root.join(file).is_file())
+        };
+        for pattern in
+            entry.globs.iter().filter(|it| unmatched.contains(globs[it.as_str()].as_str()))
         {
             let message =
                 format!("paths: `{pattern}` matches no file; correct it, or supersede the page");

@@ -1,6 +1,9 @@
 //! What a glob in a page's `paths` or `rules` covers.
 
+use std::collections::HashMap;
+
 use ctx_base::system::LONGEST_PATH;
+use serde::{Deserialize, Serialize};
 
 use super::Wildcard;
 
@@ -35,6 +38,15 @@ impl PathGlob {
                 .then(|| Wildcard::path(folder.replace('[', "[[]"))),
             pattern,
         }
+    }
+
+    /// Each of these globs once.
+    pub fn by_spelling<'a>(patterns: impl Iterator<Item = &'a String>) -> HashMap<&'a str, Self> {
+        let mut globs = HashMap::new();
+        for pattern in patterns {
+            globs.entry(pattern.as_str()).or_insert_with(|| Self::new(pattern));
+        }
+        globs
     }
 
     pub fn is_valid(&self) -> bool {
@@ -91,6 +103,24 @@ impl PathGlob {
             folders_down_to(path).skip(1).filter(|candidate| candidate.ends_with(literal_suffix));
         let wildcards = || [&self.wildcard].into_iter().chain(&self.literal_brackets);
         candidates.any(|candidate| wildcards().any(|wildcard| wildcard.matches(candidate)))
+    }
+}
+
+/// The needles of the globs with one start. Thousands may have the same, so they are kept as one
+/// text, which a hook reads without taking it apart.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Needles(String);
+
+impl Needles {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('/')
+    }
+}
+
+impl<'a> FromIterator<&'a String> for Needles {
+    fn from_iter<I: IntoIterator<Item = &'a String>>(needles: I) -> Self {
+        // A needle is part of one name, so it has no slash.
+        Self(needles.into_iter().flat_map(|needle| [needle, "/"]).collect())
     }
 }
 

@@ -17,7 +17,7 @@ use ctx_base::text;
 pub use edit::{Edit, comments_in, with_keys_of};
 pub use front_matter::{Meta, split_list};
 pub use glob_index::GlobIndex;
-pub use globs::{PathGlob, folders_down_to};
+pub use globs::{Needles, PathGlob, folders_down_to};
 pub use links::{LinkKind, Reference, Resolver, references_in};
 pub use meta::{Action, Invalid, Link, Rule, SCHEMA, Stage, Unreadable, Verified};
 pub use origin::Origin;

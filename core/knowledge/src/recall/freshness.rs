@@ -9,7 +9,7 @@ use ctx_base::{Warning, text, threads};
 use super::commits::Commits;
 use super::note::Note;
 use crate::Project;
-use crate::catalog::{Catalog, Summary};
+use crate::catalog::{Catalog, Entry, Summary};
 use crate::page::{Meta, PagePath, PathGlob};
 use crate::walk::CodeFiles;
 
@@ -24,9 +24,9 @@ pub struct StalePage {
 }
 
 pub fn stale_pages(project: &Project, catalog: &Catalog) -> Vec<StalePage> {
-    let pages: Vec<_> = catalog.governing().collect();
+    let pages: Vec<_> = catalog.governing_entries().collect();
     let judged = Freshness::new(project).judge(&pages).into_iter().zip(&pages);
-    judged.filter_map(|(staleness, (path, _))| Some(staleness?.of(path))).collect()
+    judged.filter_map(|(staleness, entry)| Some(staleness?.of(&entry.path))).collect()
 }
 
 /// Warnings about the stale pages, and about the values in pages that cannot be read.
@@ -97,6 +97,42 @@ impl Staleness {
     }
 }
 
+/// What is judged of a page.
+trait Governor: Sync {
+    fn path(&self) -> &PagePath;
+    fn globs(&self) -> &[String];
+    /// Asked only of the few pages whose code has changed much.
+    fn meta(&self) -> Option<Meta>;
+}
+
+impl Governor for &Entry {
+    fn path(&self) -> &PagePath {
+        &self.path
+    }
+
+    fn globs(&self) -> &[String] {
+        &self.globs
+    }
+
+    fn meta(&self) -> Option<Meta> {
+        self.summary().map(|page| page.meta)
+    }
+}
+
+impl Governor for (&PagePath, Summary) {
+    fn path(&self) -> &PagePath {
+        self.0
+    }
+
+    fn globs(&self) -> &[String] {
+        &self.1.meta.paths
+    }
+
+    fn meta(&self) -> Option<Meta> {
+        Some(self.1.meta.clone())
+    }
+}
+
 /// Each glob by its spelling.
 type Globs<'a> = HashMap<&'a str, PathGlob>;
 
@@ -122,29 +158,26 @@ impl<'a> Freshness<'a> {
     }
 
     /// One pass over the files, and one over the commits, serves all of these pages.
-    fn judge(&self, pages: &[(&PagePath, Summary)]) -> Vec<Option<Staleness>> {
-        let own = || pages.iter().filter(|(path, _)| path.is_own()).map(|(_, page)| &page.meta);
-        let mut globs = Globs::new();
-        for pattern in own().flat_map(|meta| &meta.paths) {
-            globs.entry(pattern).or_insert_with(|| PathGlob::new(pattern));
-        }
+    fn judge(&self, pages: &[impl Governor]) -> Vec<Option<Staleness>> {
+        let own = || pages.iter().filter(|page| page.path().is_own()).map(Governor::globs);
+        let globs = PathGlob::by_spelling(own().flatten());
         let (unmatched, touching) =
             threads::both(|| self.unmatched(own(), &globs), || self.commits_touching(&globs));
         let is_unmatched = |pattern: &String| unmatched.contains(pattern.as_str());
-        threads::in_parallel(pages, |(path, Summary { meta, .. })| {
-            let is_gone = !meta.paths.is_empty() && meta.paths.iter().all(is_unmatched);
-            self.staleness(path, meta, is_gone, &touching)
+        threads::in_parallel(pages, |page| {
+            let is_gone = !page.globs().is_empty() && page.globs().iter().all(is_unmatched);
+            self.staleness(page, is_gone, &touching)
         })
     }
 
     /// Leaves out the pages that plainly name a file, since one match is all that a page needs.
     fn unmatched<'m>(
         &self,
-        pages: impl Iterator<Item = &'m Meta>,
+        pages: impl Iterator<Item = &'m [String]>,
         globs: &Globs,
     ) -> HashSet<&'m str> {
         let (mut is_plain, mut open) = (HashMap::new(), HashSet::<&str>::new());
-        for patterns in pages.map(|meta| meta.paths.iter().map(String::as_str)) {
+        for patterns in pages.map(|patterns| patterns.iter().map(String::as_str)) {
             let names_a_file = |pattern: &'m str| {
                 *is_plain.entry(pattern).or_insert_with(|| self.files.names_a_file(&globs[pattern]))
             };
@@ -167,21 +200,23 @@ impl<'a> Freshness<'a> {
 
     fn staleness(
         &self,
-        path: &PagePath,
-        meta: &Meta,
+        page: &impl Governor,
         is_gone: bool,
         touching: &Touching,
     ) -> Option<Staleness> {
         // Such a page is written for many projects, and not for this one's code.
-        if !path.is_own() {
+        if !page.path().is_own() {
             return None;
         }
         if is_gone {
-            let paths = text::one_line(&meta.paths.join(", "), 80);
+            let paths = text::one_line(&page.globs().join(", "), 80);
             return Some(Staleness::Gone(format!("its paths no longer exist ({paths})")));
         }
-        let touching = meta.paths.iter().filter_map(|glob| touching.get(glob.as_str())).flatten();
-        let count = self.commits_since_confirmed(path, meta, touching.copied().collect())?;
+        let touching = page.globs().iter().filter_map(|glob| touching.get(glob.as_str()));
+        let touching: BTreeSet<_> = touching.flatten().copied().collect();
+        let commits = self.commits.get().filter(|_| touching.len() >= self.threshold)?;
+        let meta = page.meta()?;
+        let count = self.commits_since_confirmed(commits, page.path(), &meta, touching)?;
         let since = if meta.verified.is_some() { "confirmed" } else { "written" };
         let commits = text::count(count, "commit");
         Some(Staleness::Changed(format!("{commits} changed its paths since it was {since}")))
@@ -190,11 +225,11 @@ impl<'a> Freshness<'a> {
     /// `None` below the threshold.
     fn commits_since_confirmed(
         &self,
+        commits: &Commits,
         path: &PagePath,
         meta: &Meta,
         mut touching: BTreeSet<usize>,
     ) -> Option<usize> {
-        let commits = self.commits.get().filter(|_| touching.len() >= self.threshold)?;
         let verified = meta.verified.as_ref();
         if let Some(confirmed) =
             verified.and_then(|verified| commits.find(verified.commit.as_ref()?))

@@ -8,7 +8,7 @@ use ctx_base::Result;
 use crate::Project;
 use crate::cache::Cache;
 use crate::catalog::{Catalog, Recipe, Rows, Table};
-use crate::page::{PagePath, PathGlob, folders_down_to};
+use crate::page::{Needles, PagePath, PathGlob, folders_down_to};
 
 const TABLE: Recipe = Recipe { cache: Cache::Governing, other_inputs: |_| 0, build: compile };
 
@@ -29,7 +29,7 @@ pub fn of_files(project: &Project, files: &[String]) -> Result<Vec<Governing>> {
     let table = Table::open(project, &TABLE)?;
     let mut found = Vec::new();
     for folder in files.iter().flat_map(|file| folders_down_to(file)).collect::<BTreeSet<_>>() {
-        let needles: Vec<String> = table.get(folder)?;
+        let needles: Needles = table.get(folder)?.pop().unwrap_or_default();
         let mut globs: Vec<(String, Vec<PagePath>)> = Vec::new();
         for needle in needles.iter().filter(|it| files.iter().any(|file| file.contains(*it))) {
             globs.extend(table.get(&key(folder, needle))?);
@@ -62,11 +62,12 @@ fn compile(_: &Project, catalog: &Catalog) -> Rows {
             globs.entry(glob.as_str().to_owned()).or_default().push(path);
         }
     }
-    let mut rows = Rows::default();
+    let (mut rows, mut needles) = (Rows::default(), BTreeMap::<_, Vec<_>>::new());
     for ((start, needle), globs) in globs_by_place {
         globs.into_iter().for_each(|glob| rows.add(key(&start, &needle), &glob));
-        rows.add(start, &needle);
+        needles.entry(start).or_default().push(needle);
     }
+    needles.into_iter().for_each(|(start, needles)| rows.add(start, &Needles::from_iter(&needles)));
     rows
 }
 

@@ -70,28 +70,29 @@ impl Note {
     /// With a part of the page's text after its summary. What both say is said once.
     #[must_use]
     pub fn quoting(self, quote: &str) -> Self {
-        let summary = letters(&self.excerpt);
+        let summary: String = letters(&self.excerpt).collect();
+        if summary.is_empty() || String::from_iter(letters(quote)).contains(&summary) {
+            return Self { excerpt: quote.trim().to_owned(), ..self };
+        }
         let first_sentence =
             quote.split_inclusive(['.', '!', '?', '。', '\n']).next().unwrap_or_default();
         let rest = &quote[first_sentence.len()..];
         let is_repeated = (rest.is_empty() || rest.starts_with(char::is_whitespace))
-            && summary.starts_with(&letters(first_sentence));
-        let excerpt = match (letters(quote).contains(&summary), is_repeated) {
-            (true, _) => quote.to_owned(),
-            (_, true) => format!("{}\n{}", self.excerpt, rest.trim_start()),
-            _ => format!("{}\n{quote}", self.excerpt),
-        };
+            && summary.starts_with(&String::from_iter(letters(first_sentence)));
+        let new = if is_repeated { rest.trim_start() } else { quote };
+        let excerpt = format!("{}\n{new}", self.excerpt);
         Self { excerpt: excerpt.trim().to_owned(), ..self }
     }
 
     /// The lines under the headline, unless they would only repeat the title.
     pub fn excerpt_line(&self) -> String {
-        let lines = self.excerpt.lines().filter(|_| letters(&self.excerpt) != letters(&self.title));
+        let lines =
+            self.excerpt.lines().filter(|_| letters(&self.excerpt).ne(letters(&self.title)));
         lines.map(|line| format!("  {line}\n")).collect()
     }
 }
 
 /// A text without its punctuation, markup and letter case.
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }

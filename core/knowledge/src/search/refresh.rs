@@ -61,9 +61,9 @@ impl Fingerprint {
     }
 }
 
-/// Brings the index up to date.
-pub fn refresh(project: &Project) -> Result<()> {
-    update_and_read(project, UpdateScope::All, None, |_| Ok(()))
+/// Brings the index up to date with a scan that was just made.
+pub fn refresh(project: &Project, scan: Scan) -> Result<()> {
+    update_and_read(project, UpdateScope::All, Some(scan), |_| Ok(()))
 }
 
 /// For hooks: indexes the new commits, and the new turns of conversations other than `own`, if they

@@ -51,7 +51,7 @@ pub fn keep_copies(project: &Project) -> Result<()> {
         return Ok(());
     }
     let _lock = lock(project)?;
-    let (stamp, catalog) = (stamp(project), Catalog::load(project)?);
+    let (stamp, catalog) = (stamp(project), Catalog::as_last_scanned(project)?);
     let ledger =
         if project.is_in_repo() { committed::ledger(project)? } else { Ledger::load(project)? };
     // The pages may have been taken while they were being listed.

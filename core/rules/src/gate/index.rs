@@ -1,12 +1,11 @@
 //! The rules in force, filed so that a hook reads only the few that a command or a path can meet.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ctx_base::{Result, text};
 use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{Catalog, Recipe, Rows, Table};
-use ctx_knowledge::page::Wildcard;
-use ctx_knowledge::page::folders_down_to;
+use ctx_knowledge::page::{Needles, Wildcard, folders_down_to};
 use ctx_knowledge::{Project, sync};
 use serde::de::DeserializeOwned;
 
@@ -124,9 +123,10 @@ impl<'a> Index<'a> {
         for start in starts.chain([""]).collect::<BTreeSet<_>>() {
             // A write to a whole folder may reach names that its own path does not hold.
             let takes_all = !start.is_empty() && !affected.is_empty();
-            let mut needles: Vec<String> = self.get([Key::Needles(start)])?;
-            needles.retain(|needle| takes_all || paths().any(|path| path.contains(needle)));
-            found.extend(self.get(needles.iter().map(|needle| Key::Path(start, needle)))?);
+            let needles: Needles = self.get([Key::Needles(start)])?.pop().unwrap_or_default();
+            let held =
+                needles.iter().filter(|it| takes_all || paths().any(|path| path.contains(it)));
+            found.extend(self.get(held.map(|needle| Key::Path(start, needle)))?);
         }
         found.extend(self.get([Key::Outside])?);
         Ok(found)
@@ -198,7 +198,7 @@ fn add_command_rules<'a>(rows: &mut Rows, compiled: &'a [Compiled]) -> BTreeSet<
 /// Their keys are in lower case, for the file systems that ignore case.
 fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) {
     let rules = compiled.iter().filter_map(|rule| Some((rule, glob_of(&rule.rule)?)));
-    let (mut starts, mut needles) = (BTreeSet::new(), BTreeSet::new());
+    let mut starts = BTreeMap::<_, BTreeSet<_>>::new();
     for (rule, text) in rules {
         let path = PathRule::new(text, true);
         let start = path.fixed_start().to_owned();
@@ -206,14 +206,13 @@ fn add_path_rules(rows: &mut Rows, compiled: &[Compiled]) {
             rows.add(Key::Outside, rule);
         } else {
             rows.add(Key::Path(&start, path.needle()), rule);
-            needles.insert((start.clone(), path.needle().to_owned()));
-            starts.insert(start);
+            starts.entry(start).or_default().insert(path.needle().to_owned());
         }
     }
-    for start in &starts {
+    for (start, needles) in &starts {
         for folder in upper_folders(start).filter(|folder| folder != start) {
             rows.add(Key::StartsBelow(folder), start);
         }
+        rows.add(Key::Needles(start), &Needles::from_iter(needles));
     }
-    needles.iter().for_each(|(start, needle)| rows.add(Key::Needles(start), needle));
 }

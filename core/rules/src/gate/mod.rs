@@ -114,6 +114,11 @@ pub fn precheck<'a>(
 /// Looks at the pages and compiles their rules if need be, so that the next hook does not have to.
 pub fn refresh(project: &Project) -> Result<()> {
     Scan::of(project)?;
+    compile_rules(project)
+}
+
+/// Compiles the rules, if the latest scan or the page folders show a change.
+pub fn compile_rules(project: &Project) -> Result<()> {
     Index::open(project).map(drop)
 }
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Result, Warning, files, text};
-use ctx_knowledge::catalog::Catalog;
+use ctx_knowledge::catalog::{Catalog, Entry};
 use ctx_knowledge::page::{Edit, Meta, Page, PagePath, Status};
 use ctx_knowledge::recall::verify::Proof;
 use ctx_knowledge::trust::Trust;
@@ -81,9 +81,10 @@ pub struct Shown {
 pub fn list(project: &Project) -> Result<Proposals> {
     let catalog = Catalog::load(project)?;
     let drafts = Draft::all(project)?;
-    let shared = catalog
-        .pages()
-        .filter(|(path, page)| page.meta.status == Status::Proposed && !path.is_followed());
+    let is_proposed =
+        |entry: &&Entry| entry.hints().is_some_and(|it| it.status == Status::Proposed);
+    let shared = catalog.entries().iter().filter(is_proposed).filter_map(Entry::page);
+    let shared = shared.filter(|(path, _)| !path.is_followed());
     let drafted: HashSet<_> = drafts.iter().map(|draft| &draft.path).collect();
     let shared = shared.filter(|(path, _)| !drafted.contains(path));
     let mut proposals: Vec<_> = shared

@@ -5,7 +5,7 @@ use ctx_plugin_api::wording::INJECTED_TAG as TAG;
 /// The text without anything that could end our element or the agent's own around it, and so pass
 /// for the person's words.
 pub fn sanitize(text: &str) -> String {
-    let visible: String = text.chars().filter(|c| !is_invisible(*c)).collect();
+    let visible = text.replace(is_invisible, "");
     let mut pieces = visible.split('<');
     let mut safe = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
