@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ctx_base::threads::in_parallel;
+use ctx_base::threads::in_shares;
 use ctx_base::{Logged, text};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,12 +36,12 @@ pub struct SimilarPage {
 pub fn similar_to(catalog: &Catalog, path: &PagePath) -> Vec<SimilarPage> {
     let page = catalog.get(path).and_then(|entry| entry.summary());
     let Some(page) = page.filter(|page| is_comparable(path, page)) else { return Vec::new() };
-    let words = subject_words(&page);
+    let words = Vocabulary::default().subject(&page);
     let linked: Vec<_> = page.meta.references().map(|(_, link)| link.target).collect();
-    let mut found = compare_all(catalog, |other_path, other| {
+    let mut found = compare_all(catalog, |other_path, other, other_words| {
         let shares_code = other.meta.paths.iter().any(|glob| page.meta.paths.contains(glob));
         let least = if shares_code { SIMILAR_ON_SAME_CODE } else { SIMILAR };
-        let closeness = overlap(&words, &subject_words(&other)) - least;
+        let closeness = overlap(&words, &other_words) - least;
         let is_known = other_path == path || linked.iter().any(|slug| slug == other_path.slug());
         (closeness >= 0.0 && !is_known).then(|| {
             let summary = text::one_line(&other.meta.reasoning_summary.unwrap_or(other.lead), 200);
@@ -54,23 +54,15 @@ pub fn similar_to(catalog: &Catalog, path: &PagePath) -> Vec<SimilarPage> {
 
 /// A warning for each page in force that says nearly the same as an earlier one.
 pub(super) fn near_duplicates(project: &Project, catalog: &Catalog) -> Vec<Problem> {
-    let pages = compare_all(catalog, |path, page| Some((path.clone(), subject_words(&page))));
-    let mut pages_with = HashMap::<u64, Vec<usize>>::new();
-    for (number, (_, words)) in pages.iter().enumerate() {
-        words.iter().for_each(|word| pages_with.entry(*word).or_default().push(number));
-    }
-    let all_words =
-        |path| Some(sorted(search::all_stems(store::read(project, path).logged()?.body())));
-    let problems = in_parallel(&Vec::from_iter(0..pages.len()), |&number| {
-        let (path, words) = &pages[number];
-        let mut lists: Vec<_> = words.iter().map(|word| &pages_with[word]).collect();
-        lists.retain(|list| list[0] < number);
-        lists.sort_by_key(|list| list.len());
-        let earlier = lists.iter().take(RAREST_WORDS).flat_map(|list| {
-            list[..list.partition_point(|other| *other < number)].iter().rev().take(PAGES_PER_WORD)
-        });
-        let scored = earlier.map(|other| (overlap(words, &pages[*other].1), &pages[*other].0));
-        let (score, other) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let pages = compare_all(catalog, |path, _, words| Some((path.clone(), words)));
+    let postings = Postings::of(pages.iter().map(|(_, words)| words));
+    let all_words = |path| {
+        Some(sorted(
+            search::all_stems(store::read(project, path).logged()?.body()).map(catalog::hash),
+        ))
+    };
+    let problem = |number: usize, (score, other): (f64, usize)| {
+        let (path, other) = (&pages[number].0, &pages[other].0);
         // Pages made from one template open alike, and then differ.
         let is_duplicate = score >= NEAR_DUPLICATE
             && overlap(&all_words(path)?, &all_words(other)?) >= NEAR_DUPLICATE;
@@ -80,19 +72,73 @@ pub(super) fn near_duplicates(project: &Project, catalog: &Catalog) -> Vec<Probl
             );
             Problem::in_page(Kind::NearDuplicate, path.as_str(), None, &message)
         })
-    });
-    problems.into_iter().flatten().collect()
+    };
+    in_shares(&Vec::from_iter(0..pages.len()), |numbers| {
+        let mut marks = vec![false; postings.pages_with.len()];
+        let found = |&number| problem(number, postings.closest_before(number, &mut marks)?);
+        numbers.iter().filter_map(found).collect()
+    })
+}
+
+/// Pages and words, both by their numbers.
+struct Postings {
+    words_of: Vec<Vec<usize>>,
+    pages_with: Vec<Vec<usize>>,
+}
+
+impl Postings {
+    fn of<'a>(pages: impl Iterator<Item = &'a Vec<u64>>) -> Self {
+        let (mut numbers, mut pages_with) = (HashMap::new(), Vec::<Vec<usize>>::new());
+        let words_of = pages.enumerate().map(|(page, words)| {
+            let add = |word: &u64| {
+                let number = *numbers.entry(*word).or_insert_with(|| {
+                    pages_with.push(Vec::new());
+                    pages_with.len() - 1
+                });
+                pages_with[number].push(page);
+                number
+            };
+            words.iter().map(add).collect()
+        });
+        Self { words_of: words_of.collect(), pages_with }
+    }
+
+    /// The greatest overlap with an earlier page, and that page. `marks` has a `false` for each
+    /// word, before and after.
+    fn closest_before(&self, page: usize, marks: &mut [bool]) -> Option<(f64, usize)> {
+        let words = &self.words_of[page];
+        let mut lists: Vec<_> = words.iter().map(|word| &self.pages_with[*word]).collect();
+        lists.retain(|list| list[0] < page);
+        lists.sort_by_key(|list| list.len());
+        let earlier = lists.iter().take(RAREST_WORDS).flat_map(|list| {
+            list[..list.partition_point(|other| *other < page)].iter().rev().take(PAGES_PER_WORD)
+        });
+        words.iter().for_each(|word| marks[*word] = true);
+        let scored = earlier.map(|&other| {
+            let theirs = &self.words_of[other];
+            let shared = theirs.iter().filter(|word| marks[**word]).count();
+            (dice(shared, words.len() + theirs.len()), other)
+        });
+        let closest = scored.max_by(|a, b| a.0.total_cmp(&b.0));
+        words.iter().for_each(|word| marks[*word] = false);
+        closest
+    }
 }
 
 fn compare_all<T: Send>(
     catalog: &Catalog,
-    compare: impl Fn(&PagePath, Summary) -> Option<T> + Sync,
+    compare: impl Fn(&PagePath, Summary, Vec<u64>) -> Option<T> + Sync,
 ) -> Vec<T> {
-    let results = in_parallel(&Vec::from_iter(catalog.in_force_where(|_| true)), |entry| {
-        let (path, page) = entry.page().filter(|(path, page)| is_comparable(path, page))?;
-        compare(path, page)
-    });
-    results.into_iter().flatten().collect()
+    in_shares(&Vec::from_iter(catalog.in_force_where(|_| true)), |entries| {
+        let mut vocabulary = Vocabulary::default();
+        let pages = entries.iter().filter_map(|entry| entry.page());
+        let compared =
+            pages.filter(|(path, page)| is_comparable(path, page)).filter_map(|(path, page)| {
+                let words = vocabulary.subject(&page);
+                compare(path, page, words)
+            });
+        compared.collect()
+    })
 }
 
 /// A source page repeats its decision on purpose, and all drafts read alike. Another
@@ -101,14 +147,33 @@ fn is_comparable(path: &PagePath, page: &Summary) -> bool {
     path.is_own() && path.page_type() != PageType::Source && !page.is_draft
 }
 
-fn subject_words(page: &Summary) -> Vec<u64> {
-    let summary = page.meta.reasoning_summary.as_deref().unwrap_or_default();
-    sorted(search::terms(&format!("{}\n{summary}\n{}", page.title, page.lead)))
+/// The stems of each spelling met so far, since stemming is slow and most words repeat. They are
+/// kept as hashes, which are far quicker to compare.
+#[derive(Default)]
+struct Vocabulary(HashMap<String, Vec<u64>>);
+
+impl Vocabulary {
+    fn subject(&mut self, page: &Summary) -> Vec<u64> {
+        let summary = page.meta.reasoning_summary.as_deref().unwrap_or_default();
+        let mut words = Vec::new();
+        for spelling in
+            [&page.title, summary, &page.lead].into_iter().flat_map(str::split_whitespace)
+        {
+            if let Some(stems) = self.0.get(spelling) {
+                words.extend(stems);
+            } else {
+                let stems: Vec<_> =
+                    search::informative_terms(spelling).map(catalog::hash).collect();
+                words.extend(&stems);
+                self.0.insert(spelling.to_owned(), stems);
+            }
+        }
+        sorted(words)
+    }
 }
 
-/// As hashes, which are far quicker to compare.
-fn sorted(words: impl IntoIterator<Item = String>) -> Vec<u64> {
-    let mut words = Vec::from_iter(words.into_iter().map(catalog::hash));
+fn sorted(words: impl IntoIterator<Item = u64>) -> Vec<u64> {
+    let mut words = Vec::from_iter(words);
     words.sort_unstable();
     words.dedup();
     words
@@ -121,8 +186,9 @@ fn overlap(a: &[u64], b: &[u64]) -> f64 {
         while rest.next_if(|other| other < word).is_some() {}
         rest.peek() == Some(word)
     };
-    match a.iter().filter(is_shared).count() {
-        shared if shared < MIN_SHARED_WORDS => 0.0,
-        shared => 2.0 * shared as f64 / (a.len() + b.len()) as f64,
-    }
+    dice(a.iter().filter(is_shared).count(), a.len() + b.len())
+}
+
+fn dice(shared: usize, both_sizes: usize) -> f64 {
+    if shared < MIN_SHARED_WORDS { 0.0 } else { 2.0 * shared as f64 / both_sizes as f64 }
 }

@@ -160,6 +160,12 @@ pub fn terms(text: &str) -> Vec<String> {
     Query::as_written(text).terms.into_iter().map(|term| term.stem).collect()
 }
 
+/// Like [`terms`], but a text of nothing but stop words has none.
+pub fn informative_terms(text: &str) -> impl Iterator<Item = String> {
+    let Query { terms, only_stop_words, .. } = Query::as_written(text);
+    terms.into_iter().filter(move |_| !only_stop_words).map(|term| term.stem)
+}
+
 /// The stems of all its words, however long the text is.
 pub fn all_stems(text: &str) -> impl Iterator<Item = String> {
     let mut words = std::collections::HashSet::new();
