@@ -16,10 +16,11 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
         Vec::new()
     });
     let fresh = pending.iter().filter(|pending| pending.fresh).count();
-    let bases = (fresh > 0).then(|| Bases::load(project)).transpose()?;
     let outgoing =
         document.changed.iter().filter(|page| page.is_outgoing() && page.local.is_some());
-    let mut outgoing = outgoing.filter_map(|page| page.path.parse().ok());
+    let mut outgoing = outgoing.filter_map(|page| page.path.parse().ok()).peekable();
+    let bases =
+        (fresh > 0 && outgoing.peek().is_some()).then(|| Bases::load(project)).transpose()?;
     let required =
         bases.is_some_and(|bases| outgoing.any(|path| carries_reasoning(project, &bases, &path)));
     let check = guard::check(required, false);

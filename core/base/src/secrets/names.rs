@@ -30,7 +30,8 @@ const HARMLESS: &str = "cache continuation forgot foreign idempotency lock next 
     primary public publishable pull show site sort starting";
 
 pub(super) fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    let mut listed = list.as_bytes().split(|byte| *byte == b' ');
+    listed.any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub(super) fn is_harmless(word_before: &str) -> bool {
