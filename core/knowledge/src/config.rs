@@ -10,6 +10,7 @@ use ctx_base::{Error, Result, Warning, files, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use smart_default::SmartDefault;
 
 pub use crate::git::Remote;
 use crate::page::Slug;
@@ -19,10 +20,11 @@ use crate::{Project, foreign_links};
 const FORMAT_VERSION: u32 = 1;
 
 /// A project's settings. Every key may be left out.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Config {
     /// The format of this file.
+    #[default(FORMAT_VERSION)]
     pub version: u32,
     /// Where pages are shared.
     pub mode: Mode,
@@ -45,8 +47,10 @@ pub struct Config {
     /// The REST service of a project made by Contexo. It is never contacted.
     pub server_url: Option<String>,
     /// The longest brief, in bytes.
+    #[default(8000)]
     pub brief_chars: usize,
     /// A page is flagged once its paths saw this many commits since it was confirmed.
+    #[default(20)]
     pub stale_after_commits: usize,
     /// What reaches an agent unasked.
     pub inject: Inject,
@@ -76,22 +80,29 @@ pub enum Share {
     Auto,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Inject {
     /// A brief at the start of a conversation, and after compaction.
+    #[default(true)]
     pub start: bool,
     /// With that brief, where your last conversation stopped.
+    #[default(true)]
     pub handoff: bool,
     /// The pages that clearly fit a prompt.
+    #[default(true)]
     pub prompt: bool,
     /// The part of one of your earlier conversations that clearly bears on a prompt.
+    #[default(true)]
     pub conversation: bool,
     /// The commit messages that clearly bear on a prompt.
+    #[default(true)]
     pub commit: bool,
     /// The pages that govern a file, before its first edit.
+    #[default(true)]
     pub edit: bool,
     /// The instruction to write pages, with the brief, and a reminder now and then.
+    #[default(true)]
     pub reminder: bool,
 }
 
@@ -106,40 +117,6 @@ pub struct Source {
     pub arguments: Option<Value>,
     /// How long to wait for it.
     pub timeout_ms: Option<u64>,
-}
-
-impl Default for Inject {
-    fn default() -> Self {
-        Self {
-            start: true,
-            handoff: true,
-            prompt: true,
-            conversation: true,
-            commit: true,
-            edit: true,
-            reminder: true,
-        }
-    }
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            mode: Mode::default(),
-            remote: None,
-            follow: BTreeMap::new(),
-            share: Share::default(),
-            keep_turns_days: None,
-            repo_id: None,
-            dashboard_url: None,
-            server_url: None,
-            brief_chars: 8000,
-            stale_after_commits: 20,
-            inject: Inject::default(),
-            sources: BTreeMap::new(),
-        }
-    }
 }
 
 impl Project {

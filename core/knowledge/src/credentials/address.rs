@@ -1,6 +1,5 @@
 //! How a team server and a repository on it are named.
 
-use std::fmt;
 use std::str::FromStr;
 
 use ctx_base::{Error, Result};
@@ -64,12 +63,6 @@ impl FromStr for ServerUrl {
     }
 }
 
-impl fmt::Display for ServerUrl {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.as_str())
-    }
-}
-
 /// A repository's name on a team server. It is safe as a file name and as a part of a URL, and in
 /// lower case, so that it names one folder on every file system.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -98,11 +91,7 @@ impl FromStr for RepoId {
     }
 }
 
-impl fmt::Display for RepoId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
+prints_as_text!(ServerUrl, RepoId);
 
 /// The server and the repository of a URL that has the form of a team server's. Only our own
 /// spelling counts: git may read an odd one as another host than we do.

@@ -1,7 +1,6 @@
 //! Where a page lives. A `Slug` and a `PagePath` are valid by construction, so either may be
 //! joined to a folder or handed to git.
 
-use std::fmt;
 use std::str::FromStr;
 
 use ctx_base::{Code, Error, Result, text};
@@ -223,15 +222,6 @@ impl FromStr for Slug {
     }
 }
 
-macro_rules! prints_as_text {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.pad(&self.0)
-            }
-        }
-    )*};
-}
 prints_as_text!(Slug, PagePath);
 
 #[cfg(test)]

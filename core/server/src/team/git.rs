@@ -15,6 +15,7 @@ use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::credentials::{RUN_HEADER, RepoId};
 use ctx_knowledge::git::{Repo, Sha};
 use git2::{Oid, Repository};
+use smart_default::SmartDefault;
 use tokio::sync::Semaphore;
 
 use super::Team;
@@ -39,20 +40,12 @@ const MAX_FETCHES_AT_ONCE: usize = 8;
 const PUSHES_BETWEEN_GCS: u8 = 64;
 
 /// Where requests wait for their turn, without holding a thread.
+#[derive(SmartDefault)]
 pub struct Queues {
+    #[default(Arc::new(Semaphore::new(MAX_FETCHES_AT_ONCE)))]
     fetches: Arc<Semaphore>,
     pushes: RepoQueues,
     turns: PushTurns,
-}
-
-impl Default for Queues {
-    fn default() -> Self {
-        Self {
-            fetches: Arc::new(Semaphore::new(MAX_FETCHES_AT_ONCE)),
-            pushes: RepoQueues::default(),
-            turns: PushTurns::default(),
-        }
-    }
 }
 
 /// A request that was let in.
