@@ -5,6 +5,7 @@ use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::page::PagePath;
 use ctx_knowledge::sync::{self, Bases};
 use ctx_knowledge::{Project, store};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -35,11 +36,9 @@ pub fn find(project: &Project, names: &[String]) -> Result<Vec<PagePath>> {
     let found = names.iter().map(|name| {
         store::choose(project, name, None, exists).or_else(|_| store::find(project, name, None))
     });
-    let mut paths = found.collect::<Result<Vec<_>>>()?;
+    let paths = found.collect::<Result<Vec<_>>>()?;
     paths.iter().try_for_each(|path| store::owner_of(project, path).map(drop))?;
-    paths.sort();
-    paths.dedup();
-    Ok(paths)
+    Ok(paths.into_iter().sorted().dedup().collect())
 }
 
 pub fn remove(project: &Project, paths: &[PagePath]) -> Result<RemoveDoc> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, Logged, Result, files, text};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -79,11 +80,9 @@ pub fn did_you_mean(project: &Project, name: &str) -> String {
         slug.contains(&wanted)
             || !similar::get_close_matches(&*wanted, &[&*slug], 1, 0.75).is_empty()
     };
-    let mut paths: Vec<_> =
-        project.origins().iter().flat_map(|origin| paths_of(project, origin)).collect();
-    paths.sort();
-    let near: Vec<_> = paths.iter().filter(is_near).take(3).map(PagePath::as_str).collect();
-    if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
+    let paths = project.origins().iter().flat_map(|origin| paths_of(project, origin)).collect_vec();
+    let near = paths.iter().filter(is_near).sorted().take(3).join(" or ");
+    if near.is_empty() { near } else { format!("; did you mean {near}?") }
 }
 
 /// The page that a slug or a path names, among those that `exists` knows. A slug means the
@@ -116,13 +115,10 @@ pub fn choose(
     match candidates.as_slice() {
         [] => Err(not_found(name)),
         [only] => Ok(only.clone()),
-        several => {
-            let paths: Vec<_> = several.iter().map(PagePath::as_str).collect();
-            Err(Error::usage(format!(
-                "`{name}` is {}; give the type or the path",
-                paths.join(" and ")
-            )))
-        }
+        several => Err(Error::usage(format!(
+            "`{name}` is {}; give the type or the path",
+            several.iter().join(" and ")
+        ))),
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use ctx_base::paths::slashed;
 use ctx_base::{Logged, files, threads};
 use ignore::WalkBuilder;
+use itertools::Itertools;
 
 use crate::git::work_tree;
 use crate::page::{GlobIndex, PathGlob};
@@ -36,10 +37,7 @@ pub fn code_files(root: &Path) -> Vec<String> {
     walk.filter_entry(|entry| ![".git", FOLDER].iter().any(|name| entry.file_name() == *name));
     let files =
         walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-    let mut files: Vec<String> =
-        files.filter_map(|file| Some(slashed(file.path().strip_prefix(root).ok()?))).collect();
-    files.sort();
-    files
+    files.filter_map(|file| Some(slashed(file.path().strip_prefix(root).ok()?))).sorted().collect()
 }
 
 /// Every regular file, ignored or not, with `/` in its path. None if the folder is missing.

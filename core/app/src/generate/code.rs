@@ -1,11 +1,13 @@
 //! What the files of a project say about it without being parsed: its areas, languages and builds.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use ctx_base::Logged;
+use itertools::Itertools;
 
 /// A folder is split into its subfolders when it has more code files than this.
 const LARGE_AREA: usize = 150;
@@ -103,9 +105,7 @@ impl<'a> Languages<'a> {
     /// "Rust (12), SQL (3)", the most used first.
     pub fn among(&self, files: &[&str]) -> String {
         let counts = ranked(files.iter().filter_map(|file| self.0.get(file).copied()));
-        let named: Vec<_> =
-            counts.iter().take(5).map(|(name, count)| format!("{name} ({count})")).collect();
-        named.join(", ")
+        counts.iter().take(5).map(|(name, count)| format!("{name} ({count})")).join(", ")
     }
 }
 
@@ -133,11 +133,7 @@ fn is_own(file: &str) -> bool {
 
 /// Each item with how often it occurs, the most frequent first.
 pub fn ranked<'a>(items: impl Iterator<Item = &'a str>) -> Vec<(&'a str, usize)> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_insert(0) += 1);
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    counts
+    items.counts().into_iter().sorted_by_key(|&(item, count)| (Reverse(count), item)).collect()
 }
 
 /// Parts the code files under a folder, which is empty for the root, into areas.

@@ -2,11 +2,11 @@
 //! `git2`. The pages' repository borrows the code's, so that the same remotes, credentials, proxies
 //! and identity apply.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ctx_base::Logged;
 use git2::Repository;
+use itertools::Itertools;
 
 use super::{Repo, local_output};
 
@@ -50,10 +50,8 @@ impl Settings {
     /// What a repository that has `own` must be given to act like this one. The values that both
     /// begin with are left out, since a header or a credential helper would count twice.
     pub(super) fn beyond(&self, own: &Self) -> Vec<(String, String)> {
-        let mut unmatched = HashMap::<&str, Vec<&str>>::new();
-        for (key, value) in own.entries.iter().rev() {
-            unmatched.entry(key).or_default().push(value);
-        }
+        let pairs = own.entries.iter().rev().map(|(key, value)| (key.as_str(), value.as_str()));
+        let mut unmatched = pairs.into_group_map();
         let mut new = Vec::new();
         for (key, value) in self.entries.iter().filter(|(key, _)| is_portable(key)) {
             let values = unmatched.entry(key).or_default();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_base::time::Time;
 use ctx_base::{Code, Error, IoContext, Logged, Result, files};
+use itertools::Itertools;
 use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, Transaction, params_from_iter};
 
@@ -34,9 +35,7 @@ impl SetAside {
                 .is_ok()
                 .then(|| Self { file: entry.path(), time: time.to_owned() })
         });
-        let mut all: Vec<Self> = found.collect();
-        all.sort_by(|a, b| a.file.cmp(&b.file));
-        all
+        found.sorted_by(|a, b| a.file.cmp(&b.file)).collect()
     }
 
     /// It cannot be read to the end, so only its age can rule a conversation out.

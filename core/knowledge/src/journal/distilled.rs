@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ctx_base::Result;
 use ctx_base::time::Time;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,11 +71,8 @@ impl Journal {
              FROM (SELECT turn, path FROM touches UNION ALL SELECT turn, path FROM page_writes)
              JOIN turns ON turns.id = turn
              WHERE path GLOB ? || '/*' AND NOT distilled";
-        let mut writers = HashMap::<_, Vec<_>>::new();
-        for (file, conversation) in self.rows::<_, Vec<_>>(sql, [folder], |row| row.try_into())? {
-            writers.entry(file).or_default().push(conversation);
-        }
-        Ok(writers)
+        let writes: Vec<(String, i64)> = self.rows(sql, [folder], |row| row.try_into())?;
+        Ok(writes.into_iter().into_group_map())
     }
 
     /// Takes each conversation's row with the last turn to mark.

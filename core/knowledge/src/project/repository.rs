@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_base::paths::resolve_links;
 use ctx_base::{Code, Error, Result, files, system, text};
+use itertools::Itertools;
 
 /// One work tree of a clone: its main one, a linked worktree, or a jj workspace.
 #[derive(Clone, Debug)]
@@ -54,9 +55,7 @@ impl WorkTree {
             let linked = Self::of_git(follow(&entry.path().join("gitdir"))?.parent()?)?;
             (linked.common_dir == resolve_links(&self.common_dir)).then_some(linked.top)
         });
-        let mut tops: Vec<_> = tops.collect();
-        tops.sort();
-        tops
+        tops.sorted().collect()
     }
 
     /// The place in another work tree that `folder` has in this one.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use ctx_base::{Result, text};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -84,9 +85,7 @@ fn ranked<'a>(catalog: &'a Catalog, topic: &Topic) -> Vec<&'a Entry> {
         let time = summary.meta.updated.or(summary.meta.created);
         Some((Reverse((relevance, importance(path, &summary), time)), entry))
     });
-    let mut judged: Vec<_> = judged.collect();
-    judged.sort_by_key(|(rank, _)| *rank);
-    judged.into_iter().map(|(_, entry)| entry).collect()
+    judged.sorted_by_key(|(rank, _)| *rank).map(|(_, entry)| entry).collect()
 }
 
 fn task_scores(project: &Project, task: &str) -> Result<HashMap<String, f64>> {

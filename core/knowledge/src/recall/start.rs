@@ -2,10 +2,11 @@
 //! only a table of the best pages, and a list of the stale ones that an earlier run saved.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 
 use ctx_base::{Logged, Result, files, text};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::brief::{self, Brief};
@@ -41,9 +42,8 @@ pub fn brief(
     let (best, unwanted): (Pages, Pages) =
         best.into_iter().partition(|(_, summary)| wanted(summary));
     let near = of_folder(&table, folder)?.into_iter().filter(|((_, summary), _)| wanted(summary));
-    let mut seen = HashSet::new();
     let pages = near.chain(best.into_iter().map(|page| (page, "is in force".to_owned())));
-    let pages = pages.filter(|((path, _), _)| seen.insert(path.clone()));
+    let pages = pages.unique_by(|((path, _), _)| path.clone());
     let total = total - unwanted.len();
     if is_small {
         let (paths, rest): (Vec<_>, Vec<_>) =
@@ -94,10 +94,9 @@ fn of_folder(table: &Table, folder: &str) -> Result<Vec<((PagePath, Summary), St
         pages.extend(table.get(&format!("at {above}"))?);
     }
     let place = Place::guessed(folder);
-    let mut near: Vec<_> =
-        pages.into_iter().filter_map(|page| Some((place.narrowest(&page.1.meta)?, page))).collect();
-    near.sort_by_key(|(glob, _)| Reverse(glob.fixed_start().len().min(folder.len())));
-    let near = near.into_iter().map(|(glob, page)| (page, format!("governs {}", glob.as_str())));
+    let near = pages.into_iter().filter_map(|page| Some((place.narrowest(&page.1.meta)?, page)));
+    let near = near.sorted_by_key(|(glob, _)| Reverse(glob.fixed_start().len().min(folder.len())));
+    let near = near.map(|(glob, page)| (page, format!("governs {}", glob.as_str())));
     Ok(near.take(MAX_FOR_FOLDER).collect())
 }
 

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use ctx_base::time::Time;
 use ctx_base::{Error, IoContext, Logged, Result, files};
 use ctx_knowledge::page::Wildcard;
+use itertools::Itertools;
 
 use crate::registry::{Adapter, Registry};
 use crate::wiring::Machine;
@@ -59,11 +60,9 @@ pub fn sources<'a>(adapters: impl IntoIterator<Item = &'a Adapter>) -> Result<Ve
     for adapter in adapters.into_iter().filter(|adapter| adapter.has_reader()) {
         let places = adapter.manifest.transcripts.files.iter();
         let patterns = places.flat_map(|place| machine.candidates(place, &machine.home));
-        let mut paths: Vec<_> =
-            patterns.flat_map(|pattern| matching(&pattern)).filter(|path| path.is_file()).collect();
-        paths.sort();
-        paths.dedup();
-        sources.extend(paths.iter().filter_map(|path| Source::new(adapter, path, false).logged()));
+        let paths = patterns.flat_map(|pattern| matching(&pattern)).filter(|path| path.is_file());
+        let paths = paths.sorted().dedup();
+        sources.extend(paths.filter_map(|path| Source::new(adapter, &path, false).logged()));
     }
     sources.sort_by_key(|source| source.modified);
     Ok(sources)

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use ctx_base::paths::destination;
 use ctx_base::{Error, Logged, Result, files, secrets, text};
 use ctx_knowledge::foreign_links;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 use similar::TextDiff;
@@ -275,9 +276,7 @@ impl Request<'_> {
 
 fn describe(location: &Location, target: &Target, planned: Result<&Planned, &Error>) -> FileChange {
     let action = planned.map_or(Action::Refused, |it| Action::between(&it.before, &it.after));
-    let mut agents: Vec<_> = target.entries.iter().map(|entry| entry.agent.clone()).collect();
-    agents.sort();
-    agents.dedup();
+    let agents = target.entries.iter().map(|entry| entry.agent.clone()).sorted().dedup().collect();
     let own_parts = target
         .path
         .ancestors()

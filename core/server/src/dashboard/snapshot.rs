@@ -11,6 +11,7 @@ use ctx_knowledge::credentials::RepoId;
 use ctx_knowledge::history::Timeline;
 use ctx_knowledge::page::{LinkKind, Meta, Page, PagePath, Reference, Resolver, Status, Statuses};
 use ctx_knowledge::search::{Hit, PageSet};
+use itertools::Itertools;
 
 const MAX_SNAPSHOTS: usize = 8;
 
@@ -88,10 +89,8 @@ impl Snapshot {
     fn link(&mut self) {
         for from in 0..self.entries.len() {
             let links = self.resolver.targets(&self.entries[from].page);
-            let mut links: Vec<_> =
-                links.map(|to| self.numbers[to]).filter(|to| *to != from).collect();
-            links.sort_unstable();
-            links.dedup();
+            let links = links.map(|to| self.numbers[to]).filter(|to| *to != from);
+            let links: Vec<_> = links.sorted_unstable().dedup().collect();
             links.iter().for_each(|&to| self.entries[to].backlinks.push(from));
             self.entries[from].links = links;
         }

@@ -6,6 +6,7 @@ use axum::extract::Request;
 use axum::middleware::Next;
 use axum::response::Response;
 use ctx_base::Logged;
+use itertools::Itertools;
 
 use crate::api::{INVITE_PREFIX, TOKEN_PREFIX};
 
@@ -42,7 +43,5 @@ pub async fn request(request: Request, next: Next) -> Response {
 /// Somebody may paste a key into the address bar.
 fn without_secrets(path: &str) -> String {
     let is_secret = |part: &str| part.contains(TOKEN_PREFIX) || part.contains(INVITE_PREFIX);
-    let parts: Vec<_> =
-        path.split('/').map(|part| if is_secret(part) { "…" } else { part }).collect();
-    parts.join("/")
+    path.split('/').map(|part| if is_secret(part) { "…" } else { part }).join("/")
 }
