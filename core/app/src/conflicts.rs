@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use ctx_base::threads::lock;
 use ctx_base::{Logged, Result, system, text};
 use ctx_knowledge::Project;
 use ctx_knowledge::history::{self, PageDiff};
@@ -109,15 +110,11 @@ fn with_fetch_throttled<T>(compare: impl FnOnce(bool) -> T) -> T {
     const SLOW: Duration = Duration::from_millis(400);
     const PAUSE: Duration = Duration::from_secs(60);
     static LAST_SLOW_FETCH: Mutex<Option<Instant>> = Mutex::new(None);
-    let is_throttled =
-        LAST_SLOW_FETCH.lock().is_ok_and(|last| last.is_some_and(|last| last.elapsed() < PAUSE));
+    let is_throttled = lock(&LAST_SLOW_FETCH).is_some_and(|last| last.elapsed() < PAUSE);
     let started = Instant::now();
     let seen = compare(!is_throttled);
-    if !is_throttled
-        && started.elapsed() > SLOW
-        && let Ok(mut last) = LAST_SLOW_FETCH.lock()
-    {
-        *last = Some(Instant::now());
+    if !is_throttled && started.elapsed() > SLOW {
+        *lock(&LAST_SLOW_FETCH) = Some(Instant::now());
     }
     seen
 }

@@ -11,7 +11,7 @@ use ctx_runtime::registry::Registry;
 use ctx_runtime::render::{self, RenderDoc};
 use ctx_runtime::wiring::{
     Action, Direction, FileChange, IgnoreLines, Location, NextStep, Part, Request, SCRIPT_MARK,
-    SERVER_NAME, Scope, survey,
+    SERVER_NAME, Scope, is_wired,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -241,11 +241,8 @@ impl Detach<'_> {
     }
 
     fn user_wiring_that_stays(&self) -> Option<NextStep> {
-        let is_wired = |adapter| {
-            let files =
-                survey(adapter, &self.location, &Part::BOTH, &[Scope::User]).unwrap_or_default();
-            files.iter().any(|file| file.status.state.holds_ours())
-        };
+        let home = self.location.in_scope(Scope::User);
+        let is_wired = |adapter| is_wired(adapter, &home, &Part::BOTH);
         (self.location.scope == Scope::Project && self.registry.all().iter().any(is_wired)).then(|| {
             NextStep::run("The wiring in your home folder serves other projects too, and stays. To remove it:", "ctx detach --user")
         })

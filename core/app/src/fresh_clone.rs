@@ -58,6 +58,5 @@ fn pull_and_wait(project: &Project) -> Result<Option<&'static str>> {
 /// For a start outside any project. Hooks in the user's own files run everywhere, and stay silent.
 pub fn notice_without_project(adapter: &Adapter, folder: &Path) -> Option<&'static str> {
     let location = Location::around(folder, Scope::Project).logged().filter(|it| !it.is_home())?;
-    let files = wiring::survey(adapter, &location, &[Part::Hooks], &[Scope::Project]).logged()?;
-    files.iter().any(|file| file.status.state.holds_ours()).then_some(NO_PROJECT)
+    wiring::is_wired(adapter, &location, &[Part::Hooks]).then_some(NO_PROJECT)
 }

@@ -285,17 +285,6 @@ fn has_front_matter(body: &str) -> bool {
     }
 }
 
-/// Creates a page, or changes its body and keys as [`compose`] says.
-pub fn write(
-    project: &Project,
-    path: &PagePath,
-    body: Option<&str>,
-    keys: &Edit,
-    writer: &Writer,
-) -> Result<Written> {
-    update(project, path, |old| compose(project, path, old, body, keys, writer))
-}
-
 /// Replaces a page with what `change` makes of its bytes, provided that this is a valid page.
 /// Two writers take turns, so neither loses the other's keys.
 pub fn update(

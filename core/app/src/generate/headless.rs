@@ -116,7 +116,9 @@ impl<'a> Agent<'a> {
             Some(body) => {
                 let writer = Writer { author: None, agent: Some(self.id.to_owned()) };
                 let keys = Edit::default().set("status", Status::Active).set_some("when", phrases);
-                store::write(project, path, Some(body), &keys, &writer)?;
+                store::update(project, path, |old| {
+                    store::compose(project, path, old, Some(body), &keys, &writer)
+                })?;
                 Ok(Outcome::Deepened)
             }
             None if answer

@@ -39,7 +39,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        cli.emit(&script(self.shell)?)
+        let writer = SHELLS.completer(&self.shell).ok_or_else(|| Error::usage("unknown shell"))?;
+        let mut bytes = Vec::new();
+        writer.write_registration(VARIABLE, "ctx", "ctx", "ctx", &mut bytes).at("the script")?;
+        cli.emit(&Script { shell: self.shell, script: String::from_utf8_lossy(&bytes).into() })
     }
 }
 
@@ -53,13 +56,6 @@ impl Report for Script {
     fn human(&self) -> String {
         self.script.clone()
     }
-}
-
-fn script(shell: String) -> Result<Script> {
-    let writer = SHELLS.completer(&shell).ok_or_else(|| Error::usage("unknown shell"))?;
-    let mut bytes = Vec::new();
-    writer.write_registration(VARIABLE, "ctx", "ctx", "ctx", &mut bytes).at("the script")?;
-    Ok(Script { shell, script: String::from_utf8_lossy(&bytes).into_owned() })
 }
 
 /// When a shell is calling back, answers it and exits.

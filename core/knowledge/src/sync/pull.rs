@@ -117,7 +117,7 @@ impl Pull {
             self.document.skipped.push(row.skip(SkipReason::ChangedDuringPull));
             return Ok(());
         }
-        let backup_file = removal::delete_with_backup(project, row.path)?;
+        let backup_file = removal::delete_with_backup(project, row.path, row.path)?;
         self.document.removed.push(RemovedPage {
             path: row.path.clone(),
             backup_file,

@@ -22,7 +22,7 @@ pub fn remove(project: &Project, path: &PagePath) -> Result<(Option<String>, boo
     }
     // Under the name that the team knows, a purge finds the backup.
     let known_as = Bases::load(project)?.moved_from(path).unwrap_or(path).clone();
-    noting(project, path, None, || delete_with_backup_as(project, path, &known_as))
+    noting(project, path, None, || delete_with_backup(project, path, &known_as))
 }
 
 /// `bytes` makes the page's text fit its new path. Says whether the team has the page.
@@ -75,12 +75,8 @@ fn noting<T>(
     Ok((changed, is_shared))
 }
 
-/// The caller holds the lock of the pages.
-pub(super) fn delete_with_backup(project: &Project, path: &PagePath) -> Result<Option<String>> {
-    delete_with_backup_as(project, path, path)
-}
-
-fn delete_with_backup_as(
+/// The backup goes under `name`. The caller holds the lock of the pages.
+pub(super) fn delete_with_backup(
     project: &Project,
     path: &PagePath,
     name: &PagePath,

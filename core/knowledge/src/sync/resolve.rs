@@ -55,7 +55,7 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         match strategy {
             Strategy::Theirs if is_removed => {
                 let _turn = store::lock_pages(project)?;
-                document.backup_file = removal::delete_with_backup(project, path)?;
+                document.backup_file = removal::delete_with_backup(project, path, path)?;
                 (document.state, document.file_written) = (State::Unchanged, true);
                 session.ledger.forget(path);
             }

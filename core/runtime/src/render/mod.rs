@@ -24,6 +24,7 @@ use self::placement::{Content, Placement, Reader, Readership};
 use self::targets::Targets;
 use crate::registry::{Adapter, Registry};
 use crate::wiring;
+use crate::wiring::{Location, Part, Scope};
 
 const ATTRIBUTES: &str = ".gitattributes";
 /// Starts the line that stands in for a file which ours hides from some agent.
@@ -167,7 +168,8 @@ fn readership<'a>(
         let own_files = placement::files_of(reads);
         let is_used = || {
             own_files.first().is_some_and(|own| files[own].exists)
-                || wiring::is_wired(adapter, project)
+                || Location::of(project, Scope::Project)
+                    .is_ok_and(|here| wiring::is_wired(adapter, &here, &Part::BOTH))
         };
         let wanted = if named.is_empty() {
             is_used()

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_base::{Error, Result, text};
-use ctx_knowledge::Project;
+use ctx_base::{Error, Logged, Result, text};
 use ctx_plugin_api::wiring::Format;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -82,11 +81,10 @@ pub fn status(
     })
 }
 
-/// Whether the project's files wire this agent.
-pub fn is_wired(adapter: &Adapter, project: &Project) -> bool {
-    let files = Location::of(project, Scope::Project)
-        .and_then(|location| survey(adapter, &location, &Part::BOTH, &[location.scope]));
-    files.is_ok_and(|files| files.iter().any(|file| file.status.state.holds_ours()))
+/// Whether the files of the location's own scope wire one of these parts of an agent.
+pub fn is_wired(adapter: &Adapter, location: &Location, parts: &[Part]) -> bool {
+    let files = survey(adapter, location, parts, &[location.scope]).logged();
+    files.is_some_and(|files| files.iter().any(|file| file.status.state.holds_ours()))
 }
 
 pub fn survey(

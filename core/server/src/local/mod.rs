@@ -107,7 +107,7 @@ impl Local {
             Handler::Start => {
                 let path = format!("/repos/{}", self.repo);
                 let mut response = reply::redirect(&path);
-                reply::set_cookie_below(&mut response, &path, COOKIE, &self.cookie, COOKIE_SECONDS);
+                reply::set_cookie(&mut response, &path, COOKIE, &self.cookie, COOKIE_SECONDS);
                 return response;
             }
             // To a browser, every port of this host is the same site.

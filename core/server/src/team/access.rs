@@ -95,7 +95,8 @@ impl Team {
             && next.chars().all(|c| c.is_ascii_graphic() && c != '\\');
         let mut response = reply::redirect(if is_here { next } else { "/" });
         let cookie = self.accounts.open_session(user, token)?;
-        reply::set_cookie(&mut response, &self.cookie_name("session"), &cookie, SESSION_SECONDS);
+        let name = self.cookie_name("session");
+        reply::set_cookie(&mut response, "/", &name, &cookie, SESSION_SECONDS);
         tracing::info!(user = user.email, "signed in");
         Ok(response)
     }

@@ -142,7 +142,7 @@ pub fn start(team: &Team, request: &Incoming) -> Result<Reply> {
         Attempt { state, nonce, verifier, next: request.query("next").unwrap_or_default() };
     let mut response = reply::redirect(url.as_str());
     let cookie = hex::encode(serde_json::to_vec(&attempt)?);
-    reply::set_cookie(&mut response, &team.cookie_name("attempt"), &cookie, ATTEMPT_SECONDS);
+    reply::set_cookie(&mut response, "/", &team.cookie_name("attempt"), &cookie, ATTEMPT_SECONDS);
     Ok(Reply::Raw(response))
 }
 
@@ -163,7 +163,7 @@ pub fn finish(team: &Team, request: &Incoming) -> Result<Reply> {
         open_id.redeem(&open_id.client(&team.url_for(request))?, code, attempt)?;
     let user = team.accounts.user_of_identity(open_id.issuer.as_str(), &subject, &person)?;
     let mut response = team.welcome(&user, None, &next)?;
-    reply::set_cookie(&mut response, &cookie_name, "", 0);
+    reply::set_cookie(&mut response, "/", &cookie_name, "", 0);
     Ok(Reply::Raw(response))
 }
 

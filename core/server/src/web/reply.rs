@@ -22,17 +22,7 @@ pub fn with_query(path: &str, pairs: &[(&str, &str)]) -> String {
 }
 
 /// Adds a cookie that no script reads and no other site's form sends. Zero seconds remove it.
-pub fn set_cookie(response: &mut Response, name: &str, value: &str, seconds: i64) {
-    set_cookie_below(response, "/", name, value, seconds);
-}
-
-pub fn set_cookie_below(
-    response: &mut Response,
-    path: &str,
-    name: &str,
-    value: &str,
-    seconds: i64,
-) {
+pub fn set_cookie(response: &mut Response, path: &str, name: &str, value: &str, seconds: i64) {
     let secure = if name.starts_with("__Host-") { "; Secure" } else { "" };
     let cookie =
         format!("{name}={value}; Max-Age={seconds}; Path={path}; HttpOnly; SameSite=Lax{secure}");

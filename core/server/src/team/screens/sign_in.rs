@@ -66,7 +66,7 @@ pub fn sign_out(call: &Call) -> Result<Reply> {
         call.team.accounts.close_session(cookie)?;
     }
     let mut response = reply::redirect("/login");
-    reply::set_cookie(&mut response, &call.team.cookie_name("session"), "", 0);
+    reply::set_cookie(&mut response, "/", &call.team.cookie_name("session"), "", 0);
     Ok(Reply::Raw(response))
 }
 
