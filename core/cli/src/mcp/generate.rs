@@ -8,15 +8,11 @@ use ctx_base::{Result, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Access, Call, Tool, given};
-
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_generate", Access::Writes, generate)]
-}
+use super::{Call, given};
 
 /// Draft pages from the code and git history, and get the next task: deepen one, or fill in `when`.
 #[derive(Deserialize, JsonSchema)]
-struct GenerateArgs {
+pub struct GenerateArgs {
     /// Only this folder
     path: Option<PathBuf>,
     /// Slug of a draft to drop
@@ -27,7 +23,7 @@ struct GenerateArgs {
     done: bool,
 }
 
-fn generate(call: &Call, args: GenerateArgs) -> Result<String> {
+pub fn generate(call: &Call, args: GenerateArgs) -> Result<String> {
     let project = &call.project;
     if let Some(slug) = given(args.skip) {
         generate::skip(project, &slug)?;

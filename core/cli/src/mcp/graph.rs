@@ -6,16 +6,12 @@ use ctx_base::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Access, Call, Tool};
+use super::Call;
 use crate::report;
-
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_graph", Access::Deletes, run)]
-}
 
 /// Private graph of sessions, notes, topics, files and pages. args: e.g. ["schema"], ["search","auth"], ["walk","Topic:auth","*"], ["help"].
 #[derive(Deserialize, JsonSchema)]
-struct GraphArgs {
+pub struct GraphArgs {
     args: Vec<String>,
 }
 
@@ -26,7 +22,7 @@ struct Words {
     request: Request,
 }
 
-fn run(call: &Call, GraphArgs { args }: GraphArgs) -> Result<String> {
+pub fn run(call: &Call, GraphArgs { args }: GraphArgs) -> Result<String> {
     match Words::try_parse_from(args) {
         Ok(words) => Ok(report::plain(&words.request.answer(&call.project)?)),
         Err(refusal) if refusal.use_stderr() => Err(Error::usage(refusal.render().to_string())),

@@ -7,20 +7,16 @@ use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Access, Call, Tool, given};
+use super::{Call, given};
 use crate::commands::import::listing;
 use crate::{report, style};
 
 /// A longer list would crowd the agent's context.
 const MAX_LISTED: usize = 150;
 
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_migrate", Access::Writes, migrate)]
-}
-
 /// List existing rule files, ADRs and notes; then import the user's pick as pages.
 #[derive(Deserialize, JsonSchema)]
-struct MigrateArgs {
+pub struct MigrateArgs {
     /// Path or git URL; default this project
     from: Option<String>,
     path: Option<String>,
@@ -31,7 +27,7 @@ struct MigrateArgs {
     done: bool,
 }
 
-fn migrate(call: &Call, args: MigrateArgs) -> Result<String> {
+pub fn migrate(call: &Call, args: MigrateArgs) -> Result<String> {
     let project = &call.project;
     let named = given(args.from).or(given(args.path));
     let source = named.map(|name| Source::named(project, project.checkout(), &name)).transpose()?;

@@ -39,17 +39,25 @@ use crate::report::{self, Failure};
 const INSTRUCTIONS: &str = template!("mcp-instructions");
 
 fn tools() -> Vec<Tool> {
-    let by_job = [
-        recall::tools(),
-        read::tools(),
-        write::tools(),
-        sync::tools(),
-        precheck::tools(),
-        graph::tools(),
-        migrate::tools(),
-        generate::tools(),
-    ];
-    by_job.into_iter().flatten().collect()
+    vec![
+        Tool::new("ctx_brief", Access::Reads, recall::brief).online(),
+        Tool::new("ctx_search", Access::Reads, recall::search).online(),
+        Tool::new("ctx_why", Access::Reads, recall::why),
+        Tool::new("ctx_confirm", Access::Writes, recall::confirm),
+        Tool::new("ctx_read", Access::Reads, read::read).online(),
+        Tool::new("ctx_write_page", Access::Writes, write::write),
+        Tool::new("ctx_status", Access::Reads, sync::status).online(),
+        Tool::new("ctx_push", Access::Writes, sync::push).online(),
+        Tool::new("ctx_pull", Access::Writes, sync::pull).online(),
+        Tool::new("ctx_history", Access::Reads, sync::history).online(),
+        Tool::new("ctx_diff", Access::Reads, sync::diff).online(),
+        Tool::new("ctx_evolution", Access::Reads, sync::evolution).online(),
+        Tool::new("ctx_capture_session", Access::Reads, sync::capture_session),
+        Tool::new("ctx_precheck", Access::Reads, precheck::precheck),
+        Tool::new("ctx_graph", Access::Deletes, graph::run),
+        Tool::new("ctx_migrate", Access::Writes, migrate::migrate),
+        Tool::new("ctx_generate", Access::Writes, generate::generate),
+    ]
 }
 
 /// What the server's instructions and tool list take of an agent's context.

@@ -6,23 +6,19 @@ use ctx_base::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Access, Call, Tool};
+use super::Call;
 use crate::report;
-
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_precheck", Access::Reads, precheck)]
-}
 
 /// Check a shell command or a file write against the team's rules first: allow, warn, ask (the user) or block.
 #[derive(Deserialize, JsonSchema)]
-struct PrecheckArgs {
+pub struct PrecheckArgs {
     command: Option<String>,
     path: Option<PathBuf>,
     /// The new text of path
     content: Option<String>,
 }
 
-fn precheck(call: &Call, args: PrecheckArgs) -> Result<String> {
+pub fn precheck(call: &Call, args: PrecheckArgs) -> Result<String> {
     let (project, command) = (&call.project, args.command.as_deref());
     let paths = Vec::from_iter(args.path);
     Ok(report::plain(&ctx_app::precheck::precheck(

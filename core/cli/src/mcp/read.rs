@@ -7,19 +7,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::first_part;
-use super::{Access, Call, Tool, given};
+use super::{Call, given};
 use ctx_app::conflicts::remote_change_notice;
 
 const MAX_PAGE_PART_BYTES: usize = 32_000;
 const MAX_INDEX_PART_BYTES: usize = 12_000;
 
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_read", Access::Reads, read).online()]
-}
-
 /// Read a team page by slug or path. Without one, list the pages.
 #[derive(Deserialize, JsonSchema)]
-struct ReadArgs {
+pub struct ReadArgs {
     #[serde(alias = "path")]
     slug: Option<String>,
     #[serde(rename = "type")]
@@ -28,7 +24,7 @@ struct ReadArgs {
     offset: usize,
 }
 
-fn read(call: &Call, args: ReadArgs) -> Result<String> {
+pub fn read(call: &Call, args: ReadArgs) -> Result<String> {
     match given(args.slug) {
         Some(slug) => {
             let advice = "Read all of it before you write its body.";

@@ -9,25 +9,16 @@ use serde::Deserialize;
 use url::Url;
 
 use super::arguments::one_or_many;
-use super::{Access, Call, Tool, given};
+use super::{Call, given};
 use crate::report::{Report, plain};
 use crate::{lines, style};
 
 /// More would crowd a model's context.
 const MOST_HITS: usize = 50;
 
-pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new("ctx_brief", Access::Reads, brief).online(),
-        Tool::new("ctx_search", Access::Reads, search).online(),
-        Tool::new("ctx_why", Access::Reads, why),
-        Tool::new("ctx_confirm", Access::Writes, confirm),
-    ]
-}
-
 /// The team's decisions, conventions and pitfalls for some paths or a task. Call it before you change code.
 #[derive(Deserialize, JsonSchema)]
-struct BriefArgs {
+pub struct BriefArgs {
     /// Files or folders
     #[serde(default, alias = "paths", alias = "path", deserialize_with = "one_or_many")]
     focus: Vec<String>,
@@ -37,7 +28,7 @@ struct BriefArgs {
 
 /// Search team pages, commits and the user's past conversations. Takes a question or an identifier.
 #[derive(Deserialize, JsonSchema)]
-struct SearchArgs {
+pub struct SearchArgs {
     #[serde(default, alias = "text", alias = "q")]
     #[schemars(!default)]
     query: String,
@@ -52,14 +43,14 @@ struct SearchArgs {
 
 /// Why code is as it is: its pages, blame and past conversations.
 #[derive(Deserialize, JsonSchema)]
-struct WhyArgs {
+pub struct WhyArgs {
     /// PATH or PATH:LINE
     path: String,
 }
 
 /// After checking a page against the code, record that it holds, or challenge it.
 #[derive(Deserialize, JsonSchema)]
-struct ConfirmArgs {
+pub struct ConfirmArgs {
     slug: String,
     /// Only if it does not hold: why not
     challenge: Option<String>,
@@ -69,13 +60,13 @@ fn with_warnings(report: &impl Report, external: &External) -> String {
     plain(report) + &style::strip(&lines::warnings(&external.warnings))
 }
 
-fn brief(call: &Call, args: BriefArgs) -> Result<String> {
+pub fn brief(call: &Call, args: BriefArgs) -> Result<String> {
     let project = &call.project;
     let briefed = brief::brief(project, project.checkout(), &args.focus, args.task, args.budget)?;
     Ok(with_warnings(&briefed, &briefed.external))
 }
 
-fn search(call: &Call, args: SearchArgs) -> Result<String> {
+pub fn search(call: &Call, args: SearchArgs) -> Result<String> {
     let project = &call.project;
     let filter = Filter {
         of_type: given(args.of_type).map(|name| Filter::parse_type(&name)).transpose()?,
@@ -105,11 +96,11 @@ pub fn search_resource(call: &Call, url: &Url) -> Result<String> {
     search(call, args)
 }
 
-fn why(call: &Call, args: WhyArgs) -> Result<String> {
+pub fn why(call: &Call, args: WhyArgs) -> Result<String> {
     Ok(plain(&why::why(&call.project, call.project.checkout(), &args.path)?))
 }
 
-fn confirm(call: &Call, args: ConfirmArgs) -> Result<String> {
+pub fn confirm(call: &Call, args: ConfirmArgs) -> Result<String> {
     Ok(match given(args.challenge) {
         Some(reason) => plain(&confirm::challenge(&call.project, &args.slug, &reason)?),
         None => plain(&confirm::confirm(&call.project, &[args.slug])?),

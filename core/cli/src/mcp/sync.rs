@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::one_or_many;
-use super::{Access, Call, Tool, given};
+use super::{Call, given};
 use crate::commands::history::evolution_text;
 use crate::commands::push::push_text;
 use crate::report::plain;
@@ -22,30 +22,18 @@ const UNATTENDED: Network = Network::Online { may_prompt: false };
 /// Agents cut or refuse a tool's answer that is much longer.
 const MAX_DIFF_BYTES: usize = 40_000;
 
-pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new("ctx_status", Access::Reads, status).online(),
-        Tool::new("ctx_push", Access::Writes, push).online(),
-        Tool::new("ctx_pull", Access::Writes, pull).online(),
-        Tool::new("ctx_history", Access::Reads, history).online(),
-        Tool::new("ctx_diff", Access::Reads, diff).online(),
-        Tool::new("ctx_evolution", Access::Reads, evolution).online(),
-        Tool::new("ctx_capture_session", Access::Reads, capture_session),
-    ]
-}
-
 /// Pages to push or pull, and conflicts.
 #[derive(Deserialize, JsonSchema)]
-struct StatusArgs {}
+pub struct StatusArgs {}
 
-fn status(call: &Call, _: StatusArgs) -> Result<String> {
+pub fn status(call: &Call, _: StatusArgs) -> Result<String> {
     Ok(plain(&status::status(&call.project, UNATTENDED)?))
 }
 
 /// Share changed pages with the team, when the user asks or agrees. Follow a <PUSH_PAUSED> or <MERGE_REQUIRED> answer.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct PushArgs {
+pub struct PushArgs {
     /// Same as tag
     feature: Option<String>,
     /// Only pages with this tag
@@ -69,7 +57,7 @@ struct PushArgs {
     resolved: Vec<String>,
 }
 
-fn push(call: &Call, args: PushArgs) -> Result<String> {
+pub fn push(call: &Call, args: PushArgs) -> Result<String> {
     let slug = given(args.source_slug)
         .map(|name| name.parse::<PagePath>().as_ref().map_or(&*name, PagePath::slug).parse());
     let distill = match (given(args.source_body), slug.transpose()?) {
@@ -114,12 +102,12 @@ fn push(call: &Call, args: PushArgs) -> Result<String> {
 /// Get teammates' pages. Never overwrites a local edit.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct PullArgs {
+pub struct PullArgs {
     /// Join edits that do not clash
     merge: bool,
 }
 
-fn pull(call: &Call, args: PullArgs) -> Result<String> {
+pub fn pull(call: &Call, args: PullArgs) -> Result<String> {
     let mut document =
         pull::pull(&call.project, &PullRequest { merge: args.merge, may_prompt: false })?;
     let conflicts = take_conflicts(&mut document.skipped);
@@ -132,21 +120,21 @@ fn query(name: String, page_type: Option<PageType>) -> PageQuery {
 
 /// A page's commits: who changed it, and when.
 #[derive(Deserialize, JsonSchema)]
-struct HistoryArgs {
+pub struct HistoryArgs {
     slug: String,
     #[serde(rename = "type")]
     page_type: Option<PageType>,
     limit: Option<usize>,
 }
 
-fn history(call: &Call, args: HistoryArgs) -> Result<String> {
+pub fn history(call: &Call, args: HistoryArgs) -> Result<String> {
     let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(history::DEFAULT_COMMITS);
     Ok(plain(&history::history(&call.project, &query(args.slug, args.page_type), limit)?))
 }
 
 /// Compare two commits of a page by section; by default its last change.
 #[derive(Deserialize, JsonSchema)]
-struct DiffArgs {
+pub struct DiffArgs {
     slug: String,
     #[serde(rename = "type")]
     page_type: Option<PageType>,
@@ -156,7 +144,7 @@ struct DiffArgs {
     blame: bool,
 }
 
-fn diff(call: &Call, args: DiffArgs) -> Result<String> {
+pub fn diff(call: &Call, args: DiffArgs) -> Result<String> {
     let request =
         DiffRequest { from: given(args.from), to: given(args.to), local: false, blame: args.blame };
     let answer = plain(&history::diff(&call.project, &query(args.slug, args.page_type), &request)?);
@@ -165,7 +153,7 @@ fn diff(call: &Call, args: DiffArgs) -> Result<String> {
 
 /// Each commit of a page with its diff.
 #[derive(Deserialize, JsonSchema)]
-struct EvolutionArgs {
+pub struct EvolutionArgs {
     slug: String,
     #[serde(rename = "type")]
     page_type: Option<PageType>,
@@ -174,7 +162,7 @@ struct EvolutionArgs {
     blame: bool,
 }
 
-fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
+pub fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
     let limit = args.limit.filter(|limit| *limit > 0).unwrap_or(history::DEFAULT_DIFFS);
     let document =
         history::evolution(&call.project, &query(args.slug, args.page_type), limit, args.blame)?;
@@ -184,10 +172,10 @@ fn evolution(call: &Call, args: EvolutionArgs) -> Result<String> {
 
 /// The captured turns and a template, to record decisions as a source page.
 #[derive(Deserialize, JsonSchema)]
-struct CaptureArgs {
+pub struct CaptureArgs {
     session_id: Option<String>,
 }
 
-fn capture_session(call: &Call, args: CaptureArgs) -> Result<String> {
+pub fn capture_session(call: &Call, args: CaptureArgs) -> Result<String> {
     distill::capture_session(&call.project, given(args.session_id).as_deref())
 }

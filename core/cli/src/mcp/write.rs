@@ -7,17 +7,13 @@ use ctx_knowledge::store::Writer;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Call, Tool, given};
+use super::{Call, given};
 use crate::report;
-
-pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("ctx_write_page", Access::Writes, write)]
-}
 
 // Each field that is serialized is a key of the page.
 /// Create or update a team page. What is left out stays as it is. It stays local until ctx_push.
 #[derive(Deserialize, Serialize, JsonSchema)]
-struct WriteArgs {
+pub struct WriteArgs {
     /// kebab-case
     #[serde(skip_serializing)]
     slug: String,
@@ -69,7 +65,7 @@ struct RuleShape {
     action: String,
 }
 
-fn write(call: &Call, args: WriteArgs) -> Result<String> {
+pub fn write(call: &Call, args: WriteArgs) -> Result<String> {
     let request = WriteRequest {
         keys: Edit::default().set_fields(&args),
         name: args.slug,
