@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use smart_default::SmartDefault;
 
 use crate::events::Event;
 use crate::json;
@@ -13,17 +14,12 @@ use crate::json;
 /// The way to a field, such as `tool_input.command`, or several to try in order. A number picks an
 /// item of a list, and `*` all items or all values of an object. JSON inside a string is entered
 /// too. `$NAME` is a variable of the hook's environment.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a path such as \"tool_input.command\", or a list of paths")]
 pub enum Field {
     One(String),
+    #[default]
     FirstOf(Vec<String>),
-}
-
-impl Default for Field {
-    fn default() -> Self {
-        Self::FirstOf(Vec::new())
-    }
 }
 
 /// Where a payload keeps each field. Leave out what the agent does not send.

@@ -5,6 +5,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use smart_default::SmartDefault;
 
 /// Everything that `ctx init`, `ctx detach` and `ctx doctor` know about an agent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,7 +85,7 @@ pub enum Format {
 }
 
 /// A file that lists MCP servers by name. Ours is named `contexo`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct McpFile {
     /// The file in the project.
@@ -94,8 +95,10 @@ pub struct McpFile {
     /// Needed only where the file's ending does not say it.
     pub format: Option<Format>,
     /// The keys that lead to the table of servers.
+    #[default(vec!["mcpServers".into()])]
     pub at: Vec<String>,
     /// Our server. The placeholder `{root}`, the project's absolute path, is for user files only.
+    #[default(json!({"command": "ctx", "args": ["mcp"]}))]
     pub entry: Value,
     /// The entries that earlier versions of the adapter wrote. `ctx init` renews them.
     pub former: Vec<Value>,
@@ -105,27 +108,12 @@ pub struct McpFile {
     pub only_if: Option<Place>,
 }
 
-impl Default for McpFile {
-    fn default() -> Self {
-        Self {
-            project: None,
-            user: None,
-            format: None,
-            at: vec!["mcpServers".into()],
-            entry: json!({"command": "ctx", "args": ["mcp"]}),
-            former: Vec::new(),
-            requires: Map::new(),
-            only_if: None,
-        }
-    }
-}
-
 /// A file that lists hooks, or a script that is wholly ours.
 ///
 /// Placeholders: `{event}`, `{key}` and `{matcher}` come from the manifest's event, and a key whose placeholder has no
 /// value is left out. `{command}` is one command line for both a POSIX shell and
 /// `windows_shell`; `{posix}`, `{powershell}`, `{cmd}` and `{plain}` are the lines for one [`Shell`] each.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HookFile {
     /// The file in the project. With `{event}` in the path there is one file for each event.
@@ -135,8 +123,13 @@ pub struct HookFile {
     /// Needed only where the file's ending does not say it.
     pub format: Option<Format>,
     /// The keys that lead to the list which gets an event's entry.
+    #[default(vec!["hooks".into(), "{key}".into()])]
     pub at: Vec<String>,
     /// The entry for one event.
+    #[default(json!({
+        "matcher": "{matcher}",
+        "hooks": [{"type": "command", "command": "{command}", "timeout": 10}],
+    }))]
     pub entry: Value,
     /// Top-level keys that the file must have. They are added where they are missing.
     pub requires: Map<String, Value>,
@@ -147,6 +140,7 @@ pub struct HookFile {
     /// The native events that go into this file. Empty means all of the manifest's.
     pub events: Vec<String>,
     /// The shell that runs `{command}` on Windows. The line for `cmd` works in PowerShell too.
+    #[default(Shell::Posix)]
     pub windows_shell: Shell,
     /// Each way in which the agent starts a hook's line. `ctx adapter check` tries them all.
     pub wrappers: Vec<Wrapper>,
@@ -156,29 +150,6 @@ pub struct HookFile {
     pub personal: bool,
     /// Wire the file only if this exists, as for an older generation of the agent.
     pub only_if: Option<Place>,
-}
-
-impl Default for HookFile {
-    fn default() -> Self {
-        Self {
-            project: None,
-            user: None,
-            format: None,
-            at: vec!["hooks".into(), "{key}".into()],
-            entry: json!({
-                "matcher": "{matcher}",
-                "hooks": [{"type": "command", "command": "{command}", "timeout": 10}],
-            }),
-            requires: Map::new(),
-            script: None,
-            events: Vec::new(),
-            windows_shell: Shell::Posix,
-            wrappers: Vec::new(),
-            former: Vec::new(),
-            personal: false,
-            only_if: None,
-        }
-    }
 }
 
 /// The script that an agent makes of a hook's line.
