@@ -8,7 +8,7 @@ use ctx_knowledge::journal::{Journal, Session, SetAside, Turn};
 use ctx_knowledge::{Project, search};
 use ctx_rules::review;
 use ctx_runtime::capture;
-pub use ctx_runtime::capture::{Imported, sources};
+pub use ctx_runtime::capture::Imported;
 use ctx_runtime::registry::Registry;
 use schemars::JsonSchema;
 use serde::Serialize;

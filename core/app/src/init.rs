@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ctx_base::{Error, Logged, Result, Warning, paths, text};
+use ctx_base::{Error, Logged, Result, Warning, files, paths, text};
 use ctx_knowledge::config::{Mode, Remote, Share};
 use ctx_knowledge::consent::{self, Consent};
 use ctx_knowledge::git::{without_credentials, work_tree};
@@ -125,7 +125,7 @@ impl<'a> Init<'a> {
     pub fn needs_consent(&self, preview: &InitDoc) -> bool {
         let changes_sharing = match &self.sharing {
             Sharing::Branch { proposed, proposes_auto, .. } => proposed.is_some() || *proposes_auto,
-            Sharing::InRepo => !self.location.project().is_some_and(|project| is_in_repo(&project)),
+            Sharing::InRepo => !self.location.project().is_some_and(|project| project.is_in_repo()),
             Sharing::Nothing => false,
         };
         preview.created
@@ -232,7 +232,7 @@ impl<'a> Init<'a> {
             work_tree::ask(root, &listing.concat()).is_ok_and(|found| !found.is_empty())
         };
         let config = format!("{FOLDER}/{CONFIG_FILE}");
-        if !is_in_repo(project) && lists(project.root(), &["--ignored"], &config) {
+        if !project.is_in_repo() && lists(project.root(), &["--ignored"], &config) {
             let text = "Commit the team's settings, which a line in .gitignore hides, and the agents' files:";
             return Some(NextStep::run(text, format!("git add -f {config}")));
         }
@@ -268,8 +268,7 @@ impl<'a> Init<'a> {
             let mut folders = places.filter_map(|place| {
                 self.location.machine.expand(&place.replace("{project}", &key))
             });
-            let folder = folders
-                .find(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()))?;
+            let folder = folders.find(|folder| files::entries(folder).next().is_some())?;
             Some(Offer {
                 what: format!("Turn {}'s memory of this project into pages", adapter.manifest.name),
                 arguments: vec!["import".into(), folder.to_string_lossy().into_owned()],
@@ -346,8 +345,4 @@ impl Sharing {
 /// It may not exist yet, or no longer: after `git clean` its private folder still has its settings.
 fn project_at(location: &Location) -> Project {
     location.project().unwrap_or_else(|| Project::planned(&location.root))
-}
-
-fn is_in_repo(project: &Project) -> bool {
-    project.config().is_ok_and(|config| config.mode == Mode::InRepo)
 }

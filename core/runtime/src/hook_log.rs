@@ -11,6 +11,7 @@ use ctx_base::{Error, Logged, files, records, secrets, text};
 use ctx_knowledge::Project;
 use ctx_plugin_api::BuiltIn;
 use ctx_plugin_api::manifest::is_plain_name;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +58,6 @@ pub fn firing(project: &Project, adapter: &str, event: &str) {
 
 /// Newest first.
 pub fn firings(project: &Project) -> Vec<Firing> {
-    let markers = fs::read_dir(firings_dir(project)).into_iter().flatten().flatten();
     let read = |marker: fs::DirEntry| {
         let name = marker.file_name().into_string().ok()?;
         let (adapter, event) = name.split_once('@')?;
@@ -67,9 +67,8 @@ pub fn firings(project: &Project) -> Vec<Firing> {
             at: Time::of_file(&marker.path())?,
         })
     };
-    let mut firings: Vec<_> = markers.filter_map(read).collect();
-    firings.sort_by_key(|firing| std::cmp::Reverse(firing.at));
-    firings
+    let firings = files::entries(firings_dir(project)).filter_map(read);
+    firings.sorted_by_key(|firing| std::cmp::Reverse(firing.at)).collect()
 }
 
 pub fn failure(project: &Project, adapter: &str, event: &str, error: &Error) {

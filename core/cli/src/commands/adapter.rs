@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use ctx_app::adapter::{self, Checked, Created, Listing, Skeleton};
 use ctx_base::{Error, Result};
-use ctx_plugin_api::wiring::Evidence;
 use ctx_runtime::registry::Origin;
 
 use crate::cli::Cli;
@@ -74,12 +73,11 @@ impl Report for Listing {
                 Origin::User => "user",
                 Origin::Project => "project",
             };
-            let facts = if adapter.evidence == Evidence::Run { "run" } else { "documented" };
             [
                 adapter.id.clone(),
                 adapter.name.clone(),
                 origin.into(),
-                facts.into(),
+                adapter.evidence.to_string(),
                 adapter.capabilities.join(" "),
             ]
         });

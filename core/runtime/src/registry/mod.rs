@@ -35,10 +35,10 @@ impl Registry {
     pub fn load(built_in: &'static [BuiltIn], project: Option<&Project>) -> Self {
         let mut registry = Self { adapters: Vec::new(), problems: Vec::new() };
         let compiled = built_in.iter().map(|entry| (entry.id.to_owned(), Adapter::built_in(entry)));
-        let outside = folders::all(project)
+        let external = folders::all(project)
             .into_iter()
             .map(|folder| (folder.id.clone(), folder.load(built_in, project)));
-        for (id, loaded) in compiled.chain(outside) {
+        for (id, loaded) in compiled.chain(external) {
             match loaded {
                 Ok(adapter) => {
                     registry.adapters.retain(|earlier| earlier.id != id);

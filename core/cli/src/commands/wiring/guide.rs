@@ -1,7 +1,6 @@
 //! `ctx mcp guide`.
 
 use ctx_base::Result;
-use ctx_plugin_api::wiring::Evidence;
 use ctx_runtime::wiring::SERVER_NAME;
 use ctx_runtime::wiring::guide::AgentGuide;
 use schemars::JsonSchema;
@@ -36,7 +35,7 @@ impl Report for GuideDoc {
             [
                 style::accent(&agent.agent),
                 agent.name.clone(),
-                evidence(agent).to_owned(),
+                agent.evidence.to_string(),
                 agent.hooks_give.join(", "),
                 file,
             ]
@@ -49,13 +48,6 @@ impl Report for GuideDoc {
             style::accent("ctx init --tool AGENT"),
             style::accent("ctx mcp guide --tool AGENT"),
         )
-    }
-}
-
-fn evidence(agent: &AgentGuide) -> &'static str {
-    match agent.evidence {
-        Evidence::Run => "run",
-        Evidence::Documented => "documented",
     }
 }
 
@@ -75,7 +67,7 @@ fn details(agent: &AgentGuide) -> String {
     format!(
         "{} ({})\n{}Wire it: {}\n{}",
         style::bold(&agent.name),
-        evidence(agent),
+        agent.evidence,
         style::table(rows),
         style::accent(&agent.command),
         by_hand.collect::<String>(),
