@@ -6,6 +6,7 @@ use ctx_knowledge::git::work_tree;
 use ctx_runtime::hook_log;
 use ctx_runtime::registry::Adapter;
 use ctx_runtime::wiring::{self, Content, Location, Part, Scope, State, Surveyed};
+use itertools::Itertools;
 
 use super::server::{Launch, Outcome};
 use super::{Finding, approval, edit, path_word};
@@ -86,13 +87,7 @@ impl<'a> AgentChecks<'a> {
                 .filter(|_| is_in_use && has_hooks)
                 .map(|project| last_firing(adapter, project)),
         );
-        let mut distinct = Vec::new();
-        for finding in findings {
-            if !distinct.contains(&finding) {
-                distinct.push(finding);
-            }
-        }
-        distinct
+        findings.into_iter().unique().collect()
     }
 
     fn server(&mut self, adapter: &Adapter, file: &Surveyed) -> Option<Finding> {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use ctx_base::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::DeserializeFromStr;
 
 use super::Origin;
 
@@ -70,9 +71,8 @@ impl FromStr for PageType {
 
 /// A page's name: its file name without `.md`.
 #[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, DeserializeFromStr, JsonSchema,
 )]
-#[serde(try_from = "String")]
 pub struct Slug(String);
 
 impl Slug {
@@ -112,14 +112,6 @@ fn not_a_slug(name: &str) -> Error {
         Slug::from_title(name),
     );
     Error::new(Code::InvalidPath, message)
-}
-
-impl TryFrom<String> for Slug {
-    type Error = Error;
-
-    fn try_from(name: String) -> Result<Self> {
-        if is_slug(&name) { Ok(Self(name)) } else { Err(not_a_slug(&name)) }
-    }
 }
 
 /// A page's place relative to `.contexo/`, such as `wiki/concepts/prices.md`. For a page that is not
@@ -217,8 +209,8 @@ impl FromStr for PagePath {
 impl FromStr for Slug {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self> {
-        text.to_owned().try_into()
+    fn from_str(name: &str) -> Result<Self> {
+        if is_slug(name) { Ok(Self(name.to_owned())) } else { Err(not_a_slug(name)) }
     }
 }
 

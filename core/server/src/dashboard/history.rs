@@ -2,7 +2,7 @@
 
 use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::git::Sha;
-use ctx_knowledge::history::{self, Change, FieldsDiff, PageDiff, Revision, SectionDiff};
+use ctx_knowledge::history::{self, Change, Commit, FieldsDiff, PageDiff, Revision, SectionDiff};
 use ctx_knowledge::page::PagePath;
 use maud::{Markup, html};
 use serde_json::Value;
@@ -62,33 +62,34 @@ pub fn revisions(site: &Site, request: &Incoming) -> Result<Screen> {
 }
 
 fn event(site: &Site, request: &Incoming, path: &PagePath, revision: &Revision) -> Result<Markup> {
+    let commit = revision.commit;
+    let link = html! {
+        a href=(site.diff_url(path, commit)) { (parts::commit_message(&commit.message)) }
+    };
+    let changes = html! {
+        @if revision.before.is_some() && revision.after.is_some() {
+            @let diff = compare(site, revision.before, revision.after)?;
+            @if diff.frontmatter.all().next().is_some() {
+                li { (badge(Change::Modified)) "Front matter" }
+            }
+            @let sections: Vec<_> = diff.changed_sections().collect();
+            @let (shown, more) = parts::first_few(&sections, MAX_SECTIONS_PER_COMMIT, request, &commit.sha.to_string());
+            @for section in shown {
+                li { (badge(section.status)) (name(section)) }
+            }
+            (more)
+        } @else {
+            li { (badge(change_of(revision))) "The whole page" }
+        }
+    };
+    commit_item(site, commit, link, changes)
+}
+
+pub fn commit_item(site: &Site, commit: &Commit, title: Markup, changes: Markup) -> Result<Markup> {
     Ok(html! {
         li {
-            (parts::avatar(&revision.commit.author))
-            div {
-                strong {
-                    a href=(site.diff_url(path, revision.commit)) {
-                        (parts::commit_message(&revision.commit.message))
-                    }
-                }
-                (site.byline(revision.commit)?)
-                ul.changes {
-                    @if revision.before.is_some() && revision.after.is_some() {
-                        @let diff = compare(site, revision.before, revision.after)?;
-                        @if diff.frontmatter.all().next().is_some() {
-                            li { (badge(Change::Modified)) "Front matter" }
-                        }
-                        @let sections: Vec<_> = diff.changed_sections().collect();
-                        @let (shown, more) = parts::first_few(&sections, MAX_SECTIONS_PER_COMMIT, request, &revision.commit.sha.to_string());
-                        @for section in shown {
-                            li { (badge(section.status)) (name(section)) }
-                        }
-                        (more)
-                    } @else {
-                        li { (badge(change_of(revision))) "The whole page" }
-                    }
-                }
-            }
+            (parts::avatar(&commit.author))
+            div { strong { (title) } (site.byline(commit)?) ul.changes { (changes) } }
         }
     })
 }

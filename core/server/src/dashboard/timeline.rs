@@ -41,23 +41,15 @@ fn event(site: &Site, request: &Incoming, changes: &[(&PagePath, Revision)]) -> 
     let commit = changes[0].1.commit;
     let (shown, more) =
         parts::first_few(changes, MAX_PAGES_PER_COMMIT, request, &commit.sha.to_string());
-    Ok(html! {
-        li {
-            (parts::avatar(&commit.author))
-            div {
-                strong { (parts::commit_message(&commit.message)) }
-                (site.byline(commit)?)
-                ul.changes {
-                    @for (path, revision) in shown {
-                        li {
-                            (history::badge(history::change_of(revision))) a href=(site.diff_url(path, commit)) {
-                                (site.title_of(path))
-                            }
-                        }
-                    }
-                    (more)
+    let changes = html! {
+        @for (path, revision) in shown {
+            li {
+                (history::badge(history::change_of(revision))) a href=(site.diff_url(path, commit)) {
+                    (site.title_of(path))
                 }
             }
         }
-    })
+        (more)
+    };
+    history::commit_item(site, commit, html! { (parts::commit_message(&commit.message)) }, changes)
 }
