@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ctx_base::{Error, Result};
+use itertools::Itertools;
 
 use super::schema::{self, NodeKind};
 use super::{Graph, Node};
@@ -134,9 +135,7 @@ impl Graph {
                 (node, rarity / (length + 10.0).log10())
             },
         );
-        let mut hits: Vec<_> = scored.collect();
-        hits.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(hits)
+        Ok(scored.sorted_by(|a, b| b.1.total_cmp(&a.1)).collect())
     }
 }
 

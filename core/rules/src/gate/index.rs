@@ -7,6 +7,7 @@ use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{Catalog, Recipe, Rows, Table};
 use ctx_knowledge::page::{Needles, Wildcard, folders_down_to};
 use ctx_knowledge::{Project, sync};
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::command_rule::{CommandRule, is_wildcard};
@@ -184,10 +185,7 @@ fn add_command_rules<'a>(rows: &mut Rows, compiled: &'a [Compiled]) -> BTreeSet<
         name if is_wildcard(name) => ANY_PROGRAM,
         name => name,
     };
-    let mut uses = HashMap::<&str, usize>::new();
-    for term in rules().flat_map(|(_, command)| command.needles()) {
-        *uses.entry(term).or_default() += 1;
-    }
+    let uses = rules().flat_map(|(_, command)| command.needles()).counts();
     for (rule, command) in rules() {
         let rarest = command.needles().min_by_key(|term| uses[term]).unwrap_or_default();
         rows.add(Key::Command(program(command), rarest), rule);

@@ -24,6 +24,7 @@ use ctx_knowledge::{Project, store};
 use drafts::Draft;
 pub use failures::{Attempt, forget_runs, note_attempt};
 pub use held::{AgentWrite, may_be_held, write_for_agent};
+use itertools::Itertools;
 pub use lessons::propose_lesson;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -108,9 +109,7 @@ pub fn list(project: &Project) -> Result<Proposals> {
         warnings.extend(problem.map(|error| Warning::new("invalid_proposal", error.message)));
     }
     proposals.sort_by(|a, b| a.path.cmp(&b.path));
-    let mut slugs = HashSet::new();
-    let ids = proposals.iter().map(|proposal| proposal.id.clone());
-    let doubled: HashSet<_> = ids.filter(|id| !slugs.insert(id.clone())).collect();
+    let doubled: HashSet<_> = proposals.iter().map(|it| it.id.clone()).duplicates().collect();
     for proposal in &mut proposals {
         if doubled.contains(&proposal.id) {
             proposal.id = proposal.path.to_string();
