@@ -81,7 +81,10 @@ impl Slug {
     pub fn from_title(title: &str) -> Self {
         use unicode_normalization::UnicodeNormalization;
         use unicode_normalization::char::is_combining_mark;
-        let plain: String = title.nfkd().filter(|c| !is_combining_mark(*c)).collect();
+        let plain = match title.is_ascii() {
+            true => title.to_owned(),
+            false => title.nfkd().filter(|c| !is_combining_mark(*c)).collect(),
+        };
         let words =
             plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
