@@ -111,7 +111,10 @@ fn note_cascade_step(line: &[u8], turns: &mut Turns) {
 /// These files name no folder, so one counts as a project's when a step works on a path in it.
 fn mentioned_folder(reading: &Reading) -> io::Result<Option<PathBuf>> {
     let as_json = |root: &PathBuf| Value::from(root.to_string_lossy()).to_string();
-    let roots: Vec<_> = reading.within.iter().map(|root| (root, as_json(root))).collect();
+    let mut roots: Vec<_> = reading.within.iter().map(|root| (root, as_json(root))).collect();
+    if cfg!(windows) {
+        roots.extend(reading.within.iter().map(|root| (root, as_json(root).replace(r"\\", "/"))));
+    }
     let limit = if roots.is_empty() { 1 } else { usize::MAX };
     lines::first(&reading.path, limit, |line| {
         let mentioned = roots.iter().find(|(_, quoted)| {

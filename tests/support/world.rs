@@ -126,6 +126,8 @@ impl Person {
             ["SYSTEMROOT", "TEMP", "PATHEXT"].iter().any(|kept| name.eq_ignore_ascii_case(kept))
         }));
         command.envs([("HOME", &self.home), ("USERPROFILE", &self.home)]);
+        // So that tests can name this agent's file in one way.
+        command.envs(cfg!(windows).then(|| ("HERMES_HOME", self.home.join(".hermes"))));
         command.envs([
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("CONTEXO_AUTO_PULL", "0"),
