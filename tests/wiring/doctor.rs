@@ -95,7 +95,10 @@ fn a_teammates_agent_is_no_problem_of_mine() {
     init(&ana, "codex");
     assert!(ana.ctx(&["doctor"]).fails().contains("2 problems"));
     ana.commit("Wire Codex");
-    assert!(!ana.ctx(&["doctor"]).ok().contains("trust"));
+    let said = ana.ctx(&["doctor"]).ok();
+    assert!(!said.contains("trust"), "{said}");
+    assert_eq!(said.matches("was not found on this machine").count(), 1, "{said}");
+    assert!(said.contains("ctx doctor --tool codex"), "{said}");
 }
 
 #[test]

@@ -63,6 +63,8 @@ impl<'a> AgentChecks<'a> {
             .collect();
         if is_in_use {
             findings.extend(missing(adapter, files));
+        } else if has_hooks || (!wired.is_empty() && self.location.detects(adapter)) {
+            findings.push(not_installed(adapter));
         }
         findings.extend(wired.iter().flat_map(|file| faults(adapter, file)));
         if !adapter.manifest.wiring.merges_equal_hooks {
@@ -144,6 +146,14 @@ impl<'a> AgentChecks<'a> {
             }
         })
     }
+}
+
+fn not_installed(adapter: &Adapter) -> Finding {
+    let message = format!(
+        "{} is wired in this project but was not found on this machine, so only its files were checked. If you use it, run `ctx doctor --tool {}`",
+        adapter.manifest.name, adapter.id
+    );
+    Finding::ok("not_installed", message)
 }
 
 fn broken(file: &Surveyed) -> Option<Finding> {
