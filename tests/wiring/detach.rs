@@ -226,3 +226,19 @@ fn someone_who_leaves_is_warned_of_unwiring_the_team() {
     ana.commit("Wire Claude Code");
     assert!(ana.ctx(&["detach", "--yes"]).ok().contains("whole team"));
 }
+
+#[test]
+fn a_shared_file_is_listed_only_for_the_agents_that_were_wired() {
+    let world = World::new();
+    let ana = world.clone_for("ana");
+    init(&ana, "claude");
+    ana.commit("Wire ctx");
+    ana.git(&["push", "-q", "origin", "HEAD"]);
+    for person in [world.clone_for("ben"), ana] {
+        for flag in ["--dry-run", "--yes"] {
+            let files = person.json(&["detach", flag])["files"].take();
+            let shared = files.as_array().unwrap().iter().find(|it| it["path"] == ".mcp.json");
+            assert_eq!(shared.unwrap()["agents"], json!(["claude"]), "{files}");
+        }
+    }
+}

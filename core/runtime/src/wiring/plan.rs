@@ -115,7 +115,7 @@ impl Request<'_> {
                 .map(|planned| diff(&change.path, &planned.before, &planned.after));
             FileChange { diff, ..change }
         });
-        Ok(changes.filter(|change| self.is_worth_telling(change)).collect())
+        Ok(self.to_tell(changes.collect(), &receipts))
     }
 
     /// Plans each file anew just before writing it, since an agent may have saved it meanwhile.
@@ -128,7 +128,7 @@ impl Request<'_> {
         };
         let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
         let mut receipts = Receipts::load(location)?;
-        let mut changes = Vec::new();
+        let (mut changes, before) = (Vec::new(), receipts.clone());
         for target in self.targets(location, &receipts)? {
             let planned = self.plan(location, &target, &receipts);
             let done = planned.and_then(|planned| {
@@ -136,14 +136,21 @@ impl Request<'_> {
             });
             changes.push(describe(location, &target, done.as_ref()));
         }
-        changes.retain(|change| self.is_worth_telling(change));
-        Ok(changes)
+        Ok(self.to_tell(changes, &before))
     }
 
-    fn is_worth_telling(&self, change: &FileChange) -> bool {
-        self.direction == Direction::Install
-            || change.action != Action::Unchanged
-            || change.note.is_some()
+    /// An undo looks at the files of every agent. It tells of those that it changes, and names a
+    /// file that several agents read only for those that were wired.
+    fn to_tell(&self, mut changes: Vec<FileChange>, receipts: &Receipts) -> Vec<FileChange> {
+        if self.direction == Direction::Install {
+            return changes;
+        }
+        changes.retain(|change| change.action != Action::Unchanged || change.note.is_some());
+        let recorded = receipts.files.iter().flat_map(|file| &file.entries).map(|it| &it.agent);
+        let alone = changes.iter().filter(|it| it.agents.len() == 1).flat_map(|it| &it.agents);
+        let wired: Vec<_> = recorded.chain(alone).cloned().collect();
+        changes.iter_mut().for_each(|change| change.agents.retain(|id| wired.contains(id)));
+        changes
     }
 
     fn takes_out(&self, entry: &Entry) -> bool {
