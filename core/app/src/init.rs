@@ -66,6 +66,9 @@ pub enum Sharing {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InitDoc {
+    /// Whether the MCP server is among what is wired.
+    #[serde(skip)]
+    pub has_server: bool,
     pub dry_run: bool,
     /// Left out for `--user` in the home folder, which makes no project.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -288,6 +291,7 @@ impl<'a> Init<'a> {
             steps.push(NextStep::run("To share pages, name a git remote:", "ctx remote set <url>"));
         }
         InitDoc {
+            has_server: self.wiring.parts.contains(&Part::Mcp),
             dry_run: false,
             created: root.is_some() && location.project().is_none(),
             root,

@@ -133,7 +133,10 @@ impl Report for InitDoc {
 }
 
 fn summary(init: &InitDoc) -> String {
-    let files = changes::files(&init.files, !init.dry_run);
+    let mut files = changes::files(&init.files, !init.dry_run);
+    if init.has_server {
+        files += &format!("Agents list ctx as the MCP server `{}`.\n", wiring::SERVER_NAME);
+    }
     let Some(root) = init.root.as_ref().map(|root| root.display()) else {
         return format!("{}\n{files}", style::bold("Your agents' own files"));
     };
