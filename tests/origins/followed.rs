@@ -30,6 +30,7 @@ fn its_pages_are_found_given_and_enforced_also_offline() {
     assert!(ana.mcp().call("ctx_read", json!({"slug": "retries"})).contains("followed from"));
     assert_eq!(ana.json(&["check"])["problems"], json!([]));
     assert!(!ana.json(&["status"]).to_string().contains("retries"));
+    assert!(ana.ctx(&["status"]).ok().contains("Following: conventions (2 pages)\n"));
     ana.json(&["render"]);
     assert_no_trace(&ana.dir, "pnpm");
 

@@ -21,6 +21,44 @@ fn a_fresh_clone_needs_no_init() {
 }
 
 #[test]
+fn the_first_start_gets_the_pages_whatever_ran_before() {
+    let world = World::new();
+    founder(&world);
+    for command in [&["status"][..], &["push"], &["remote", "set", "origin"]] {
+        let ben = world.clone_for(command[0]);
+        ben.save_page(command[0], "# Mine\n");
+        ben.json(command);
+        let said = start(&ben);
+        assert!(said.contains("use-pnpm") || said.contains("still getting"), "{command:?}: {said}");
+    }
+}
+
+#[test]
+fn the_first_start_does_not_take_a_running_pull_for_a_finished_one() {
+    let world = World::new();
+    founder(&world);
+    let ben = world.clone_for("ben");
+    ben.json(&["status"]);
+    let running = std::fs::File::create(ben.path("~private/background-pull.lock")).unwrap();
+    running.lock().unwrap();
+    assert!(start(&ben).contains("still getting"));
+}
+
+#[test]
+fn list_and_search_point_to_pull_until_one_has_run() {
+    let world = World::new();
+    let hints = |person: &Person| {
+        [&["list"][..], &["search", "wombat"]].map(|it| person.ctx(it).ok().contains("`ctx pull`"))
+    };
+    assert_eq!(hints(&founder(&world)), [false; 2], "init pulled from the empty remote");
+    let ben = world.clone_for("ben");
+    ben.json(&["status"]);
+    assert_eq!(hints(&ben), [true; 2]);
+    ben.json(&["pull"]);
+    assert_eq!(hints(&ben), [false; 2]);
+}
+
+#[test]
 fn a_clone_that_cannot_set_itself_up_says_so() {
     let world = World::new();
     founder(&world);

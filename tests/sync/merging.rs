@@ -67,3 +67,16 @@ fn an_imported_page_that_nobody_edited_gives_way_to_a_teammate_s() {
     assert_eq!(bob.json(&["pull"])["skipped"], serde_json::json!([]));
     assert!(bob.page("0001-fax").contains("no longer"));
 }
+
+#[test]
+fn a_plain_diff_shows_both_sides_of_a_conflict_to_a_person() {
+    let (_world, ann, bob) = pair();
+    bob.edit("prices", "Cents", "Bob's");
+    assert!(!bob.ctx(&["diff", "prices"]).ok().contains("Bob's"));
+    let sha = ann.share_edit("prices", "Cents", "Ann's");
+    let shown = bob.ctx(&["diff", "prices"]).ok();
+    assert!(shown.contains("- Ann's") && shown.contains("+ Bob's"), "{shown}");
+    let document = bob.json(&["diff", "prices"]);
+    assert_eq!(document["to_sha"], sha);
+    assert!(column(&document["warnings"], "message")[0].contains("--local"));
+}

@@ -13,6 +13,7 @@ mod outbox;
 mod privacy;
 mod purge;
 mod removing;
+mod renames;
 mod unasked;
 
 #[cfg(unix)]

@@ -21,6 +21,7 @@ fn a_removal_reaches_teammates_with_a_backup_and_a_deletion_by_hand_does_not() {
         states(&ann),
         ["index unchanged", "prices deleted_local", "wrong deleted_local+removal_pending"]
     );
+    assert!(ann.ctx(&["status"]).ok().contains(&format!("deleted here  {PRICES}")));
     assert_eq!(column(&ann.json(&["pull"])["skipped"], "path"), [PRICES]);
     assert!(ann.ctx(&["push"]).fails().contains("--yes"));
     assert_eq!(ann.json(&["push"])["removed"], json!([path_of("wrong")]));

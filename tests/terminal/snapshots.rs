@@ -96,6 +96,7 @@ fn init_with_five_agents_ends_with_a_short_list() {
       created  opencode.json                 opencode
       created  .opencode/plugins/contexo.js  opencode
       created  .gitignore
+    Agents list ctx as the MCP server `contexo`.
     Pages go to the branch contexo-pages of /shop.git when you push them.
     Whoever can read that remote can read them. Conversations stay on this machine.
 
@@ -142,7 +143,7 @@ fn status_push_and_pull() {
     $ ctx status
     Remote: /shop.git, branch contexo-pages
     Pages: 1 incoming
-      incoming_new  wiki/concepts/prices.md  changed by ana
+      incoming  wiki/concepts/prices.md  new, from ana
     try  ctx pull
     $ ctx pull
     ✔ Pulled 1 page; HEAD=[id]
@@ -199,8 +200,8 @@ fn a_conflict() {
       conflict  wiki/concepts/prices.md  changed by ana
     try  ctx resolve wiki/concepts/prices.md --merge
     $ ctx resolve prices --merge
-    ✖ wiki/concepts/prices.md was left as it is: both sides changed the text outside the `##` sections; merge it by hand
-    try  ctx show wiki/concepts/prices.md --at remote
+    ✖ wiki/concepts/prices.md was left as it is: both sides changed the text outside the `##` sections. Edit /ben/shop/.contexo/wiki/concepts/prices.md until it has what you want from both, then run `ctx resolve wiki/concepts/prices.md --ours`
+    try  ctx diff wiki/concepts/prices.md
     try  ctx resolve wiki/concepts/prices.md --ours
     try  ctx resolve wiki/concepts/prices.md --theirs
     [exit 1]

@@ -14,7 +14,8 @@ const MERGE_REQUIRED: &str = include_str!("../../../templates/sync/merge-require
 const MERGE_PAGE: &str = include_str!("../../../templates/sync/merge-page.md");
 const DRIFT_NOTICE: &str = include_str!("../../../templates/sync/drift-notice.md");
 
-const REMOVED: &str = "(This side removed or renamed the page. Ask the user whether it should stay. `ctx resolve PAGE --theirs` takes the teammate's side.)";
+const REMOVED: &str = "(This side removed the page. Ask the user whether it should stay. `ctx resolve PAGE --theirs` takes the teammate's side.)";
+const RENAMED: &str = "(The page was {{rename}}. Skip the steps above for it: write the merged text to {{to}}, then run `ctx resolve {{path}} --{{side}}`.)";
 
 const PAGES_AT_ONCE: usize = 3;
 const MAX_VERSION_BYTES: usize = 16_000;
@@ -44,14 +45,20 @@ pub fn merge_required(project: &Project, conflicts: &[PagePath]) -> Result<Strin
 }
 
 fn page_to_merge(
-    ConflictTexts { path, ancestor, ours, theirs, their_commit }: &ConflictTexts,
+    ConflictTexts { path, ancestor, ours, theirs, their_commit, renamed }: &ConflictTexts,
 ) -> String {
+    let absent = renamed.as_ref().map_or(REMOVED.to_owned(), |rename| {
+        let (what, to) = (rename.to_string(), rename.to.as_str());
+        let values =
+            [("rename", &*what), ("to", to), ("path", path.as_str()), ("side", rename.side())];
+        text::fill(RENAMED, &values)
+    });
     let version =
         |whole: &str, how_to_read: String| match text::cut_middle(whole, MAX_VERSION_BYTES) {
             cut if cut.len() < whole.len() => {
                 format!("{cut}\n(Cut. Before you merge, read all of it: {how_to_read})")
             }
-            _ if whole.is_empty() => REMOVED.to_owned(),
+            _ if whole.is_empty() => absent.clone(),
             _ => whole.trim_end().to_owned(),
         };
     let base = ancestor.as_deref().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use ctx_base::{IoContext, Logged, Result, files};
 use ctx_knowledge::config::Mode;
-use ctx_knowledge::consent::{self, Consent};
+use ctx_knowledge::consent;
 use ctx_knowledge::{Project, sync};
 use ctx_runtime::registry::Adapter;
 use ctx_runtime::wiring::{self, Location, Part, Scope};
@@ -40,16 +40,17 @@ fn pull_and_wait(project: &Project) -> Result<Option<&'static str>> {
     }
     let Some(mut pull) = pull else { return Ok(None) };
     let waited = project.local_dir().join("first-start");
-    let is_set_up = sync::has_synced(project) || Consent::Remote(&remote.url).is_given(project)?;
-    if is_set_up || waited.exists() {
+    if waited.exists() || !sync::awaits_first_pull(project) {
         return Ok(None);
     }
     files::write_derived(&waited, "").logged();
     let started = Instant::now();
     while started.elapsed() < LONGEST_WAIT {
         match pull.try_wait().at("ctx")? {
-            Some(status) => return Ok((!status.success()).then_some(FAILED)),
-            None => thread::sleep(Duration::from_millis(5)),
+            Some(status) if !status.success() => return Ok(Some(FAILED)),
+            // Ours ends at once if another pull is already running.
+            Some(_) if !sync::awaits_first_pull(project) => return Ok(None),
+            _ => thread::sleep(Duration::from_millis(5)),
         }
     }
     Ok(Some(SLOW))

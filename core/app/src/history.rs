@@ -1,6 +1,6 @@
 //! Log, history, diff, evolution and revert.
 
-use ctx_base::{Code, Error, Result, Warning, text};
+use ctx_base::{Code, Error, Logged, Result, Warning, text};
 use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::config::Mode;
 use ctx_knowledge::git::Sha;
@@ -77,6 +77,8 @@ pub struct DiffRequest {
     pub to: Option<String>,
     /// Compare up to the file on disk.
     pub local: bool,
+    /// Without `from` and `to`, take a page in conflict as `local`.
+    pub local_in_conflict: bool,
     pub blame: bool,
 }
 
@@ -95,14 +97,27 @@ pub struct DiffDoc {
 
 pub fn diff(project: &Project, page: &PageQuery, request: &DiffRequest) -> Result<DiffDoc> {
     let (archive, path) = page.open(project)?;
+    let (sides, mut warnings) = (Sides::of(project, &archive, &path)?, archive.warnings());
+    let is_plain = !request.local && request.from.is_none() && request.to.is_none();
+    let in_conflict = is_plain && sides.both_changed(project, &archive);
+    let local = request.local || (in_conflict && request.local_in_conflict);
+    if in_conflict {
+        let shown = match local {
+            true => "so this compares the remote's version (-) with yours (+)".to_owned(),
+            false => {
+                format!("and `ctx diff {path} --local` shows your edit, which this leaves out")
+            }
+        };
+        warnings.push(Warning::new("conflict", format!("both sides changed this page, {shown}")));
+    }
     let revisions =
-        if request.local { archive.timeline.revisions(&path) } else { archive.revisions(&path)? };
+        if local { archive.timeline.revisions(&sides.theirs) } else { archive.revisions(&path)? };
     let version_at = |digits: &String| {
         let commit = archive.commit(digits)?;
         Ok::<_, Error>((Some(commit), archive.blob_at(commit, &path)?))
     };
-    let (to_sha, new, before) = if request.local {
-        let bytes = store::read_bytes(project, &path)?.unwrap_or_default();
+    let (to_sha, new, before) = if local {
+        let bytes = store::read_bytes(project, &sides.ours)?.unwrap_or_default();
         (None, text::plain(&bytes), written(revisions.first()))
     } else {
         let (commit, blob) =
@@ -121,7 +136,42 @@ pub fn diff(project: &Project, page: &PageQuery, request: &DiffRequest) -> Resul
     if let Some(blame) = blame(&archive, &revisions, request.blame)? {
         blame.annotate(&mut diff);
     }
-    Ok(DiffDoc { path, from_sha, to_sha, diff, warnings: archive.warnings() })
+    Ok(DiffDoc { path, from_sha, to_sha, diff, warnings })
+}
+
+/// A page's path here and on the remote, which differ while one side lacks the other's rename.
+struct Sides {
+    ours: PagePath,
+    theirs: PagePath,
+    base_hash: Option<String>,
+}
+
+impl Sides {
+    fn of(project: &Project, archive: &Archive, path: &PagePath) -> Result<Self> {
+        if !sync::has_remote(project) {
+            return Ok(Self { ours: path.clone(), theirs: path.clone(), base_hash: None });
+        }
+        let bases = sync::Bases::load(project)?;
+        let synced = bases.moved_from(path).unwrap_or(path);
+        let base_hash = bases.hash(synced).map(str::to_owned);
+        let moved = base_hash.as_ref().and_then(|_| archive.timeline.moved_to(synced));
+        Ok(Self {
+            ours: bases.moved_to(path).unwrap_or(path).clone(),
+            theirs: moved.map_or(synced, |(to, _)| to).clone(),
+            base_hash,
+        })
+    }
+
+    fn both_changed(&self, project: &Project, archive: &Archive) -> bool {
+        let (_, newest) = written(archive.timeline.revisions(&self.theirs).first());
+        let theirs = newest.and_then(|_| archive.text(newest).logged()).map(String::into_bytes);
+        let ours = store::read_bytes(project, &self.ours).logged().flatten();
+        let [ours, theirs] = [ours, theirs].map(|side| side.as_deref().map(page::content_hash));
+        sync::has_remote(project)
+            && ours.is_some()
+            && ours != theirs
+            && ![ours, theirs].contains(&self.base_hash)
+    }
 }
 
 /// A revision's commit, and the blob that it left.

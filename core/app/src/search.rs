@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use ctx_base::Result;
-use ctx_knowledge::Project;
 use ctx_knowledge::recall::place::Place;
 use ctx_knowledge::search::{self, Card, Hit};
+use ctx_knowledge::{Project, sync};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ pub struct Found {
     pub hits: Vec<Hit>,
     #[serde(flatten)]
     pub external: External,
+    #[serde(skip)]
+    pub awaits_first_pull: bool,
 }
 
 /// `path` narrows the search to a file, folder or glob, named from the folder `from`.
@@ -33,5 +35,6 @@ pub fn search(
     Ok(Found {
         hits: search::search(project, &request)?,
         external: external::ask(project, &request.text),
+        awaits_first_pull: sync::awaits_first_pull(project),
     })
 }

@@ -10,6 +10,8 @@ use crate::style;
 /// A first push or pull may move thousands of pages. `--json` lists them all.
 pub const MAX_LISTED: usize = 50;
 
+pub const NOT_PULLED: &str = "The team's pages have not been pulled yet. `ctx pull` gets them.\n";
+
 /// One row for each item, up to a screenful.
 pub fn listing<T, const N: usize>(items: &[T], row: impl Fn(&T) -> [String; N]) -> String {
     let more = and_more(items.len().saturating_sub(MAX_LISTED));

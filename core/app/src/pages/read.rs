@@ -6,7 +6,7 @@ use ctx_base::{Logged, Result, text};
 use ctx_knowledge::catalog::{Catalog, Summary, listing};
 use ctx_knowledge::journal::Journal;
 use ctx_knowledge::page::{Page, PagePath, PageType, Status};
-use ctx_knowledge::{Project, store};
+use ctx_knowledge::{Project, store, sync};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -42,6 +42,8 @@ pub fn read(project: &Project, name: &str, page_type: Option<PageType>) -> Resul
 pub struct Pages {
     /// The valid ones, sorted by path.
     pub pages: Vec<Listed>,
+    #[serde(skip)]
+    pub awaits_first_pull: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -64,7 +66,7 @@ pub fn list(project: &Project) -> Result<Pages> {
         kind: meta.kind,
         status: meta.status,
     });
-    Ok(Pages { pages: pages.collect() })
+    Ok(Pages { pages: pages.collect(), awaits_first_pull: sync::awaits_first_pull(project) })
 }
 
 /// What a person may want to type.

@@ -6,7 +6,7 @@ use ctx_knowledge::page::Status;
 
 use crate::cli::Cli;
 use crate::report::Report;
-use crate::style;
+use crate::{lines, style};
 
 /// List the pages
 #[derive(clap::Args)]
@@ -24,10 +24,11 @@ impl Args {
 
 impl Report for Pages {
     fn human(&self) -> String {
-        if self.pages.is_empty() {
+        if self.pages.is_empty() && !self.awaits_first_pull {
             return "No page yet. `ctx write`, `ctx import` and `ctx generate` make the first."
                 .into();
         }
+        let hint = if self.awaits_first_pull { lines::NOT_PULLED } else { "" };
         style::table(self.pages.iter().map(|page| {
             let status = match page.status {
                 Status::Active => String::new(),
@@ -38,6 +39,6 @@ impl Report for Pages {
                 text::one_line(page.kind.as_deref().unwrap_or_default(), 20),
                 text::one_line(&page.title, 80) + &status,
             ]
-        }))
+        })) + hint
     }
 }

@@ -52,6 +52,12 @@ impl Args {
 impl Report for ResolveDoc {
     fn human(&self) -> String {
         let what = match self.strategy {
+            Strategy::Ours if self.state == State::DeletedLocal && self.renamed.is_some() => {
+                "Kept your rename of"
+            }
+            Strategy::Theirs if self.renamed.as_ref().is_some_and(|it| it.by.is_some()) => {
+                "Accepted the rename of"
+            }
             Strategy::Ours if self.state == State::DeletedLocal => "Kept your removal of",
             Strategy::Ours => "Kept your version of",
             Strategy::Theirs => "Took the remote's version of",

@@ -62,6 +62,8 @@ impl Report for Found {
         } else {
             self.hits.iter().map(show).collect()
         };
-        hits + &self.external.text()
+        let has_page = self.hits.iter().any(|hit| hit.card.page_type.is_some());
+        let hint = if self.awaits_first_pull && !has_page { lines::NOT_PULLED } else { "" };
+        hits + &self.external.text() + hint
     }
 }

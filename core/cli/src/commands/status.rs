@@ -40,8 +40,9 @@ impl Report for StatusDoc {
         let rows = listing(&pages, |page| [paint(page.state), page.path.clone(), remark(page)]);
         let error = self.remote.error.as_ref().map(|error| style::warning(format!("{error}\n")));
         format!(
-            "{}\n{}\n{rows}{}{}{}{}",
+            "{}\n{}{}\n{rows}{}{}{}{}",
             remote_line(self),
+            followed_line(self),
             counts_line(self),
             captures(self),
             error.unwrap_or_default(),
@@ -60,6 +61,15 @@ fn remote_line(status: &StatusDoc) -> String {
         }
         _ => "Remote: none".to_owned(),
     }
+}
+
+fn followed_line(StatusDoc { followed, .. }: &StatusDoc) -> String {
+    let remotes = followed.iter().map(|remote| match remote.pages {
+        0 => format!("{} (no pages pulled)", remote.name),
+        pages => format!("{} ({})", remote.name, text::count(pages, "page")),
+    });
+    let remotes = remotes.collect::<Vec<_>>().join(", ");
+    if remotes.is_empty() { remotes } else { format!("Following: {remotes}\n") }
 }
 
 fn counts_line(StatusDoc { counts, .. }: &StatusDoc) -> String {
@@ -89,6 +99,14 @@ fn paint(state: State) -> String {
 
 fn remark(page: &PageStatus) -> String {
     let teammate = page.remote.as_ref().and_then(|remote| remote.author.as_ref());
+    if let Some(rename) = &page.renamed {
+        let edit = match (page.state, &rename.by) {
+            (State::Conflict, Some(_)) => ", changed here",
+            (State::Conflict, None) => ", changed on the remote",
+            _ => "",
+        };
+        return style::dim(format!("{rename}{edit}"));
+    }
     match (&page.invalid, page.state, teammate) {
         (Some(invalid), ..) => invalid.message.clone(),
         _ if page.notes.contains(&Note::RemovedOnServer) => {
@@ -98,7 +116,8 @@ fn remark(page: &PageStatus) -> String {
             style::dim("removed here, changed on the remote")
         }
         _ if page.notes.contains(&Note::RemovalPending) => style::dim("the next push removes it"),
-        (_, State::Incoming | State::IncomingNew | State::Conflict, Some(teammate)) => {
+        (_, State::IncomingNew, Some(teammate)) => style::dim(format!("new, from {teammate}")),
+        (_, State::Incoming | State::Conflict, Some(teammate)) => {
             style::dim(format!("changed by {teammate}"))
         }
         _ if page.notes.contains(&Note::MissingOnServer) => style::dim("missing on the remote"),
@@ -142,7 +161,8 @@ fn next_steps(status: &StatusDoc) -> Vec<String> {
             let is_removal = [Note::RemovedOnServer, Note::RemovalPending]
                 .iter()
                 .any(|it| page.notes.contains(it));
-            format!("ctx resolve {} {}", page.path, if is_removal { "--theirs" } else { "--merge" })
+            let way = if is_removal && page.renamed.is_none() { "--theirs" } else { "--merge" };
+            format!("ctx resolve {} {way}", page.path)
         }),
         (counts.behind > 0).then(|| "ctx pull".to_owned()),
         can_push.then(|| "ctx push".to_owned()),

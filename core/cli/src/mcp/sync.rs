@@ -145,8 +145,12 @@ pub struct DiffArgs {
 }
 
 pub fn diff(call: &Call, args: DiffArgs) -> Result<String> {
-    let request =
-        DiffRequest { from: given(args.from), to: given(args.to), local: false, blame: args.blame };
+    let request = DiffRequest {
+        from: given(args.from),
+        to: given(args.to),
+        blame: args.blame,
+        ..DiffRequest::default()
+    };
     let answer = plain(&history::diff(&call.project, &query(args.slug, args.page_type), &request)?);
     Ok(text::cut_middle(&answer, MAX_DIFF_BYTES).into_owned())
 }

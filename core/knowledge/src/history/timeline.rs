@@ -188,6 +188,20 @@ impl Timeline {
         revisions
     }
 
+    /// The name that a page has now, and the commit that gave it, if its last change moved it.
+    pub fn moved_to(&self, page: &PagePath) -> Option<(&PagePath, &Commit)> {
+        let last = self.entries.iter().position(|entry| entry.revision_of(page).is_some())?;
+        let mut found = None;
+        for entry in self.entries[..=last].iter().rev() {
+            let path = found.map_or(page, |(path, _)| path);
+            if entry.revision_of(path).is_some_and(|revision| revision.after.is_none()) {
+                let moved = entry.moves.iter().find(|moved| moved.from == *path)?;
+                found = Some((&moved.to, &entry.commit));
+            }
+        }
+        found
+    }
+
     /// For each path that a commit removed, the last such commit and the blob that went.
     pub fn removals(&self) -> BTreeMap<PagePath, Version> {
         let mut removals = BTreeMap::new();

@@ -34,6 +34,11 @@ impl<'a> Bases<'a> {
         removals.find(|(_, to)| to.as_ref() == Some(path)).map(|(from, _)| from)
     }
 
+    /// Where a page that the team knows by this path was moved here.
+    pub fn moved_to(&self, path: &PagePath) -> Option<&PagePath> {
+        self.ledger.header.removals.get(path)?.as_ref()
+    }
+
     /// The page as the team has it, also if it was moved since.
     pub fn page(&self, path: &PagePath) -> Option<Page> {
         let path = self.moved_from(path).unwrap_or(path);

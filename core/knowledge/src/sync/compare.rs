@@ -7,7 +7,7 @@ use ctx_base::Result;
 use super::ledger::{Base, KnownConflict};
 use super::rows::{OnRemote, Relation, RemotePages, Row, page_rows};
 use super::session::Session;
-use super::{State, torn};
+use super::{Rename, State, torn};
 use crate::catalog::Catalog;
 use crate::git::Sha;
 use crate::history::Version;
@@ -108,6 +108,10 @@ impl Session {
                 {
                     let removed = OnRemote { version, relation: Relation::Removed, torn: false };
                     remote.pages.insert(path.clone(), removed);
+                    if let Some((to, commit)) = self.timeline.moved_to(path) {
+                        let rename = Rename { to: to.clone(), by: Some(commit.author.clone()) };
+                        remote.renames.insert(path.clone(), rename);
+                    }
                     false
                 }
                 (Some(_), _) => had_bases,
@@ -165,8 +169,9 @@ impl Session {
             if let Some(remote) = row.last_change().filter(|_| lasts) {
                 let shown = known.and_then(|known| known.shown);
                 let (diverged, removed) = (row.is(Relation::Diverged), row.is(Relation::Removed));
-                conflicts
-                    .insert(row.path.clone(), KnownConflict { remote, shown, diverged, removed });
+                let renamed = row.renamed.clone();
+                let seen = KnownConflict { remote, shown, diverged, removed, renamed };
+                conflicts.insert(row.path.clone(), seen);
             }
         }
         conflicts.retain(|path, _| remote.pages.contains_key(path));

@@ -6,7 +6,7 @@ use super::ledger::{Base, KnownConflict, Ledger};
 use super::lock::Lock;
 use super::rows::{Relation, page_rows};
 use super::session::{Session, base_bytes};
-use super::{State, remote};
+use super::{Rename, State, remote};
 use crate::catalog::{self, Catalog};
 use crate::git::{Repo, Sha, Timeout};
 use crate::history::{self, Commit, PageDiff};
@@ -41,6 +41,7 @@ pub struct ConflictTexts {
     pub ours: String,
     pub theirs: String,
     pub their_commit: Sha,
+    pub renamed: Option<Rename>,
 }
 
 impl ConflictTexts {
@@ -64,6 +65,7 @@ impl ConflictTexts {
                     .unwrap_or_else(|error| format!("({error})")),
             },
             their_commit: seen.remote.sha,
+            renamed: seen.renamed.clone(),
         }
     }
 }

@@ -4,7 +4,7 @@ use ctx_base::{Code, Error, Warning, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{ConflictKind, State};
+use super::{ConflictKind, Rename, State};
 use crate::git::Sha;
 use crate::page::PagePath;
 
@@ -203,6 +203,8 @@ pub struct ResolveDoc {
     pub state: State,
     pub base_sha: Sha,
     pub file_written: bool,
+    #[serde(skip)]
+    pub renamed: Option<Rename>,
     /// Relative to `.contexo/`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backup_file: Option<String>,

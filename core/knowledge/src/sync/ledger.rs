@@ -12,7 +12,7 @@ use ctx_base::time::Time;
 use ctx_base::{Error, IoContext, Logged, Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::contexo;
+use super::{Rename, contexo};
 use crate::Project;
 use crate::git::Sha;
 use crate::history::{Tombstone, Version};
@@ -31,7 +31,7 @@ pub(super) struct Base {
     pub synced_at: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct KnownConflict {
     pub remote: Version,
     /// The remote commit that was last put before an agent to merge with.
@@ -41,6 +41,8 @@ pub(super) struct KnownConflict {
     /// The commit of `remote` removed the page, and its blob is the last that it had.
     #[serde(default)]
     pub removed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed: Option<Rename>,
 }
 
 /// A commit that was on its way to the remote. If it turns up there, these are the new bases.
@@ -188,11 +190,6 @@ impl Ledger {
         }
         written
     }
-}
-
-/// Whether a page was ever pulled or pushed here.
-pub fn has_synced(project: &Project) -> bool {
-    file(project).exists()
 }
 
 fn parse_row(line: &str) -> Option<(PagePath, Base)> {

@@ -22,6 +22,7 @@ mod purge_local;
 mod push;
 mod remote;
 mod removal;
+mod renames;
 mod repair;
 mod resolve;
 mod rows;
@@ -35,7 +36,7 @@ mod status_pages;
 mod torn;
 
 pub use archive::{Archive, Network};
-pub use background::{has_remote, pull_in_background};
+pub use background::{awaits_first_pull, has_remote, pull_in_background};
 pub use bases::Bases;
 pub use conflicts::{
     ConflictTexts, RemoteChange, conflict_versions, conflicts_stamp, remote_change, show_conflicts,
@@ -46,7 +47,6 @@ pub use detach::{only_here, remove_refs, save_copies};
 pub use documents::*;
 pub use follow::{Followed, follow, followed, never_pulled, pull_followed, unfollow};
 pub use install::back_up;
-pub use ledger::has_synced;
 pub use outbox::{empty_outbox, outbox_warning};
 pub use pull::{PullRequest, pull, pull_observed};
 pub use purge::purge;
@@ -56,6 +56,7 @@ pub use remote::{
     set_remote,
 };
 pub use removal::{remove, rename};
+pub use renames::Rename;
 pub use repair::repair;
 pub use resolve::{ResolveRequest, resolve};
 pub use show::{At, not_in_commit, show};

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use ctx_base::{Code, Result, Warning};
+use ctx_base::{Code, Logged, Result, Warning, files};
 
+use super::background::empty_pull_mark;
 use super::install::{Expected, Staging, back_up, invalid_page_warning};
 use super::ledger::Base;
+use super::renames::Carry;
 use super::resolve::merged_bytes;
-use super::rows::{self, Relation, Row, page_rows};
+use super::rows::{self, Relation, RemotePages, Row, page_rows};
 use super::session::Session;
 use super::{
     MergedPage, Note, PageAt, PullDoc, RemovedPage, Skip, SkipReason, State, WriteKind,
@@ -69,8 +71,7 @@ pub fn pull_observed(
     let (mut session, mut catalog) = Session::open(project, Some("pull"), request.may_prompt)?;
     observe(&catalog);
     let (removed, purge_warnings) = session.apply_purges(&mut catalog)?;
-    let remote = session.remote_pages(&catalog)?;
-    session.remember_conflicts(&catalog, &remote, |_| true);
+    let mut remote = session.remote_pages(&catalog)?;
     let address = &session.transport.address;
     let document = PullDoc {
         server_url: address.shown(),
@@ -79,12 +80,20 @@ pub fn pull_observed(
         removed,
         ..PullDoc::default()
     };
-    let mut pull = Pull { staging: Staging::new(&session)?, document, adopted: Vec::new() };
+    let staging = Staging::new(&session)?;
+    let mut pull = Pull { staging, document, adopted: Vec::new(), carried: Vec::new() };
+    pull.follow_renames(&mut session, &catalog, &remote)?;
+    if !pull.carried.is_empty() {
+        catalog = Catalog::load(project)?;
+        remote = session.remote_pages(&catalog)?;
+    }
+    session.remember_conflicts(&catalog, &remote, |_| true);
     let rows = page_rows(&catalog, &session.ledger, &remote);
-    pull.document.warnings = rows::warnings(&rows, &session.ledger);
+    pull.document.warnings.extend(rows::warnings(&rows, &session.ledger));
     pull.document.warnings.extend(purge_warnings);
     // A team server shows an unknown id as empty, so that a first push can create it.
-    if let (None, Some((_, repo))) = (session.head(), credentials::team_repo(&address.url)) {
+    let team_repo = credentials::team_repo(&session.transport.address.url);
+    if let (None, Some((_, repo))) = (session.head(), team_repo) {
         let message = format!(
             "nobody has pushed to {repo}; if the id is mistyped, ctx remote set-repo lists yours"
         );
@@ -92,6 +101,7 @@ pub fn pull_observed(
     }
     for row in &rows {
         match step(row) {
+            _ if pull.carried.contains(row.path) => {}
             Step::Leave => {}
             Step::Remove => pull.remove(project, row)?,
             Step::Write(version) => pull.stage(&session, row, version)?,
@@ -106,9 +116,49 @@ struct Pull {
     staging: Staging,
     document: PullDoc,
     adopted: Vec<(PagePath, Base)>,
+    /// The renamed pages that an edit was carried over to.
+    carried: Vec<PagePath>,
 }
 
 impl Pull {
+    fn follow_renames(
+        &mut self,
+        session: &mut Session,
+        catalog: &Catalog,
+        remote: &RemotePages,
+    ) -> Result<()> {
+        if remote.renames.is_empty() && session.ledger.header.removals.is_empty() {
+            return Ok(());
+        }
+        let rows = page_rows(catalog, &session.ledger, remote);
+        let plan = |row: &Row| Some((row.path.clone(), Carry::plan(session, &rows, row)?));
+        for (from, plan) in rows.iter().filter_map(plan).collect::<Vec<_>>() {
+            match plan.and_then(|carry| Ok((carry.apply(session)?, carry))) {
+                Ok((backup_file, carry)) => self.report_carry(carry, backup_file),
+                Err(error) if error.code == Code::Internal => return Err(error),
+                Err(error) => {
+                    let warning = Warning::new("not_merged", error.message).about([&from]);
+                    self.document.warnings.push(warning);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn report_carry(&mut self, carry: Carry, backup_file: String) {
+        let (document, to) = (&mut self.document, &carry.rename.to);
+        document.warnings.push(carry.warning());
+        let kind =
+            if carry.replaces == Expected::Nothing { WriteKind::Create } else { WriteKind::Update };
+        document.written.push(WrittenPage { path: to.clone(), sha: carry.theirs.sha, kind });
+        document.merged.push(MergedPage { path: to.clone(), backup_file: backup_file.clone() });
+        if carry.rename.by.is_some() {
+            let backup_file = Some(backup_file);
+            document.removed.push(RemovedPage { path: carry.from, backup_file, purged: false });
+        }
+        self.carried.push(carry.rename.to);
+    }
+
     fn remove(&mut self, project: &Project, row: &Row) -> Result<()> {
         let _turn = store::lock_pages(project)?;
         if Expected::now(project, row.path)
@@ -164,8 +214,12 @@ impl Pull {
             back_up(&session.project, row.path)?;
             return self.stage(session, row, version);
         }
-        match (merge && row.state() == State::Conflict).then(|| merged_bytes(session, row, version))
-        {
+        let merged = || {
+            let ours = store::read_bytes(&session.project, row.path)?.unwrap_or_default();
+            merged_bytes(session, row, &ours, version)
+        };
+        // Across a rename, a merge has been tried already.
+        match (merge && row.state() == State::Conflict && row.renamed.is_none()).then(merged) {
             Some(Ok(bytes)) => {
                 let backup_file = back_up(&session.project, row.path)?;
                 self.document.merged.push(MergedPage { path: row.path.clone(), backup_file });
@@ -184,7 +238,7 @@ impl Pull {
     }
 
     fn finish(self, session: &mut Session, mut observe: impl FnMut(&Catalog)) -> Result<PullDoc> {
-        let Self { staging, mut document, adopted } = self;
+        let Self { staging, mut document, adopted, carried } = self;
         for (path, base) in adopted {
             document.adopted.push(PageAt { path: path.clone(), sha: base.sha });
             session.ledger.set_base(path, base);
@@ -193,7 +247,10 @@ impl Pull {
             session.ledger.forget(&page.path);
         }
         session.ledger.header.last_pull = session.head();
-        let written: HashSet<_> = staging.finish(session)?.into_iter().collect();
+        let written: HashSet<_> = staging.finish(session)?.into_iter().chain(carried).collect();
+        if session.head().is_none() {
+            files::write_derived(&empty_pull_mark(&session.project), "").logged();
+        }
         let changed_meanwhile =
             document.written.extract_if(.., |page| !written.contains(&page.path));
         document.skipped.extend(changed_meanwhile.map(|page| Skip {

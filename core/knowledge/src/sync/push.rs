@@ -220,6 +220,11 @@ impl Push {
                 (state, _) => document.skipped.push(row.skip(state)),
             }
         }
+        // The new name of a page in conflict would reach the team without the teammate's edit.
+        let in_conflict = rows.iter().filter(|row| row.state() == State::Conflict);
+        for rename in in_conflict.filter_map(|row| row.renamed.as_ref()) {
+            batch.retain(|page| rename.by.is_some() || page.path != rename.to);
+        }
         // A move whose new page stays here would be a removal.
         let sent: HashSet<_> = batch.iter().map(|page| &page.path).collect();
         let is_shared = |to: &PagePath| sent.contains(to) || session.versions.contains_key(to);

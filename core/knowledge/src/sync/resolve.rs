@@ -3,6 +3,7 @@
 use ctx_base::{Code, Error, Result, text};
 
 use super::install::{Expected, Staging, back_up, invalid_page_warning};
+use super::renames::Carry;
 use super::rows::{Relation, Row, page_rows};
 use super::session::{Session, base_bytes};
 use super::{Note, ResolveDoc, State, Strategy, removal};
@@ -31,6 +32,11 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         rows.iter().find(|row| row.path == path).and_then(|row| Some((row, row.last_change()?)));
     let (row, version) = found.ok_or_else(|| not_on_remote(path))?;
     check(request, row, version)?;
+    if *strategy == Strategy::Merge
+        && let Some(carry) = Carry::plan(&session, &rows, row)
+    {
+        return carry_over(&mut session, carry?);
+    }
 
     let (previous_state, base) = (row.state(), session.base_of(version)?);
     let (is_removed, is_removal) = (row.is(Relation::Removed), row.has(Note::RemovalPending));
@@ -38,7 +44,10 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         Strategy::Ours => None,
         Strategy::Theirs if is_removed || base.hash.as_deref() == row.hash() => None,
         Strategy::Theirs => Some(session.read(version).map_err(|error| error.within(path))?.bytes),
-        Strategy::Merge => Some(merged_bytes(&session, row, version)?),
+        Strategy::Merge => {
+            let ours = store::read_bytes(project, path)?.unwrap_or_default();
+            Some(merged_bytes(&session, row, &ours, version)?)
+        }
     };
     let hash = replacement.as_deref().map(page::content_hash).or(row.hash().map(str::to_owned));
     let mut document = ResolveDoc {
@@ -49,6 +58,7 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
         base_sha: version.sha,
         file_written: replacement.is_some(),
         backup_file: None,
+        renamed: row.renamed.clone(),
         warnings: Vec::new(),
     };
     let Some(bytes) = replacement else {
@@ -81,13 +91,35 @@ pub fn resolve(project: &Project, request: &ResolveRequest) -> Result<ResolveDoc
     let mut staging = Staging::new(&session)?;
     staging.add(path, &bytes, base, found)?;
     if staging.finish(&mut session)?.is_empty() {
-        let message = format!("{path} was saved again just now, and was left as it is");
-        return Err(Error::new(Code::Conflict, message)
-            .detail("paths", [path])
-            .advise("ctx status"));
+        return Err(saved_meanwhile(path));
     }
     document.warnings.extend(invalid_page_warning(&Catalog::load(project)?, [path]));
     Ok(document)
+}
+
+fn carry_over(session: &mut Session, carry: Carry) -> Result<ResolveDoc> {
+    let backup_file = carry.apply(session)?;
+    let state = match carry.rename.by {
+        None => State::New,
+        _ if carry.theirs.hash == Some(page::content_hash(&carry.bytes)) => State::Unchanged,
+        _ => State::Modified,
+    };
+    Ok(ResolveDoc {
+        path: carry.rename.to.clone(),
+        strategy: Strategy::Merge,
+        previous_state: State::Conflict,
+        state,
+        base_sha: carry.theirs.sha,
+        file_written: true,
+        backup_file: Some(backup_file),
+        warnings: vec![carry.warning()],
+        renamed: Some(carry.rename),
+    })
+}
+
+pub(super) fn saved_meanwhile(path: &PagePath) -> Error {
+    let message = format!("{path} was saved again just now, and was left as it is");
+    Error::new(Code::Conflict, message).detail("paths", [path]).advise("ctx status")
 }
 
 pub(super) fn not_on_remote(path: &PagePath) -> Error {
@@ -126,35 +158,51 @@ fn not_resolvable(row: &Row, strategy: Strategy, cause: &str) -> Error {
     error.detail("path", row.path).detail("state", row.state()).detail("strategy", strategy)
 }
 
-/// Both sides' edits in one valid page, saved the way the local file is.
-pub(super) fn merged_bytes(session: &Session, row: &Row, version: Version) -> Result<Vec<u8>> {
+/// Says which file to merge by hand, and how to end the conflict afterwards.
+pub(super) fn unmergeable(session: &Session, row: &Row, cause: &str) -> Error {
+    let (path, rename) = (row.path, row.renamed.as_ref());
+    let file = session.project.page_file(rename.map_or(path, |rename| &rename.to));
+    let renamed = rename.map(|rename| format!("it was {rename}, and ")).unwrap_or_default();
+    let edit = if file.exists() { "Edit" } else { "After `ctx pull`, edit" };
+    let finish = format!("ctx resolve {path} --{}", rename.map_or("ours", |rename| rename.side()));
+    let cause = format!(
+        "{renamed}{cause}. {edit} {} until it has what you want from both, then run `{finish}`",
+        file.display()
+    );
+    let error = not_resolvable(row, Strategy::Merge, &cause);
+    let error = error.advise(format!("ctx diff {path}")).advise(finish);
+    if rename.is_some() { error } else { error.advise(format!("ctx resolve {path} --theirs")) }
+}
+
+/// Both sides' edits in one valid page, saved the way `ours` is.
+pub(super) fn merged_bytes(
+    session: &Session,
+    row: &Row,
+    ours: &[u8],
+    version: Version,
+) -> Result<Vec<u8>> {
     let (project, repo, path) = (&session.project, &session.transport.repo, row.path);
-    let refuse = |cause: &str| {
-        let error = not_resolvable(row, Strategy::Merge, cause);
-        error
-            .advise(format!("ctx show {path} --at remote"))
+    let refuse = |cause: &str| unmergeable(session, row, cause);
+    if row.renamed.is_none() && (row.file.is_none() || row.is(Relation::Removed)) {
+        let cause = "one side removed the page, and the other changed it. Choose a side";
+        return Err(not_resolvable(row, Strategy::Merge, cause)
             .advise(format!("ctx resolve {path} --ours"))
-            .advise(format!("ctx resolve {path} --theirs"))
-    };
-    if row.file.is_none() || row.is(Relation::Removed) {
-        return Err(refuse("one side removed the page, and the other changed it"));
+            .advise(format!("ctx resolve {path} --theirs")));
     }
     // A base that the remote has lost is no ancestor: its text would look deleted by the teammate.
-    let ancestor = row.base.filter(|_| row.is(Relation::Ahead));
+    let ancestor = row.base.filter(|_| row.is(Relation::Ahead) || row.is(Relation::Removed));
     let ancestor =
         ancestor.and_then(|base| base_bytes(project, repo, path, base)).unwrap_or_default();
-    let (ours, theirs) =
-        (store::read_bytes(project, path)?.unwrap_or_default(), session.read(version)?.bytes);
+    let theirs = session.read(version)?.bytes;
     let decode = |bytes| page::decode(bytes).map_err(|invalid| refuse(&invalid.to_string()));
-    let (ancestor, ours, theirs) = (decode(&ancestor)?, decode(&ours)?, decode(&theirs)?);
+    let (ancestor, ours, theirs) = (decode(&ancestor)?, decode(ours)?, decode(&theirs)?);
     let [base_text, our_text, their_text] =
         [&ancestor, &ours, &theirs].map(|side| text::with_lf(&side.text));
     let merged = history::merge(&base_text, &our_text, &their_text).map_err(|clash| {
-        refuse(&format!("both sides changed {}; merge it by hand", clash.places()))
-            .detail("clashes", clash.0)
+        refuse(&format!("both sides changed {}", clash.places())).detail("clashes", clash.0)
     })?;
     let bytes = ours.encode_with_endings(&merged);
-    Page::parse(path, &bytes)
+    Page::parse(row.renamed.as_ref().map_or(path, |rename| &rename.to), &bytes)
         .map_err(|invalid| refuse(&format!("the merged page would be invalid: {invalid}")))?;
     Ok(bytes)
 }

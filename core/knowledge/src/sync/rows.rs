@@ -7,7 +7,7 @@ use ctx_base::Warning;
 
 use super::ledger::{Base, Ledger};
 use super::state::{BaseState, Classification, FileState, RemoteState, classify};
-use super::{Note, Skip, SkipReason, State};
+use super::{Note, Rename, Skip, SkipReason, State};
 use crate::catalog::{Catalog, Entry};
 use crate::history::Version;
 use crate::page::PagePath;
@@ -40,6 +40,8 @@ pub(super) struct RemotePages {
     pub complete: bool,
     /// Pages whose text was taken off the remote, perhaps on purpose.
     pub lost: HashSet<PagePath>,
+    /// The removed pages that live on under another name.
+    pub renames: HashMap<PagePath, Rename>,
 }
 
 impl RemotePages {
@@ -53,7 +55,10 @@ impl RemotePages {
             };
             (path.clone(), OnRemote { version: seen.remote, relation, torn: false })
         });
-        Self { pages: pages.collect(), ..Self::default() }
+        let renames = ledger.header.conflicts.iter();
+        let renames =
+            renames.filter_map(|(path, seen)| Some((path.clone(), seen.renamed.clone()?)));
+        Self { pages: pages.collect(), renames: renames.collect(), ..Self::default() }
     }
 }
 
@@ -67,6 +72,8 @@ pub(super) struct Row<'a> {
     pub collides: bool,
     /// It is new or modified only because the remote lost it, so a push must name it.
     pub is_lost: bool,
+    /// One side gave the page another name.
+    pub renamed: Option<Rename>,
 }
 
 /// Sorted by path.
@@ -96,7 +103,23 @@ pub(super) fn page_rows<'a>(
         if is_lost {
             class.note = Some(Note::MissingOnServer);
         }
-        rows.push(Row { path, file, base, remote: on_remote, class, collides: false, is_lost });
+        let renamed = match class.note {
+            Some(Note::RemovedOnServer) => remote.renames.get(path).cloned(),
+            Some(Note::RemovalPending) => (ledger.header.removals[path].clone())
+                .filter(|to| catalog.get(to).is_some())
+                .map(|to| Rename { to, by: None }),
+            _ => None,
+        };
+        rows.push(Row {
+            path,
+            file,
+            base,
+            remote: on_remote,
+            class,
+            collides: false,
+            is_lost,
+            renamed,
+        });
     }
     mark_collisions(&mut rows);
     rows

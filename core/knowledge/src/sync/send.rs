@@ -183,6 +183,7 @@ impl Push {
                 Some(&now) => {
                     let base = session.ledger.bases.get(&removal.path);
                     self.document.conflicts.push(conflict(&removal.path, base, now));
+                    self.batch.retain(|page| Some(&page.path) != removal.moved_to.as_ref());
                 }
                 None => session.ledger.forget(&removal.path),
             }

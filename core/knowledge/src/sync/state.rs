@@ -12,8 +12,10 @@ pub enum State {
     Modified,
     New,
     Incoming,
+    #[strum(to_string = "incoming")]
     IncomingNew,
     Conflict,
+    #[strum(to_string = "deleted here")]
     DeletedLocal,
     Invalid,
     Unverified,

@@ -12,7 +12,7 @@ use super::rows::{self, RemotePages, Row};
 use super::session::{Session, with_catalog};
 use super::status_document::*;
 use super::status_pages::Pages;
-use super::{Network, State, committed, contexo, remote};
+use super::{Network, State, committed, contexo, followed, remote};
 use crate::config::{Config, Mode};
 use crate::git::{self, Transport};
 use crate::recall::freshness;
@@ -22,6 +22,7 @@ use crate::{Project, credentials};
 pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
     let config = project.config()?;
     let mut document = empty_document(project, &config, network);
+    document.followed = followed(project)?;
     let (side, catalog) =
         with_catalog(project, || other_side(project, &config, network, &mut document))?;
     let (remote, ledger, commits) = match side {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::status_pages::Pages;
-use super::{ConflictKind, Note, State};
+use super::{ConflictKind, Followed, Note, Rename, State};
 use crate::config::Mode;
 use crate::git::Sha;
 use crate::journal::Pending;
@@ -34,6 +34,8 @@ pub struct StatusDoc {
     pub changed: Vec<PageStatus>,
     #[serde(skip)]
     pub stale: Vec<StalePage>,
+    #[serde(skip)]
+    pub followed: Vec<Followed>,
     pub captures: Captures,
     pub warnings: Vec<Warning>,
 }
@@ -164,6 +166,8 @@ pub struct PageStatus {
     /// The remote lost it, so only a push that names it sends it.
     #[serde(skip)]
     pub is_lost: bool,
+    #[serde(skip)]
+    pub renamed: Option<Rename>,
 }
 
 impl PageStatus {

@@ -85,6 +85,7 @@ fn page(row: &Row, commits: &HashMap<Sha, Commit>) -> PageStatus {
         path: path.to_owned(),
         state: row.state(),
         is_lost: row.is_lost,
+        renamed: row.renamed.clone(),
         conflict_kind: row.class.conflict,
         page_type: is_valid.then(|| row.path.page_type()),
         slug: is_valid.then(|| row.path.slug().to_owned()),

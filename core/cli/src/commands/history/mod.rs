@@ -83,9 +83,10 @@ pub struct DiffArgs {
 
 impl DiffArgs {
     pub fn run(self, cli: &Cli) -> Result<()> {
-        let request =
-            DiffRequest { from: self.from, to: self.to, local: self.local, blame: self.blame };
-        cli.emit(&history::diff(&cli.project()?, &self.page.query(cli), &request)?)
+        let Self { page, from, to, local, blame } = self;
+        // A program gets the same two versions, whatever state the page is in.
+        let request = DiffRequest { from, to, local, local_in_conflict: !cli.json, blame };
+        cli.emit(&history::diff(&cli.project()?, &page.query(cli), &request)?)
     }
 }
 
