@@ -58,7 +58,9 @@ impl Hook<'_> {
         }
         let recipient = self.recipient().after(notice.map_or(0, |notice| notice.len() + 1));
         let notes = || inject::at_start(&recipient, start);
-        let notes = self.logged(upkeep::with_fresh_pages(self.project, notes)).flatten();
+        let notes = self
+            .logged(upkeep::with_fresh_pages(self.project, Moment::SessionStart, notes))
+            .flatten();
         joined(notice.map(str::to_owned), "\n", notes)
     }
 
@@ -86,7 +88,7 @@ impl Hook<'_> {
         self.logged(self.learn_from_log());
         let reminder = self.remind(None);
         let recipient = self.recipient().after(reminder.as_ref().map_or(0, |line| line.len() + 1));
-        let notes = self.logged(upkeep::with_fresh_pages(self.project, || {
+        let notes = self.logged(upkeep::with_fresh_pages(self.project, Moment::Prompt, || {
             let pending = inject::pending_since_compaction(&recipient)?;
             let used = pending.as_ref().map_or(0, |text| text.len() + 1);
             let pages = inject::for_prompt(&recipient.after(used), &typed)?;

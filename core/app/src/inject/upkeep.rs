@@ -9,16 +9,21 @@ use ctx_knowledge::cache::Cache;
 use ctx_knowledge::catalog::{self, Scan};
 use ctx_knowledge::recall::{governing, start};
 use ctx_knowledge::{Project, search};
+use ctx_plugin_api::events::Moment;
 
 use super::Recipient;
 use super::switches::Kind;
 
 const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(1);
-/// Another core scans this many pages in about the time that a hook takes for its answer.
+/// Another core scans this many pages in about the time that a prompt takes for its answer.
 const SCANNED_MEANWHILE: u64 = 4000;
 
 /// Runs `answer` on the pages as they are now, as far as a hook can afford to know.
-pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn with_fresh_pages<T>(
+    project: &Project,
+    moment: Moment,
+    answer: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     if !search::has_many_pages(project) {
         Scan::of(project)?;
         return answer();
@@ -27,7 +32,10 @@ pub fn with_fresh_pages<T>(project: &Project, answer: impl FnOnce() -> Result<T>
     if mark(project, Cache::ScanRequested, SystemTime::now()).logged().is_none() {
         return answer();
     }
-    let answer = if catalog::last_count(project).is_some_and(|count| count <= SCANNED_MEANWHILE) {
+    // After a start, a prompt comes before any tool call.
+    let scans_meanwhile = moment == Moment::Prompt
+        && catalog::last_count(project).is_some_and(|count| count <= SCANNED_MEANWHILE);
+    let answer = if scans_meanwhile {
         threads::both(answer, || catch_up(project).logged()).0
     } else {
         answer()
