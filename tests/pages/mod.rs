@@ -287,6 +287,32 @@ fn a_write_names_the_pages_that_it_may_repeat_or_contradict() {
 }
 
 #[test]
+fn a_write_names_a_page_in_other_words_that_answers_the_same_request() {
+    let dev = World::new().member("dev");
+    let frozen = "# crons.json is frozen\n\nOld desktop builds drop whatever they do not know.";
+    dev.save_page("crons", format!("---\nwhen: [add a field to scheduled tasks]\n---\n{frozen}"));
+    let body = "# Keep the last error\n\nSupport needs it, so each entry has one now.";
+    let similar = |when| {
+        dev.json(&["write", "errors", "--when", when, "--body", &format!("{body} {when:.3}")])
+    };
+    assert_eq!(similar("support asks why a sync broke")["similar"], json!([]));
+    assert_eq!(
+        column(&similar("a new field on scheduled tasks")["similar"], "title"),
+        ["crons.json is frozen"]
+    );
+}
+
+#[test]
+fn an_agent_that_leaves_out_when_is_asked_for_it() {
+    let dev = World::new().member("dev");
+    let write = |arguments| dev.mcp().call("ctx_write_page", arguments);
+    assert!(write(json!({"slug": "a", "body": "# Cents"})).contains("when: add"));
+    assert!(
+        !write(json!({"slug": "b", "body": "# Yarn", "when": ["add a package"]})).contains("when:")
+    );
+}
+
+#[test]
 fn a_long_answer_comes_in_parts_that_add_up() {
     let dev = World::new().member("dev");
     let text = format!("# Long\n{}", "Ünë line of the page.\n".repeat(4000));

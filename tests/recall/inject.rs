@@ -166,6 +166,17 @@ fn when_brings_a_page_for_a_request_in_other_words() {
 }
 
 #[test]
+fn a_source_page_is_given_only_where_no_other_page_fits() {
+    let ana = shop();
+    let story =
+        "# Why prices are rounded cents\n\nWe tried to round each discount. A wombat ate a cent.";
+    ana.write(".contexo/raw/sessions/story.md", story);
+    let given = claude(&ana, "a").prompt("Round the price of a discount");
+    assert!(given.contains("(prices, ") && !given.contains("story"), "{given}");
+    assert!(claude(&ana, "b").prompt("What did the wombat eat?").contains("story"));
+}
+
+#[test]
 fn the_journal_is_searched_until_it_is_forgotten() {
     let ana = shop();
     let conversation = claude(&ana, "s1");

@@ -255,6 +255,15 @@ fn a_commit_that_only_names_the_code_is_not_given() {
 }
 
 #[test]
+fn a_request_that_names_other_code_needs_more_than_shared_words() {
+    let ana = ana();
+    claude(&ana, "old").turn("can it store the last error?", REASON);
+    let given = |name| claude(&ana, name).prompt(&format!("make `{name}` drop any unknown field"));
+    assert_eq!(given("loadProfile"), "");
+    assert!(given("saveSchedule").contains(REASON));
+}
+
+#[test]
 fn an_outcome_after_rejected_options_comes_with_its_later_amendment() {
     let ana = ana();
     let old = claude(&ana, "old");

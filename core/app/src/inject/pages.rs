@@ -34,7 +34,7 @@ pub fn pages_for_prompt(
     wanted: &dyn Fn(&Summary) -> bool,
 ) -> Result<Vec<Note>> {
     let mut notes: Vec<Note> = Vec::new();
-    for found in search::match_prompt(project, prompt, MAX_CANDIDATES)? {
+    for found in search::match_prompt(project, prompt, None, MAX_CANDIDATES)? {
         let why = format!("shares the words: {}", found.shared_words.join(", "));
         notes.extend(read_note(
             project,

@@ -118,7 +118,7 @@ fn quote(journal: Option<&Journal>, found: Vec<RecordMatch>, budget: usize) -> R
         }
         left -= heading.len() + body.len();
         let words: Vec<_> =
-            shared.iter().take(SHOWN_WORDS).map(|(stem, _)| stem.as_str()).collect();
+            shared.iter().take(SHOWN_WORDS).map(|shared| shared.word.as_str()).collect();
         let why =
             if follows_up { "follows up on a record, with the words" } else { "shares the words" };
         let (why, kind) =

@@ -91,11 +91,13 @@ pub fn write(project: &Project, request: &WriteRequest) -> Result<Saved> {
     };
     let catalog = Catalog::load(project)?;
     let has_new_text = body.is_some() && written.changed;
-    let similar = if has_new_text { similar_to(&catalog, path) } else { Vec::new() };
+    let similar = if has_new_text { similar_to(project, &catalog, path) } else { Vec::new() };
     if written.changed && path.is_own() {
         crate::distill::authors::note_write(project, path).logged();
     }
-    Ok(Saved { written, backup_file, proposal, similar, warnings: lint::in_page(project, path) })
+    let is_agents_new_page = written.created && request.caller == Caller::Agent;
+    let warnings = lint::in_page(project, path, is_agents_new_page);
+    Ok(Saved { written, backup_file, proposal, similar, warnings })
 }
 
 /// In `while read slug; do ctx write $slug --tags x; done`, stdin is the loop's own list.

@@ -1,4 +1,5 @@
-//! Finds pages on the same subject, by the words of their titles, summaries and openings.
+//! Finds pages on the same subject, by the words of their titles, summaries and openings, and by
+//! the requests at which they are shown.
 
 use std::collections::HashMap;
 
@@ -17,6 +18,9 @@ use crate::{Project, search, store};
 const SIMILAR: f64 = 0.35;
 const SIMILAR_ON_SAME_CODE: f64 = 0.2;
 const NEAR_DUPLICATE: f64 = 0.6;
+/// The least relevance of a page to another's title and `when`. That of a prompt would list any page
+/// on a neighbouring subject.
+const SAME_REQUESTS: f32 = 1.4;
 const MIN_SHARED_WORDS: usize = 2;
 const MAX_SIMILAR: usize = 3;
 /// A page is compared only with a few that share one of its rarest words, so time grows linearly.
@@ -33,14 +37,25 @@ pub struct SimilarPage {
 
 /// The pages in force that may repeat or contradict this one, the closest first. Those that it
 /// links to are left out, since its writer knows them.
-pub fn similar_to(catalog: &Catalog, path: &PagePath) -> Vec<SimilarPage> {
+pub fn similar_to(project: &Project, catalog: &Catalog, path: &PagePath) -> Vec<SimilarPage> {
     let page = catalog.get(path).and_then(|entry| entry.summary());
     let Some(page) = page.filter(|page| is_comparable(path, page)) else { return Vec::new() };
     let words = Vocabulary::default().subject(&page);
     let linked: Vec<_> = page.meta.references().map(|(_, link)| link.target).collect();
+    // Two writers of one lesson use other words, but the requests that it answers are the same.
+    let requests = format!("{}. {}", page.title, page.meta.when.join(". "));
+    let fitting = search::match_prompt(project, &requests, Some(path), MAX_SIMILAR).logged();
     let mut found = compare_all(catalog, |other_path, other, other_words| {
         let shares_code = other.meta.paths.iter().any(|glob| page.meta.paths.contains(glob));
-        let least = if shares_code { SIMILAR_ON_SAME_CODE } else { SIMILAR };
+        let fits = fitting
+            .iter()
+            .flatten()
+            .any(|found| found.relevance >= SAME_REQUESTS && found.path == other_path.as_str());
+        let least = match (fits, shares_code) {
+            (true, _) => 0.0,
+            (_, true) => SIMILAR_ON_SAME_CODE,
+            _ => SIMILAR,
+        };
         let closeness = overlap(&words, &other_words) - least;
         let is_known = other_path == path || linked.iter().any(|slug| slug == other_path.slug());
         (closeness >= 0.0 && !is_known).then(|| {

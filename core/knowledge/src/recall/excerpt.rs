@@ -4,7 +4,7 @@
 use ctx_base::text;
 
 use crate::journal::Turn;
-use crate::search::deciding_words;
+use crate::search::{SharedWord, deciding_words};
 
 /// A paragraph, or a person's message, of up to this size is quoted whole or not at all.
 const MAX_PASSAGE_BYTES: usize = 1200;
@@ -34,9 +34,9 @@ struct Passage<'a> {
     is_typed: bool,
 }
 
-/// Whole messages and paragraphs in their order, within `budget` bytes. `words` are the stems that
-/// the conversation shares with the prompt, each with its weight.
-pub fn of_conversation(turns: &[Turn], words: &[(String, f32)], budget: usize) -> String {
+/// Whole messages and paragraphs in their order, within `budget` bytes. `words` are those that
+/// the conversation shares with the prompt.
+pub fn of_conversation(turns: &[Turn], words: &[SharedWord], budget: usize) -> String {
     let messages = turns.iter().enumerate().flat_map(|(number, turn)| {
         [(number, USER, turn.user.as_str()), (number, AGENT, turn.assistant.as_str())]
     });
@@ -44,7 +44,7 @@ pub fn of_conversation(turns: &[Turn], words: &[(String, f32)], budget: usize) -
 }
 
 /// The whole message if it fits, or else its subject and its best paragraphs.
-pub fn of_commit(message: &str, words: &[(String, f32)], budget: usize) -> String {
+pub fn of_commit(message: &str, words: &[SharedWord], budget: usize) -> String {
     if message.len() < budget {
         return format!("{message}\n");
     }
@@ -54,7 +54,7 @@ pub fn of_commit(message: &str, words: &[(String, f32)], budget: usize) -> Strin
     subject + &select(&passages([(0, "", body)].into_iter(), words, budget), words, budget)
 }
 
-fn select(passages: &[Passage], words: &[(String, f32)], budget: usize) -> String {
+fn select(passages: &[Passage], words: &[SharedWord], budget: usize) -> String {
     let values = values(passages, words);
     let mut by_value: Vec<usize> =
         (0..passages.len()).filter(|number| values[*number] > 0.0).collect();
@@ -87,7 +87,7 @@ fn select(passages: &[Passage], words: &[(String, f32)], budget: usize) -> Strin
 /// Each message comes with the number of its turn and its speaker.
 fn passages<'a>(
     messages: impl Iterator<Item = (usize, &'static str, &'a str)>,
-    words: &[(String, f32)],
+    words: &[SharedWord],
     budget: usize,
 ) -> Vec<Passage<'a>> {
     let passages = messages.flat_map(|(turn, speaker, message)| {
@@ -98,7 +98,7 @@ fn passages<'a>(
             move |text| {
                 // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
                 let plain = text.to_lowercase().replace('_', "");
-                let has = words.iter().map(|(stem, _)| plain.contains(stem.trim_end_matches('i')));
+                let has = words.iter().map(|word| plain.contains(word.stem.trim_end_matches('i')));
                 let cues = deciding_words(&plain);
                 let is_typed = speaker == USER && text.len() == message.trim().len();
                 Passage { turn, speaker, text, has: has.collect(), cues, is_typed }
@@ -130,15 +130,15 @@ fn split<'a>(text: &'a str, separators: &[(&str, usize)]) -> Vec<&'a str> {
 }
 
 /// How much each passage is worth quoting: 0 for one on another subject.
-fn values(passages: &[Passage], words: &[(String, f32)]) -> Vec<f32> {
+fn values(passages: &[Passage], words: &[SharedWord]) -> Vec<f32> {
     let turns = passages.last().map_or(0, |last| last.turn + 1);
-    let total: f32 = words.iter().map(|(_, weight)| weight).sum();
+    let total: f32 = words.iter().map(|word| word.weight).sum();
     let share = |some: &[Passage]| {
         let present = words
             .iter()
             .enumerate()
             .filter(|(word, _)| some.iter().any(|passage| passage.has[*word]));
-        present.map(|(_, (_, weight))| weight).sum::<f32>() / total.max(f32::EPSILON)
+        present.map(|(_, word)| word.weight).sum::<f32>() / total.max(f32::EPSILON)
     };
     let mut relevance = vec![0.0_f32; turns];
     for turn in passages.chunk_by(|a, b| a.turn == b.turn) {

@@ -2,7 +2,7 @@
 
 use ctx_base::Warning;
 
-use crate::page::{Page, PagePath, PathGlob};
+use crate::page::{Page, PagePath, PageType, PathGlob};
 use crate::walk::CodeFiles;
 use crate::{Project, store};
 
@@ -10,8 +10,8 @@ use crate::{Project, store};
 const KINDS: [&str; 7] =
     ["decision", "convention", "constraint", "failure", "howto", "codemap", "preference"];
 
-/// For whoever has just written the page.
-pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
+/// For whoever has just written the page. An agent that made it is also expected to fill `when`.
+pub fn in_page(project: &Project, path: &PagePath, expects_when: bool) -> Vec<Warning> {
     let Ok(page) = store::read(project, path) else { return Vec::new() };
     let globs: Vec<_> = page.meta.paths.iter().map(|glob| PathGlob::new(glob)).collect();
     let missing = CodeFiles::new(project.checkout()).unmatched(&globs);
@@ -34,7 +34,16 @@ pub fn in_page(project: &Project, path: &PagePath) -> Vec<Warning> {
             Warning::new("broken_link", message)
         });
     let unreadable = page.unreadable.iter().map(|value| value.warning(path));
-    unreadable.chain(unmatched).chain(kind).chain(unknown).chain(singular_keys(&page)).collect()
+    let lacks_when =
+        expects_when && page.meta.when.is_empty() && path.page_type() != PageType::Source;
+    let when = lacks_when.then(|| {
+        Warning::new(
+            "missing_when",
+            "when: add 3 to 6 phrases, so that requests in other words find this page",
+        )
+    });
+    let keys = unmatched.chain(kind).chain(unknown).chain(when);
+    unreadable.chain(keys).chain(singular_keys(&page)).collect()
 }
 
 /// Any key is allowed, so `rule:` would be kept and do nothing.

@@ -17,7 +17,7 @@ pub struct Matches<'a> {
     pub having: Vec<usize>,
     /// How many documents count.
     pub documents: usize,
-    index: &'a Index,
+    pub index: &'a Index,
     terms: Vec<Option<Term>>,
     counts: fn(Class) -> bool,
 }

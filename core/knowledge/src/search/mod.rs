@@ -25,7 +25,7 @@ use index::{Index, Size, Term};
 use matches::Matches;
 use query::Query;
 pub(crate) use rationale::deciding_words;
-pub use record_match::RecordMatch;
+pub use record_match::{RecordMatch, SharedWord};
 use refresh::{Fingerprint, UpdateScope};
 pub use refresh::{discard, has_many_pages, index_new_records, refresh};
 use schemars::JsonSchema;
@@ -34,7 +34,7 @@ pub use snippet::compact;
 
 use crate::Project;
 use crate::catalog::Scan;
-use crate::page::{Page, Statuses};
+use crate::page::{Page, PagePath, Statuses};
 
 pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
@@ -65,7 +65,7 @@ pub struct PromptMatch {
     pub path: String,
     /// Higher is better.
     pub relevance: f32,
-    /// The stems that the two share.
+    /// The prompt's words that the page has too.
     pub shared_words: Vec<String>,
     /// The passage that holds them.
     pub excerpt: String,
@@ -94,13 +94,19 @@ pub fn search(project: &Project, request: &Request) -> Result<Vec<Hit>> {
 /// The pages in force that clearly fit a prompt, best first; for most prompts, none. This is for
 /// hooks: it goes by the latest scan of the pages by any process, and finds nothing while
 /// the index of many pages is yet to be built.
-pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<PromptMatch>> {
+pub fn match_prompt(
+    project: &Project,
+    prompt: &str,
+    except: Option<&PagePath>,
+    most: usize,
+) -> Result<Vec<PromptMatch>> {
     let query = Query::parse(prompt);
     if !prompt_match::is_informative(&query) {
         return Ok(Vec::new());
     }
-    let found =
-        refresh::read_without_waiting(project, |index| match_pages(index, &query, 1.0, most));
+    let found = refresh::read_without_waiting(project, |index| {
+        match_pages(index, &query, 1.0, except, most)
+    });
     Ok(found?.unwrap_or_default())
 }
 
@@ -108,7 +114,7 @@ pub fn match_prompt(project: &Project, prompt: &str, most: usize) -> Result<Vec<
 pub fn match_task(project: &Project, task: &str, most: usize) -> Result<Vec<PromptMatch>> {
     let query = Query::parse(task);
     refresh::update_and_read(project, UpdateScope::Pages, None, |index| {
-        match_pages(index, &query, TASK_RELEVANCE, most)
+        match_pages(index, &query, TASK_RELEVANCE, None, most)
     })
 }
 
@@ -135,24 +141,29 @@ pub fn match_records(
     Ok(found.logged().map(|(_, found)| found).unwrap_or_default())
 }
 
-fn match_pages(index: &Index, query: &Query, needed: f32, most: usize) -> Result<Vec<PromptMatch>> {
+fn match_pages(
+    index: &Index,
+    query: &Query,
+    needed: f32,
+    except: Option<&PagePath>,
+    most: usize,
+) -> Result<Vec<PromptMatch>> {
     let sizes = index.sizes()?;
     let matches =
         Matches::new(index, query, index.terms(query)?, &sizes, |class| class == Class::Current)?;
+    let except = except.map_or(Ok(None), |page| index.find(page.as_str()))?.map(|it| it.number);
     let describe = |candidate: prompt_match::Candidate| {
+        let words = candidate.terms.iter().map(|term| query.terms[*term].word.clone());
         let text = index.text(candidate.document)?;
         Ok(PromptMatch {
-            path: index.card(candidate.document)?.path,
+            path: candidate.card.path,
             relevance: candidate.relevance,
-            shared_words: candidate
-                .terms
-                .iter()
-                .map(|term| query.terms[*term].stem.clone())
-                .collect(),
+            shared_words: words.collect(),
             excerpt: snippet::as_written(&text, candidate.focus, EXCERPT_CHARS),
         })
     };
-    prompt_match::match_prompt(&matches, needed)?.into_iter().take(most).map(describe).collect()
+    let found = prompt_match::match_prompt(&matches, needed, except)?;
+    found.into_iter().take(most).map(describe).collect()
 }
 
 /// The stems of a text's words and of its identifiers' parts, without its stop words.

@@ -2,14 +2,16 @@
 //! five pages every word is rare. So a word is weighed on a fixed scale, on which one that a single
 //! page has is worth about 1 and an everyday word little. A page fits when its evidence exceeds
 //! what a page like it has by chance. The constants come from a logistic regression on labelled
-//! prompts; docs/recall.md has the method.
+//! prompts; docs/ranking.md has the method.
 
 use ctx_base::Result;
 
+use super::document::Card;
 use super::matches::{Matches, length_norm, saturate};
 use super::postings::Posting;
 use super::query::{Query, Term};
 use super::words::Form;
+use crate::page::PageType;
 
 const CANDIDATES: usize = 20;
 const EVERYDAY_WEIGHT: f32 = 0.35;
@@ -51,6 +53,7 @@ const MANY_PAGES: (f32, f32) = (50.0, 0.15);
 
 pub struct Candidate {
     pub document: u32,
+    pub card: Card,
     /// Its evidence, as a multiple of what a prompt needs.
     pub relevance: f32,
     /// The terms of the query that are the evidence.
@@ -64,8 +67,8 @@ pub fn is_informative(query: &Query) -> bool {
     !query.only_stop_words && query.terms.iter().any(|term| !term.guessed && !term.is_everyday())
 }
 
-/// The pages with a `relevance` of at least `needed`, best first.
-pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
+/// The pages with a `relevance` of at least `needed`, best first, `except` that document.
+pub fn match_prompt(matches: &Matches, needed: f32, except: Option<u32>) -> Result<Vec<Candidate>> {
     let terms = &matches.query.terms;
     let pages = (matches.documents.max(MIN_COLLECTION_SIZE) + 1) as f32;
     let rarity = |having: usize| (pages / (having.max(1) as f32 + 0.5)).ln() / pages.ln();
@@ -82,7 +85,7 @@ pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
             (posting.count as f32 - in_heading) / length_norm(words as f32 / average_words, b);
         weights[term] * saturate(in_text + HEADING_COUNT * in_heading, k)
     };
-    let best = matches.best(CANDIDATES, score, |_| Ok(true))?;
+    let best = matches.best(CANDIDATES, score, |document| Ok(Some(document) != except))?;
     let asked = terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
     let length: f32 = asked.map(|(_, weight)| weight).sum();
     let fifth = best.get(4).map_or(0.0, |(_, score)| *score);
@@ -104,12 +107,19 @@ pub fn match_prompt(matches: &Matches, needed: f32) -> Result<Vec<Candidate>> {
         let heading_words = f32::from(matches.sizes[document as usize].heading_words);
         let by_chance =
             EVIDENCE_NEEDED + NEEDED_PER_HEADING_WORD * heading_words + for_one_word + for_size;
-        let Overlap { terms, focus, .. } = overlap;
-        candidates.push(Candidate { document, relevance: evidence / by_chance, terms, focus });
+        let (Overlap { terms, focus, .. }, relevance) = (overlap, evidence / by_chance);
+        if relevance >= needed {
+            let card = matches.index.card(document)?;
+            candidates.push(Candidate { document, card, relevance, terms, focus });
+        }
+    }
+    // A source page tells at length how another page came about, and must not take its place.
+    let is_source = |candidate: &Candidate| candidate.card.page_type == Some(PageType::Source);
+    if !candidates.iter().all(is_source) {
+        candidates.retain(|candidate| !is_source(candidate));
     }
     candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
-    let least =
-        needed * candidates.first().map_or(0.0, |best| best.relevance * SHARE_OF_BEST).max(1.0);
+    let least = needed * SHARE_OF_BEST * candidates.first().map_or(0.0, |best| best.relevance);
     candidates.retain(|candidate| candidate.relevance >= least);
     Ok(candidates)
 }

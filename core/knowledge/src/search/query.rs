@@ -29,6 +29,8 @@ static COMMON_STEMS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
 #[derive(Debug)]
 pub struct Term {
     pub stem: String,
+    /// The first of the query's words that has this stem, in lower case.
+    pub word: String,
     pub form: Form,
     /// Not asked for as such: `login` for "log in". It can add to a match and is never missed.
     pub guessed: bool,
@@ -144,6 +146,7 @@ impl Query {
         let number = known.unwrap_or_else(|| {
             self.terms.push(Term {
                 stem,
+                word: word.to_owned(),
                 form,
                 guessed,
                 pasted: !guessed,

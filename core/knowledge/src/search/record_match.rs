@@ -43,13 +43,17 @@ const MIN_WORDS: u32 = 10;
 /// A shorter history is judged as if it were a sample of this many records.
 const MIN_COLLECTION_SIZE: usize = 300;
 /// The score needed, counted in words that only one record has, and the power of the prompt's length
-/// by which it grows. The runners-up do not raise it: an important subject has many records.
-const SCORE_NEEDED: (f32, f32) = (2.45, 0.4);
-/// A source stands out if it scores this many times as much as the one in that place. It then needs
-/// only this share of the score.
-const MARGIN: f32 = 2.0;
-const CHANCE_PLACE: usize = 5;
-const SHARE_IF_OUTSTANDING: f32 = 0.74;
+/// by which it grows.
+const SCORE_NEEDED: (f32, f32) = (1.25, 0.65);
+/// The source in this place shows what a prompt like this one scores by chance. That share of its
+/// score is needed too, but no more, since an important subject has many records.
+const CHANCE: (usize, f32) = (5, 0.5);
+/// A short history cannot show chance, so it is taken to be at least this many such words.
+const MIN_CHANCE: f32 = 0.9;
+/// A record loses up to this share of its score for the names in the prompt that it lacks.
+const WITHOUT_NAMES: f32 = 0.4;
+/// Added to the weight of a prompt's names, so that the lack of one common name costs little.
+const NAMES_SMOOTHING: f32 = 4.0;
 /// The share of the best score that another commit needs, and another conversation, which takes
 /// more of the room.
 const PEER_SHARE: (f32, f32) = (0.65, 0.85);
@@ -59,13 +63,19 @@ const AMENDMENT_SHARE: f32 = 0.3;
 pub struct RecordMatch {
     pub card: Card,
     pub text: String,
-    /// The stems that it shares with the prompt and their weights, heaviest first. For a record
-    /// that `follows_up`, those that it shares with the best record.
-    pub shared: Vec<(String, f32)>,
+    /// The words that it shares with the prompt, heaviest first. For a record that `follows_up`,
+    /// those that it shares with the best record.
+    pub shared: Vec<SharedWord>,
     /// It was found as a later word on the best record's subject.
     pub follows_up: bool,
     /// Where it stands among records of the same second.
     pub sequence: u32,
+}
+
+pub struct SharedWord {
+    pub word: String,
+    pub stem: String,
+    pub weight: f32,
 }
 
 /// The best record first, then later ones on its subject, then its peers. Usually there is none.
@@ -77,12 +87,14 @@ pub fn match_records(
 ) -> Result<Vec<RecordMatch>> {
     let ranking = Ranking::new(index, sizes, prompt, wanted)?;
     let [best, others @ ..] = &ranking.sources[..] else { return Ok(Vec::new()) };
-    if best.score < ranking.needed.min(ranking.outstanding) {
+    if best.score < ranking.needed {
         return Ok(Vec::new());
     }
     let first = ranking.describe(index, best, false)?;
     // One shared word may have another sense. An identifier shares its parts too.
-    let [(heaviest, weight), _, ..] = &first.shared[..] else { return Ok(Vec::new()) };
+    let [SharedWord { stem: heaviest, weight, .. }, _, ..] = &first.shared[..] else {
+        return Ok(Vec::new());
+    };
     let is_later =
         |other: &Source| (other.card.time, other.document) > (best.card.time, best.document);
     // A conversation may have named its subject long before the turn that matches best.
@@ -106,7 +118,7 @@ pub fn match_records(
     let is_other = |card: &Card| card.slug != best.card.slug && wanted(card);
     let similar = Ranking::new(index, sizes, &original, &is_other)?;
     for other in
-        similar.sources.iter().filter(|other| other.score >= similar.outstanding && is_later(other))
+        similar.sources.iter().filter(|other| other.score >= similar.needed && is_later(other))
     {
         if later.iter().chain(&peers).all(|known| known.card.slug != other.card.slug) {
             later.push(similar.describe(index, other, true)?);
@@ -140,8 +152,6 @@ struct Ranking<'a> {
     sources: Vec<Source>,
     /// The score that chance does not explain.
     needed: f32,
-    /// The score that stands out from the runners-up.
-    outstanding: f32,
 }
 
 impl<'a> Ranking<'a> {
@@ -209,7 +219,9 @@ impl<'a> Ranking<'a> {
                 WITHOUT_RATIONALE + (1.0 - WITHOUT_RATIONALE) * rationale
             };
             let whole: f32 = by_term.iter().sum();
-            let score = prior * whole.midpoint(passage * curve(1, PASSAGE_WORDS));
+            let score = prior
+                * (1.0 - WITHOUT_NAMES * missing_names(query, &weights, &by_term))
+                * whole.midpoint(passage * curve(1, PASSAGE_WORDS));
             sources.push(Source { document, card, by_term, score });
             if sources.len() == SOURCES {
                 break;
@@ -217,27 +229,42 @@ impl<'a> Ranking<'a> {
         }
         sources.sort_by(|a, b| b.score.total_cmp(&a.score));
         // Where a few long conversations fill the candidates, the last of those stands for chance.
-        let chance = sources.get(CHANCE_PLACE - 1).map(|source| source.score);
+        let chance = sources.get(CHANCE.0 - 1).map(|source| source.score);
         let chance = chance.or(best.get(CANDIDATES - 1).map(|(_, score)| *score)).unwrap_or(0.0);
         let asked =
             query.terms.iter().zip(&weights).filter(|(term, _)| !term.guessed && !term.pasted);
         let length = asked.map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         let rare_word = (records as f32).ln();
-        let needed =
-            SCORE_NEEDED.0 * rare_word * (length / rare_word).max(1.0).powf(SCORE_NEEDED.1);
-        let outstanding = (SHARE_IF_OUTSTANDING * needed).max(MARGIN * chance);
-        Ok(Self { query, weights, sources, needed, outstanding })
+        let for_length = SCORE_NEEDED.0 * (length / rare_word).max(1.0).powf(SCORE_NEEDED.1);
+        let needed = for_length * rare_word + CHANCE.1 * chance.max(MIN_CHANCE * rare_word);
+        Ok(Self { query, weights, sources, needed })
     }
 
     fn describe(&self, index: &Index, source: &Source, follows_up: bool) -> Result<RecordMatch> {
         let terms = self.query.terms.iter().zip(&self.weights).zip(&source.by_term);
         let shared = terms.filter(|((term, _), score)| **score > 0.0 && !term.is_everyday());
-        let mut shared: Vec<_> =
-            shared.map(|((term, weight), _)| (term.stem.clone(), *weight)).collect();
-        shared.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let shared = shared.map(|((term, &weight), _)| SharedWord {
+            word: term.word.clone(),
+            stem: term.stem.clone(),
+            weight,
+        });
+        let mut shared = Vec::from_iter(shared);
+        shared.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let (card, text) = (source.card.clone(), index.text(source.document)?);
         Ok(RecordMatch { card, text, shared, follows_up, sequence: source.document })
     }
+}
+
+/// The share of the names in the prompt's own sentences that add nothing to a record's score.
+fn missing_names(query: &Query, weights: &[f32], by_term: &[f32]) -> f32 {
+    let (mut all, mut missing) = (NAMES_SMOOTHING, 0.0);
+    for ((term, weight), score) in query.terms.iter().zip(weights).zip(by_term) {
+        if term.is_name() && !term.pasted && !term.is_everyday() {
+            all += weight;
+            missing += if *score > 0.0 { 0.0 } else { *weight };
+        }
+    }
+    missing / all
 }
 
 /// A document, and for a turn the nearby turns of its conversation.
