@@ -109,3 +109,11 @@ fn many_short_conversations_share_the_limit() {
     let each = (0..25).map(|number| reminded_at(&ana, &number.to_string(), &["go", "no"]).len());
     assert_eq!(each.sum::<usize>(), 20);
 }
+
+#[test]
+fn a_courtesy_is_no_correction() {
+    let ana = World::new().member("ana");
+    let prompts = ["add a field", "No worries, looks good.", "Never mind, carry on."];
+    assert!(reminded_at(&ana, "a", &prompts).is_empty());
+    assert_eq!(reminded_at(&ana, "b", &["add a field", "You forgot the changelog."]).len(), 1);
+}

@@ -56,7 +56,7 @@ fn a_page_whose_code_is_gone_is_flagged() {
     for file in ["src/billing/round.ts", "db/1.sql"] {
         fs::remove_file(ana.path(file)).unwrap();
     }
-    assert_eq!(stale(&ana, "prices").unwrap(), "its paths no longer exist (src/billing/**)");
+    assert_eq!(stale(&ana, "prices").unwrap(), "its paths match no file (src/billing/**)");
     assert!(stale(&ana, "migrations").is_some() && stale(&ana, "sessions").is_none());
     assert!(ana.ctx(&["status", "--offline"]).ok().contains("correct its `paths`"));
 }

@@ -194,7 +194,7 @@ fn each_of_many_stale_pages_has_its_own_reason() {
     for number in 10..21 {
         browser
             .get(&format!("/page/gone-{number}"))
-            .shows(&[&format!("no longer exist (old{number}/**)")]);
+            .shows(&[&format!("match no file (old{number}/**)")]);
     }
 }
 

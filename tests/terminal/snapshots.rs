@@ -251,7 +251,7 @@ fn precheck_and_stats() {
     Agents were given a page 0 times, and then opened it 0 times.
 
     Commands and edits stopped
-    Rules blocked 0 calls, and asked for confirmation of 0.
+    Rules blocked 0 calls, and asked you about 0 calls.
 
     Pages that never came up
     2 pages never came up on this machine. Add `paths` or `when` phrases to help agents find a page.

@@ -149,8 +149,9 @@ impl Stats {
             section(
                 "Commands and edits stopped",
                 format!(
-                    "Rules blocked {}, and asked for confirmation of {asked}.",
-                    text::count(blocked, "call")
+                    "Rules blocked {}, and asked you about {}.",
+                    text::count(blocked, "call"),
+                    text::count(asked, "call")
                 ),
                 stops.collect(),
             ),

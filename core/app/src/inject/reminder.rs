@@ -29,7 +29,7 @@ const MAX_TURNS: u32 = 64;
 const STATEMENT_BYTES: Range<usize> = 80..600;
 
 const FIRST_WORDS: [&str; 6] = ["no", "nope", "wait", "stop", "actually", "but"];
-const PHRASES: [&str; 24] = [
+const PHRASES: [&str; 29] = [
     "don't",
     "dont",
     "do not",
@@ -54,7 +54,14 @@ const PHRASES: [&str; 24] = [
     "undo",
     "i told you",
     "i said",
+    "you forgot",
+    "you missed",
+    "belongs",
+    "have to",
+    "has to",
 ];
+/// These have such words, and correct nothing.
+const COURTESIES: [&str; 4] = ["no worries", "no problem", "never mind", "don't worry"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -148,6 +155,7 @@ fn cause_in(turn: &Opening) -> Option<Cause> {
 
 fn sounds_like_correction(prompt: &str) -> bool {
     let prompt = prompt.to_lowercase().replace('’', "'");
+    let prompt = COURTESIES.iter().fold(prompt, |prompt, courtesy| prompt.replace(courtesy, ""));
     let words: Vec<_> = prompt
         .split(|c: char| !c.is_alphanumeric() && c != '\'')
         .filter(|word| !word.is_empty())

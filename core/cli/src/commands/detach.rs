@@ -83,12 +83,15 @@ fn summary(detach: &DetachDoc) -> String {
         Knowledge::Absent => String::new(),
     };
     let pages = detach.unpushed.iter().filter(|path| path.parse::<PagePath>().is_ok()).count();
-    let counts = [(pages, "unpushed page"), (detach.unpushed.len() - pages, "unshared file")];
+    let counts = [(pages, "unpushed page"), (detach.unpushed.len() - pages, "other file")];
     let counts = counts.into_iter().filter(|(number, _)| *number > 0);
     let what =
         counts.map(|(number, noun)| text::count(number, noun)).collect::<Vec<_>>().join(" and ");
     let saved = match &detach.saved_to {
-        Some(folder) => style::warning(format!("Saved {what} in {}\n", folder.display())),
+        Some(folder) => style::warning(format!(
+            "Saved what exists nowhere else ({what}) in {}\n",
+            folder.display()
+        )),
         None if detach.unpushed.is_empty() => String::new(),
         None => style::warning(format!(
             "{what} will be saved under your home folder. To share pages instead: ctx push\n"

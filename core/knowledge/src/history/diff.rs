@@ -111,7 +111,7 @@ impl Change {
 impl SectionDiff {
     /// The heading without its marks.
     pub fn title(&self) -> &str {
-        self.heading.strip_prefix("## ").unwrap_or("preamble")
+        self.heading.strip_prefix("## ").unwrap_or("opening text")
     }
 
     fn between(old: Option<&Part>, new: Option<&Part>, deadline: Instant) -> Option<Self> {

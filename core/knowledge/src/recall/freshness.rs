@@ -210,7 +210,7 @@ impl<'a> Freshness<'a> {
         }
         if is_gone {
             let paths = text::one_line(&page.globs().join(", "), 80);
-            return Some(Staleness::Gone(format!("its paths no longer exist ({paths})")));
+            return Some(Staleness::Gone(format!("its paths match no file ({paths})")));
         }
         let touching = page.globs().iter().filter_map(|glob| touching.get(glob.as_str()));
         let touching: BTreeSet<_> = touching.flatten().copied().collect();
