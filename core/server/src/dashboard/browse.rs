@@ -1,12 +1,12 @@
 //! Lists of pages: filtered, or by a search.
 
+use ctx_app::pages::Entry;
 use ctx_base::{Result, text};
 use ctx_knowledge::search::{self, Filter, Hit};
 use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
 use super::filters::Filters;
-use super::snapshot::Entry;
 use super::{Home, Screen, Site, Tab, parts};
 use crate::web::Incoming;
 

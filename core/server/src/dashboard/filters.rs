@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use ctx_app::pages::Entry;
 use ctx_knowledge::page::PageType;
 use maud::{Markup, html};
 
-use super::snapshot::Entry;
 use super::{Site, parts};
 use crate::web::Incoming;
 

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use ctx_app::pages::Entry;
 use ctx_base::{Result, text};
 use ctx_knowledge::page::PageType;
 use maud::{Markup, html};
 
 use super::filters::plural;
 use super::map_layout::{self, Point};
-use super::snapshot::Entry;
 use super::{Screen, Site, Tab};
 use crate::web::Incoming;
 

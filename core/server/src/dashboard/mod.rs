@@ -13,7 +13,6 @@ pub mod markdown;
 mod page;
 pub mod parts;
 mod site;
-mod snapshot;
 mod timeline;
 
 use axum::Router;
@@ -23,7 +22,6 @@ use axum::routing::get;
 use ctx_base::{Code, Error, Result};
 pub use frame::{Frame, Screen, Tab, Viewer};
 pub use site::{Home, Site};
-pub use snapshot::SnapshotCache;
 
 use crate::web::Incoming;
 

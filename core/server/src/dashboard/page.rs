@@ -1,12 +1,12 @@
 //! One page, with what it governs, what it links to and what links to it.
 
+use ctx_app::pages::Entry;
 use ctx_base::{Code, Error, Result, text};
 use ctx_knowledge::page::{Action, Meta, PagePath, Status};
 use ctx_knowledge::search;
 use ctx_knowledge::sync::State;
 use maud::{Markup, html};
 
-use super::snapshot::Entry;
 use super::{Screen, Site, Tab, markdown, parts};
 use crate::web::Incoming;
 

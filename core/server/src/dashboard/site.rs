@@ -4,21 +4,18 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use ctx_app::attention::{Attention, attention};
-use ctx_app::pages::Revision;
+use ctx_app::pages::{Entry, Revision, Snapshot, SnapshotCache};
 use ctx_base::time::Time;
 use ctx_base::{Logged, Result, text};
-use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::git::Sha;
-use ctx_knowledge::history::{self, Commit, Timeline};
+use ctx_knowledge::history::Commit;
 use ctx_knowledge::page::{PagePath, Status};
-use ctx_knowledge::sync::{Archive, Network, State};
+use ctx_knowledge::sync::State;
 use ctx_knowledge::{Project, store};
 use git2::Repository;
 use maud::{Markup, html};
 
 use super::parts;
-use super::snapshot::{Entry, Snapshot, SnapshotCache};
 use crate::accounts::{Accounts, User};
 use crate::commit::commit;
 use crate::data::{DataDir, read_page};
@@ -51,55 +48,19 @@ impl<'a> Site<'a> {
         form_key: Option<&'a str>,
     ) -> Result<Self> {
         let (snapshot, objects) = match home {
-            Home::Project(project) => Self::read_project(&repo, project, snapshots)?,
-            Home::Team { data, .. } => Self::read_team(&repo, data, snapshots)?,
+            Home::Project(project) => snapshots.of_project(&repo, project)?,
+            Home::Team { data, .. } => {
+                let pages = data.pages(&repo)?;
+                let snapshot =
+                    snapshots.of_branch(&repo, pages.as_ref(), &data.timeline_file(&repo))?;
+                (snapshot, pages.map(|(objects, _)| objects))
+            }
         };
         let attention = LazyCell::new(Box::new(move || match home {
             Home::Project(project) => attention(project).logged().unwrap_or_default(),
             Home::Team { .. } => Attention::default(),
         }) as _);
         Ok(Self { repo, snapshot, objects, home, attention, form_key })
-    }
-
-    fn read_team(
-        repo: &RepoId,
-        data: &DataDir,
-        snapshots: &SnapshotCache,
-    ) -> Result<(Arc<Snapshot>, Option<Repository>)> {
-        let pages = data.pages(repo)?;
-        let version = pages.as_ref().map(|(_, head)| head.to_string()).unwrap_or_default();
-        let snapshot = snapshots.take(repo, version, || {
-            let Some((objects, head)) = &pages else {
-                return Ok(Snapshot::new(std::iter::empty(), Timeline::default()));
-            };
-            let blobs = history::page_blobs(objects, Sha(*head), "")?.into_iter();
-            let files = blobs.map(|(path, blob)| (path, history::read_bytes(objects, blob)));
-            Ok(Snapshot::new(files, Timeline::load(objects, *head, "", &data.timeline_file(repo))?))
-        })?;
-        Ok((snapshot, pages.map(|(objects, _)| objects)))
-    }
-
-    /// The files as they are now, with the history as last fetched.
-    fn read_project(
-        repo: &RepoId,
-        project: &Project,
-        snapshots: &SnapshotCache,
-    ) -> Result<(Arc<Snapshot>, Option<Repository>)> {
-        let catalog = Catalog::load(project)?;
-        // Without a usable remote there is no history, and the pages are still worth reading.
-        let archive = Archive::open(project, Network::Offline).logged();
-        let (objects, timeline) =
-            archive.map(|archive| (archive.repo.objects, archive.timeline)).unzip();
-        let timeline = timeline.unwrap_or_default();
-        let version = format!("{} {:?}", catalog.fingerprint(), timeline.head());
-        let snapshot = snapshots.take(repo, version, || {
-            let paths = catalog.entries().iter().map(|entry| &entry.path);
-            let files = paths.filter_map(|path| {
-                Some((path.clone(), store::read_bytes(project, path).transpose()?))
-            });
-            Ok(Snapshot::new(files, timeline))
-        })?;
-        Ok((snapshot, objects))
     }
 
     /// The text of a page's file, valid or not.

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use axum::http::Method;
 use axum::response::Response;
 use axum::routing::{MethodFilter, on};
+use ctx_app::pages::SnapshotCache;
 use ctx_app::request;
 use ctx_base::threads::lock;
 use ctx_base::{Code, Error, Result};
@@ -20,7 +21,7 @@ use ctx_knowledge::credentials::RepoId;
 use ctx_plugin_api::BuiltIn;
 
 use crate::client::remote::default_repo;
-use crate::dashboard::{self, Frame, Home, Screen, Site, SnapshotCache, View};
+use crate::dashboard::{self, Frame, Home, Screen, Site, View};
 use crate::web::{self, Incoming, reply};
 use crate::{Listening, secret};
 

@@ -17,6 +17,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ctx_app::pages::SnapshotCache;
 use ctx_base::{Code, Error, IoContext, Result, files};
 use ctx_knowledge::credentials::ServerUrl;
 pub use oidc::OpenId;
@@ -24,7 +25,6 @@ pub use routes::route_list;
 
 use crate::Listening;
 use crate::accounts::Accounts;
-use crate::dashboard::SnapshotCache;
 use crate::data::DataDir;
 
 pub const DEFAULT_MAX_PUSH_MIB: u32 = 64;

@@ -2,15 +2,21 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use ctx_base::Result;
 use ctx_base::threads::lock;
 use ctx_base::time::Time;
+use ctx_base::{Logged, Result};
+use ctx_knowledge::catalog::Catalog;
 use ctx_knowledge::credentials::RepoId;
-use ctx_knowledge::history::Timeline;
+use ctx_knowledge::git::Sha;
+use ctx_knowledge::history::{self, Timeline};
 use ctx_knowledge::page::{LinkKind, Meta, Page, PagePath, Reference, Resolver, Status, Statuses};
 use ctx_knowledge::search::{Hit, PageSet};
+use ctx_knowledge::sync::{Archive, Network};
+use ctx_knowledge::{Project, store};
+use git2::{Oid, Repository};
 use itertools::Itertools;
 
 const MAX_SNAPSHOTS: usize = 8;
@@ -39,10 +45,7 @@ pub struct Entry {
 }
 
 impl Snapshot {
-    pub fn new(
-        files: impl Iterator<Item = (PagePath, Result<Vec<u8>>)>,
-        timeline: Timeline,
-    ) -> Self {
+    fn new(files: impl Iterator<Item = (PagePath, Result<Vec<u8>>)>, timeline: Timeline) -> Self {
         let mut committed = HashMap::new();
         for (path, revision) in timeline.changes() {
             committed.entry(path).or_insert(revision.commit);
@@ -125,7 +128,48 @@ impl Snapshot {
 pub struct SnapshotCache(Mutex<VecDeque<(RepoId, String, Arc<Snapshot>)>>);
 
 impl SnapshotCache {
-    pub(super) fn take(
+    /// The files as they are now, with the history as last fetched and the repository that holds it.
+    pub fn of_project(
+        &self,
+        repo: &RepoId,
+        project: &Project,
+    ) -> Result<(Arc<Snapshot>, Option<Repository>)> {
+        let catalog = Catalog::load(project)?;
+        // Without a usable remote there is no history, and the pages are still worth reading.
+        let archive = Archive::open(project, Network::Offline).logged();
+        let (objects, timeline) =
+            archive.map(|archive| (archive.repo.objects, archive.timeline)).unzip();
+        let timeline = timeline.unwrap_or_default();
+        let version = format!("{} {:?}", catalog.fingerprint(), timeline.head());
+        let snapshot = self.take(repo, version, || {
+            let paths = catalog.entries().iter().map(|entry| &entry.path);
+            let files = paths.filter_map(|path| {
+                Some((path.clone(), store::read_bytes(project, path).transpose()?))
+            });
+            Ok(Snapshot::new(files, timeline))
+        })?;
+        Ok((snapshot, objects))
+    }
+
+    /// The pages at a branch's head. There is none before the first push.
+    pub fn of_branch(
+        &self,
+        repo: &RepoId,
+        pages: Option<&(Repository, Oid)>,
+        timeline_file: &Path,
+    ) -> Result<Arc<Snapshot>> {
+        let version = pages.map(|(_, head)| head.to_string()).unwrap_or_default();
+        self.take(repo, version, || {
+            let Some((objects, head)) = pages else {
+                return Ok(Snapshot::new(std::iter::empty(), Timeline::default()));
+            };
+            let blobs = history::page_blobs(objects, Sha(*head), "")?.into_iter();
+            let files = blobs.map(|(path, blob)| (path, history::read_bytes(objects, blob)));
+            Ok(Snapshot::new(files, Timeline::load(objects, *head, "", timeline_file)?))
+        })
+    }
+
+    fn take(
         &self,
         repo: &RepoId,
         version: String,
