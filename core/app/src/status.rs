@@ -18,11 +18,11 @@ pub fn status(project: &Project, network: Network) -> Result<StatusDoc> {
     let fresh = pending.iter().filter(|pending| pending.fresh).count();
     let outgoing =
         document.changed.iter().filter(|page| page.is_outgoing() && page.local.is_some());
-    let mut outgoing = outgoing.filter_map(|page| page.path.parse().ok()).peekable();
-    let bases =
-        (fresh > 0 && outgoing.peek().is_some()).then(|| Bases::load(project)).transpose()?;
-    let required =
-        bases.is_some_and(|bases| outgoing.any(|path| carries_reasoning(project, &bases, &path)));
+    let mut outgoing = outgoing.filter_map(|page| page.path.parse().ok());
+    let required = fresh > 0 && {
+        let bases = Bases::of_status(project, &document);
+        outgoing.any(|path| carries_reasoning(project, &bases, &path))
+    };
     let check = guard::check(required, false);
     document.captures = Captures {
         pending: pending.len(),

@@ -1,9 +1,11 @@
 //! The pages as they were last synced, for callers that ask no remote.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use ctx_base::{Logged, Result};
 
+use super::StatusDoc;
 use super::ledger::Ledger;
 use super::rows::{RemotePages, page_rows};
 use super::session::base_bytes;
@@ -14,13 +16,18 @@ use crate::page::{Page, PagePath};
 
 pub struct Bases<'a> {
     project: &'a Project,
-    ledger: Ledger,
+    ledger: Cow<'a, Ledger>,
     repo: OnceCell<Option<Repo>>,
 }
 
 impl<'a> Bases<'a> {
     pub fn load(project: &'a Project) -> Result<Self> {
-        Ok(Self { project, ledger: Ledger::load(project)?, repo: OnceCell::new() })
+        Ok(Self { project, ledger: Cow::Owned(Ledger::load(project)?), repo: OnceCell::new() })
+    }
+
+    /// From the ledger that a status has read already.
+    pub fn of_status(project: &'a Project, status: &'a StatusDoc) -> Self {
+        Self { project, ledger: Cow::Borrowed(&status.pages.ledger), repo: OnceCell::new() }
     }
 
     /// The content hash of a page's base.
