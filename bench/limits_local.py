@@ -253,7 +253,7 @@ LIMITS = [
           "toml", "cannot name"),
     Limit("adapter: manifest", MIB, MIB + 1,
           saved(f"{ADAPTER}/adapter.toml", lambda n: 'name = "Finch"\n'.ljust(n, "#"),
-                TRUST_ADAPTER), "keeps", "limit"),
+                TRUST_ADAPTER), "passes", "limit"),
     Limit("adapter: files", 1000, 1001, adapter_files, "Finch", "more than 1000"),
     Limit("adapter: file", 256 * MIB, 256 * MIB + 1, adapter_file, "Finch", "limit"),
     Limit("adapter: response", 32 * MIB - KIB, 32 * MIB,
