@@ -12,6 +12,8 @@ pub fn parse(text: &str) -> Result<(Value, Node), Problem> {
     })?;
     let mut members = Vec::new();
     let value = read_table(document.as_table(), &[], &mut members);
+    // The sort takes memory of its own, and this is the peak for a large file.
+    drop(document);
     members.sort_by_key(|member| member.start);
     Ok((value, Node { shape: Shape::Sections, span: 0..0, members }))
 }
