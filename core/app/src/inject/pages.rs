@@ -150,8 +150,11 @@ fn read_note(
     let opening = || search::compact(search::without_title(&page), WHOLE_PAGE_CHARS);
     let quote = match quote {
         Quote::Nothing => String::new(),
-        Quote::Excerpt(excerpt) if opening().ends_with('…') => excerpt.to_owned(),
-        Quote::Excerpt(_) | Quote::Opening => opening(),
+        Quote::Opening => opening(),
+        Quote::Excerpt(excerpt) => match opening() {
+            cut if cut.ends_with('…') => excerpt.to_owned(),
+            whole => whole,
+        },
     };
     let summary = Summary::without_text(page);
     wanted(&summary).then(|| Note::new(path, &summary, why).quoting(&quote))
