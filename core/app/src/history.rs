@@ -99,7 +99,8 @@ pub fn diff(project: &Project, page: &PageQuery, request: &DiffRequest) -> Resul
     let (archive, path) = page.open(project)?;
     let (sides, mut warnings) = (Sides::of(project, &archive, &path)?, archive.warnings());
     let is_plain = !request.local && request.from.is_none() && request.to.is_none();
-    let in_conflict = is_plain && sides.both_changed(project, &archive);
+    let in_conflict =
+        is_plain && sync::has_remote(project) && sides.both_changed(project, &archive);
     let local = request.local || (in_conflict && request.local_in_conflict);
     if in_conflict {
         let shown = match local {
@@ -167,10 +168,7 @@ impl Sides {
         let theirs = newest.and_then(|_| archive.text(newest).logged()).map(String::into_bytes);
         let ours = store::read_bytes(project, &self.ours).logged().flatten();
         let [ours, theirs] = [ours, theirs].map(|side| side.as_deref().map(page::content_hash));
-        sync::has_remote(project)
-            && ours.is_some()
-            && ours != theirs
-            && ![ours, theirs].contains(&self.base_hash)
+        ours.is_some() && ours != theirs && ![ours, theirs].contains(&self.base_hash)
     }
 }
 
