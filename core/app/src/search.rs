@@ -17,6 +17,7 @@ pub struct Found {
     pub hits: Vec<Hit>,
     #[serde(flatten)]
     pub external: External,
+    /// No page was found, and the team's have not been pulled yet.
     #[serde(skip)]
     pub awaits_first_pull: bool,
 }
@@ -32,9 +33,11 @@ pub fn search(
         request.filter.accepts =
             Some(Box::new(move |card: &Card| place.includes(&card.path, &card.paths)));
     }
+    let hits = search::search(project, &request)?;
+    let has_page = hits.iter().any(|hit| hit.card.page_type.is_some());
     Ok(Found {
-        hits: search::search(project, &request)?,
+        hits,
         external: external::ask(project, &request.text),
-        awaits_first_pull: sync::awaits_first_pull(project),
+        awaits_first_pull: !has_page && sync::awaits_first_pull(project),
     })
 }

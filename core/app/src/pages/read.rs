@@ -42,6 +42,7 @@ pub fn read(project: &Project, name: &str, page_type: Option<PageType>) -> Resul
 pub struct Pages {
     /// The valid ones, sorted by path.
     pub pages: Vec<Listed>,
+    /// The project has no page here, and the team's have not been pulled yet.
     #[serde(skip)]
     pub awaits_first_pull: bool,
 }
@@ -66,7 +67,9 @@ pub fn list(project: &Project) -> Result<Pages> {
         kind: meta.kind,
         status: meta.status,
     });
-    Ok(Pages { pages: pages.collect(), awaits_first_pull: sync::awaits_first_pull(project) })
+    let pages: Vec<_> = pages.collect();
+    let has_own = pages.iter().any(|page| page.path.is_own());
+    Ok(Pages { pages, awaits_first_pull: !has_own && sync::awaits_first_pull(project) })
 }
 
 /// What a person may want to type.

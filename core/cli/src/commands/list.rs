@@ -28,8 +28,7 @@ impl Report for Pages {
             return "No page yet. `ctx write`, `ctx import` and `ctx generate` make the first."
                 .into();
         }
-        let has_own = self.pages.iter().any(|page| page.path.is_own());
-        let hint = if self.awaits_first_pull && !has_own { lines::NOT_PULLED } else { "" };
+        let hint = if self.awaits_first_pull { lines::NOT_PULLED } else { "" };
         style::table(self.pages.iter().map(|page| {
             let status = match page.status {
                 Status::Active => String::new(),

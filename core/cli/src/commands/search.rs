@@ -62,8 +62,7 @@ impl Report for Found {
         } else {
             self.hits.iter().map(show).collect()
         };
-        let has_page = self.hits.iter().any(|hit| hit.card.page_type.is_some());
-        let hint = if self.awaits_first_pull && !has_page { lines::NOT_PULLED } else { "" };
+        let hint = if self.awaits_first_pull { lines::NOT_PULLED } else { "" };
         hits + &self.external.text() + hint
     }
 }
