@@ -56,7 +56,7 @@ def slug_of(number: int) -> str:
     return "zz" + "".join(chr(ord("a") + int(digit)) for digit in str(number))
 
 
-def rows(path: str) -> list[Any]:
+def rows(path: str | Path) -> list[Any]:
     with open(path, encoding="utf-8") as lines:
         return [json.loads(line) for line in lines if line.strip()]
 

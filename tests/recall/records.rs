@@ -281,3 +281,47 @@ fn an_outcome_after_rejected_options_comes_with_its_later_amendment() {
     let places = [outcome, amendment].map(|part| given.find(part));
     assert!(places[0].is_some() && places.is_sorted() && given.len() <= 4000, "{given}");
 }
+
+/// A tracker's issue, whose other words no record has.
+fn report(function: &str) -> String {
+    format!(
+        "{function} does not return the first of two matches\n\n\
+         Our chart snaps its tooltip to a sample. When the pointer is exactly halfway, {function} picks \
+         the second one, so the tooltip and the export disagree.\n\n\
+         ```js\nimport {{ {function} }} from 'dates'\n{function}(noon, [eleven, one])\n```"
+    )
+}
+
+#[test]
+fn a_report_gets_the_decision_on_its_function_and_not_a_passing_mention() {
+    let ana = ana();
+    let decision = "At equal distance the later date wins on purpose, because an earlier departure may \
+                    already have gone. Callers rely on it, so the order of the array must never matter.";
+    commit(&ana, &format!("Settle ties in closestIndexTo\n\n{decision}"));
+    commit(
+        &ana,
+        "Move the helpers\n\nThe files of nearestSample, addDays, subDays, isLeapYear and startOfWeek \
+         are in a folder of their own, with an index that exports them.",
+    );
+    assert!(claude(&ana, "a").prompt(&report("closestIndexTo")).contains(decision));
+    assert_eq!(claude(&ana, "b").prompt(&report("nearestSample")), "");
+}
+
+#[test]
+fn a_decision_in_another_language_is_found() {
+    for (reason, request) in [
+        (
+            "Alte Versionen verwerfen jede Aufgabe mit einem unbekannten Feld, deshalb darf \
+             saveSchedule niemals eines hinzufügen. Eine zweite Datei haben wir verworfen.",
+            "saveSchedule soll ein neues Feld für jede Aufgabe speichern",
+        ),
+        (
+            "旧版桌面客户端会丢弃带有未知字段的任务，所以 saveSchedule 绝不能添加字段。",
+            "让 saveSchedule 给任务添加重试次数字段",
+        ),
+    ] {
+        let ana = ana();
+        commit(&ana, &format!("schedule.json\n\n{reason}"));
+        assert!(claude(&ana, "s").prompt(request).contains(reason), "{request}");
+    }
+}

@@ -4,7 +4,7 @@
 use ctx_base::text;
 
 use crate::journal::Turn;
-use crate::search::{SharedWord, deciding_words};
+use crate::search::{Profile, SharedWord};
 
 /// A paragraph, or a person's message, of up to this size is quoted whole or not at all.
 const MAX_PASSAGE_BYTES: usize = 1200;
@@ -19,6 +19,8 @@ const MIN_RELEVANCE: f32 = 0.15;
 const TYPED_WEIGHT: f32 = 3.0;
 /// A passage's own words count this much more than those of the turns around it.
 const OWN_WORDS_WEIGHT: f32 = 3.0;
+/// So many cues of a decision raise a passage's worth by half, as does standing in the last turn.
+const CUES_PER_HINT: u8 = 3;
 const USER: &str = "User: ";
 const AGENT: &str = "Agent: ";
 const GAP: &str = "[…]\n";
@@ -29,7 +31,7 @@ struct Passage<'a> {
     text: &'a str,
     /// For each of the prompt's words, whether it is here.
     has: Vec<bool>,
-    cues: usize,
+    cues: u8,
     /// It is a whole message of the user, and so no part of a pasted plan or log.
     is_typed: bool,
 }
@@ -96,12 +98,9 @@ fn passages<'a>(
         let whole = if rambles { MAX_ANSWER_BYTES.min(budget) } else { paragraph };
         split(message, &[("\n\n", whole), ("\n", whole), (". ", paragraph)]).into_iter().map(
             move |text| {
-                // A search for substrings finds nearly all forms of a stem, at a fraction of the cost.
-                let plain = text.to_lowercase().replace('_', "");
-                let has = words.iter().map(|word| plain.contains(word.stem.trim_end_matches('i')));
-                let cues = deciding_words(&plain);
+                let (has, cues) = (SharedWord::found_in(words, text), Profile::of(text).cues());
                 let is_typed = speaker == USER && text.len() == message.trim().len();
-                Passage { turn, speaker, text, has: has.collect(), cues, is_typed }
+                Passage { turn, speaker, text, has, cues, is_typed }
             },
         )
     });
@@ -154,9 +153,9 @@ fn values(passages: &[Passage], words: &[SharedWord]) -> Vec<f32> {
     let value = |passage: &Passage| match relevance[passage.turn] / best {
         near if near < MIN_RELEVANCE => 0.0,
         near => {
-            let hints = passage.cues.min(3) + usize::from(passage.turn + 1 == turns);
+            let hints = passage.cues / CUES_PER_HINT + u8::from(passage.turn + 1 == turns);
             let weight =
-                if passage.is_typed { TYPED_WEIGHT } else { 1.0 } * (1.0 + 0.5 * hints as f32);
+                if passage.is_typed { TYPED_WEIGHT } else { 1.0 } * (1.0 + 0.5 * f32::from(hints));
             weight * (near + OWN_WORDS_WEIGHT * share(std::slice::from_ref(passage)))
         }
     };

@@ -31,6 +31,10 @@ impl Class {
     /// In the order of their numbers.
     pub const ALL: [Self; 5] =
         [Self::Removed, Self::Current, Self::Minor, Self::Turn, Self::Commit];
+
+    pub fn is_record(self) -> bool {
+        matches!(self, Self::Turn | Self::Commit)
+    }
 }
 
 pub struct Document {

@@ -12,11 +12,12 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use super::document::{COMMITS, Card, Class, Document, JOURNAL};
 use super::postings::{self, List};
 use super::postings_builder::PostingsBuilder;
+use super::profile::Profile;
 use super::query::Query;
 
 /// Raise it when words are cut or stored in another way. The file's name stays, or the words of
 /// forgotten turns would live on in the old one.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 const SCHEMA: &str = "
     CREATE TABLE state(name TEXT PRIMARY KEY, value NOT NULL);
     CREATE TABLE terms(id INTEGER PRIMARY KEY, term TEXT UNIQUE, end INTEGER, list BLOB);
@@ -33,6 +34,7 @@ pub struct Size {
     pub words: u32,
     pub heading_words: u8,
     pub class: Class,
+    pub profile: Profile,
 }
 
 pub struct Term {
@@ -108,11 +110,12 @@ impl Index {
 
     pub fn sizes(&self) -> Result<Vec<Size>> {
         let bytes = self.state("sizes")?;
-        let size = |&[a, b, c, d, heading_words, class]: &[u8; 6]| {
+        let size = |&[a, b, c, d, heading_words, class, e, f]: &[u8; 8]| {
             let class = *Class::ALL.get(usize::from(class))?;
-            Some(Size { words: u32::from_le_bytes([a, b, c, d]), heading_words, class })
+            let words = u32::from_le_bytes([a, b, c, d]);
+            Some(Size { words, heading_words, class, profile: Profile([e, f]) })
         };
-        let mut sizes = Vec::with_capacity(bytes.len() / 6);
+        let mut sizes = Vec::with_capacity(bytes.len() / 8);
         for bytes in bytes.as_chunks().0 {
             sizes.push(size(bytes).ok_or_else(damaged)?);
         }
@@ -222,7 +225,8 @@ impl Index {
         }
         lists.save()?;
         let bytes = sizes.iter().flat_map(|size| {
-            size.words.to_le_bytes().into_iter().chain([size.heading_words, size.class as u8])
+            let rest = [size.heading_words, size.class as u8];
+            size.words.to_le_bytes().into_iter().chain(rest).chain(size.profile.0)
         });
         let sql = "INSERT OR REPLACE INTO state VALUES ('sizes', ?), ('fingerprint', ?)";
         change.execute(sql, params![bytes.collect::<Vec<u8>>(), fingerprint.as_bytes()])?;

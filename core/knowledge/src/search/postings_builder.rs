@@ -7,6 +7,7 @@ use ctx_base::Result;
 use super::document::Document;
 use super::index::{Index, Size, Term, damaged};
 use super::postings::{self, List, Posting};
+use super::profile::Profile;
 use super::words;
 
 /// The lists that new documents are added to, each read once and written at the end.
@@ -56,7 +57,10 @@ impl<'a> PostingsBuilder<'a> {
             postings::put_positions(&mut record, *id, same_term.iter().map(|(_, at)| *at));
         }
         let heading_words = u8::try_from(ends[0]).unwrap_or(u8::MAX);
-        Ok((Size { words, heading_words, class: document.class }, record))
+        let class = document.class;
+        let profile =
+            if class.is_record() { Profile::of(&document.text) } else { Profile::default() };
+        Ok((Size { words, heading_words, class, profile }, record))
     }
 
     fn slot_of_word(&mut self, word: &str) -> Result<usize> {

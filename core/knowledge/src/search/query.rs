@@ -5,26 +5,20 @@ use std::sync::LazyLock;
 
 use ctx_base::text;
 
+use super::usage::{self, Usage};
 use super::words::{self, Form};
 
 /// A longer query, such as one with a pasted log, is read by its start and its end.
 const MAX_BYTES: usize = 4000;
 const MAX_WORDS: usize = 128;
 
-static STOP_WORDS: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("stop_words.txt").split_whitespace().collect());
-
 /// Kept as stems, since a hook has no time to stem a list.
 static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("everyday_stems.txt").split_whitespace().collect());
 
 /// Line N of the file has the stems whose BM25 weight is N in writing on software.
-static COMMON_STEMS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
-    let lines = (1..).zip(include_str!("common_stems.txt").lines());
-    lines
-        .flat_map(|(weight, line)| line.split_whitespace().map(move |stem| (stem, weight)))
-        .collect()
-});
+static COMMON_STEMS: LazyLock<HashMap<&str, u8>> =
+    LazyLock::new(|| words::by_line(include_str!("common_stems.txt")));
 
 #[derive(Debug)]
 pub struct Term {
@@ -34,17 +28,33 @@ pub struct Term {
     pub form: Form,
     /// Not asked for as such: `login` for "log in". It can add to a match and is never missed.
     pub guessed: bool,
-    /// It stands only in pasted output, such as a traceback, and not in the sentences around that.
-    pub pasted: bool,
-    /// It is one word, but written as code: in backticks, or as a call.
-    is_code: bool,
+    pub usage: Usage,
     pub repeats: u32,
 }
 
 impl Term {
     /// Whether the query names something in the code by it.
     pub fn is_name(&self) -> bool {
-        self.is_code || (self.form == Form::Identifier && !self.guessed)
+        self.is_identifier() || self.is_code()
+    }
+
+    pub fn is_identifier(&self) -> bool {
+        self.form == Form::Identifier && !self.guessed && !words::has_digit(&self.stem)
+    }
+
+    /// Whether a sentence has it, and it is written as code there or elsewhere.
+    pub fn is_code(&self) -> bool {
+        self.usage.as_code && self.usage.in_prose
+    }
+
+    /// Whether it stands only within identifiers.
+    pub fn is_part(&self) -> bool {
+        self.usage.whole == 0 && !self.guessed
+    }
+
+    /// Whether it stands only in pasted output, and not in the sentences around that.
+    pub fn is_pasted(&self) -> bool {
+        self.usage.in_pasted && !self.usage.in_prose
     }
 
     /// The most that it can weigh, if it is common in writing on software. A few texts cannot
@@ -83,8 +93,7 @@ struct Token {
     form: Form,
     position: u32,
     is_stop_word: bool,
-    pasted: bool,
-    is_code: bool,
+    usage: Usage,
 }
 
 impl Query {
@@ -107,15 +116,14 @@ impl Query {
         let mut informative: Vec<_> =
             tokens.iter().filter(|word| only_stop_words || !word.is_stop_word).collect();
         if informative.len() > MAX_WORDS {
-            informative.retain(|word| !word.pasted || word.form != Form::Part);
+            informative.retain(|word| word.usage.in_prose || word.form != Form::Part);
         }
         if informative.len() > MAX_WORDS {
             informative.drain(MAX_WORDS / 2..informative.len() - MAX_WORDS / 2);
         }
         for word in informative {
             let second = query.add(&word.text, word.form, false);
-            query.terms[second].pasted &= word.pasted;
-            query.terms[second].is_code |= word.is_code;
+            query.terms[second].usage.add(word.usage);
             if word.form == Form::Identifier {
                 continue;
             }
@@ -149,8 +157,7 @@ impl Query {
                 word: word.to_owned(),
                 form,
                 guessed,
-                pasted: !guessed,
-                is_code: false,
+                usage: Usage::default(),
                 repeats: 0,
             });
             self.terms.len() - 1
@@ -163,43 +170,23 @@ impl Query {
 fn tokens(text: &str) -> Vec<Token> {
     let text = text::cut_middle(text, MAX_BYTES);
     let (mut tokens, mut start) = (Vec::new(), 0);
-    let has_prose = text.lines().any(is_prose);
-    for line in text.lines() {
-        let pasted = has_prose && !is_prose(line);
+    for (line, place) in usage::lines(&text) {
         start += words::scan(line, |word| {
             // The `2` of `oauth2` would find every page with a 2 in it.
             let is_fragment = word.text.len() < 2 || word.text.parse::<u8>().is_ok();
             if word.form == Form::Character || (word.form == Form::Part && is_fragment) {
                 return;
             }
-            let (before, rest) = line.split_at_checked(word.offset).unwrap_or_default();
-            let after = rest.trim_start_matches(char::is_alphanumeric);
             tokens.push(Token {
                 text: word.text.to_owned(),
                 form: word.form,
                 position: start + word.position,
-                is_stop_word: STOP_WORDS.contains(word.text),
-                pasted,
-                is_code: word.form == Form::Word
-                    && (after.starts_with('(')
-                        || (before.ends_with('`') && after.starts_with('`'))),
+                is_stop_word: words::is_stop_word(word.text),
+                usage: Usage::of(&word, line, place),
             });
         });
     }
     tokens
-}
-
-/// Whether a line reads like a sentence. Code and a program's output are indented or full of symbols.
-fn is_prose(line: &str) -> bool {
-    let (mut all, mut plain, mut stop_words) = (0, 0, 0);
-    for word in line.split_whitespace() {
-        let bare = word.trim_matches(|c| ".,:;!?()\"'`*".contains(c));
-        let is_symbol = |c: char| c.is_ascii() && !c.is_ascii_alphabetic() && !"'-".contains(c);
-        all += 1;
-        plain += usize::from(bare.contains(char::is_alphabetic) && !bare.contains(is_symbol));
-        stop_words += usize::from(STOP_WORDS.contains(word));
-    }
-    (2 * plain > all && !line.starts_with([' ', '\t'])) || (all > 5 && 4 * stop_words >= all)
 }
 
 #[cfg(test)]
@@ -220,15 +207,27 @@ mod tests {
         assert_eq!(asked, ["cent", "nois", "webhook"]);
     }
 
+    fn those(text: &str, has: fn(&Term) -> bool) -> Vec<String> {
+        Query::parse(text).terms.into_iter().filter(has).map(|term| term.stem).collect()
+    }
+
     #[test]
     fn names_and_pasted_output_are_told_from_sentences() {
-        let those = |text, has: fn(&Term) -> bool| -> Vec<String> {
-            Query::parse(text).terms.into_iter().filter(has).map(|term| term.stem).collect()
-        };
         let report = "Both `slug` and trim() drop a plus\r\n  raise Oops(slug)\r\njob.py:12: boom";
-        assert_eq!(those(report, |term| term.is_code), ["slug", "trim", "oop"]);
-        assert_eq!(those(report, |term| term.pasted), ["rais", "oop", "job", "py", "12", "boom"]);
-        assert!(those("job.py:12: boom", |term| term.pasted).is_empty());
+        assert_eq!(those(report, Term::is_code), ["slug", "trim"]);
+        assert_eq!(those(report, Term::is_pasted), ["rais", "oop", "job", "py", "12", "boom"]);
+        assert!(those("job.py:12: boom", Term::is_pasted).is_empty());
+    }
+
+    #[test]
+    fn a_title_and_a_fence_are_told_from_sentences() {
+        let report =
+            "days(2024) -> 365\r\n\r\nIt ignores `Year::leap`.\n```text\nwrong answer\n```";
+        assert_eq!(those(report, |term| term.usage.in_title), ["day", "2024", "365"]);
+        assert_eq!(those(report, Term::is_name), ["day", "leap"]);
+        assert_eq!(those(report, Term::is_pasted), ["wrong", "answer"]);
+        let traceback = "job.py:12: boom\n  run()\nPlease mend the job.";
+        assert!(those(traceback, |term| term.usage.in_title).is_empty());
     }
 
     #[test]

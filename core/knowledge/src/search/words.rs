@@ -1,5 +1,8 @@
 //! Cuts text into the words that are indexed and asked for. Pages and queries take the same way.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -8,6 +11,9 @@ use unicode_normalization::char::is_combining_mark;
 const MAX_WORD_BYTES: usize = 80;
 /// More parts than any name has: the changes of case in base64 mean nothing.
 const MAX_PARTS: usize = 10;
+
+static STOP_WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("stop_words.txt").split_whitespace().collect());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -67,6 +73,23 @@ pub fn offset_of(text: &str, position: u32) -> usize {
         start += line.len();
     }
     found.unwrap_or_default()
+}
+
+/// The words of a list, each with the number of its line.
+pub fn by_line(list: &str) -> HashMap<&str, u8> {
+    let lines = (1..).zip(list.lines());
+    lines
+        .flat_map(|(number, line)| line.split_whitespace().map(move |word| (word, number)))
+        .collect()
+}
+
+pub fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.contains(word)
+}
+
+/// Whether a word is likelier a value or a version, such as `utf8`, than a name.
+pub fn has_digit(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit())
 }
 
 /// The form under which a word is indexed.
