@@ -20,7 +20,7 @@ const SIMILAR_ON_SAME_CODE: f64 = 0.2;
 const NEAR_DUPLICATE: f64 = 0.6;
 /// The least relevance of a page to another's title and `when`. That of a prompt would list any page
 /// on a neighbouring subject.
-const SAME_REQUESTS: f32 = 1.4;
+const SAME_REQUESTS: f32 = 1.35;
 const MIN_SHARED_WORDS: usize = 2;
 const MAX_SIMILAR: usize = 3;
 /// A page is compared only with a few that share one of its rarest words, so time grows linearly.

@@ -42,7 +42,7 @@ pub const DEFAULT_LIMIT: usize = 10;
 const SNIPPET_CHARS: usize = 240;
 const EXCERPT_CHARS: usize = 600;
 /// A brief was asked for, so a page needs only this share of the evidence that a prompt needs.
-const TASK_RELEVANCE: f32 = 0.6;
+const TASK_RELEVANCE: f32 = 0.65;
 /// A shorter start would complete to anything.
 const MIN_PREFIX_BYTES: usize = 4;
 

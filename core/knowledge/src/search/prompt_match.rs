@@ -1,64 +1,67 @@
 //! Decides which pages clearly fit a prompt. A rank cannot: something is always first, and among
-//! five pages every word is rare. So a word is weighed on a fixed scale, on which one that a single
-//! page has is worth about 1 and an everyday word little. A page fits when its evidence exceeds
-//! what a page like it has by chance. The constants come from a logistic regression on labelled
-//! prompts; docs/ranking.md has the method.
+//! five pages every word is rare. So words are weighed on a fixed scale, and a page fits when its
+//! evidence exceeds what a page like it has by chance. The constants come from a logistic regression
+//! on labelled prompts; docs/ranking.md has the method.
 
 use ctx_base::Result;
 
 use super::document::Card;
-use super::matches::{Matches, length_norm, saturate};
-use super::postings::Posting;
+use super::index::Size;
+use super::matches::{Matches, Occurrences, length_norm, saturate};
 use super::query::{Query, Term};
-use super::words::Form;
 use crate::page::PageType;
 
-const CANDIDATES: usize = 20;
-const EVERYDAY_WEIGHT: f32 = 0.35;
-/// The BM25 weight of a word that is not common in writing on software.
-const RARE: f32 = 8.0;
+const CANDIDATES: usize = 12;
 /// A smaller project is judged as if it had this many pages, of which it is a sample.
 const MIN_COLLECTION_SIZE: usize = 20;
 /// A page is dropped beside one that fits much better.
-const SHARE_OF_BEST: f32 = 0.75;
-
-// The first evidence is the BM25 score, as a multiple of a good score for this prompt.
-/// BM25's `k1` and `b`. A high `k1` favours a page that keeps coming back to a word.
-const BM25: (f32, f32) = (2.5, 0.75);
-const HEADING_COUNT: f32 = 3.0;
-/// A good score, and how it grows with the prompt's length.
-const GOOD_SCORE: (f32, f32) = (0.55, 1.25);
-/// Among many pages some always score well, so a good score also beats the fifth by this factor.
-const MARGIN: f32 = 1.4;
-
-// The second is the share of the prompt that the page covers. A long page has every word
-// somewhere, so only its heading and opening count, or else its heading and one passage.
-const COVERAGE_WEIGHT: f32 = 2.5;
-const OPENING_WORDS: u32 = 150;
+const SHARE_OF_BEST: f32 = 0.8;
 const PASSAGE_WORDS: u32 = 60;
-const PASSAGE_WEIGHT: f32 = 0.5;
-/// Added to a prompt's length, so that one common word does not cover it all.
-const LENGTH_SMOOTHING: f32 = 0.5;
 
-/// The third is the number of words that it shares with the heading.
-const HEADING_WORD_WEIGHT: f32 = 0.17;
+// A word's weight grows with its rarity.
+/// The weight of a word that one page has and that is rare in any project.
+const RARE_WORD: f32 = 0.254;
+/// The powers of its rarity among these pages, and in writing on software.
+const RARITY: (f32, f32) = (0.48, 0.34);
+/// The BM25 weight of a word that is not common in writing on software.
+const RARE_ANYWHERE: f32 = 8.0;
 
-const EVIDENCE_NEEDED: f32 = 1.25;
-/// A long heading, as `when` makes it, shares more words by chance.
-const NEEDED_PER_HEADING_WORD: f32 = 0.0115;
-/// One shared word may have another sense: "the price of a flight" is not about our prices.
-const NEEDED_FOR_ONE_WORD: f32 = 0.13;
-/// Above this many pages, the evidence needed grows by this much with their logarithm.
-const MANY_PAGES: (f32, f32) = (50.0, 0.15);
+// A shared word's evidence is its weight, times a power of BM25's curve, times these factors.
+/// BM25's `k1` and `b`, and that power.
+const BM25: (f32, f32, f32) = (2.5, 0.75, 0.35);
+const HEADING_COUNT: f32 = 3.0;
+/// A long page has every word somewhere, so its heading and this many words after it count most.
+const IN_OPENING: (f32, u32) = (2.35, 150);
+/// For two words that stand together in the prompt and in the page.
+const IN_PHRASE: f32 = 1.25;
+/// Added to a page's evidence.
+const SMOOTHING: f32 = 0.16;
+
+// The evidence needed is a product of these powers.
+const EVIDENCE_NEEDED: f32 = 0.95;
+/// Of the weight of the prompt's words.
+const PROMPT_LENGTH: f32 = 0.5;
+/// Of the evidence of the page in that place, which shows what this prompt gets by chance.
+const CHANCE: (f32, usize) = (0.37, 5);
+/// Of the words of the heading, of the text and of the pages, each relative to a usual number. A long
+/// heading, as `when` makes it, shares more words by chance.
+const HEADING_LENGTH: (f32, f32) = (0.19, 20.0);
+const TEXT_LENGTH: (f32, f32) = (0.09, 500.0);
+const PAGES: (f32, f32) = (0.07, 40.0);
+/// Of the number of words that the heading shares.
+const HEADING_WORDS: f32 = -0.1;
+/// One shared word may have another sense: "the price of a flight to Oslo" is not about our prices. So
+/// it needs more in a prompt of over this many words, and less where it is half the prompt.
+const ONE_WORD: (usize, f32, f32) = (2, 1.1, 0.85);
 
 pub struct Candidate {
     pub document: u32,
     pub card: Card,
     /// Its evidence, as a multiple of what a prompt needs.
     pub relevance: f32,
-    /// The terms of the query that are the evidence.
+    /// The terms of the query in its heading, its opening or its best passage.
     pub terms: Vec<usize>,
-    /// The word of the text at which they stand.
+    /// The word of the text at which that passage starts.
     pub focus: u32,
 }
 
@@ -69,48 +72,28 @@ pub fn is_informative(query: &Query) -> bool {
 
 /// The pages with a `relevance` of at least `needed`, best first, `except` that document.
 pub fn match_prompt(matches: &Matches, needed: f32, except: Option<u32>) -> Result<Vec<Candidate>> {
-    let terms = &matches.query.terms;
-    let pages = (matches.documents.max(MIN_COLLECTION_SIZE) + 1) as f32;
-    let rarity = |having: usize| (pages / (having.max(1) as f32 + 0.5)).ln() / pages.ln();
-    let weights: Vec<f32> = terms
-        .iter()
-        .zip(&matches.having)
-        .map(|(term, having)| informativeness(term) * rarity(*having).max(0.001))
-        .collect();
-    let average_words = matches.average(|size| size.words);
-    let score = |term: usize, posting: &Posting| {
-        let ((k, b), words) = (BM25, matches.sizes[posting.document as usize].words);
-        let in_heading = f32::from(posting.in_heading);
-        let in_text =
-            (posting.count as f32 - in_heading) / length_norm(words as f32 / average_words, b);
-        weights[term] * saturate(in_text + HEADING_COUNT * in_heading, k)
-    };
-    let best = matches.best(CANDIDATES, score, |document| Ok(Some(document) != except))?;
-    let asked = terms.iter().zip(&weights).filter(|(term, _)| !term.guessed);
-    let length: f32 = asked.map(|(_, weight)| weight).sum();
-    let fifth = best.get(4).map_or(0.0, |(_, score)| *score);
-    let good_score = (GOOD_SCORE.0 + GOOD_SCORE.1 * length.sqrt()).max(MARGIN * fifth);
-    let for_size = MANY_PAGES.1 * (pages / MANY_PAGES.0).max(1.0).ln();
-    let informative =
-        |some: &[usize]| some.iter().filter(|term| !terms[**term].is_everyday()).count();
+    let scorer = Scorer::new(matches);
+    let best = matches.best(
+        CANDIDATES,
+        |term, posting| {
+            let curve = scorer.curve(posting.document, posting.count, posting.in_heading);
+            scorer.weights[term] * curve
+        },
+        |document| Ok(Some(document) != except),
+    )?;
+    let mut scored = Vec::new();
+    for (document, _) in best {
+        let found = matches.occurrences(document)?;
+        scored.push((scorer.evidence(document, &found), document, found));
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let chance = scored.get(CHANCE.1 - 1).map_or(0.0, |(evidence, ..)| *evidence);
+    let for_prompt = scorer.needed_for_prompt(chance);
     let mut candidates = Vec::new();
-    for (document, score) in best {
-        let overlap = Overlap::of(matches, &weights, document)?;
-        let for_one_word = match informative(&overlap.terms) {
-            0 => continue,
-            1 => NEEDED_FOR_ONE_WORD,
-            _ => 0.0,
-        };
-        let evidence = score / good_score
-            + COVERAGE_WEIGHT * overlap.covered / (length + LENGTH_SMOOTHING)
-            + HEADING_WORD_WEIGHT * informative(&overlap.in_heading) as f32;
-        let heading_words = f32::from(matches.sizes[document as usize].heading_words);
-        let by_chance =
-            EVIDENCE_NEEDED + NEEDED_PER_HEADING_WORD * heading_words + for_one_word + for_size;
-        let (Overlap { terms, focus, .. }, relevance) = (overlap, evidence / by_chance);
+    for (evidence, document, found) in scored {
+        let relevance = evidence / (for_prompt * scorer.needed_for_page(document, &found));
         if relevance >= needed {
-            let card = matches.index.card(document)?;
-            candidates.push(Candidate { document, card, relevance, terms, focus });
+            candidates.extend(scorer.candidate(document, &found, relevance)?);
         }
     }
     // A source page tells at length how another page came about, and must not take its place.
@@ -124,47 +107,112 @@ pub fn match_prompt(matches: &Matches, needed: f32, except: Option<u32>) -> Resu
     Ok(candidates)
 }
 
-/// What a page has of a prompt.
-struct Overlap {
-    /// The terms in its heading, opening or best passage.
-    terms: Vec<usize>,
-    in_heading: Vec<usize>,
-    /// The weight of the prompt that it covers.
-    covered: f32,
-    /// The word of the text at which that passage starts.
-    focus: u32,
+struct Scorer<'a> {
+    matches: &'a Matches<'a>,
+    terms: &'a [Term],
+    weights: Vec<f32>,
+    pages: f32,
+    average_words: f32,
 }
 
-impl Overlap {
-    fn of(matches: &Matches, weights: &[f32], document: u32) -> Result<Self> {
-        let found = matches.occurrences(document)?;
-        let text_start = matches.sizes[document as usize].heading_words.into();
-        let before = |end: u32| -> Vec<usize> {
-            (0..weights.len()).filter(|term| found.has(*term, 0..end)).collect()
+impl<'a> Scorer<'a> {
+    fn new(matches: &'a Matches) -> Self {
+        let (terms, pages) =
+            (&matches.query.terms, matches.documents.max(MIN_COLLECTION_SIZE) as f32);
+        let weights = terms.iter().zip(&matches.having).map(|(term, having)| {
+            let here = ((pages + 1.0) / ((*having).max(1) as f32 + 0.5)).ln() / (pages + 1.0).ln();
+            let anywhere = term.max_rarity().map_or(1.0, |rarity| rarity / RARE_ANYWHERE);
+            RARE_WORD * here.powf(RARITY.0) * anywhere.powf(RARITY.1) * informativeness(term)
+        });
+        let average_words = matches.average(|size| size.words);
+        Self { matches, terms, weights: weights.collect(), pages, average_words }
+    }
+
+    fn size(&self, document: u32) -> Size {
+        self.matches.sizes[document as usize]
+    }
+
+    fn curve(&self, document: u32, count: u32, in_heading: bool) -> f32 {
+        let (length, in_heading) = (self.size(document).words as f32, f32::from(in_heading));
+        let in_text =
+            (count as f32 - in_heading) / length_norm(length / self.average_words, BM25.1);
+        saturate(in_text + HEADING_COUNT * in_heading, BM25.0)
+    }
+
+    fn evidence(&self, document: u32, found: &Occurrences) -> f32 {
+        let text_start = self.size(document).heading_words.into();
+        let mut in_phrase = vec![false; self.terms.len()];
+        for phrase in self.matches.query.phrases.iter().filter(|it| found.count(it, 1) > 0) {
+            (in_phrase[phrase.first], in_phrase[phrase.second]) = (true, true);
+        }
+        let of_term = |(term, weight): (usize, &f32)| {
+            let curve = self.curve(document, found.frequency(term), found.has(term, 0..text_start));
+            weight
+                * curve.powf(BM25.2)
+                * if found.has(term, 0..text_start + IN_OPENING.1) { IN_OPENING.0 } else { 1.0 }
+                * if in_phrase[term] && !self.terms[term].is_part() { IN_PHRASE } else { 1.0 }
         };
-        let weight = |terms: &[usize]| terms.iter().map(|term| weights[*term]).sum::<f32>();
-        let (in_heading, mut terms) = (before(text_start), before(text_start + OPENING_WORDS));
-        let mut rest = weights.to_vec();
-        in_heading.iter().for_each(|term| rest[*term] = 0.0);
-        let passage = found.best_passage(&rest, text_start, PASSAGE_WORDS, 0.0);
-        let covered = weight(&terms).max(weight(&in_heading) + PASSAGE_WEIGHT * passage.score);
-        let in_passage = passage.start..passage.start.saturating_add(PASSAGE_WORDS);
-        terms.extend((0..weights.len()).filter(|term| found.has(*term, in_passage.clone())));
-        terms.sort_unstable();
-        terms.dedup();
-        Ok(Self { terms, in_heading, covered, focus: passage.start.saturating_sub(text_start) })
+        SMOOTHING + self.weights.iter().enumerate().map(of_term).sum::<f32>()
+    }
+
+    fn needed_for_prompt(&self, chance: f32) -> f32 {
+        let asked = self.terms.iter().zip(&self.weights).filter(|(term, _)| !term.guessed);
+        EVIDENCE_NEEDED
+            * (1.0 + asked.map(|(_, weight)| weight).sum::<f32>()).powf(PROMPT_LENGTH)
+            * chance.max(1.0).powf(CHANCE.0)
+            * (self.pages / PAGES.1).powf(PAGES.0)
+    }
+
+    fn needed_for_page(&self, document: u32, found: &Occurrences) -> f32 {
+        let Size { words, heading_words, .. } = self.size(document);
+        let shared = |end: u32| {
+            let terms = self.terms.iter().enumerate().filter(|(_, term)| !term.is_everyday());
+            terms.filter(|(term, _)| found.has(*term, 0..end)).count()
+        };
+        let asked = self.terms.iter().filter(|term| !term.guessed && !term.is_everyday()).count();
+        let for_one_word = if asked > ONE_WORD.0 { ONE_WORD.1 } else { ONE_WORD.2 };
+        // The additions keep each factor from falling to nothing.
+        ((f32::from(heading_words) + 5.0) / HEADING_LENGTH.1).powf(HEADING_LENGTH.0)
+            * ((words as f32 + 50.0) / TEXT_LENGTH.1).powf(TEXT_LENGTH.0)
+            * (shared(heading_words.into()) as f32 + 0.5).powf(HEADING_WORDS)
+            * if shared(words) == 1 { for_one_word } else { 1.0 }
+    }
+
+    /// `None` if it shares only everyday words.
+    fn candidate(
+        &self,
+        document: u32,
+        found: &Occurrences,
+        relevance: f32,
+    ) -> Result<Option<Candidate>> {
+        let text_start = self.size(document).heading_words.into();
+        let beyond_heading = self
+            .weights
+            .iter()
+            .enumerate()
+            .map(|(term, weight)| if found.has(term, 0..text_start) { 0.0 } else { *weight });
+        let start = found
+            .best_passage(&Vec::from_iter(beyond_heading), text_start, PASSAGE_WORDS, 0.0)
+            .start;
+        let is_shown = |term: &usize| {
+            found.has(*term, 0..text_start + IN_OPENING.1)
+                || found.has(*term, start..start.saturating_add(PASSAGE_WORDS))
+        };
+        let terms: Vec<_> = (0..self.terms.len()).filter(is_shown).collect();
+        if terms.iter().all(|term| self.terms[*term].is_everyday()) {
+            return Ok(None);
+        }
+        let (card, focus) = (self.matches.index.card(document)?, start.saturating_sub(text_start));
+        Ok(Some(Candidate { document, card, relevance, terms, focus }))
     }
 }
 
 /// How much a term says about a prompt's subject, in any project.
 fn informativeness(term: &Term) -> f32 {
-    let by_form = match term.form {
-        _ if term.is_everyday() => EVERYDAY_WEIGHT,
-        Form::Part => 0.4,
-        _ if term.guessed => 0.5,
-        // Pairs overlap, so each character is counted twice.
-        Form::Pair | Form::Character => 0.7,
-        Form::Word | Form::Identifier => 1.0,
-    };
-    by_form * term.max_rarity().map_or(1.0, |rarity| (rarity / RARE).sqrt())
+    term.factor([
+        (term.is_everyday(), 0.64),
+        (term.is_part(), 0.75),
+        (term.is_pasted(), 0.35),
+        (term.guessed, 0.16),
+    ])
 }

@@ -11,6 +11,7 @@ use super::words::{self, Form};
 /// A longer query, such as one with a pasted log, is read by its start and its end.
 const MAX_BYTES: usize = 4000;
 const MAX_WORDS: usize = 128;
+const PAIR_WEIGHT: f32 = 0.7;
 
 /// Kept as stems, since a hook has no time to stem a list.
 static EVERYDAY_STEMS: LazyLock<HashSet<&str>> =
@@ -55,6 +56,12 @@ impl Term {
     /// Whether it stands only in pasted output, and not in the sentences around that.
     pub fn is_pasted(&self) -> bool {
         self.usage.in_pasted && !self.usage.in_prose
+    }
+
+    /// The product of the `factors` that apply to it. Pairs of characters overlap, so each counts less.
+    pub fn factor<const N: usize>(&self, factors: [(bool, f32); N]) -> f32 {
+        let factors = factors.into_iter().chain([(self.form == Form::Pair, PAIR_WEIGHT)]);
+        factors.filter_map(|(applies, factor)| applies.then_some(factor)).product()
     }
 
     /// The most that it can weigh, if it is common in writing on software. A few texts cannot

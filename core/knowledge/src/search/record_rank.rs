@@ -10,7 +10,7 @@ use super::index::{self, Index, Size};
 use super::matches::{Matches, inverse_frequency, length_norm, saturate};
 use super::postings::List;
 use super::query::{Query, Term};
-use super::words::{self, Form};
+use super::words;
 
 const CANDIDATES: usize = 40;
 /// So many commits and conversations among them are scored in full.
@@ -171,13 +171,10 @@ fn emphasis(term: &Term) -> f32 {
         (usage.qualifies, 0.7),
         (words::has_digit(&term.stem), 0.7),
         (term.is_everyday(), 0.6),
-        // Pairs overlap, so each character is counted twice.
-        (matches!(term.form, Form::Pair | Form::Character), 0.7),
         (term.is_pasted(), 0.45),
         (term.guessed, 0.43),
     ];
-    let factors = factors.into_iter().filter_map(|(applies, factor)| applies.then_some(factor));
-    factors.product::<f32>() * (usage.whole.max(1) as f32).powf(0.3)
+    term.factor(factors) * (usage.whole.max(1) as f32).powf(0.3)
 }
 
 fn curve(count: u32, size: Size) -> f32 {
