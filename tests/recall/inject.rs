@@ -182,6 +182,11 @@ fn the_journal_is_searched_until_it_is_forgotten() {
     let conversation = claude(&ana, "s1");
     conversation.prompt("Why does the quokka stall?");
     assert_eq!(column(&ana.json(&["search", "quokka"])["hits"], "slug"), ["s1"]);
+    let shown = ana.ctx(&["search", "quokka"]).ok();
+    assert!(
+        shown.contains("conversation s1") && shown.contains("`ctx capture show ID`"),
+        "{shown}"
+    );
     conversation.send("PostToolUse", conversation.writing("src/billing/refund.ts"));
     conversation.send("Stop", json!({"last_assistant_message": "It waits for the wombat."}));
     let found = ana.json(&["search", "--type", "turn", "--path", "src/billing", "wombat"]);

@@ -63,6 +63,10 @@ impl Report for Found {
             self.hits.iter().map(show).collect()
         };
         let hint = if self.awaits_first_pull { lines::NOT_PULLED } else { "" };
-        hits + &self.external.text() + hint
+        // The outcome is often a few turns from the snippet.
+        let has_turn = self.hits.iter().any(|hit| hit.card.turn_id().is_some());
+        let more =
+            if has_turn { "Read a whole conversation with `ctx capture show ID`.\n" } else { "" };
+        hits + more + &self.external.text() + hint
     }
 }
