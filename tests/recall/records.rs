@@ -325,3 +325,22 @@ fn a_decision_in_another_language_is_found() {
         assert!(claude(&ana, "s").prompt(request).contains(reason), "{request}");
     }
 }
+
+#[test]
+fn a_search_shows_the_reason_and_leaves_room_for_the_amendment() {
+    let ana = ana();
+    let why = "Nobody may add to it, because old builds drop such tasks. ".repeat(6);
+    commit(&ana, &format!("Freeze the wombat file\n\n{why}"));
+    commit(&ana, "Rename the quokka\n\nIt clashed.");
+    for (word, start) in [("wombat", "Nobody may add"), ("quokka", "It clashed.")] {
+        let found = ana.json(&["search", word]);
+        assert!(column(&found["hits"], "snippet")[0].starts_with(start), "{found}");
+    }
+    for number in 0..4 {
+        claude(&ana, "old").turn(&format!("slugify, try {number}"), "slugify keeps symbols.");
+    }
+    claude(&ana, "later").turn("one change", "From now on slugify spells symbols out.");
+    let sources = |filter: &[&str]| ana.json(&[&["search", "slugify", "-n", "4"], filter].concat());
+    assert_eq!(column(&sources(&[])["hits"], "slug"), ["old", "old", "later"]);
+    assert_eq!(column(&sources(&["--type", "turn"])["hits"], "slug"), ["old"; 4]);
+}

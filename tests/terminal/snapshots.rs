@@ -222,6 +222,7 @@ fn search_and_brief() {
     Prices are integer cents  (wiki/concepts/prices.md)
       Money never touches floating point.
     Stop rounding with floating point  (commit [id] by ana, [date])
+    Read a whole commit with `git show ID`, and a conversation with `ctx capture show ID`.
     $ ctx brief src/billing
     - Prices are integer cents (prices, decision, by ana)
       Money never touches floating point.

@@ -9,6 +9,9 @@ use crate::cli::Cli;
 use crate::report::Report;
 use crate::{lines, style};
 
+const READ_MORE: &str =
+    "Read a whole commit with `git show ID`, and a conversation with `ctx capture show ID`.\n";
+
 /// Search the team's pages, your own conversations and commit messages
 #[derive(clap::Args)]
 #[command(
@@ -63,10 +66,9 @@ impl Report for Found {
             self.hits.iter().map(show).collect()
         };
         let hint = if self.awaits_first_pull { lines::NOT_PULLED } else { "" };
-        // The outcome is often a few turns from the snippet.
-        let has_turn = self.hits.iter().any(|hit| hit.card.turn_id().is_some());
-        let more =
-            if has_turn { "Read a whole conversation with `ctx capture show ID`.\n" } else { "" };
+        // A decision is often beyond the snippet, or a few turns from it.
+        let has_record = self.hits.iter().any(|hit| hit.card.page_type.is_none());
+        let more = if has_record { READ_MORE } else { "" };
         hits + more + &self.external.text() + hint
     }
 }

@@ -39,6 +39,8 @@ use crate::catalog::Scan;
 use crate::page::{Page, PagePath, Statuses};
 
 pub const DEFAULT_LIMIT: usize = 10;
+/// One conversation must not crowd out another that amends it, unless a filter asks for them.
+const MAX_TURNS_EACH: usize = 2;
 const SNIPPET_CHARS: usize = 240;
 const EXCERPT_CHARS: usize = 600;
 /// A brief was asked for, so a page needs only this share of the evidence that a prompt needs.
@@ -228,14 +230,24 @@ fn find(index: &Index, sizes: &[Size], request: &Request) -> Result<Vec<Hit>> {
         let matches = Matches::new(index, &query, terms, sizes, |class| class != Class::Removed)?;
         ranked = rank::rank(&matches, request.limit, wanted)?;
     }
-    let hit = |ranked: rank::Ranked| {
-        Ok(Hit {
-            card: index.card(ranked.document)?,
-            score: (f64::from(ranked.score) * 1e4).round() / 1e4,
-            snippet: snippet::plain(&index.text(ranked.document)?, ranked.focus, SNIPPET_CHARS),
-        })
-    };
-    ranked.into_iter().map(hit).collect()
+    let mut hits: Vec<Hit> = Vec::new();
+    for rank::Ranked { document, score, focus } in ranked {
+        if hits.len() == request.limit {
+            break;
+        }
+        let card = index.card(document)?;
+        if !request.filter.is_given()
+            && card.turn_id().is_some()
+            && hits.iter().filter(|hit| hit.card.slug == card.slug).count() == MAX_TURNS_EACH
+        {
+            continue;
+        }
+        let snippet = snippet::plain(&index.text(document)?, focus, SNIPPET_CHARS);
+        let snippet =
+            snippet.strip_prefix(&format!("{}; ", card.title)).unwrap_or(&snippet).to_owned();
+        hits.push(Hit { card, score: (f64::from(score) * 1e4).round() / 1e4, snippet });
+    }
+    Ok(hits)
 }
 
 /// For a query that finds nothing, each word is taken as the start of a longer one.

@@ -24,6 +24,7 @@ pub struct Ranked {
     pub focus: u32,
 }
 
+/// Best first, and more than `limit` where there are more.
 pub fn rank(
     matches: &Matches,
     limit: usize,
@@ -56,15 +57,16 @@ pub fn rank(
                 * saturate(count, 1.2)
         });
         let close: f32 = phrases.chain(passages).sum();
-        let text_start = size.heading_words.into();
-        let focus = found.best_passage(&weights, text_start, SNIPPET_WORDS, 0.1).start;
+        // A record's text starts with its title, which a hit shows anyway.
+        let text_start = u32::from(size.heading_words);
+        let body = text_start + size.profile.title_words();
+        let focus = found.best_passage(&weights, body, SNIPPET_WORDS, 0.1).start.max(body);
         let score = whole + close * class_weight(size.class);
-        Ok(Ranked { document, score, focus: focus.saturating_sub(text_start) })
+        Ok(Ranked { document, score, focus: focus - text_start })
     };
     let candidates = matches.best(CANDIDATES.max(limit), whole, wanted)?;
     let mut ranked: Vec<Ranked> = candidates.into_iter().map(refine).collect::<Result<_>>()?;
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-    ranked.truncate(limit);
     Ok(ranked)
 }
 
