@@ -123,7 +123,7 @@ class Monorepo:
         yield hook("turn-end hook", "Stop", None, "", last_assistant_message="Done.")
         yield hook("prompt hook", "UserPromptSubmit", 12, "", prompt=self.question)
         report = dev.sh("git log -1 --format=%B HEAD~9") + self.prose.words(60)
-        yield hook("prompt hook, a long report", "UserPromptSubmit", 12, "", prompt=report)
+        yield hook("prompt hook, a long report", "UserPromptSubmit", 12, "From", prompt=report)
         yield hook("start hook", "SessionStart", 8, "team-notes", source="startup")
 
     def reading(self) -> Iterator[Row]:

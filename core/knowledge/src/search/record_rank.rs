@@ -48,6 +48,8 @@ const ONLY_NEARBY: f32 = 0.5;
 const BASE_SCORE: f32 = -5.85;
 /// All the evidence, as a share of the prompt's length.
 const COVERAGE: (f32, f32) = (5.4, 0.3);
+/// Two long texts, such as plans, share dozens of words by chance. More count as this many.
+const MAX_SHARED: f32 = 20.0;
 /// The evidence of words that name no code. A function has many records, and these tell them apart.
 const PLAIN_WORDS: (f32, f32) = (2.4, 0.2);
 /// A prompt of under this many words may say little besides a name, so it loses up to that share of
@@ -94,6 +96,7 @@ impl<'a> Ranking<'a> {
         wanted: &dyn Fn(&Card) -> bool,
     ) -> Result<Self> {
         let (matches, weights) = weigh(index, sizes, query)?;
+        // Otherwise the many short commits on a function would crowd out the one that argues.
         let for_cues: [f32; 16] = std::array::from_fn(|cues| (1.0 + cues as f32).powf(0.3));
         let candidates = matches.best(
             CANDIDATES,
@@ -231,7 +234,9 @@ fn match_score(query: &Query, by_term: &[f32]) -> f32 {
     let terms = query.terms.iter().zip(by_term);
     let plain: f32 =
         terms.filter(|(term, _)| !term.is_name() && !term.is_part()).map(|(_, it)| it).sum();
-    COVERAGE.0 * (COVERAGE.1 + by_term.iter().sum::<f32>()).ln()
+    let shared = by_term.iter().filter(|evidence| **evidence > 0.0).count() as f32;
+    let counted = by_term.iter().sum::<f32>() * MAX_SHARED / shared.max(MAX_SHARED);
+    COVERAGE.0 * (COVERAGE.1 + counted).ln()
         + PLAIN_WORDS.0 * (1.0 - SHORT_PROMPT.1 * shortness) * (PLAIN_WORDS.1 + plain).ln()
 }
 
