@@ -31,7 +31,6 @@ struct Passage<'a> {
     text: &'a str,
     /// For each of the prompt's words, whether it is here.
     has: Vec<bool>,
-    cues: u8,
     /// It is a whole message of the user, and so no part of a pasted plan or log.
     is_typed: bool,
 }
@@ -98,9 +97,8 @@ fn passages<'a>(
         let whole = if rambles { MAX_ANSWER_BYTES.min(budget) } else { paragraph };
         split(message, &[("\n\n", whole), ("\n", whole), (". ", paragraph)]).into_iter().map(
             move |text| {
-                let (has, cues) = (SharedWord::found_in(words, text), Profile::of(text).cues());
                 let is_typed = speaker == USER && text.len() == message.trim().len();
-                Passage { turn, speaker, text, has, cues, is_typed }
+                Passage { turn, speaker, text, has: SharedWord::found_in(words, text), is_typed }
             },
         )
     });
@@ -153,7 +151,8 @@ fn values(passages: &[Passage], words: &[SharedWord]) -> Vec<f32> {
     let value = |passage: &Passage| match relevance[passage.turn] / best {
         near if near < MIN_RELEVANCE => 0.0,
         near => {
-            let hints = passage.cues / CUES_PER_HINT + u8::from(passage.turn + 1 == turns);
+            let cues = Profile::of(passage.text).cues();
+            let hints = cues / CUES_PER_HINT + u8::from(passage.turn + 1 == turns);
             let weight =
                 if passage.is_typed { TYPED_WEIGHT } else { 1.0 } * (1.0 + 0.5 * f32::from(hints));
             weight * (near + OWN_WORDS_WEIGHT * share(std::slice::from_ref(passage)))

@@ -111,6 +111,8 @@ struct Scorer<'a> {
     matches: &'a Matches<'a>,
     terms: &'a [Term],
     weights: Vec<f32>,
+    /// The terms that are no everyday words.
+    informative: Vec<usize>,
     pages: f32,
     average_words: f32,
 }
@@ -125,7 +127,8 @@ impl<'a> Scorer<'a> {
             RARE_WORD * here.powf(RARITY.0) * anywhere.powf(RARITY.1) * informativeness(term)
         });
         let average_words = matches.average(|size| size.words);
-        Self { matches, terms, weights: weights.collect(), pages, average_words }
+        let informative = (0..terms.len()).filter(|term| !terms[*term].is_everyday()).collect();
+        Self { matches, terms, weights: weights.collect(), informative, pages, average_words }
     }
 
     fn size(&self, document: u32) -> Size {
@@ -165,11 +168,9 @@ impl<'a> Scorer<'a> {
 
     fn needed_for_page(&self, document: u32, found: &Occurrences) -> f32 {
         let Size { words, heading_words, .. } = self.size(document);
-        let shared = |end: u32| {
-            let terms = self.terms.iter().enumerate().filter(|(_, term)| !term.is_everyday());
-            terms.filter(|(term, _)| found.has(*term, 0..end)).count()
-        };
-        let asked = self.terms.iter().filter(|term| !term.guessed && !term.is_everyday()).count();
+        let shared =
+            |end: u32| self.informative.iter().filter(|term| found.has(**term, 0..end)).count();
+        let asked = self.informative.iter().filter(|term| !self.terms[**term].guessed).count();
         let for_one_word = if asked > ONE_WORD.0 { ONE_WORD.1 } else { ONE_WORD.2 };
         // The additions keep each factor from falling to nothing.
         ((f32::from(heading_words) + 5.0) / HEADING_LENGTH.1).powf(HEADING_LENGTH.0)
@@ -198,10 +199,10 @@ impl<'a> Scorer<'a> {
             found.has(*term, 0..text_start + IN_OPENING.1)
                 || found.has(*term, start..start.saturating_add(PASSAGE_WORDS))
         };
-        let terms: Vec<_> = (0..self.terms.len()).filter(is_shown).collect();
-        if terms.iter().all(|term| self.terms[*term].is_everyday()) {
+        if !self.informative.iter().any(is_shown) {
             return Ok(None);
         }
+        let terms = (0..self.terms.len()).filter(is_shown).collect();
         let (card, focus) = (self.matches.index.card(document)?, start.saturating_sub(text_start));
         Ok(Some(Candidate { document, card, relevance, terms, focus }))
     }

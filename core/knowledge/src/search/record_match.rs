@@ -67,25 +67,29 @@ pub fn match_records(
             *evidence > 0.0 && (*weight >= heaviest.weight || (term.is_name() && !term.is_pasted()))
         })
     };
-    let (mut later, mut peers) = (Vec::new(), Vec::new());
+    let (mut later, mut peers) = (Vec::<&Source>::new(), Vec::new());
     for other in others.iter().take_while(|other| other.score >= AMENDMENT_SCORE) {
         let gap = if other.card.turn_id().is_some() { PEER_GAP.1 } else { PEER_GAP.0 };
         if later.len() < MAX_AMENDMENTS && is_later(other) && is_on_subject(other) {
-            later.push(describe(index, &ranking, other, false)?);
+            later.push(other);
         } else if peers.len() < MAX_RECORDS && other.score >= best.score - gap {
-            peers.push(describe(index, &ranking, other, false)?);
+            peers.push(other);
         }
     }
     // An amendment may use the words of what it amends, and none of the prompt's.
     let original = Query::parse(&paragraphs_on(heaviest, &first.text));
     let is_other = |card: &Card| card.slug != best.card.slug && wanted(card);
     let similar = Ranking::new(index, sizes, &original, &is_other)?;
-    for other in similar.sources.iter().filter(|other| other.score >= 0.0 && is_later(other)) {
-        if later.iter().chain(&peers).all(|known| known.card.slug != other.card.slug) {
-            later.push(describe(index, &similar, other, true)?);
-        }
-    }
-    Ok([first].into_iter().chain(later).chain(peers).take(MAX_RECORDS).collect())
+    let is_new =
+        |other: &Source| later.iter().chain(&peers).all(|known| known.card.slug != other.card.slug);
+    let follow_ups = similar.sources.iter();
+    let follow_ups =
+        follow_ups.filter(|other| other.score >= 0.0 && is_later(other) && is_new(other));
+    let of_prompt = |other: &&Source| describe(index, &ranking, other, false);
+    let rest = (later.iter().map(of_prompt))
+        .chain(follow_ups.map(|other| describe(index, &similar, other, true)))
+        .chain(peers.iter().map(of_prompt));
+    [Ok(first)].into_iter().chain(rest).take(MAX_RECORDS).collect()
 }
 
 /// A text's first line, and its paragraphs that have the word. The rest may be on other things.
